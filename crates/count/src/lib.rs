@@ -1,0 +1,1 @@
+//! Counters in IR, their runtime, and the recordings that they write.

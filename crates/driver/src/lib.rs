@@ -1,0 +1,1 @@
+//! Runs compilers and builds with counters.

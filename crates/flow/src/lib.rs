@@ -1,0 +1,17 @@
+//! Mathematics on control-flow graphs. It knows nothing of LLVM or of files.
+//!
+//! An inner part of llheat, with no stable API. No algorithm here recurses, so depth is no limit.
+
+mod components;
+pub mod conservation;
+mod dominators;
+mod forest;
+mod graph;
+#[cfg(test)]
+mod random;
+mod sets;
+pub mod spanning;
+
+pub use dominators::Dominators;
+pub use forest::{Cycle, Forest};
+pub use graph::{Edge, Graph, LoopId, Node};

@@ -1,0 +1,1 @@
+//! Ranks loops and functions from counts of any origin.

@@ -1,0 +1,11 @@
+//! Reads LLVM IR into a skeleton: functions, blocks, edges, calls, weights and source positions.
+//! It knows nothing of profiles or analyses.
+//!
+//! An inner part of llheat, with no stable API.
+
+mod model;
+pub mod text;
+mod traits;
+
+pub use model::*;
+pub use traits::Traits;

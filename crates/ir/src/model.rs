@@ -1,0 +1,198 @@
+//! The skeleton of a module. Names carry no `@`, `%`, quotes or escapes.
+
+use smallvec::SmallVec;
+
+use crate::Traits;
+
+pub type Name = compact_str::CompactString;
+
+/// How many source positions a reader looks up. They are the dearest part of reading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// Those of functions, blocks and terminators.
+    Blocks,
+    /// Also [`Call::position`] and [`Block::lines`].
+    Full,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Module {
+    pub source_name: Option<String>,
+    /// Every file that the debug information names, sorted, each once.
+    pub files: Vec<SourceFile>,
+    pub functions: Vec<Function>,
+    /// Functions without a body, intrinsics included.
+    pub declarations: Vec<Declaration>,
+    /// What the profile summary says the weights came from.
+    pub profile: Option<ProfileKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProfileKind {
+    Instrumented,
+    Sampled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceFile {
+    pub directory: String,
+    pub name: String,
+}
+
+/// An index into [`Module::files`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileId(pub u32);
+
+/// Where code was written. For inlined code, that is in the inlined function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub file: FileId,
+    /// Never 0: code on line 0 has no position.
+    pub line: u32,
+    /// 0 if unknown.
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Declaration {
+    pub symbol: Name,
+    pub traits: Traits,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    External,
+    /// `internal` and `private`.
+    Local,
+    /// `linkonce_odr` and `weak_odr`: every module's copy is the same function.
+    Inline,
+    /// `weak` and `linkonce`: the linker may take a different function of this name.
+    Replaceable,
+    /// `available_externally`: a copy for inlining, of a function that is defined elsewhere.
+    Borrowed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Function {
+    pub symbol: Name,
+    pub linkage: Linkage,
+    pub traits: Traits,
+    pub position: Option<Position>,
+    /// From a profile. A sample profile's -1 is `None`.
+    pub entry_count: Option<u64>,
+    /// Never empty; the entry comes first.
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Block {
+    /// For an unnamed block, its number.
+    pub name: Name,
+    /// With the terminator. Calls of `llvm.dbg.*` and `llvm.lifetime.*` do no work, and are left
+    /// out here and in every other field.
+    pub instructions: u32,
+    /// Of the first instruction that has one.
+    pub position: Option<Position>,
+    /// The lines that its instructions stand on, sorted, each once.
+    pub lines: Vec<(FileId, u32)>,
+    /// In order. An `invoke` or `callbr` is the last.
+    pub calls: Vec<Call>,
+    pub terminator: Terminator,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub callee: Callee,
+    /// Those written on the call, without the callee's own.
+    pub traits: Traits,
+    pub position: Option<Position>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Callee {
+    /// A global, also behind a constant `bitcast`.
+    Direct(Name),
+    Indirect,
+    Assembly,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Terminator {
+    pub kind: TerminatorKind,
+    /// Indices into [`Function::blocks`] in LLVM's order, repeats included: true before false, a
+    /// switch's default first, an invoke's normal target before its landing pad.
+    pub successors: SmallVec<[u32; 4]>,
+    pub position: Option<Position>,
+    /// The first location in its `!llvm.loop`: that of the `for`, `while` or `do`.
+    pub loop_start: Option<Position>,
+    /// Only where there is one for each successor.
+    pub weights: Option<Box<Weights>>,
+    pub test: Test,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TerminatorKind {
+    Branch,
+    Switch,
+    IndirectBranch,
+    Invoke,
+    CallBranch,
+    Return,
+    Resume,
+    Unreachable,
+    /// Windows exception handling, and whatever a later LLVM adds.
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Weights {
+    pub values: SmallVec<[u64; 2]>,
+    /// Marked as a guess from `__builtin_expect`.
+    pub expected: bool,
+}
+
+/// What a two-way branch tests, as far as its own block shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Test {
+    #[default]
+    Unknown,
+    Always(bool),
+    /// The result of the block's last `llvm.expect` of 0 or 1, as it is or compared with 0.
+    Expected(bool),
+    /// The result of the block's last `icmp`.
+    Compare(Predicate, Against),
+}
+
+/// `eq`, `ne`, `slt` and `sgt`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predicate {
+    Equal,
+    Unequal,
+    Less,
+    Greater,
+}
+
+/// The right-hand side of a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Against {
+    Pointer,
+    Zero,
+    One,
+    MinusOne,
+}
+
+impl Callee {
+    pub fn symbol(&self) -> Option<&str> {
+        match self {
+            Self::Direct(symbol) => Some(symbol),
+            Self::Indirect | Self::Assembly => None,
+        }
+    }
+}
+
+/// Whether a call of `symbol` only tells the compiler something.
+pub(crate) fn is_marker(symbol: &[u8]) -> bool {
+    symbol.starts_with(b"llvm.dbg.") || symbol.starts_with(b"llvm.lifetime.")
+}

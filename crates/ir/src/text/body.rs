@@ -1,0 +1,316 @@
+//! Reads one function definition into blocks.
+
+use compact_str::ToCompactString;
+use rustc_hash::FxHashMap;
+
+use super::error::Fault;
+use super::header;
+use super::index::Index;
+use super::instruction::{self, Conditions, Operands, Target};
+use super::layout::{BlockText, FunctionText};
+use super::lexer::{self, Lexer, Token};
+use super::metadata::{Reference, Scopes};
+use crate::{Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind, Traits};
+
+/// `start` is the offset of the `define`, which `lexer` has passed.
+pub(super) fn read<'a>(
+    lexer: &mut Lexer<'a>,
+    start: usize,
+    index: &'a Index<'a>,
+    detail: Detail,
+) -> Result<(Function, FunctionText), Fault> {
+    let mut scopes = Scopes::default();
+    let (function, next_number) = header::read_definition(lexer, index, &mut scopes)?;
+    let mut reader = Reader {
+        index,
+        detail,
+        scopes,
+        next_number,
+        function,
+        text: FunctionText { header: start..lexer.offset(), ..FunctionText::default() },
+        open: None,
+        targets: Vec::new(),
+    };
+    while reader.statement(lexer)? {}
+    reader.link_blocks()?;
+    Ok((reader.function, reader.text))
+}
+
+struct Reader<'a> {
+    index: &'a Index<'a>,
+    detail: Detail,
+    scopes: Scopes,
+    /// The number that LLVM would give the next unnamed block.
+    next_number: u32,
+    function: Function,
+    text: FunctionText,
+    open: Option<OpenBlock<'a>>,
+    /// The successors of all blocks so far, in order.
+    targets: Vec<Target<'a>>,
+}
+
+/// A block whose terminator has not come yet.
+#[derive(Default)]
+struct OpenBlock<'a> {
+    block: Block,
+    text: BlockText,
+    conditions: Conditions<'a>,
+    /// The start of the last instruction that was skipped, and the offset past its opcode.
+    skipped: Option<(usize, usize)>,
+}
+
+impl<'a> Reader<'a> {
+    /// Returns false at the closing brace.
+    fn statement(&mut self, lexer: &mut Lexer<'a>) -> Result<bool, Fault> {
+        lexer.skip_blank_lines();
+        let start = lexer.offset();
+        match lexer.token() {
+            Token::Word(name) | Token::Text(name) if lexer.peek() == Some(b':') => {
+                self.end_block(lexer, start)?;
+                lexer.seek(lexer.offset() + 1);
+                lexer.skip_blank_lines();
+                self.note_name(name);
+                self.open = Some(OpenBlock::new(lexer::unescape(name), lexer.offset()));
+            }
+            Token::Local(result) => {
+                let (Token::Punct(b'='), Token::Word(opcode)) = (lexer.token(), lexer.token())
+                else {
+                    return Err(Fault::new(start, "expected `= instruction` after this name"));
+                };
+                self.instruction(lexer, start, result, opcode)?;
+                self.note_name(result);
+            }
+            // Debug records, a landing pad's clauses, and the further lines of a wrapped phi.
+            Token::Group(_)
+            | Token::Word(b"cleanup" | b"catch" | b"filter" | b"uselistorder")
+            | Token::Punct(b'[' | b',') => _ = lexer.rest_of_line(),
+            Token::Word(opcode @ [b'a'..=b'z', ..]) => {
+                self.instruction(lexer, start, &[], opcode)?
+            }
+            Token::Punct(b'}') => {
+                self.end_block(lexer, start)?;
+                self.text.closing_brace = start;
+                return Ok(false);
+            }
+            Token::End => {
+                let symbol = &self.function.symbol;
+                return Err(Fault::new(
+                    start,
+                    format!("@{symbol} never ends; is the file cut short?"),
+                ));
+            }
+            _ => return Err(Fault::new(start, "expected an instruction, a label or `}`")),
+        }
+        Ok(true)
+    }
+
+    fn note_name(&mut self, name: &[u8]) {
+        if let Some(number) = lexer::number(name) {
+            self.next_number = number.saturating_add(1);
+        }
+    }
+
+    fn instruction(
+        &mut self,
+        lexer: &mut Lexer<'a>,
+        start: usize,
+        result: &'a [u8],
+        opcode: &[u8],
+    ) -> Result<(), Fault> {
+        let open = self.open.get_or_insert_with(|| {
+            let name = self.next_number.to_compact_string();
+            self.next_number = self.next_number.saturating_add(1);
+            OpenBlock::new(name, start)
+        });
+        let kind = match opcode {
+            b"br" => TerminatorKind::Branch,
+            b"switch" => TerminatorKind::Switch,
+            b"indirectbr" => TerminatorKind::IndirectBranch,
+            b"invoke" => TerminatorKind::Invoke,
+            b"callbr" => TerminatorKind::CallBranch,
+            b"ret" => TerminatorKind::Return,
+            b"resume" => TerminatorKind::Resume,
+            b"unreachable" => TerminatorKind::Unreachable,
+            b"catchswitch" | b"catchret" | b"cleanupret" => TerminatorKind::Other,
+            b"call" | b"tail" | b"notail" | b"musttail" => {
+                open.skipped = None;
+                let mut operands = instruction::read_operands(lexer, self.index, &mut Vec::new())?;
+                operands.traits.set(Traits::MUST_TAIL, opcode == b"musttail");
+                return self.call(&operands, result, start..lexer.offset());
+            }
+            _ => {
+                let offset = lexer.offset();
+                let rest = lexer.rest_of_line();
+                if opcode == b"icmp" {
+                    open.conditions.compare = Some((result, rest));
+                }
+                open.skipped = Some((start, offset));
+                let wanted = open.block.position.is_none() || self.detail == Detail::Full;
+                let location = if wanted { instruction::location_in(rest, offset) } else { None };
+                return self.tally(location).map(drop);
+            }
+        };
+        self.terminator(lexer, start, kind)
+    }
+
+    /// Adds an instruction to the open block, and returns its position.
+    fn tally(&mut self, location: Option<Reference>) -> Result<Option<Position>, Fault> {
+        let position = match location {
+            Some(location) => self.index.metadata.position(location, &mut self.scopes)?,
+            None => None,
+        };
+        let block = &mut self.open.get_or_insert_default().block;
+        block.instructions = block.instructions.saturating_add(1);
+        block.position = block.position.or(position);
+        if let Some(Position { file, line, .. }) = position.filter(|_| self.detail == Detail::Full)
+            && block.lines.last() != Some(&(file, line))
+        {
+            block.lines.push((file, line));
+        }
+        Ok(position)
+    }
+
+    fn call(
+        &mut self,
+        operands: &Operands<'a>,
+        result: &'a [u8],
+        place: std::ops::Range<usize>,
+    ) -> Result<(), Fault> {
+        let open = self.open.get_or_insert_default();
+        if let Some(Token::Global(symbol)) = operands.callee {
+            if crate::is_marker(symbol) {
+                return Ok(());
+            }
+            if symbol.starts_with(b"llvm.expect.i") {
+                open.conditions.expect = match operands.last_argument {
+                    Some(Token::Word(b"0" | b"false")) => Some((result, false)),
+                    Some(Token::Word(b"1" | b"true")) => Some((result, true)),
+                    _ => None,
+                };
+            }
+        }
+        let wanted = open.block.position.is_none() || self.detail == Detail::Full;
+        let position = self.tally(operands.location.filter(|_| wanted))?;
+        self.open.get_or_insert_default().add_call(operands, position, place, self.detail);
+        Ok(())
+    }
+
+    fn terminator(
+        &mut self,
+        lexer: &mut Lexer<'a>,
+        start: usize,
+        kind: TerminatorKind,
+    ) -> Result<(), Fault> {
+        let first_target = self.targets.len();
+        let operands = instruction::read_operands(lexer, self.index, &mut self.targets)?;
+        let position = self.tally(operands.location)?;
+        let mut open = self.open.take().unwrap_or_default();
+        let targets = &self.targets[first_target..];
+        let is_whole = match kind {
+            TerminatorKind::Branch => matches!(targets.len(), 1 | 2),
+            TerminatorKind::Invoke => targets.len() == 2,
+            TerminatorKind::Switch | TerminatorKind::CallBranch => !targets.is_empty(),
+            _ => true,
+        };
+        if !is_whole {
+            return Err(Fault::new(start, "this instruction has the wrong number of labels"));
+        }
+        if matches!(kind, TerminatorKind::Invoke | TerminatorKind::CallBranch) {
+            open.add_call(&operands, position, start..lexer.offset(), self.detail);
+        }
+
+        let metadata = &self.index.metadata;
+        let terminator = &mut open.block.terminator;
+        terminator.kind = kind;
+        terminator.position = position;
+        terminator.successors.resize(targets.len(), 0);
+        if kind == TerminatorKind::Branch && targets.len() == 2 {
+            terminator.test = open.conditions.test(operands.first);
+        }
+        if let Some(node) = operands.loop_node {
+            terminator.loop_start = metadata.loop_start(node, &mut self.scopes)?;
+        }
+        if let Some(node) = operands.weights {
+            let weights = metadata.weights(node)?;
+            terminator.weights = weights.filter(|w| w.values.len() == targets.len()).map(Box::new);
+        }
+        if self.detail == Detail::Full {
+            open.block.lines.sort_unstable();
+            open.block.lines.dedup();
+            open.text.terminator = start..lexer.offset();
+            open.text.successors = targets.iter().map(|(_, place)| place.clone()).collect();
+            self.text.blocks.push(open.text);
+        }
+        self.function.blocks.push(open.block);
+        Ok(())
+    }
+
+    /// Called at a label or the closing brace. If a block is still open and its last instruction
+    /// names blocks, that is a terminator from a later LLVM.
+    fn end_block(&mut self, lexer: &Lexer<'a>, at: usize) -> Result<(), Fault> {
+        let Some(open) = &mut self.open else { return Ok(()) };
+        if let Some((start, operands)) = open.skipped {
+            let mut again = lexer.clone();
+            again.seek(operands);
+            if memchr::memmem::find(again.clone().rest_of_line(), b"label %").is_some() {
+                open.block.instructions -= 1;
+                return self.terminator(&mut again, start, TerminatorKind::Other);
+            }
+        }
+        Err(Fault::new(at, format!("block %{} ends without a terminator", open.block.name)))
+    }
+
+    fn link_blocks(&mut self) -> Result<(), Fault> {
+        let Function { symbol, blocks, .. } = &mut self.function;
+        let end = self.text.closing_brace;
+        if blocks.is_empty() {
+            return Err(Fault::new(end, format!("@{symbol} has no blocks")));
+        }
+        let mut numbers = FxHashMap::with_capacity_and_hasher(blocks.len(), Default::default());
+        for (number, block) in blocks.iter().enumerate() {
+            if numbers.insert(block.name.as_bytes(), number as u32).is_some() {
+                return Err(Fault::new(end, format!("@{symbol} has two blocks %{}", block.name)));
+            }
+        }
+        let find = |(name, place): &Target| {
+            let name = lexer::unescape(name);
+            match numbers.get(name.as_bytes()) {
+                Some(0) => Err(Fault::new(place.start, "nothing may branch to the entry block")),
+                Some(&number) => Ok(number),
+                None => Err(Fault::new(place.start, format!("@{symbol} has no block %{name}"))),
+            }
+        };
+        let found = self.targets.iter().map(find).collect::<Result<Vec<u32>, Fault>>()?;
+        let slots = blocks.iter_mut().flat_map(|block| &mut block.terminator.successors);
+        slots.zip(found).for_each(|(slot, number)| *slot = number);
+        Ok(())
+    }
+}
+
+impl OpenBlock<'_> {
+    fn new(name: Name, start: usize) -> Self {
+        let mut open = Self::default();
+        open.block.name = name;
+        open.text.start = start;
+        open
+    }
+
+    fn add_call(
+        &mut self,
+        operands: &Operands,
+        position: Option<Position>,
+        place: std::ops::Range<usize>,
+        detail: Detail,
+    ) {
+        let callee = match operands.callee {
+            Some(Token::Global(symbol)) => Callee::Direct(lexer::unescape(symbol)),
+            Some(Token::Word(_)) => Callee::Assembly,
+            _ => Callee::Indirect,
+        };
+        let position = position.filter(|_| detail == Detail::Full);
+        self.block.calls.push(Call { callee, traits: operands.traits, position });
+        if detail == Detail::Full {
+            self.text.calls.push(place);
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The first pass: finds what functions refer to, and where they start.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::lexer::{self, Lexer, Token};
+use super::metadata::Metadata;
+use crate::Traits;
+
+const CHUNK_BYTES: usize = 1 << 20;
+
+pub(super) struct Index<'a> {
+    pub metadata: Metadata<'a>,
+    /// The offset of each `define`.
+    pub definitions: Vec<usize>,
+    pub group_texts: Vec<(u32, Range<usize>)>,
+    groups: FxHashMap<u32, Traits>,
+    /// Stretches of whole metadata lines, which the second pass need not look at again.
+    metadata_runs: Vec<Range<usize>>,
+}
+
+#[derive(Default)]
+pub(super) struct Found {
+    /// Each node's number, and the offset past its `=`.
+    pub nodes: Vec<(u32, usize)>,
+    /// The same, for the `DIFile` nodes alone.
+    pub files: Vec<(u32, usize)>,
+    pub profile_format: Option<usize>,
+    definitions: Vec<usize>,
+    groups: Vec<(u32, Range<usize>, Traits)>,
+    metadata_runs: Vec<Range<usize>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        let line_start = |from: usize| match from {
+            0 if text.starts_with(b"\xEF\xBB\xBF") => 3,
+            0 => 0,
+            _ if from >= text.len() => text.len(),
+            _ => memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1),
+        };
+        let chunks: Vec<Found> = (0..text.len().div_ceil(CHUNK_BYTES))
+            .into_par_iter()
+            .map(|at| scan(text, line_start(at * CHUNK_BYTES)..line_start((at + 1) * CHUNK_BYTES)))
+            .collect();
+        let groups = || chunks.iter().flat_map(|found| &found.groups);
+        Self {
+            metadata: Metadata::new(text, &chunks),
+            definitions: chunks.iter().flat_map(|found| found.definitions.clone()).collect(),
+            group_texts: groups().map(|(id, range, _)| (*id, range.clone())).collect(),
+            groups: groups().map(|&(id, _, traits)| (id, traits)).collect(),
+            metadata_runs: chunks.iter().flat_map(|found| found.metadata_runs.clone()).collect(),
+        }
+    }
+
+    /// What a keyword or a `#7` says. Like LLVM, we take an undefined group as empty.
+    pub fn traits(&self, token: Token) -> Traits {
+        match token {
+            Token::Word(word) => Traits::from_keyword(word),
+            Token::Group(digits) => lexer::number(digits)
+                .and_then(|id| self.groups.get(&id).copied())
+                .unwrap_or_default(),
+            _ => Traits::empty(),
+        }
+    }
+
+    pub fn end_of_metadata_run(&self, start: usize) -> Option<usize> {
+        let at = self.metadata_runs.binary_search_by_key(&start, |run| run.start).ok()?;
+        Some(self.metadata_runs[at].end)
+    }
+}
+
+fn scan(text: &[u8], lines: Range<usize>) -> Found {
+    let mut found = Found::default();
+    let mut start = lines.start;
+    let ends = memchr::memchr_iter(b'\n', &text[lines.clone()]).map(|at| lines.start + at + 1);
+    for end in ends.chain([lines.end]) {
+        let line = text[start..end].trim_ascii_start();
+        let mut lexer = Lexer::new(text, end - line.len());
+        match line {
+            [b'!', ..] => found.add_node(text, lexer, end),
+            [b'd', b'e', b'f', ..] => {
+                let offset = lexer.offset();
+                if lexer.token() == Token::Word(b"define") && lexer.peek() != Some(b':') {
+                    found.definitions.push(offset);
+                }
+            }
+            [b'a', b't', b't', ..] => found.groups.extend(read_group(lexer)),
+            _ => {}
+        }
+        start = end;
+    }
+    found
+}
+
+impl Found {
+    fn add_node(&mut self, text: &[u8], mut lexer: Lexer, line_end: usize) {
+        let start = lexer.offset();
+        let Token::Metadata(digits) = lexer.token() else { return };
+        let Some(id) = lexer::number(digits).filter(|_| lexer.token() == Token::Punct(b'=')) else {
+            return;
+        };
+        let node = (id, lexer.offset());
+        self.nodes.push(node);
+        let value = text[node.1..line_end].trim_ascii();
+        if value.starts_with(b"!DIFile(") || value.starts_with(b"distinct !DIFile(") {
+            self.files.push(node);
+        } else if value.starts_with(b"!{!\"ProfileFormat\"") {
+            self.profile_format.get_or_insert(node.1);
+        }
+        // The last line is left to the second pass, which sees whether it was cut.
+        if matches!(value.last(), Some(b')' | b'}')) && line_end < text.len() {
+            match self.metadata_runs.last_mut() {
+                Some(run) if run.end == start => run.end = line_end,
+                _ => self.metadata_runs.push(start..line_end),
+            }
+        }
+    }
+}
+
+fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, Traits)> {
+    let (Token::Word(b"attributes"), Token::Group(id), Token::Punct(b'='), Token::Punct(b'{')) =
+        (lexer.token(), lexer.token(), lexer.token(), lexer.token())
+    else {
+        return None;
+    };
+    let start = lexer.offset();
+    let mut traits = Traits::empty();
+    loop {
+        match lexer.token() {
+            Token::Punct(b'}') => {
+                return Some((lexer::number(id)?, start..lexer.offset() - 1, traits));
+            }
+            Token::End | Token::Group(_) => return None,
+            Token::Word(word) => traits |= Traits::from_keyword(word),
+            _ => {}
+        }
+    }
+}

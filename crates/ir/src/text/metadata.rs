@@ -1,0 +1,216 @@
+//! Reads metadata nodes when they are asked for. Most never are.
+
+use rustc_hash::FxHashMap;
+
+use super::error::Fault;
+use super::index::Found;
+use super::lexer::{self, Lexer, Token};
+use crate::{FileId, Position, ProfileKind, SourceFile, Weights};
+
+/// A use of `!7`.
+#[derive(Clone, Copy)]
+pub(super) struct Reference {
+    pub id: u32,
+    pub offset: usize,
+}
+
+pub(super) struct Metadata<'a> {
+    pub files: Vec<SourceFile>,
+    pub profile: Option<ProfileKind>,
+    text: &'a [u8],
+    /// Offsets by number, 0 where there is no node. Printed IR numbers its nodes without gaps.
+    dense: Vec<usize>,
+    sparse: FxHashMap<u32, usize>,
+    file_ids: FxHashMap<u32, FileId>,
+}
+
+/// The file of each scope that has been looked up.
+pub(super) type Scopes = FxHashMap<u32, Option<FileId>>;
+
+impl<'a> Metadata<'a> {
+    pub fn new(text: &'a [u8], chunks: &[Found]) -> Self {
+        let mut dense = vec![0; chunks.iter().map(|found| found.nodes.len()).sum()];
+        let mut sparse = FxHashMap::default();
+        for &(id, offset) in chunks.iter().flat_map(|found| &found.nodes) {
+            match dense.get_mut(id as usize) {
+                Some(place) => *place = offset,
+                None => _ = sparse.insert(id, offset),
+            }
+        }
+
+        let listed = chunks.iter().flat_map(|found| &found.files);
+        let mut listed: Vec<_> =
+            listed.map(|&(id, offset)| (read_file(Lexer::new(text, offset)), id)).collect();
+        listed.sort();
+        let mut files = Vec::new();
+        let mut file_ids = FxHashMap::default();
+        for (file, id) in listed {
+            if files.last() != Some(&file) {
+                files.push(file);
+            }
+            file_ids.insert(id, FileId(files.len() as u32 - 1));
+        }
+
+        let profile = chunks.iter().find_map(|found| found.profile_format).map(|offset| {
+            match operands(Lexer::new(text, offset)).nth(1) {
+                Some(Operand::Text(b"SampleProfile")) => ProfileKind::Sampled,
+                _ => ProfileKind::Instrumented,
+            }
+        });
+        Self { files, profile, text, dense, sparse, file_ids }
+    }
+
+    fn node(&self, reference: Reference) -> Result<Lexer<'a>, Fault> {
+        let Reference { id, offset } = reference;
+        match self.dense.get(id as usize).or_else(|| self.sparse.get(&id)) {
+            Some(&at) if at != 0 => Ok(Lexer::new(self.text, at)),
+            _ => Err(Fault::new(offset, format!("!{id} is never defined; is the file cut short?"))),
+        }
+    }
+
+    /// The position in a `DILocation` or a `DISubprogram`; `None` for other nodes.
+    pub fn position(
+        &self,
+        reference: Reference,
+        scopes: &mut Scopes,
+    ) -> Result<Option<Position>, Fault> {
+        let (kind, fields) = fields(self.node(reference)?);
+        let (mut line, mut column, mut scope) = (0, 0, None);
+        match kind {
+            b"DILocation" => {}
+            b"DISubprogram" => scope = Some(reference),
+            _ => return Ok(None),
+        }
+        for (name, value) in fields {
+            match (name, value) {
+                (b"line", Token::Word(digits)) => line = lexer::number(digits).unwrap_or(0),
+                (b"column", Token::Word(digits)) => column = lexer::number(digits).unwrap_or(0),
+                (b"scope", Token::Metadata(digits)) if scope.is_none() => {
+                    scope = lexer::number(digits).map(|id| Reference { id, ..reference });
+                }
+                _ => {}
+            }
+        }
+        let Some(scope) = scope.filter(|_| line != 0) else { return Ok(None) };
+        let file = match scopes.get(&scope.id) {
+            Some(&file) => file,
+            None => *scopes.entry(scope.id).or_insert(self.file_of(scope)?),
+        };
+        Ok(file.map(|file| Position { file, line, column }))
+    }
+
+    fn file_of(&self, scope: Reference) -> Result<Option<FileId>, Fault> {
+        Ok(fields(self.node(scope)?).1.find_map(|field| match field {
+            (b"file", Token::Metadata(digits)) => {
+                self.file_ids.get(&lexer::number(digits)?).copied()
+            }
+            _ => None,
+        }))
+    }
+
+    pub fn loop_start(
+        &self,
+        reference: Reference,
+        scopes: &mut Scopes,
+    ) -> Result<Option<Position>, Fault> {
+        for operand in operands(self.node(reference)?) {
+            if let Operand::Node(id) = operand
+                && let Some(position) = self.position(Reference { id, ..reference }, scopes)?
+            {
+                return Ok(Some(position));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn weights(&self, reference: Reference) -> Result<Option<Weights>, Fault> {
+        let mut operands = operands(self.node(reference)?);
+        if operands.next() != Some(Operand::Text(b"branch_weights")) {
+            return Ok(None);
+        }
+        let mut weights = Weights { values: Default::default(), expected: false };
+        for operand in operands {
+            match operand {
+                Operand::Integer(value) => weights.values.push(value),
+                other => weights.expected |= other == Operand::Text(b"expected"),
+            }
+        }
+        Ok(Some(weights))
+    }
+
+    pub fn entry_count(&self, reference: Reference) -> Result<Option<u64>, Fault> {
+        let mut operands = operands(self.node(reference)?);
+        Ok(match (operands.next(), operands.next()) {
+            (Some(Operand::Text(b"function_entry_count")), Some(Operand::Integer(count))) => {
+                Some(count).filter(|&count| count != u64::MAX)
+            }
+            _ => None,
+        })
+    }
+}
+
+fn read_file(lexer: Lexer) -> SourceFile {
+    let mut file = SourceFile { directory: String::new(), name: String::new() };
+    for field in fields(lexer).1 {
+        match field {
+            (b"filename", Token::Text(name)) => file.name = lexer::unescape(name).into(),
+            (b"directory", Token::Text(name)) => file.directory = lexer::unescape(name).into(),
+            _ => {}
+        }
+    }
+    file
+}
+
+/// The kind of a `!Kind(name: value, ...)`, and each name with the first token of its value.
+fn fields<'a>(mut lexer: Lexer<'a>) -> (&'a [u8], impl Iterator<Item = (&'a [u8], Token<'a>)>) {
+    let mut head = lexer.token();
+    if head == Token::Word(b"distinct") {
+        head = lexer.token();
+    }
+    let kind = if let Token::Metadata(kind) = head { kind } else { &[] };
+    let mut depth = lexer.token().nesting();
+    let next = move || {
+        while depth > 0 {
+            match lexer.token() {
+                Token::End => break,
+                Token::Word(name) if depth == 1 && lexer.peek() == Some(b':') => {
+                    lexer.seek(lexer.offset() + 1);
+                    return Some((name, lexer.token()));
+                }
+                token => depth += token.nesting(),
+            }
+        }
+        None
+    };
+    (kind, std::iter::from_fn(next))
+}
+
+#[derive(PartialEq)]
+enum Operand<'a> {
+    Text(&'a [u8]),
+    /// Unsigned, although it prints as signed.
+    Integer(u64),
+    Node(u32),
+}
+
+/// The strings, integers and references of a `!{...}`.
+fn operands(mut lexer: Lexer<'_>) -> impl Iterator<Item = Operand<'_>> {
+    std::iter::from_fn(move || {
+        loop {
+            match lexer.token() {
+                Token::End | Token::Punct(b'}' | b'=') => return None,
+                Token::Text(text) => return Some(Operand::Text(text)),
+                Token::Metadata(digits @ [b'0'..=b'9', ..]) => {
+                    return lexer::number(digits).map(Operand::Node);
+                }
+                Token::Word(width @ (b"i32" | b"i64")) => {
+                    let Token::Word(digits) = lexer.token() else { return None };
+                    let value = lexer::parse::<i128>(digits)? as u64;
+                    let mask = if width == b"i32" { u32::MAX.into() } else { u64::MAX };
+                    return Some(Operand::Integer(value & mask));
+                }
+                _ => {}
+            }
+        }
+    })
+}

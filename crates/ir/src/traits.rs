@@ -1,0 +1,40 @@
+//! The attributes of functions and calls that matter to us.
+
+bitflags::bitflags! {
+    /// Recordings store these bits, so a bit keeps its meaning.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u32 {
+        const NO_RETURN = 1 << 0;
+        const NO_UNWIND = 1 << 1;
+        const RETURNS_TWICE = 1 << 2;
+        const COLD = 1 << 3;
+        const NAKED = 1 << 4;
+        const OPT_NONE = 1 << 5;
+        const NO_INLINE = 1 << 6;
+        const ALWAYS_INLINE = 1 << 7;
+        const INLINE_HINT = 1 << 8;
+        const OPT_SIZE = 1 << 9;
+        const MIN_SIZE = 1 << 10;
+        /// On a call only: nothing may stand between it and the `ret`.
+        const MUST_TAIL = 1 << 11;
+    }
+}
+
+impl Traits {
+    pub(crate) fn from_keyword(word: &[u8]) -> Self {
+        match word {
+            b"noreturn" => Self::NO_RETURN,
+            b"nounwind" => Self::NO_UNWIND,
+            b"returns_twice" => Self::RETURNS_TWICE,
+            b"cold" => Self::COLD,
+            b"naked" => Self::NAKED,
+            b"optnone" => Self::OPT_NONE,
+            b"noinline" => Self::NO_INLINE,
+            b"alwaysinline" => Self::ALWAYS_INLINE,
+            b"inlinehint" => Self::INLINE_HINT,
+            b"optsize" => Self::OPT_SIZE,
+            b"minsize" => Self::MIN_SIZE,
+            _ => Self::empty(),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Loops as their authors wrote them, and the counts that go with them.

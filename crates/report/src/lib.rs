@@ -1,0 +1,1 @@
+//! Writes rows as tables, JSON, CSV and Markdown.
