@@ -1,1 +1,10 @@
-//! Counters in IR, their runtime, and the recordings that they write.
+//! Counters in IR, their runtime, and the recordings that they write. It knows nothing of tables.
+//!
+//! An inner part of llheat, with no stable API.
+
+pub mod instrument;
+mod map;
+mod network;
+pub mod recording;
+pub mod runtime;
+mod trip_record;

@@ -1,1 +1,20 @@
-//! Runs compilers and builds with counters.
+//! Runs compilers and builds with counters. It knows nothing of analyses.
+//!
+//! An inner part of llheat, with no stable API.
+
+mod cache;
+mod clang;
+mod compile;
+mod compiler;
+mod error;
+mod jobs;
+mod loose_files;
+mod run_folder;
+mod runtime;
+
+pub use clang::{Clang, Language};
+pub use compiler::Compiler;
+pub use error::Error;
+pub use llheat_count::runtime::NOWHERE;
+pub use loose_files::build_files;
+pub use run_folder::{BuildLog, RunFolder};

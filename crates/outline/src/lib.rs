@@ -1,1 +1,22 @@
 //! Loops as their authors wrote them, and the counts that go with them.
+//!
+//! Whatever produces counts hands them over as a [`Program`], so that whatever ranks them need not
+//! know where they came from. An inner part of llheat, with no stable API.
+
+mod control;
+mod counts;
+pub mod guess;
+mod loops;
+mod paths;
+mod program;
+mod statement;
+mod trips;
+
+pub use control::Control;
+pub use counts::{Counts, LoopCounts, Quality};
+pub use llheat_flow::{LoopId, Node};
+pub use loops::{Body, Loop, Loops};
+pub use paths::{file_name, resolve_path, short_names};
+pub use program::{Counted, Program, SourcePath, Unit};
+pub use statement::Statement;
+pub use trips::{Bucket, Trips};

@@ -1,1 +1,109 @@
-//! Writes rows as tables, JSON, CSV and Markdown.
+//! Writes rows as tables, JSON, CSV and Markdown. It parses nothing.
+//!
+//! An inner part of llheat, with no stable API.
+
+mod column;
+mod functions;
+mod histogram;
+mod loops;
+mod machine;
+mod markdown;
+mod site;
+mod terminal;
+mod text;
+
+use std::io::{self, Write};
+
+use llheat_hotness::Site;
+use serde::Serialize;
+
+pub use column::Column;
+pub use histogram::write_histograms;
+pub use text::printable;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    Markdown,
+}
+
+/// A kind of row, and how each format shows it.
+pub trait Row: Sized {
+    /// Plural, as in the JSON's `kind`.
+    const KIND: &'static str;
+    /// What a reader must know to read the numbers rightly.
+    const CAPTION: &'static str;
+    /// The CSV's columns: paths into the record, such as `trips.min`.
+    const FIELDS: &'static [&'static str];
+
+    fn site(&self) -> &Site;
+    /// Its fraction of its program's work, if that is known.
+    fn share(&self) -> Option<f64>;
+    /// For JSON and CSV. Its fields are fixed, because scripts read them.
+    fn record(&self) -> impl Serialize;
+    /// For people. The program, the source position and the function are added after these.
+    fn columns(rows: &[Self]) -> Vec<Column>;
+}
+
+pub struct Report<'a, R> {
+    /// In the order to show them.
+    pub rows: &'a [R],
+    /// How many of them to show.
+    pub top: Option<usize>,
+    pub warnings: &'a [String],
+    /// Of the terminal, if there is one.
+    pub width: Option<usize>,
+}
+
+impl<R: Row> Report<'_, R> {
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        match format {
+            Format::Table => terminal::write(self, out),
+            Format::Json => machine::write_json(self, out),
+            Format::Csv => machine::write_csv(self, out),
+            Format::Markdown => markdown::write(self, out),
+        }
+    }
+
+    pub fn shown(&self) -> &[R] {
+        &self.rows[..self.top.map_or(self.rows.len(), |top| top.min(self.rows.len()))]
+    }
+
+    /// The one program that all rows are of, if there is only one.
+    fn program(&self) -> Option<&str> {
+        let first = &self.rows.first()?.site().program;
+        self.rows.iter().all(|row| row.site().program == *first).then_some(first)
+    }
+
+    fn title(&self) -> String {
+        let mut programs: Vec<_> = self.rows.iter().map(|row| &row.site().program).collect();
+        programs.sort_unstable();
+        programs.dedup();
+        let rows = text::counted(self.rows.len(), R::KIND);
+        match programs[..] {
+            [] => rows,
+            [program] => format!("{rows} in {program}"),
+            _ => format!("{rows} in {} programs", programs.len()),
+        }
+    }
+
+    /// Without the columns that have nothing to say.
+    fn columns(&self) -> Vec<Column> {
+        let mut columns = R::columns(self.shown());
+        columns.extend(site::columns(self.shown(), self.program().is_none()));
+        columns.retain(|column| column.cells.iter().any(|cell| !cell.is_empty()));
+        columns
+    }
+
+    /// One line for the rows that are not shown.
+    fn rest(&self) -> Option<String> {
+        let rest = Some(&self.rows[self.shown().len()..]).filter(|rest| !rest.is_empty())?;
+        let share: Option<f64> = rest.iter().map(Row::share).sum();
+        let share = share.filter(|_| self.program().is_some());
+        let share = share.map(|share| format!(", with {} of the work", text::percent(share)));
+        let kind = format!("more {}", R::KIND);
+        Some(format!("and {}{}", text::counted(rest.len(), &kind), share.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,167 @@
+/* Finds a thread a counts file of its own.
+ *
+ * A file is reused by one thread after another, each adding to what is there, so a recording
+ * grows with the number of threads that run at once and not with the number of runs. */
+
+static word header_bytes(const struct image *image) {
+  word bytes = sizeof(struct header) + 3 * sizeof(word) * (image->last - image->first);
+  bytes += image->process->program.length;
+  for (const char *name = image->name; *name; name++) bytes++;
+  return (bytes + 63) / 64 * 64;
+}
+
+static void make_folder(struct process *process, const char *name) {
+  struct text *path = &process->other_path;
+  set(path, process->folder.bytes), add(path, name);
+  for (char *end = path->bytes + 1; *end; end++) {
+    if (*end != '/') continue;
+    *end = 0;
+    KERNEL(SYS_mkdirat, AT_FDCWD, path->bytes, 0777);
+    *end = '/';
+  }
+}
+
+static long write_map(struct process *process, const struct module *module) {
+  struct text *path = &process->path, *draft = &process->other_path;
+  set(path, process->folder.bytes), add(path, "/maps/");
+  add_number(path, module->map_id, 16, 16), add(path, ".map");
+  if (KERNEL(SYS_faccessat, AT_FDCWD, path->bytes, F_OK) == 0) return 0;
+  if (!is_allowed_size(module->map_bytes)) return -EFBIG;
+
+  long file = -EEXIST;
+  for (word attempt = 0; file == -EEXIST; attempt++) {
+    set(draft, path->bytes), add(draft, "."), add_number(draft, attempt, 10, 1);
+    add(draft, ".draft");
+    file = KERNEL(SYS_openat, AT_FDCWD, draft->bytes, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  }
+  if (file < 0) return file;
+  long error = write_all(file, module->map, module->map_bytes);
+  KERNEL(SYS_close, file);
+  if (!error) error = KERNEL(SYS_renameat, AT_FDCWD, draft->bytes, AT_FDCWD, path->bytes);
+  if (error) KERNEL(SYS_unlinkat, AT_FDCWD, draft->bytes, 0);
+  return error;
+}
+
+/* Takes the disk space now: a mapped page that finds the disk full would kill the program. */
+static long reserve(long file, word bytes) {
+  static const char zeros[4096];
+  if (!is_allowed_size(bytes)) return -EFBIG;
+  long error = KERNEL(SYS_fallocate, file, 0, 0, bytes);
+  if (error == -EOPNOTSUPP || error == -ENOSYS) {
+    error = 0;
+    for (word left = bytes, step; left && !error; left -= step)
+      error = write_all(file, zeros, step = left < sizeof zeros ? left : sizeof zeros);
+  }
+  if (error) KERNEL(SYS_ftruncate, file, 0);
+  return error;
+}
+
+static void fill_header(struct header *header, const struct image *image) {
+  const struct text *program = &image->process->program;
+  word count = image->last - image->first;
+  header->version = VERSION;
+  header->build = image->process->build;
+  header->module_count = count;
+  for (word at = 0; at < count; at++) {
+    header->modules[at].map_id = image->first[at].map_id;
+    header->modules[at].code_id = image->first[at].code_id;
+    header->modules[at].words = image->first[at].words;
+  }
+  char *start = (char *)&header->modules[count], *end = start;
+  for (const char *from = program->bytes; *from;) *end++ = *from++;
+  for (const char *from = image->name; *from;) *end++ = *from++;
+  header->program_bytes = program->length;
+  header->image_bytes = end - start - program->length;
+  /* Last, so that a reader passes over a file that is not ready. */
+  __atomic_store_n(&header->magic, MAGIC, __ATOMIC_RELEASE);
+}
+
+/* Returns -EAGAIN if the file is not ours to use. */
+static long map_file(struct slab *slab, long file) {
+  const struct image *image = slab->image;
+  /* The mapping holds the lock from here on, so the program sees no descriptor of ours. */
+  long error = KERNEL(SYS_flock, file, LOCK_EX | LOCK_NB);
+  if (error) return error;
+  long size = KERNEL(SYS_lseek, file, 0, SEEK_END);
+  if (size != 0 && (word)size != slab->bytes) return -EAGAIN;
+  if (size == 0) {
+    make_folder(image->process, "/maps/");
+    for (const struct module *module = image->first; module < image->last && !error; module++)
+      error = write_map(image->process, module);
+    if (error || (error = reserve(file, slab->bytes))) return error;
+  }
+  int flags = MAP_SHARED | (slab->header ? MAP_FIXED : 0);
+  long address = KERNEL(SYS_mmap, slab->header, slab->bytes, PROT_READ | PROT_WRITE, flags, file);
+  if (address < 0) return address;
+
+  struct header *header = slab->header = (struct header *)address;
+  if (header->magic != MAGIC) fill_header(header, image);
+  if (header->state == RUNNING) header->marks |= WAS_KILLED;
+  if (header->state == LEFT_RUNNING) header->marks |= WAS_LEFT_RUNNING;
+  struct timespec now;
+  if (KERNEL(SYS_clock_gettime, CLOCK_REALTIME, &now) == 0)
+    header->last_run = (word)now.tv_sec * 1000000000 + now.tv_nsec;
+  return 0;
+}
+
+static long claim_file(struct slab *slab) {
+  struct image *image = slab->image;
+  struct process *process = image->process;
+  struct text *path = &process->path;
+  long error = -EAGAIN;
+  while (error == -EAGAIN) {
+    set(path, process->folder.bytes), add(path, "/counts/");
+    add_number(path, image->id, 16, 16), add(path, ".");
+    add_number(path, image->next_file++, 10, 1), add(path, ".counts");
+    int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+    long file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
+    if (file == -ENOENT) {
+      make_folder(process, "/counts/");
+      file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
+    }
+    /* Another user's file: the next number may be free. */
+    if (file == -EACCES && KERNEL(SYS_faccessat, AT_FDCWD, path->bytes, F_OK) == 0) continue;
+    if (file < 0) return file;
+    error = map_file(slab, file);
+    KERNEL(SYS_close, file);
+  }
+  return error;
+}
+
+static const char *explain(long error) {
+  switch (-error) {
+  case EACCES: case EPERM: return "permission denied";
+  case EROFS: return "the file system is read-only";
+  case ENOSPC: case EDQUOT: return "the disk is full";
+  case EFBIG: return "the limit on file size is too low";
+  case ENOENT: return "the folder cannot be made";
+  case ENOTDIR: return "it is not a folder";
+  case EMFILE: case ENFILE: return "too many files are open";
+  default: return 0;
+  }
+}
+
+static void warn_once(struct process *process, long error) {
+  struct text *line = &process->path;
+  if (process->has_warned) return;
+  process->has_warned = true;
+  set(line, "llheat: warning: cannot write the recording in "), add(line, process->folder.bytes);
+  add(line, ": ");
+  if (explain(error)) add(line, explain(error));
+  else add(line, "error "), add_number(line, -error, 10, 1);
+  add(line, "; counts are lost (LLHEAT_OUT names another folder)\n");
+  write_all(2, line->bytes, line->length);
+}
+
+/* Gives the slab memory, in the same place if it has some. Without a file the program runs on. */
+static void back_slab(struct slab *slab) {
+  struct process *process = slab->image->process;
+  if (process->is_recording) {
+    long error = claim_file(slab);
+    if (!error) return;
+    warn_once(process, error);
+    for (struct slab *other = process->slabs; other; other = other->next)
+      __atomic_fetch_or(&other->header->marks, LOST_COUNTS, __ATOMIC_RELAXED);
+  }
+  slab->header = allocate(slab->header, slab->bytes);
+}

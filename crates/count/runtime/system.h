@@ -1,0 +1,138 @@
+/* The little that the runtime needs of the system.
+ *
+ * It calls the kernel directly: a program may define its own open or strlen, a sanitizer may
+ * intercept them, and errno must stay as it was. */
+
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/auxv.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef uint64_t word;
+
+#define HIDDEN __attribute__((visibility("hidden")))
+
+/* Weak, so that the runtime adds no library to a link. */
+#pragma weak dl_iterate_phdr
+#pragma weak environ
+#pragma weak getauxval
+#pragma weak pthread_key_create
+#pragma weak pthread_key_delete
+#pragma weak pthread_setspecific
+
+/* Returns a negative errno on failure. */
+static long call_kernel(long number, long a, long b, long c, long d, long e, long f) {
+#if defined(__x86_64__)
+  register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+  __asm__ volatile("syscall"
+                   : "+a"(number)
+                   : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                   : "rcx", "r11", "memory");
+  return number;
+#elif defined(__aarch64__)
+  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b,
+                   x2 __asm__("x2") = c, x3 __asm__("x3") = d, x4 __asm__("x4") = e,
+                   x5 __asm__("x5") = f;
+  __asm__ volatile("svc 0"
+                   : "+r"(x0)
+                   : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                   : "memory");
+  return x0;
+#else
+#error "llheat counts programs for x86-64 and AArch64 Linux"
+#endif
+}
+
+#define CALL_KERNEL(number, a, b, c, d, e, f, ...) \
+  call_kernel(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define KERNEL(...) CALL_KERNEL(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* Zeroed memory, at `place` unless that is null. Counted code cannot go on without it. */
+static void *allocate(void *place, word bytes) {
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0);
+  long address = KERNEL(SYS_mmap, place, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
+  if (address < 0) __builtin_trap();
+  return (void *)address;
+}
+
+static long write_all(long file, const char *bytes, word length) {
+  while (length > 0) {
+    long written = KERNEL(SYS_write, file, bytes, length);
+    if (written <= 0) return written ? written : -EIO;
+    bytes += written, length -= written;
+  }
+  return 0;
+}
+
+/* A file past the limit would cost the program a SIGXFSZ. */
+static bool is_allowed_size(word bytes) {
+  struct rlimit limit;
+  return KERNEL(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &limit) < 0 || bytes <= limit.rlim_cur;
+}
+
+/* What follows `prefix` in `text`, or null if it does not start so. */
+static const char *after(const char *prefix, const char *text) {
+  while (*prefix)
+    if (*prefix++ != *text++) return 0;
+  return text;
+}
+
+static const char *setting(const char *name_and_equals) {
+  for (char **entry = &environ ? environ : 0; entry && *entry; entry++) {
+    const char *value = after(name_and_equals, *entry);
+    if (value) return *value ? value : 0;
+  }
+  return 0;
+}
+
+/* Twice the longest path, so that one which is cut off here is refused by the kernel. */
+struct text {
+  word length;
+  char bytes[8192];
+};
+
+static void add(struct text *text, const char *more) {
+  while (*more && text->length < sizeof text->bytes - 1) text->bytes[text->length++] = *more++;
+  text->bytes[text->length] = 0;
+}
+
+static void set(struct text *text, const char *value) {
+  text->length = 0;
+  add(text, value);
+}
+
+static void add_number(struct text *text, word value, unsigned base, int least_digits) {
+  char digits[24], *first = digits + sizeof digits;
+  *--first = 0;
+  for (; value || least_digits > 0; value /= base, least_digits--)
+    *--first = "0123456789abcdef"[value % base];
+  add(text, first);
+}
+
+static bool read_link(struct text *text, const char *path) {
+  long length = KERNEL(SYS_readlinkat, AT_FDCWD, path, text->bytes, sizeof text->bytes - 1);
+  text->length = length < 0 ? 0 : length;
+  text->bytes[text->length] = 0;
+  return length > 0;
+}
+
+static word mix(word hash, word value) {
+  hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 29;
+}
+
+static word mix_text(word hash, const char *text) {
+  while (*text) hash = mix(hash, *text++);
+  return mix(hash, 0);
+}

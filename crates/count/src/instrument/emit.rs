@@ -1,0 +1,251 @@
+//! Puts the code for a plan into a function's text.
+
+use std::collections::BTreeMap;
+
+use llheat_flow::{Edge, LoopId, Node};
+use llheat_ir::text::FunctionText;
+use llheat_ir::{Function, Traits};
+
+use super::code::{Code, Slab};
+use super::edits::Edits;
+use super::library::{self, Event};
+use super::plan::{Place, Plan};
+use super::scan;
+use super::support::{Dialect, quote};
+use super::survey::{Facts, Survey};
+use crate::network::Part;
+
+/// Takes the additions that a phi sends nowhere. Nothing reads it.
+pub const SPARE_WORD: usize = 0;
+
+pub struct Subject<'a> {
+    pub text: &'a [u8],
+    pub function: &'a Function,
+    pub place: &'a FunctionText,
+    pub facts: &'a Facts,
+    pub plan: &'a Plan,
+}
+
+pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
+    let Subject { facts, plan, .. } = subject;
+    let mut words = vec![None; plan.network.graph.edge_count()];
+    for (at, &edge) in plan.counters.counted.iter().enumerate() {
+        words[edge] = Some(plan.counters.first_word + at);
+    }
+    let mut iterated = vec![Vec::new(); plan.control.graph.node_count()];
+    for id in plan.control.forest.ids() {
+        iterated[plan.loops.list[id].iteration_block()].push(id);
+    }
+    let code = Code {
+        dialect,
+        styles: &plan.styles,
+        slab: match facts {
+            _ if facts.is_coroutine || survey.switches_stacks => Slab::EachTime,
+            _ if facts.is_attached => Slab::Attached,
+            _ => Slab::Checked,
+        },
+        first_record: plan.counters.first_record,
+        calls_setjmp: !plan.rejoins.is_empty(),
+        text: String::new(),
+        names_used: 0,
+    };
+    let mut emitter = Emitter { subject, survey, words, code, edits: Edits::default() };
+    for node in plan.control.graph.nodes() {
+        emitter.start_block(node, &iterated[node]);
+    }
+    for node in plan.control.graph.nodes() {
+        emitter.around_calls(node);
+        emitter.end_block(node);
+    }
+    for &edge in &plan.counters.counted {
+        if let Part::Return(node) = plan.network.part(edge) {
+            emitter.count(edge);
+            emitter.insert(emitter.subject.place.blocks[node].terminator.start);
+        }
+    }
+    emitter.edits
+}
+
+struct Emitter<'a> {
+    subject: Subject<'a>,
+    survey: &'a Survey<'a>,
+    /// The counter of each edge of the network.
+    words: Vec<Option<usize>>,
+    code: Code<'a>,
+    edits: Edits,
+}
+
+impl Emitter<'_> {
+    fn insert(&mut self, at: usize) {
+        self.edits.insert(at, self.code.take());
+    }
+
+    fn insertion_point(&self, node: Node) -> usize {
+        let Subject { text, place, .. } = self.subject;
+        scan::insertion_point(text, &place.blocks[node], node == Node::ENTRY)
+    }
+
+    fn count(&mut self, edge: Edge) {
+        if let Some(word) = self.words[edge] {
+            self.code.add(&word.to_string(), "1");
+        }
+    }
+
+    fn leave_loop(&mut self, id: LoopId, condition: Option<&str>) {
+        let plan = self.subject.plan;
+        let iterations = self.words[plan.network.block(plan.loops.list[id].iteration_block())];
+        self.code.leave_loop(id, iterations.unwrap_or(SPARE_WORD), condition);
+    }
+
+    /// The counter comes first: a kill in between then leaves a loop unfinished, as it is.
+    fn cross(&mut self, edge: Edge) {
+        let plan = self.subject.plan;
+        self.count(plan.network.branch(edge));
+        plan.crossings[edge].left.iter().for_each(|&id| self.leave_loop(id, None));
+        plan.crossings[edge].entered.iter().for_each(|&id| self.code.enter_loop(id, None));
+    }
+
+    fn start_block(&mut self, node: Node, iterated: &[LoopId]) {
+        let plan = self.subject.plan;
+        if node == Node::ENTRY {
+            self.code.prologue();
+        }
+        match plan.control.graph.incoming(node) {
+            &[edge] if plan.crossings[edge].place == Place::StartOfTarget => self.cross(edge),
+            incoming => self.cross_under_phis(node, incoming),
+        }
+        if !iterated.iter().any(|&id| plan.styles[id].is_tight) {
+            self.count(plan.network.block(node));
+        }
+        iterated.iter().for_each(|&id| self.code.iterate(id));
+        if !self.code.text.is_empty() {
+            self.insert(self.insertion_point(node));
+        }
+    }
+
+    fn cross_under_phis(&mut self, node: Node, incoming: &[Edge]) {
+        let Subject { function, plan, place, .. } = self.subject;
+        let is_here = |edge: Edge| plan.crossings[edge].place == Place::UnderPhi;
+        let word = |edge: Edge| self.words[plan.network.branch(edge)].filter(|_| is_here(edge));
+        let phi = |code: &mut Code, kind: &str, value: &dyn Fn(Edge) -> String| {
+            let slots = incoming.iter().flat_map(|&edge| {
+                let source = &function.blocks[plan.control.graph.source(edge)];
+                let slots = source.terminator.successors.iter().filter(|&&to| to == node.0);
+                slots.map(move |_| (value(edge), label(&source.name)))
+            });
+            code.phi(kind, slots)
+        };
+        let counter = (incoming.iter().any(|&edge| word(edge).is_some())).then(|| {
+            phi(&mut self.code, "i64", &|edge| word(edge).unwrap_or(SPARE_WORD).to_string())
+        });
+
+        // Sorted, so that a loop is left before it is entered again.
+        let mut edges_by_step: BTreeMap<(bool, LoopId), Vec<Edge>> = BTreeMap::new();
+        for &edge in incoming.iter().filter(|&&edge| is_here(edge)) {
+            let crossing = &plan.crossings[edge];
+            let left = crossing.left.iter().map(|&id| (false, id));
+            for step in left.chain(crossing.entered.iter().map(|&id| (true, id))) {
+                edges_by_step.entry(step).or_default().push(edge);
+            }
+        }
+        let flags = edges_by_step.into_iter().map(|(step, edges)| {
+            (
+                step,
+                phi(&mut self.code, "i1", &|edge| edges.binary_search(&edge).is_ok().to_string()),
+            )
+        });
+        let flags: Vec<_> = flags.collect();
+        self.insert(place.blocks[node].start);
+
+        if let Some(counter) = counter {
+            self.code.add(&counter, "1");
+        }
+        for ((enters, id), flag) in flags {
+            if enters {
+                self.code.enter_loop(id, Some(&flag));
+            } else {
+                self.leave_loop(id, Some(&flag));
+            }
+        }
+    }
+
+    fn end_block(&mut self, node: Node) {
+        let Subject { function, plan, place, .. } = self.subject;
+        let block = &place.blocks[node];
+        for &edge in plan.control.graph.outgoing(node) {
+            match plan.crossings[edge].place {
+                Place::EndOfSource => {
+                    self.cross(edge);
+                    self.insert(block.terminator.start);
+                }
+                Place::NewBlock => {
+                    self.cross(edge);
+                    if self.code.text.is_empty() {
+                        continue;
+                    }
+                    let target = plan.control.graph.target(edge);
+                    let name = self.code.new_name();
+                    self.code.jump(&label(&function.blocks[target].name));
+                    let new_block = format!("{}:\n  {}", &name[1..], self.code.take());
+                    self.edits.insert(place.closing_brace, new_block);
+                    let slots =
+                        function.blocks[node].terminator.successors.iter().zip(&block.successors);
+                    for (_, slot) in slots.filter(|&(&to, _)| to == target.0) {
+                        self.edits.replace(slot.clone(), name.clone());
+                    }
+                }
+                Place::StartOfTarget | Place::UnderPhi => {}
+            }
+        }
+    }
+
+    fn around_calls(&mut self, node: Node) {
+        let Subject { text, function, plan, place, .. } = self.subject;
+        let (block, block_place) = (&function.blocks[node], &place.blocks[node]);
+        for (call, range) in block.calls.iter().zip(&block_place.calls) {
+            let traits = self.survey.traits_of(call);
+            let from_library = call.callee.symbol().filter(|_| self.survey.body_of(call).is_none());
+            let event = from_library.and_then(|symbol| {
+                let first_argument = || scan::first_argument(text, range.clone());
+                library::event(symbol, first_argument, self.code.dialect.is_x86)
+            });
+            if event == Some(Event::Ending) {
+                self.code.tell_runtime("ending", None);
+                self.insert(range.start);
+            }
+            if traits.intersects(Traits::NO_RETURN | Traits::MUST_TAIL) {
+                continue;
+            }
+            match (event, event.and_then(|_| scan::integer_result(text, range.clone()))) {
+                (Some(Event::Ending), _) => self.code.tell_runtime("resumed", None),
+                (Some(Event::Fork), result @ Some(_)) => self.code.tell_runtime("forked", result),
+                (Some(Event::Vfork), result @ Some(_)) => self.code.tell_runtime("vforked", result),
+                _ => {}
+            }
+            if traits.contains(Traits::RETURNS_TWICE) {
+                let rejoins = plan.rejoins.iter().filter(|(block, _)| *block == node);
+                rejoins.flat_map(|(_, loops)| loops).for_each(|&id| self.code.rejoin_loop(id));
+            }
+            if self.code.text.is_empty() {
+                continue;
+            }
+            // Clang gives each invoke a block of its own to return to.
+            match block.terminator.successors.first().filter(|_| *range == block_place.terminator) {
+                Some(&next) => self.insert(self.insertion_point(Node(next))),
+                None => {
+                    let mut rest = scan::lines(text, range.end..block_place.terminator.start);
+                    self.insert(
+                        rest.next().map_or(block_place.terminator.start, |line| line.start),
+                    );
+                }
+            }
+        }
+    }
+}
+
+fn label(name: &str) -> String {
+    if name.bytes().all(|byte| byte.is_ascii_digit()) {
+        return format!("%{name}");
+    }
+    format!("%{}", quote(name.as_bytes()))
+}

@@ -1,0 +1,97 @@
+; What counted code calls. Words in capitals are filled in for each module.
+; The slow paths preserve registers, so that a function pays for them only when it takes them.
+
+@llheat.thread = internal thread_local global $POINTER null, align 8
+@__llheat_epoch = external hidden thread_local global i64, align 8
+
+declare hidden $POINTER @__llheat_attach($BYTES) nounwind
+declare hidden void @__llheat_ending() nounwind
+declare hidden void @__llheat_resumed() nounwind
+declare hidden void @__llheat_forked(i64) nounwind
+declare hidden void @__llheat_vforked(i64) nounwind
+
+define internal preserve_mostcc void @llheat.attach() nounwind noinline cold {
+  %slab = call $POINTER @__llheat_attach($MODULE)
+  store $POINTER %slab, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
+  ret void
+}
+
+; This thread's counters.
+define internal $POINTER @llheat.slab() nounwind alwaysinline {
+entry:
+  %known = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
+  %is.known = icmp ne $POINTER %known, null
+  br i1 %is.known, label %done, label %attach, $LIKELY
+attach:
+  call preserve_mostcc void @llheat.attach()
+  %new = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
+  br label %done
+done:
+  %slab = phi $POINTER [ %known, %entry ], [ %new, %attach ]
+  ret $POINTER %slab
+}
+
+; The same for code that may change threads, where not even the variable's address may be kept.
+define internal $POINTER @llheat.slab.now() nounwind noinline {
+  %slab = call $POINTER @llheat.slab()
+  ret $POINTER %slab
+}
+
+define internal void @llheat.add($POINTER %record, i64 %word) nounwind alwaysinline {
+  %at = getelementptr inbounds i64, $POINTER %record, i64 %word
+  %old = load volatile i64, $POINTER %at$ACCESS
+  %new = add i64 %old, 1
+  store volatile i64 %new, $POINTER %at$ACCESS
+  ret void
+}
+
+define internal void @llheat.raise($POINTER %record, i64 %word, i64 %value) nounwind alwaysinline {
+entry:
+  %at = getelementptr inbounds i64, $POINTER %record, i64 %word
+  %old = load volatile i64, $POINTER %at$ACCESS
+  %is.enough = icmp uge i64 %old, %value
+  br i1 %is.enough, label %done, label %raise, $LIKELY
+raise:
+  store volatile i64 %value, $POINTER %at$ACCESS
+  br label %done
+done:
+  ret void
+}
+
+; A trip from before a fork is off by a multiple of 2^56, which no loop with a call can reach.
+define internal preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork) nounwind noinline {
+entry:
+  %is.huge = icmp uge i64 %trip, 36028797018963968
+  %is.inherited = and i1 %is.huge, %may.fork
+  br i1 %is.inherited, label %inherited, label %own
+inherited:
+  call void @llheat.add($POINTER %record, i64 $INHERITED)
+  ret void
+own:
+  %inverted = xor i64 %trip, -1
+  call void @llheat.raise($POINTER %record, i64 $LONGEST, i64 %trip)
+  call void @llheat.raise($POINTER %record, i64 $SHORTEST, i64 %inverted)
+  %below = sub i64 %trip, 1
+  %zeros = call i64 @llvm.ctlz.i64(i64 %below, i1 true)
+  %power = sub i64 59, %zeros
+  %bucket = add i64 %power, $SHORT_TRIPS
+  call void @llheat.add($POINTER %record, i64 %bucket)
+  ret void
+}
+
+; Files a trip, if %has.ended.
+define internal void @llheat.trip($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind alwaysinline {
+entry:
+  br i1 %has.ended, label %ended, label %done
+ended:
+  %is.short = icmp ult i64 %trip, $SHORT_TRIPS
+  br i1 %is.short, label %short, label %long, $LIKELY
+short:
+  call void @llheat.add($POINTER %record, i64 %trip)
+  br label %done
+long:
+  call preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork)
+  br label %done
+done:
+  ret void
+}

@@ -1,0 +1,130 @@
+//! What we know of the C library's functions and of LLVM's intrinsics.
+
+/// Always returns, once, and runs none of the program's code.
+pub fn is_harmless(symbol: &str) -> bool {
+    const PLAIN: &[&str] = &[
+        "__ctype_b_loc",
+        "__ctype_tolower_loc",
+        "__ctype_toupper_loc",
+        "__errno_location",
+        "abs",
+        "atof",
+        "atoi",
+        "atol",
+        "bcmp",
+        "isalnum",
+        "isalpha",
+        "isdigit",
+        "islower",
+        "isspace",
+        "isupper",
+        "labs",
+        "llabs",
+        "memchr",
+        "memcmp",
+        "memcpy",
+        "memmove",
+        "memset",
+        "strcat",
+        "strchr",
+        "strcmp",
+        "strcpy",
+        "strcspn",
+        "strlen",
+        "strncmp",
+        "strncpy",
+        "strnlen",
+        "strpbrk",
+        "strrchr",
+        "strspn",
+        "strstr",
+        "tolower",
+        "toupper",
+    ];
+    const MATH: &[&str] = &[
+        "acos", "asin", "atan", "atan2", "cbrt", "ceil", "cos", "cosh", "exp", "exp2", "fabs",
+        "floor", "fmax", "fmin", "fmod", "frexp", "hypot", "ldexp", "log", "log10", "log2", "pow",
+        "round", "sin", "sinh", "sqrt", "tan", "tanh", "trunc",
+    ];
+    if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
+        let leaves = ["coro.", "eh.sjlj.", "trap", "debugtrap", "ubsantrap", "experimental."];
+        return !leaves.iter().any(|start| intrinsic.starts_with(start))
+            || intrinsic.starts_with("experimental.constrained.");
+    }
+    let in_double = symbol.strip_suffix(['f', 'l']).unwrap_or(symbol);
+    PLAIN.contains(&symbol) || MATH.contains(&symbol) || MATH.contains(&in_double)
+}
+
+/// May not return, but cannot be a link in an endless chain of tail calls.
+pub fn ends_tail_calls(symbol: &str) -> bool {
+    const COMMON: &[&str] = &[
+        "_ZdaPv", "_ZdaPvm", "_ZdlPv", "_ZdlPvm", "_Znam", "_Znwm", "calloc", "close", "fclose",
+        "fflush", "fprintf", "fputc", "fputs", "free", "fwrite", "malloc", "perror", "printf",
+        "putchar", "puts", "read", "realloc", "snprintf", "sprintf", "write",
+    ];
+    COMMON.contains(&symbol) || is_harmless(symbol)
+}
+
+/// A call that the runtime has to hear of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Ends the process and runs no exit hook, unless it fails.
+    Ending,
+    /// Forks and runs no fork handler.
+    Fork,
+    Vfork,
+}
+
+/// `first_argument` tells the kinds of `syscall` apart.
+pub fn event(
+    symbol: &str,
+    first_argument: impl Fn() -> Option<u32>,
+    is_x86: bool,
+) -> Option<Event> {
+    match symbol {
+        "_exit"
+        | "_Exit"
+        | "quick_exit"
+        | "abort"
+        | "__assert_fail"
+        | "__assert_perror_fail"
+        | "__assert"
+        | "_ZSt9terminatev"
+        | "daemon"
+        | "execl"
+        | "execle"
+        | "execlp"
+        | "execv"
+        | "execve"
+        | "execveat"
+        | "execvp"
+        | "execvpe"
+        | "fexecve" => Some(Event::Ending),
+        "_Fork" => Some(Event::Fork),
+        "vfork" => Some(Event::Vfork),
+        "syscall" => match (is_x86, first_argument()?) {
+            (true, 56 | 57) | (false, 220) | (_, 435) => Some(Event::Fork),
+            (true, 59 | 231) | (false, 221 | 94) => Some(Event::Ending),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+pub fn installs_handler(symbol: &str) -> bool {
+    matches!(
+        symbol,
+        "signal" | "sigaction" | "sigset" | "bsd_signal" | "sysv_signal" | "__sysv_signal"
+    )
+}
+
+/// After such a call, the caller may be running on another thread.
+pub fn switches_stacks(symbol: &str) -> bool {
+    matches!(symbol, "swapcontext" | "setcontext" | "jump_fcontext" | "ontop_fcontext")
+}
+
+/// Hooks that a sanitizer calls before the C library is ready.
+pub fn runs_before_start(symbol: &str) -> bool {
+    symbol.starts_with("__")
+        && (symbol.ends_with("san_default_options") || symbol.ends_with("san_default_suppressions"))
+}

@@ -1,0 +1,143 @@
+//! Puts counters into the text of unoptimised IR, as clang prints it.
+
+mod code;
+mod edits;
+mod effects;
+mod emit;
+mod library;
+mod plan;
+mod scan;
+mod span;
+mod support;
+mod survey;
+mod tail;
+
+use std::path::{Path, PathBuf};
+
+use llheat_ir::{Module, Name, SourceFile, text};
+use llheat_outline::{SourcePath, resolve_path};
+use memchr::memmem;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use crate::map::{Map, MappedFunction};
+use crate::trip_record;
+use edits::Edits;
+use plan::Plan;
+use support::{Descriptor, Dialect};
+use survey::Survey;
+
+pub struct Options {
+    pub triple: String,
+    pub has_opaque_pointers: bool,
+    /// Where the compiler ran.
+    pub directory: PathBuf,
+    pub system_directories: Vec<PathBuf>,
+    /// False if the line tables are only there for us, and must not reach the object file.
+    pub keeps_debug_info: bool,
+}
+
+pub struct Instrumented {
+    pub text: Vec<u8>,
+    /// Functions with loops that could not be given counters.
+    pub uncounted: Vec<Name>,
+}
+
+pub fn has_counters(text: &[u8]) -> bool {
+    memmem::find(text, b"\n@llheat.module = ").is_some()
+}
+
+pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::Error> {
+    let (module, layout) = text::read_with_layout(text)?;
+    let survey = Survey::new(text, &module, &layout);
+    let dialect = Dialect::new(text, options);
+    let parts = |at: usize| (&module.functions[at], &layout.functions[at], &survey.facts[at]);
+    let (mut plans, skipped): (Vec<(usize, Plan)>, Vec<_>) = (0..module.functions.len())
+        .into_par_iter()
+        .map(|at| {
+            let (function, place, facts) = parts(at);
+            (at, Plan::new(text, function, place, &survey, facts))
+        })
+        .partition(|&(at, _)| !survey.facts[at].is_uncountable);
+
+    let mut map = Map { words: emit::SPARE_WORD + 1, ..Map::default() };
+    for (_, plan) in &mut plans {
+        plan.counters.first_word = map.words;
+        map.words += plan.counters.counted.len();
+    }
+    map.first_record = map.words;
+    for (_, plan) in &mut plans {
+        plan.counters.first_record = map.words;
+        map.words += plan.loops.list.len() * trip_record::WORDS;
+    }
+
+    let mut edits = Edits::default();
+    let emitted = plans.par_iter().map(|(at, plan)| {
+        let (function, place, facts) = parts(*at);
+        emit::emit(emit::Subject { text, function, place, facts, plan }, &survey, &dialect)
+    });
+    emitted.collect::<Vec<_>>().into_iter().for_each(|more| edits.append(more));
+    let groups = effects::withdraw(text, &module, &layout, &mut edits);
+    if !options.keeps_debug_info {
+        let kind = b"emissionKind: LineTablesOnly";
+        for at in memmem::find_iter(&text[metadata_start(text)..], kind) {
+            let at = metadata_start(text) + at;
+            edits.replace(at..at + kind.len(), "emissionKind: NoDebug".into());
+        }
+    }
+
+    let has_loops = skipped.iter().filter(|(_, plan)| !plan.loops.list.is_empty());
+    let uncounted = has_loops.map(|&(at, _)| module.functions[at].symbol.clone()).collect();
+    (map.handlers, map.switches_stacks) = (survey.handlers, survey.switches_stacks);
+    map.files = source_paths(&module, options);
+    let mut functions = module.functions;
+    map.functions = (plans.into_iter())
+        .map(|(at, Plan { loops, counters, .. })| MappedFunction {
+            function: std::mem::take(&mut functions[at]),
+            loops,
+            counters,
+        })
+        .collect();
+
+    let encoded = map.encode();
+    let descriptor = Descriptor {
+        map_id: xxh3_64(&encoded),
+        code_id: code_id(text, &map),
+        words: map.words,
+        map: &encoded,
+    };
+    let definitions = dialect.define(text, &descriptor, &mut edits);
+    edits.insert(text.len(), format!("\n{groups}{definitions}"));
+    Ok(Instrumented { text: edits.apply(text), uncounted })
+}
+
+fn metadata_start(text: &[u8]) -> usize {
+    memmem::find(text, b"\n!").unwrap_or(text.len())
+}
+
+/// Changes with the code, its lines and its counters, but not with the folder it was built in.
+fn code_id(text: &[u8], map: &Map) -> u64 {
+    let end = metadata_start(text);
+    let start = memmem::find(&text[..end], b"\ntarget ").unwrap_or(0);
+    let mut hash = Xxh3::new();
+    hash.update(&text[start..end]);
+    for MappedFunction { function, counters, .. } in &map.functions {
+        let lines = function.blocks.iter().filter_map(|block| block.position).map(|at| at.line);
+        let numbers = lines.chain(counters.counted.iter().map(|edge| edge.0));
+        numbers.for_each(|number| hash.update(&number.to_le_bytes()));
+    }
+    hash.digest()
+}
+
+fn source_paths(module: &Module, options: &Options) -> Vec<SourcePath> {
+    let resolve = |path: &Path| resolve_path(&options.directory.join(path));
+    let of_file = |file: &SourceFile| resolve(&Path::new(&file.directory).join(&file.name));
+    let main = module.source_name.as_ref().map(|name| resolve(Path::new(name)));
+    let system: Vec<_> = options.system_directories.iter().map(|path| resolve(path)).collect();
+    let describe = |path: PathBuf| {
+        let is_main = main.as_ref() == Some(&path);
+        let is_system = !is_main && system.iter().any(|directory| path.starts_with(directory));
+        SourcePath { path: path.to_string_lossy().into_owned(), is_main, is_system }
+    };
+    module.files.iter().map(of_file).map(describe).collect()
+}

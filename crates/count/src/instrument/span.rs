@@ -1,0 +1,109 @@
+//! Says which loops an edge enters and leaves, for the purpose of trips.
+//!
+//! In `for (...) if (bad) exit(1);` the call is not part of the cycle, since it never comes back.
+//! But it stands in the loop, and the entry that reaches it is unfinished. So such dead ends count
+//! as inside.
+
+use llheat_flow::{LoopId, Node};
+use llheat_ir::{Function, TerminatorKind};
+use llheat_outline::Control;
+
+pub struct Spans<'a> {
+    control: &'a Control,
+    /// The innermost loop that each block stands in.
+    innermost: Vec<Option<LoopId>>,
+    /// For each loop, the one that it stands in.
+    parent: Vec<Option<LoopId>>,
+}
+
+impl<'a> Spans<'a> {
+    pub fn new(function: &Function, control: &'a Control) -> Self {
+        let Control { graph, forest, .. } = control;
+        let mut spans = Self {
+            control,
+            innermost: graph.nodes().map(|node| forest.innermost(node)).collect(),
+            parent: forest.ids().map(|id| forest.cycle(id).parent).collect(),
+        };
+        let mut last_block: Vec<Node> = forest.ids().map(|id| forest.cycle(id).header).collect();
+        for node in graph.nodes() {
+            forest.around(node).for_each(|id| last_block[id] = node);
+        }
+        // Outer loops first, so that an inner one takes over the dead ends that are its own.
+        for id in forest.ids() {
+            for node in dead_ends(function, control, id, last_block[id]) {
+                match forest.between(node, forest.cycle(id).header).last() {
+                    Some(outermost) => spans.parent[outermost] = Some(id),
+                    None => spans.innermost[node] = Some(id),
+                }
+            }
+        }
+        spans
+    }
+
+    /// The loops that `node` stands in, innermost first.
+    pub fn around(&self, node: Node) -> impl Iterator<Item = LoopId> + '_ {
+        std::iter::successors(self.innermost[node], |&id| self.parent[id])
+    }
+
+    /// Innermost first.
+    pub fn left(&self, source: Node, target: Node) -> Vec<LoopId> {
+        if self.innermost[source] == self.innermost[target] {
+            return Vec::new();
+        }
+        let stays = |id: LoopId| self.around(target).any(|other| other == id);
+        self.around(source).take_while(|&id| !stays(id)).collect()
+    }
+
+    pub fn entered(&self, source: Node, target: Node) -> Vec<LoopId> {
+        self.control.forest.between(target, source).collect()
+    }
+}
+
+/// The blocks outside a cycle that were written inside its statement, that control reaches only
+/// from there, and that lead to a call which does not return.
+fn dead_ends(function: &Function, control: &Control, id: LoopId, last_block: Node) -> Vec<Node> {
+    let Control { graph, forest, dominators } = control;
+    // Blocks stand in source order. A body may go on past its last `continue`.
+    let is_mid_statement = |node: &Node| {
+        let starts = ["if.", "sw.", "invoke.", "lpad", "cond.", "land.", "lor.", "do.body"];
+        starts.iter().any(|start| function.blocks[*node].name.starts_with(start))
+    };
+    let later = (last_block.0 + 1..graph.node_count() as u32).map(Node);
+    let last = later.take_while(is_mid_statement).last().unwrap_or(last_block);
+    let first = forest.cycle(id).header;
+    let range = || (first.0..=last.0).map(Node).filter(|&node| !forest.contains(id, node));
+
+    let stops = |node: Node| {
+        let terminator = &function.blocks[node].terminator;
+        let next =
+            terminator.successors.first().filter(|_| terminator.kind == TerminatorKind::Invoke);
+        let last = next.map_or(node, |&next| Node(next));
+        function.blocks[last].terminator.kind == TerminatorKind::Unreachable
+            && !function.blocks[node].calls.is_empty()
+    };
+    let mut inside = vec![false; (last.0 + 1).saturating_sub(first.0) as usize];
+    let place = |node: Node| (first..=last).contains(&node).then(|| (node.0 - first.0) as usize);
+    let is_inside = |inside: &[bool], node: Node| place(node).is_some_and(|at| inside[at]);
+
+    let mut work: Vec<Node> = range().filter(|&node| stops(node)).collect();
+    while let Some(node) = work.pop() {
+        if let Some(at) = place(node).filter(|&at| !inside[at] && !forest.contains(id, node)) {
+            inside[at] = true;
+            work.extend(graph.predecessors(node));
+        }
+    }
+    work.extend(range());
+    while let Some(node) = work.pop() {
+        let is_foreign = |from: Node| {
+            dominators.is_reachable(from) && !forest.contains(id, from) && !is_inside(&inside, from)
+        };
+        let goes_back_in = graph.successors(node).any(|next| forest.contains(id, next));
+        if let Some(at) = place(node).filter(|&at| inside[at])
+            && (goes_back_in || graph.predecessors(node).any(is_foreign))
+        {
+            inside[at] = false;
+            work.extend(graph.successors(node));
+        }
+    }
+    range().filter(|&node| is_inside(&inside, node) && dominators.is_reachable(node)).collect()
+}

@@ -1,0 +1,81 @@
+//! Which files of a folder belong to a recording.
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use super::{Error, counts_file};
+
+pub const COUNTS: &str = "counts";
+pub const MAPS: &str = "maps";
+
+pub fn map_path(recording: &Path, map_id: u64) -> PathBuf {
+    recording.join(MAPS).join(format!("{map_id:016x}.map"))
+}
+
+/// Whether a file is named as we name ours: 16 hex digits, perhaps a number, and `ending`.
+fn is_our_name(path: &Path, ending: &str) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let Some((id, rest)) = name.strip_suffix(ending).and_then(|stem| stem.split_at_checked(16))
+    else {
+        return false;
+    };
+    id.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && rest
+            .split('.')
+            .all(|part| part == "map" || part.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+fn last_run_in(file: &Path) -> Option<u64> {
+    let mut head = [0; counts_file::HEADER_WORDS * 8];
+    File::open(file).and_then(|mut file| file.read_exact(&mut head)).ok()?;
+    counts_file::last_run(&head)
+}
+
+fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    match fs::read_dir(folder) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        entries => entries
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
+            .map_err(Error::io(folder)),
+    }
+}
+
+/// The counts files directly in one recording.
+pub(super) fn counts_files(recording: &Path) -> Result<Vec<PathBuf>, Error> {
+    let mut files = list(&recording.join(COUNTS))?;
+    files.retain(|path| is_our_name(path, ".counts"));
+    Ok(files)
+}
+
+/// When a program last began to record here, in nanoseconds since 1970. `None` if none has.
+pub fn last_run(recording: &Path) -> Option<u64> {
+    counts_files(recording).ok()?.iter().filter_map(|file| last_run_in(file)).max()
+}
+
+/// Whether `file` holds counts, by its content. A damaged one is known by its name and place.
+pub fn is_counts_file(file: &Path) -> bool {
+    let folder = file.parent().and_then(Path::file_name);
+    (folder.is_some_and(|name| name == COUNTS) && is_our_name(file, ".counts"))
+        || last_run_in(file).is_some()
+}
+
+/// Removes a recording's own files, and leaves all others.
+pub fn clear(recording: &Path) -> Result<(), Error> {
+    let mut maps = list(&recording.join(MAPS))?;
+    maps.retain(|path| is_our_name(path, ".map") || is_our_name(path, ".draft"));
+    // Counts first, so that an interruption leaves none without its map.
+    for file in counts_files(recording)?.iter().chain(&maps) {
+        remove(file)?;
+    }
+    Ok(())
+}
+
+pub(super) fn remove(file: &Path) -> Result<(), Error> {
+    match fs::remove_file(file) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(file)(error)),
+        _ => Ok(()),
+    }
+}

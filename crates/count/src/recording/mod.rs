@@ -1,0 +1,180 @@
+//! Reads, sums and writes recordings. docs/recording.md describes the format.
+
+mod counts_file;
+mod folder;
+mod programs;
+mod read;
+mod solve;
+mod write;
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use folder::{clear, is_counts_file, last_run};
+pub use programs::{Builds, Programs};
+
+use llheat_outline::file_name;
+
+use crate::map::Map;
+use crate::trip_record;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("{}, byte {offset}: {what}", path.display())]
+    Damaged { path: PathBuf, offset: usize, what: String },
+    #[error("{} is in recording format {version}, and this llheat reads format {}", path.display(), counts_file::VERSION)]
+    Newer { path: PathBuf, version: u64 },
+    #[error("{} cannot be read without {}: {why}", path.display(), map.display())]
+    Map { path: PathBuf, map: PathBuf, why: String },
+}
+
+impl Error {
+    fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
+        |source| Self::Io { path: path.into(), source }
+    }
+
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::Io { .. } => "check the path, its permissions and the space on the disk",
+            Self::Newer { .. } => "read it with the llheat that built the program, or a later one",
+            Self::Damaged { .. } | Self::Map { .. } => {
+                "copy the whole recording folder again, or run the program again"
+            }
+        }
+    }
+}
+
+/// The summed counts of any number of runs.
+#[derive(Default)]
+pub struct Recording {
+    builds: Vec<Build>,
+    maps: HashMap<u64, Arc<LoadedMap>>,
+}
+
+struct LoadedMap {
+    map: Map,
+    bytes: Vec<u8>,
+}
+
+/// One executable, as it was between two rebuilds.
+struct Build {
+    path: String,
+    id: u64,
+    runs: u64,
+    images: Vec<Image>,
+}
+
+/// The counts of an executable's own code, or of one library that it loaded.
+struct Image {
+    /// Empty for the executable.
+    name: String,
+    modules: Vec<ModuleId>,
+    /// Nanoseconds since 1970.
+    last_run: u64,
+    /// The words of all modules, summed apart for each way of ending. Empty where there was none.
+    sums: [Vec<u64>; 3],
+    has_lost_counts: bool,
+    had_threads: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct ModuleId {
+    map_id: u64,
+    code_id: u64,
+    words: usize,
+}
+
+/// How the threads that wrote a file ended, at worst.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Clean,
+    /// The process ended while the thread had not.
+    LeftRunning,
+    /// Killed, crashed, or running even now.
+    Killed,
+}
+
+const ENDINGS: [Ending; 3] = [Ending::Clean, Ending::LeftRunning, Ending::Killed];
+
+impl Recording {
+    pub fn is_empty(&self) -> bool {
+        self.builds.is_empty()
+    }
+
+    /// Adds a recording that may come from another machine. The same build under the same file
+    /// name is the same program there, whatever its folder, unless that would be ambiguous.
+    pub fn absorb(&mut self, other: Recording) {
+        self.maps.extend(other.maps);
+        let twins = |builds: &[Build], of: &Build| -> Vec<String> {
+            let is_twin =
+                |build: &&Build| build.id == of.id && file_name(&build.path) == file_name(&of.path);
+            builds.iter().filter(is_twin).map(|build| build.path.clone()).collect()
+        };
+        let paths = other.builds.iter().map(|build| {
+            match (&twins(&self.builds, build)[..], twins(&other.builds, build).len()) {
+                ([ours], 1) => ours.clone(),
+                _ => build.path.clone(),
+            }
+        });
+        let paths: Vec<String> = paths.collect();
+        for (build, path) in other.builds.into_iter().zip(paths) {
+            self.add(Build { path, ..build });
+        }
+    }
+
+    fn add(&mut self, build: Build) {
+        let key = (&build.path, build.id);
+        let ours = match self.builds.binary_search_by(|ours| (&ours.path, ours.id).cmp(&key)) {
+            Ok(at) => &mut self.builds[at],
+            Err(at) => return self.builds.insert(at, build),
+        };
+        ours.runs = ours.runs.saturating_add(build.runs);
+        for image in build.images {
+            match ours.images.iter_mut().find(|ours| ours.is_same_code(&image)) {
+                Some(ours) => ours.add(image, &self.maps),
+                None => ours.images.push(image),
+            }
+        }
+    }
+}
+
+impl Image {
+    fn is_same_code(&self, other: &Image) -> bool {
+        let code = |module: &ModuleId| (module.code_id, module.words);
+        file_name(&self.name) == file_name(&other.name)
+            && self.modules.iter().map(code).eq(other.modules.iter().map(code))
+    }
+
+    /// Each module, with its place among the words.
+    fn spans(&self) -> impl Iterator<Item = (ModuleId, std::ops::Range<usize>)> + '_ {
+        self.modules.iter().scan(0, |start, &module| {
+            *start += module.words;
+            Some((module, *start - module.words..*start))
+        })
+    }
+
+    fn add(&mut self, other: Image, maps: &HashMap<u64, Arc<LoadedMap>>) {
+        self.last_run = self.last_run.max(other.last_run);
+        self.has_lost_counts |= other.has_lost_counts;
+        self.had_threads |= other.had_threads;
+        let spans: Vec<_> = self.spans().collect();
+        for (sum, words) in self.sums.iter_mut().zip(other.sums) {
+            if sum.is_empty() {
+                *sum = words;
+            } else if !words.is_empty() {
+                for (module, span) in &spans {
+                    let first_record = maps[&module.map_id].map.first_record;
+                    trip_record::add_words(
+                        &mut sum[span.clone()],
+                        &words[span.clone()],
+                        first_record,
+                    );
+                }
+            }
+        }
+    }
+}

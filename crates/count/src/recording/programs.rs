@@ -1,0 +1,196 @@
+//! Turns summed counters into programs, and says how far each count can be trusted.
+
+use std::collections::HashSet;
+
+use llheat_outline::{Counted, Counts, Program, Quality, Unit, short_names};
+use rayon::prelude::*;
+
+use super::solve::{self, Solution};
+use super::{Build, Ending, Image, Recording};
+use crate::map::{Map, MappedFunction};
+use crate::trip_record;
+
+/// What to do with the counts of code that has since been rebuilt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Builds {
+    Newest,
+    /// Each as a program of its own.
+    All,
+}
+
+#[derive(Default)]
+pub struct Programs {
+    pub programs: Vec<Program>,
+    pub warnings: Vec<String>,
+}
+
+/// One module of one image.
+struct Module<'a> {
+    map: &'a Map,
+    image: &'a Image,
+    span: std::ops::Range<usize>,
+    total: Vec<u64>,
+}
+
+impl Module<'_> {
+    fn words(&self, ending: Ending) -> &[u64] {
+        self.image.sums[ending as usize].get(self.span.clone()).unwrap_or_default()
+    }
+}
+
+impl Recording {
+    pub fn programs(&self, builds: Builds) -> Programs {
+        let mut found = Programs::default();
+        let by_path: Vec<&[Build]> = self.builds.chunk_by(|a, b| a.path == b.path).collect();
+        let names =
+            short_names(&by_path.iter().map(|same| same[0].path.as_str()).collect::<Vec<_>>());
+        for (same_path, name) in by_path.into_iter().zip(names) {
+            let versions = versions(same_path);
+            for (age, images) in versions.iter().enumerate() {
+                let name =
+                    if age == 0 { name.clone() } else { format!("{name} (older build {age})") };
+                if age == 0 || builds == Builds::All {
+                    let program = self.program(name, images, &mut found.warnings);
+                    found.programs.push(program);
+                }
+            }
+            if versions.len() > 1 && builds == Builds::Newest {
+                found.warnings.push(format!(
+                    "{name} was rebuilt between runs: only the build that ran last is shown \
+                     (--all-builds shows the others apart)"
+                ));
+            }
+        }
+        found
+    }
+
+    fn program(&self, name: String, images: &[&Image], warnings: &mut Vec<String>) -> Program {
+        let modules = images.iter().flat_map(|&image| image.spans().map(move |span| (image, span)));
+        let modules = modules.map(|(image, (id, span))| {
+            let map = &self.maps[&id.map_id].map;
+            let mut total = vec![0; id.words];
+            for words in image.sums.iter().filter_map(|sum| sum.get(span.clone())) {
+                trip_record::add_words(&mut total, words, map.first_record);
+            }
+            Module { map, image, span, total }
+        });
+        let modules: Vec<Module> = modules.collect();
+        let solutions: Vec<Vec<Solution>> = (modules.par_iter())
+            .map(|it| {
+                it.map.functions.par_iter().map(|mapped| solve::solve(mapped, &it.total)).collect()
+            })
+            .collect();
+        let trouble = Trouble::new(&modules, &solutions);
+        warnings.extend(trouble.warnings().map(|warning| format!("{name}: {warning}")));
+
+        let unit = |(module, solutions): (&Module, Vec<Solution>)| {
+            let functions = module.map.functions.par_iter().zip(solutions);
+            Unit {
+                files: module.map.files.clone(),
+                functions: functions
+                    .map(|(it, solution)| trouble.judge(module, it, solution))
+                    .collect(),
+            }
+        };
+        Program { name, units: modules.par_iter().zip(solutions).map(unit).collect() }
+    }
+}
+
+/// The sets of images that may be summed, the one that ran last first. A library that was rebuilt
+/// and then loaded with `dlopen` makes a set of its own.
+fn versions(builds: &[Build]) -> Vec<Vec<&Image>> {
+    let mut versions = Vec::new();
+    for build in builds {
+        let mut images: Vec<&Image> = build.images.iter().collect();
+        images.sort_by_key(|image| std::cmp::Reverse(image.last_run));
+        let mut seen = HashSet::new();
+        let (mut newest, older): (Vec<_>, Vec<_>) =
+            images.into_iter().partition(|it| seen.insert(&it.name));
+        newest.sort_by_key(|image| &image.name);
+        versions.push(newest);
+        versions.extend(older.into_iter().map(|image| vec![image]));
+    }
+    versions
+        .sort_by_key(|images| std::cmp::Reverse(images.iter().map(|image| image.last_run).max()));
+    versions
+}
+
+/// What happened to a program that may have disturbed its counts.
+struct Trouble {
+    was_killed: bool,
+    was_left_running: bool,
+    has_lost_counts: bool,
+    /// A signal handler ended the program or jumped away, so any code may have stopped anywhere.
+    has_left_handler: bool,
+    /// A frame may have moved to another thread, and gone on with the first one's counters.
+    may_have_migrated: bool,
+    has_leaked: bool,
+    is_inconsistent: bool,
+}
+
+impl Trouble {
+    fn new(modules: &[Module], solutions: &[Vec<Solution>]) -> Self {
+        let any = |test: &dyn Fn(&Module) -> bool| modules.iter().any(test);
+        let handlers: HashSet<_> = modules.iter().flat_map(|module| &module.map.handlers).collect();
+        let functions = modules.iter().flat_map(|module| &module.map.functions);
+        let mut solved = functions.zip(solutions.iter().flatten());
+        Self {
+            was_killed: any(&|it| !it.words(Ending::Killed).is_empty()),
+            was_left_running: any(&|it| !it.words(Ending::LeftRunning).is_empty()),
+            has_lost_counts: any(&|it| it.image.has_lost_counts),
+            may_have_migrated: any(&|it| it.map.switches_stacks)
+                && any(&|it| it.image.had_threads && !it.map.switches_stacks),
+            has_leaked: solutions.iter().flatten().any(|solution| solution.has_leaked),
+            is_inconsistent: solutions.iter().flatten().any(|solution| !solution.is_consistent),
+            has_left_handler: solved.any(|(mapped, solution)| {
+                solution.has_leaked && handlers.contains(&mapped.function.symbol)
+            }),
+        }
+    }
+
+    fn warnings(&self) -> impl Iterator<Item = &'static str> {
+        let is_explained = self.was_killed
+            || self.was_left_running
+            || self.has_lost_counts
+            || self.has_left_handler;
+        [
+            (self.was_killed, "a run crashed, was killed or is still going, so its counts are lower bounds"),
+            (self.was_left_running, "a thread was still running at exit, so its counts are lower bounds"),
+            (self.has_lost_counts, "a thread or a child could not write its counts, so all are lower bounds"),
+            (self.has_left_handler, "a signal handler did not return, so the counts of what it may have interrupted are lower bounds"),
+            (self.may_have_migrated, "it has threads and switches stacks, so functions that may have changed threads are inferred"),
+            (self.is_inconsistent && !is_explained, "some counts do not add up, and are marked inferred; a signal handler or a raw clone may have disturbed them"),
+        ]
+        .into_iter()
+        .filter_map(|(applies, warning)| applies.then_some(warning))
+    }
+
+    fn judge(&self, module: &Module, mapped: &MappedFunction, solution: Solution) -> Counted {
+        let Solution { mut counts, is_consistent, .. } = solution;
+        let has_open_loop = |counts: &Counts| {
+            !is_consistent || counts.loops.iter().any(|tally| tally.unfinished != Some(0))
+        };
+        let left_running = module.words(Ending::LeftRunning);
+        let may_have_migrated = self.may_have_migrated
+            && !module.map.switches_stacks
+            && !mapped.counters.leaks.is_empty();
+        let has_run = solve::has_run(mapped, &module.total);
+
+        if self.has_lost_counts || solve::has_run(mapped, module.words(Ending::Killed)) {
+            solve::mark_interrupted(mapped, &mut counts, true);
+        } else if self.has_left_handler && has_run {
+            let loops_too = has_open_loop(&counts);
+            solve::mark_interrupted(mapped, &mut counts, loops_too);
+        } else if solve::has_run(mapped, left_running) {
+            let loops_too = has_open_loop(&solve::solve(mapped, left_running).counts);
+            solve::mark_interrupted(mapped, &mut counts, loops_too);
+        } else if self.has_leaked && has_run {
+            counts.inferred_blocks = mapped.counters.after_tail_call.clone();
+        }
+        if (!is_consistent && counts.quality == Quality::Exact) || (may_have_migrated && has_run) {
+            counts.quality = Quality::Inferred;
+            counts.loops.iter_mut().for_each(|tally| tally.quality = Quality::Inferred);
+        }
+        Counted { function: mapped.function.clone(), loops: mapped.loops.clone(), counts }
+    }
+}

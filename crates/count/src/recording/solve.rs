@@ -1,0 +1,105 @@
+//! Works out all of a function's counts from its counters.
+
+use llheat_flow::{Edge, Node, conservation};
+use llheat_outline::{Body, Control, Counts, Quality};
+
+use crate::map::MappedFunction;
+use crate::network::{Network, Part};
+use crate::trip_record;
+
+pub struct Solution {
+    /// Marked exact, until the caller knows better.
+    pub counts: Counts,
+    /// Whether what entered each block left it.
+    pub is_consistent: bool,
+    /// Whether some call in it did not return, or returned twice.
+    pub has_leaked: bool,
+}
+
+/// Whether any of the function's words, among its module's, has counted something.
+pub fn has_run(mapped: &MappedFunction, words: &[u64]) -> bool {
+    let counters = &mapped.counters;
+    let records = mapped.loops.list.len() * trip_record::WORDS;
+    let own = words.iter().skip(counters.first_word).take(counters.counted.len());
+    own.chain(words.iter().skip(counters.first_record).take(records)).any(|&word| word != 0)
+}
+
+fn clamp(count: i128) -> u64 {
+    count.clamp(0, u64::MAX.into()) as u64
+}
+
+pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
+    let MappedFunction { function, loops, counters } = mapped;
+    let graph = Control::graph_of(function);
+    let network = Network::new(function, &graph, &counters.leaks);
+    let record = |id: usize| &words[counters.first_record + id * trip_record::WORDS..];
+
+    let mut flows: Vec<Option<i128>> = vec![None; network.graph.edge_count()];
+    counters.never_taken.iter().for_each(|&edge| flows[edge] = Some(0));
+    for (&edge, &word) in counters.counted.iter().zip(&words[counters.first_word..]) {
+        flows[edge] = Some(word.into());
+    }
+    for (id, exits) in counters.exits.iter().enumerate() {
+        if let [first, others @ ..] = &exits[..]
+            && flows[*first].is_none()
+        {
+            let ends =
+                trip_record::finished(record(id)) + i128::from(record(id)[trip_record::INHERITED]);
+            flows[*first] =
+                Some(ends - others.iter().filter_map(|&edge| flows[edge]).sum::<i128>());
+        }
+    }
+    let mut surplus = conservation::propagate(&network.graph, network.outside, &mut flows);
+    surplus[network.outside] = 0;
+
+    let mut is_consistent = surplus.iter().all(|&left| left == 0);
+    let mut has_leaked = false;
+    for edge in network.graph.edges() {
+        match (network.part(edge), flows[edge]) {
+            (_, None) => is_consistent = false,
+            (Part::Leak(_), Some(flow)) => has_leaked |= flow != 0,
+            (_, Some(flow)) => is_consistent &= flow >= 0,
+        }
+    }
+    let count = |edge: Edge| clamp(flows[edge].unwrap_or(0));
+    let mut counts = Counts {
+        blocks: graph.nodes().map(|block| count(network.block(block))).collect(),
+        edges: graph.edges().map(|edge| count(network.branch(edge))).collect(),
+        ..Counts::default()
+    };
+    counts.loops = loops.tally(&graph, &counts.blocks, &counts.edges);
+    for (id, tally) in counts.loops.iter_mut().enumerate() {
+        tally.entries = tally.entries.saturating_add(record(id)[trip_record::REJOINED]);
+        let unfinished = i128::from(tally.entries) - trip_record::finished(record(id));
+        is_consistent &= unfinished >= 0;
+        tally.unfinished = Some(clamp(unfinished));
+        tally.trips = tally.iterations.map(|_| trip_record::trips(record(id)));
+    }
+    Solution { counts, is_consistent, has_leaked }
+}
+
+/// Marks a function that may have stopped between two counters. What was counted directly is
+/// still a lower bound; what was derived may be off by one for each time that it stopped.
+pub fn mark_interrupted(mapped: &MappedFunction, counts: &mut Counts, loops_too: bool) {
+    let mut is_counted = vec![false; counts.blocks.len()];
+    for edge in &mapped.counters.counted {
+        // A block's edge has the block's number.
+        is_counted.get_mut(edge.index()).into_iter().for_each(|is| *is = true);
+    }
+    counts.quality = Quality::LowerBound;
+    let derived = (0..is_counted.len()).filter(|&block| !is_counted[block]);
+    counts.inferred_blocks = derived.map(Node::new).collect();
+    if !loops_too {
+        return;
+    }
+    for (tally, written) in counts.loops.iter_mut().zip(&mapped.loops.list) {
+        let doubt = tally.unfinished.unwrap_or(0);
+        tally.quality = Quality::LowerBound;
+        if let Body::AfterTest(body) = written.body {
+            let at_least = if body > written.header { counts.blocks[body] } else { 0 };
+            tally.header_count = tally.header_count.saturating_sub(doubt).max(at_least);
+        }
+        let at_least = tally.header_count.saturating_sub(tally.entries);
+        tally.backedges = tally.backedges.saturating_sub(doubt).max(at_least);
+    }
+}

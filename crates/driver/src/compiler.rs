@@ -1,0 +1,222 @@
+//! The counting compiler: takes clang's command line, and does what clang would, with counters.
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
+
+use crate::compile::Compilation;
+use crate::jobs::{Job, Listing};
+use crate::run_folder::{self, Note};
+use crate::{Clang, Error, Language, cache, clang, runtime};
+
+pub struct Compiler {
+    pub clang: Clang,
+    pub language: Language,
+    /// The folder of the `llheat run` that this compiler works for.
+    pub run_folder: Option<PathBuf>,
+}
+
+/// As a shell would give it.
+fn code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}
+
+fn say(line: impl AsRef<[u8]>) {
+    _ = io::stderr().write_all(line.as_ref());
+}
+
+fn warn(message: &str) {
+    say(format!("llheat: warning: {message}\n"));
+}
+
+impl Compiler {
+    /// Returns clang's exit status.
+    pub fn run(&self, arguments: &[OsString]) -> Result<u8, Error> {
+        if arguments.iter().any(|it| it == "-###" || it == "-cc1" || it == "-cc1as") {
+            return self.pass_on(&[], arguments);
+        }
+        let scratch = cache::scratch()?;
+        let listing = self.list(arguments, scratch.path())?;
+        if listing.diagnostics(&["error: "]).next().is_some() {
+            if listing.triple.is_empty() && !self.is_clang() {
+                return Err(Error::NotClang(self.clang.path.clone()));
+            }
+            return self.pass_on(&[], arguments);
+        }
+        let link = listing.jobs.iter().find(|job| job.is_link());
+        let compiles = listing.jobs.iter().any(Job::makes_code);
+        if let Some(why) = compiles.then(|| obstacle(&listing, link)).flatten() {
+            listing
+                .jobs
+                .iter()
+                .filter(|job| job.makes_code())
+                .for_each(|job| self.uncounted(job, &why));
+            return self.pass_on(&[], arguments);
+        }
+        let runtime = link.filter(|link| runtime::is_needed(&listing, link)).map(|link| {
+            self.note_plain_objects(link, scratch.path());
+            runtime::object(&self.clang, &listing, link, self.run_folder.as_deref())
+        });
+        let runtime = runtime.transpose()?;
+        if !compiles {
+            let added = runtime.iter().flat_map(|path| [OsStr::new("-Xlinker"), path.as_os_str()]);
+            return self.pass_on(&added.collect::<Vec<_>>(), arguments);
+        }
+        // Only the driver writes a compilation database, and only when it really compiles.
+        if arguments.iter().any(|it| it.to_string_lossy().starts_with("-MJ")) {
+            _ = self.clang.command(self.language).args(arguments).stdin(Stdio::null()).output();
+        }
+        self.run_jobs(
+            &listing,
+            arguments.iter().any(|it| it == "-v" || it == "--verbose"),
+            runtime,
+            scratch.path(),
+        )
+    }
+
+    fn pass_on(&self, added: &[&OsStr], arguments: &[OsString]) -> Result<u8, Error> {
+        let status = self.clang.command(self.language).args(added).args(arguments).status();
+        status.map(code).map_err(Error::spawn(&self.clang.path))
+    }
+
+    fn is_clang(&self) -> bool {
+        let version = self.clang.command(self.language).arg("--version").output();
+        version.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("clang"))
+    }
+
+    fn list(&self, arguments: &[OsString], scratch: &Path) -> Result<Listing, Error> {
+        let mut command = self.clang.command(self.language);
+        // Clang cannot see our terminal. A flag of the user's comes later, and wins.
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        let is_dumb = std::env::var_os("TERM").is_none_or(|name| name == "dumb");
+        if io::stderr().is_terminal() && !is_dumb && !is_set("NO_COLOR") {
+            command.arg("-fcolor-diagnostics");
+        }
+        command.arg("-###").args(arguments).env("TMPDIR", scratch).stdin(Stdio::null());
+        let listing =
+            Listing::parse(&command.output().map_err(Error::spawn(&self.clang.path))?.stderr);
+        // GCC answers `-###` too, and would compile everything without counters.
+        if !listing.triple.is_empty() && listing.version.is_empty() && !self.is_clang() {
+            return Err(Error::NotClang(self.clang.path.clone()));
+        }
+        Ok(listing)
+    }
+
+    /// Like clang, goes on after a failure with the jobs that do not need the failed one's output.
+    fn run_jobs(
+        &self,
+        listing: &Listing,
+        is_verbose: bool,
+        runtime: Option<PathBuf>,
+        scratch: &Path,
+    ) -> Result<u8, Error> {
+        let shown: &[&str] = if is_verbose { &[""] } else { &["warning: ", "note: ", "remark: "] };
+        listing.diagnostics(shown).for_each(say);
+        let mut first_failure = 0;
+        let mut missing: Vec<&OsStr> = Vec::new();
+        for job in &listing.jobs {
+            if job.arguments.iter().any(|argument| missing.contains(&argument.as_os_str())) {
+                missing.extend(job.output());
+                continue;
+            }
+            let mut with_runtime = job.clone();
+            if let Some(runtime) = runtime.as_ref().filter(|_| job.is_link()) {
+                let is_compiled = |it: &OsString| {
+                    listing.jobs.iter().any(|from| !from.is_link() && from.output() == Some(it))
+                };
+                let place =
+                    job.arguments.iter().position(is_compiled).unwrap_or(job.arguments.len());
+                with_runtime.arguments.insert(place, runtime.into());
+            }
+            if is_verbose {
+                say(with_runtime.display() + "\n");
+            }
+            let status = self.run_job(&with_runtime, listing, scratch)?;
+            if !status.success() {
+                self.report_failure(job, status);
+                missing.extend(job.output());
+                first_failure = if first_failure == 0 { code(status) } else { first_failure };
+            }
+        }
+        Ok(first_failure)
+    }
+
+    fn run_job(&self, job: &Job, listing: &Listing, scratch: &Path) -> Result<ExitStatus, Error> {
+        if !job.makes_code() {
+            let status = clang::command(&job.program).args(&job.arguments).status();
+            return status.map_err(Error::spawn(&job.program));
+        }
+        let compiled = Compilation { job, listing, scratch }.run()?;
+        compiled.warnings.iter().for_each(|warning| warn(warning));
+        match compiled.uncounted_because {
+            _ if !compiled.status.success() => {}
+            Some(why) => self.uncounted(job, &why),
+            None => self.note(Note::Counted, job.source()),
+        }
+        Ok(compiled.status)
+    }
+
+    /// What clang's driver does and says when a job fails.
+    fn report_failure(&self, job: &Job, status: ExitStatus) {
+        if let Some(output) = job.output().filter(|&it| it != "-" && Path::new(it).is_file()) {
+            _ = fs::remove_file(output);
+        }
+        let tool = match job.arguments.first().and_then(|first| first.to_str()) {
+            Some("-cc1" | "-cc1as") if status.code() == Some(1) => return,
+            Some("-cc1" | "-cc1as") => "clang frontend",
+            _ if job.is_link() => "linker",
+            _ => "assembler",
+        };
+        let how =
+            status.code().map_or("due to signal".into(), |code| format!("with exit code {code}"));
+        let program = PathBuf::from(self.clang.command(self.language).get_program());
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        let name = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-');
+        say(format!("{name}: error: {tool} command failed {how} (use -v to see invocation)\n"));
+    }
+
+    fn uncounted(&self, job: &Job, why: &str) {
+        warn(&format!("{} is compiled without counters: {why}", job.source().display()));
+    }
+
+    fn note(&self, note: Note, file: &OsStr) {
+        if let Some(folder) = &self.run_folder {
+            run_folder::note(folder, note, file);
+        }
+    }
+
+    /// Objects left from a build without llheat would make a table look whole when it is not.
+    fn note_plain_objects(&self, link: &Job, scratch: &Path) {
+        let is_users = |path: &&Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            name.ends_with(".o") && !name.contains("crt") && !path.starts_with(scratch)
+        };
+        let objects = link.arguments.iter().map(Path::new).filter(is_users);
+        for object in objects.filter(|_| self.run_folder.is_some()) {
+            if fs::read(object).is_ok_and(|bytes| !llheat_count::runtime::is_counted(&bytes)) {
+                self.note(Note::PlainObject, object.as_os_str());
+            }
+        }
+    }
+}
+
+/// Why what is being compiled cannot have counters.
+fn obstacle(listing: &Listing, link: Option<&Job>) -> Option<String> {
+    let triples = listing.jobs.iter().flat_map(|job| job.values("-triple"));
+    let mut triples = triples.map(OsStr::to_string_lossy);
+    if let Some(triple) = triples.find(|triple| !llheat_count::runtime::supports(triple)) {
+        return Some(format!(
+            "llheat counts on x86-64 and AArch64 Linux, and the target is {triple}"
+        ));
+    }
+    if listing.major_version().is_some_and(|major| major < 13) {
+        return Some("llheat needs clang 13 or later".into());
+    }
+    let is_start_file = |argument: &OsString| argument.to_string_lossy().ends_with("crt1.o");
+    link.filter(|link| !link.has("-shared") && runtime::is_needed(listing, link))
+        .filter(|link| !link.arguments.iter().any(is_start_file))
+        .map(|_| "counters need the C library's start-up code".into())
+}

@@ -1,0 +1,46 @@
+//! What can go wrong before a compiler has had its say.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no clang on PATH")]
+    NoClang,
+    #[error("the compiler {} was not found", .0.display())]
+    NoSuchCompiler(PathBuf),
+    #[error("{} does not behave like clang", .0.display())]
+    NotClang(PathBuf),
+    #[error("cannot run {}: {source}", program.display())]
+    Spawn { program: PathBuf, source: io::Error },
+    #[error("{}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("clang cannot compile the counting runtime:\n{0}")]
+    Runtime(String),
+    #[error("{} is too long a path for llheat's own files", .0.display())]
+    LongPath(PathBuf),
+}
+
+impl Error {
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::NoClang | Self::NoSuchCompiler(_) | Self::NotClang(_) => {
+                "install clang 13 or later, or name it with --clang PATH or LLHEAT_CLANG"
+            }
+            Self::Spawn { .. } => "check that it exists and may be run",
+            Self::Io { .. } => "check the path, its permissions and the space on the disk",
+            Self::Runtime(_) => {
+                "install the C library's headers for this target (Debian: libc6-dev)"
+            }
+            Self::LongPath(_) => "set XDG_CACHE_HOME and TMPDIR to shorter ones",
+        }
+    }
+
+    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
+        |source| Self::Io { path: path.into(), source }
+    }
+
+    pub(crate) fn spawn(program: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
+        |source| Self::Spawn { program: program.into(), source }
+    }
+}

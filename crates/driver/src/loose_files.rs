@@ -1,0 +1,71 @@
+//! Builds a program from a few source files, with no build system.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use llheat_count::runtime::PROGRAMS;
+use rayon::prelude::*;
+
+use crate::{Clang, Compiler, Error, Language, RunFolder};
+
+/// `None` for a file that goes straight to the linker.
+fn language_of(file: &Path) -> Option<Language> {
+    match file.extension().and_then(|extension| extension.to_str()) {
+        Some("cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii") => Some(Language::Cxx),
+        Some("c" | "i" | "s" | "S" | "ll" | "bc") => Some(Language::C),
+        _ => None,
+    }
+}
+
+/// Keeps a file's name from being taken for an option or a response file.
+fn as_argument(file: &Path) -> OsString {
+    let is_special =
+        file.as_os_str().as_encoded_bytes().first().is_some_and(|it| b"-@".contains(it));
+    if is_special { Path::new(".").join(file).into() } else { file.into() }
+}
+
+/// Compiles at -O2 unless `flags` say otherwise, and links with libm and threads. The program is
+/// named after the first file. `None` if clang has reported an error.
+pub fn build_files(
+    clang: &Clang,
+    folder: &RunFolder,
+    files: &[PathBuf],
+    flags: &[String],
+) -> Result<Option<PathBuf>, Error> {
+    let is_mixed = [Language::C, Language::Cxx]
+        .iter()
+        .all(|&it| files.iter().any(|file| language_of(file) == Some(it)));
+    let run = |language: Language, inputs: Vec<OsString>, rest: Vec<OsString>| {
+        let suits = |flag: &&String| {
+            !is_mixed
+                || !flag.starts_with("-std=")
+                || flag.contains("++") == (language == Language::Cxx)
+        };
+        let mut arguments: Vec<OsString> =
+            ["-O2", "-pthread", "-Qunused-arguments"].map(Into::into).into();
+        arguments.extend(
+            inputs.into_iter().chain(flags.iter().filter(suits).map(Into::into)).chain(rest),
+        );
+        let compiler =
+            Compiler { clang: clang.clone(), language, run_folder: Some(folder.path().into()) };
+        compiler.run(&arguments).map(|status| status == 0)
+    };
+    let compile = |(at, file): (usize, &PathBuf)| {
+        let Some(language) = language_of(file) else { return Ok(Some(as_argument(file))) };
+        let object = OsString::from(folder.path().join(format!("{at}.o")));
+        let rest = vec!["-c".into(), as_argument(file), "-o".into(), object.clone()];
+        Ok(run(language, Vec::new(), rest)?.then_some(object))
+    };
+    let objects: Result<Vec<_>, Error> = files.par_iter().enumerate().map(compile).collect();
+    let Some(objects) = objects?.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
+
+    let first = files.first().map_or(Path::new("program"), |file| file);
+    let source = first.canonicalize().map_err(Error::io(first))?.with_extension("");
+    let program = folder.path().join(PROGRAMS).join(source.strip_prefix("/").unwrap_or(&source));
+    let parent = program.parent().unwrap_or(folder.path());
+    fs::create_dir_all(parent).map_err(Error::io(parent))?;
+    let has_cxx = files.iter().any(|file| language_of(file) == Some(Language::Cxx));
+    let rest = vec!["-lm".into(), "-o".into(), program.clone().into()];
+    Ok(run(if has_cxx { Language::Cxx } else { Language::C }, objects, rest)?.then_some(program))
+}

@@ -1,0 +1,71 @@
+//! Compiles the runtime for a link, once for each compiler and target.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use llheat_count::runtime;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::jobs::{Job, Listing};
+use crate::{Clang, Error, Language, cache};
+
+const FILE_ENDING: &str = "-llheat-runtime.o";
+
+/// Whether `link` makes an executable or a shared library that does not have the runtime yet.
+/// Libtool copies it from one link's command line into the next.
+pub fn is_needed(listing: &Listing, link: &Job) -> bool {
+    runtime::supports(&listing.triple)
+        && !["-r", "--relocatable", "-Ur", "-i"].iter().any(|flag| link.has(flag))
+        && !link.arguments.iter().any(|it| it.as_bytes().ends_with(FILE_ENDING.as_bytes()))
+}
+
+/// The path of the runtime's object file.
+pub fn object(
+    clang: &Clang,
+    listing: &Listing,
+    link: &Job,
+    run_folder: Option<&Path>,
+) -> Result<PathBuf, Error> {
+    let mut target = vec![OsString::from(format!("--target={}", listing.triple))];
+    target.extend(
+        link.joined("--sysroot=").into_iter().flat_map(|root| ["--sysroot".into(), root.into()]),
+    );
+    let mut key = Xxh3::new();
+    let texts = runtime::SOURCES.iter().map(|(_, text)| *text).chain(runtime::FLAGS);
+    texts.chain([&*listing.version]).for_each(|text| key.update(text.as_bytes()));
+    target.iter().for_each(|flag| key.update(flag.as_bytes()));
+    let name = format!("{:016x}{FILE_ENDING}", key.digest());
+
+    let plain = cache::folder("runtime")?.join(&name);
+    if !plain.exists() {
+        cache::write(&plain, &compile(clang, &target)?, 0o644)?;
+    }
+    let Some(folder) = run_folder else { return Ok(plain) };
+    let mut bytes = fs::read(&plain).map_err(Error::io(&plain))?;
+    if !runtime::set_run_folder(&mut bytes, folder.as_os_str().as_bytes()) {
+        return Err(Error::LongPath(folder.into()));
+    }
+    cache::write(&folder.join(&name), &bytes, 0o644)?;
+    Ok(folder.join(name))
+}
+
+fn compile(clang: &Clang, target: &[OsString]) -> Result<Vec<u8>, Error> {
+    let scratch = cache::scratch()?;
+    for (name, text) in runtime::SOURCES {
+        fs::write(scratch.path().join(name), text).map_err(Error::io(scratch.path()))?;
+    }
+    let mut command = clang.command(Language::C);
+    command.args(runtime::FLAGS).args(target).args([
+        "-c",
+        runtime::SOURCES[0].0,
+        "-o",
+        "runtime.o",
+    ]);
+    let output = command.current_dir(&scratch).output().map_err(Error::spawn(&clang.path))?;
+    if !output.status.success() {
+        return Err(Error::Runtime(String::from_utf8_lossy(&output.stderr).trim_end().into()));
+    }
+    fs::read(scratch.path().join("runtime.o")).map_err(Error::io(scratch.path()))
+}

@@ -1,0 +1,115 @@
+//! One row for each loop of the source.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use llheat_outline::{Body, LoopCounts, Program, Statement};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::copies::{self, Copies, Variant};
+use crate::{Site, names};
+
+#[derive(Clone, Debug)]
+pub struct LoopRow {
+    pub site: Site,
+    pub header: String,
+    pub statement: Statement,
+    pub depth: u32,
+    pub irreducible: bool,
+    pub counts: LoopCounts,
+    /// IR instructions run in its own blocks.
+    pub work: u128,
+    /// The same, with the loops nested in it.
+    pub total_work: u128,
+    /// Its work, as a fraction of the program's.
+    pub share: f64,
+    /// How many template instances it stands for.
+    pub instances: usize,
+    /// Tells apart the loops of one function that have one position, as those of a macro do.
+    ordinal: usize,
+}
+
+pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
+    let functions = copies::find(program);
+    let total: u128 = functions.par_iter().map(Copies::work).sum();
+    let name: Arc<str> = program.name.as_str().into();
+    let has_loops =
+        |copies: &&Copies| copies.variants.iter().any(|it| !it.counted.loops.list.is_empty());
+    let rows = functions.par_iter().filter(has_loops);
+    rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect()
+}
+
+pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<LoopRow> {
+    let rows = copies.variants.iter().flat_map(|variant| of_variant(variant, site, total));
+    if copies.variants.len() == 1 { rows.collect() } else { sum_alike(rows, |_, _| {}) }
+}
+
+fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
+    let Variant { unit, counted, counts } = variant;
+    let loops = &counted.loops;
+    let mut work = vec![0; loops.list.len()];
+    for (innermost, block_work) in loops.innermost.iter().zip(variant.block_work()) {
+        innermost.iter().for_each(|&id| work[id] += block_work);
+    }
+    let mut total_work = work.clone();
+    for (id, written) in loops.list.iter().enumerate().rev() {
+        written.parent.iter().for_each(|&parent| total_work[parent] += total_work[id]);
+    }
+    let mut seen = FxHashMap::default();
+    let rows = loops.list.iter().zip(&counts.loops).enumerate();
+    rows.filter(|(_, (written, _))| written.body != Body::Never)
+        .map(|(id, (written, counts))| LoopRow {
+            site: site.at(unit, written.position),
+            header: counted.function.blocks[written.header].name.to_string(),
+            statement: written.statement,
+            depth: written.depth,
+            irreducible: written.irreducible,
+            counts: counts.clone(),
+            work: work[id],
+            total_work: total_work[id],
+            share: copies::share(work[id], total),
+            instances: 1,
+            ordinal: *seen.entry(written.position).and_modify(|count| *count += 1).or_insert(0),
+        })
+        .collect()
+}
+
+/// Sums the rows that are one loop of the source. `also` sees each sum and the row just added.
+fn sum_alike(
+    rows: impl Iterator<Item = LoopRow>,
+    also: impl Fn(&mut LoopRow, &LoopRow),
+) -> Vec<LoopRow> {
+    let mut sums: Vec<LoopRow> = Vec::new();
+    let mut places = FxHashMap::default();
+    for row in rows {
+        let Site { program, symbol, file, line, column, .. } = row.site.clone();
+        let unplaced = file.is_none().then_some(symbol);
+        match places.entry((program, file, line, column, row.ordinal, unplaced)) {
+            Entry::Vacant(place) => {
+                place.insert(sums.len());
+                sums.push(row);
+            }
+            Entry::Occupied(place) => {
+                let sum = &mut sums[*place.get()];
+                sum.counts.add(&row.counts);
+                sum.work += row.work;
+                sum.total_work += row.total_work;
+                sum.share += row.share;
+                also(sum, &row);
+            }
+        }
+    }
+    sums
+}
+
+/// Makes one row of all instances of a template's loop, with the hottest one's symbol.
+pub fn group_templates(mut rows: Vec<LoopRow>) -> Vec<LoopRow> {
+    rows.sort_by_key(|row| std::cmp::Reverse(row.work));
+    sum_alike(rows.into_iter(), |sum, row| {
+        if sum.instances == 1 && sum.site.function != row.site.function {
+            sum.site.function = names::template_name(&sum.site.symbol).into();
+        }
+        sum.instances += 1;
+    })
+}

@@ -1,0 +1,152 @@
+//! `llheat run`: build with counters, run, and print the loop table.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{env, fs, io};
+
+use llheat_count::recording;
+use llheat_driver::{BuildLog, Clang, NOWHERE, RunFolder};
+use signal_hook::consts::SIGINT;
+
+use crate::arguments::{Format, Inputs, Run};
+use crate::failure::{self, Failure, Status};
+use crate::{inputs, tables};
+
+pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
+    let flags = split_flags(&arguments.cflags)?;
+    let clang = Clang::find(clang)?;
+    let out = arguments.out.clone().unwrap_or_else(inputs::default_recording);
+    let absolute =
+        fs::create_dir_all(&out).and_then(|()| std::path::absolute(&out)).map_err(|error| {
+            Failure::new(
+                format!("cannot record in {}: {error}", out.display()),
+                "name another folder with --out",
+            )
+        })?;
+    let (folder, mut command, name) = match &arguments.build {
+        None => build_files(arguments, &clang, &flags)?,
+        Some(script) => build_project(arguments, &clang, script)?,
+    };
+
+    // Only now, so that a build that fails leaves the last recording as it was.
+    if !arguments.add {
+        recording::clear(&out)?;
+    }
+    let before = recording::last_run(&out);
+    folder.prepare(&mut command, &absolute)?;
+    if arguments.table.table.format != Format::Table {
+        command.stdout(io::stderr());
+    }
+    // Ctrl-C ends the command, and we go on to show what it had counted.
+    let is_over = Arc::new(AtomicBool::new(false));
+    _ = signal_hook::flag::register_conditional_default(SIGINT, is_over.clone());
+    let ended = wait_for(&mut command, &name)?;
+    is_over.store(true, Ordering::SeqCst);
+
+    let mut warnings = plain_objects(&folder.log()).into_iter().collect::<Vec<_>>();
+    warnings.extend((!ended.success()).then(|| format!("{name} failed ({ended})")));
+    if recording::last_run(&out) == before {
+        warnings.iter().for_each(|warning| failure::warn(warning));
+        return Err(nothing_recorded(&folder.log(), &name));
+    }
+    let inputs = Inputs { paths: vec![out], ..Inputs::default() };
+    let status = tables::loops_with(&inputs, &arguments.table, warnings)?;
+    Ok(if ended.success() { status } else { Status::FAILED })
+}
+
+fn split_flags(texts: &[String]) -> Result<Vec<String>, Failure> {
+    let split = |text: &String| {
+        shlex::split(text).ok_or_else(|| {
+            Failure::usage(
+                format!("--cflags has a quote that is never closed: {text}"),
+                "quote flags as in a shell",
+            )
+        })
+    };
+    Ok(texts.iter().map(split).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// The command to run, and what to call it.
+type Built = (RunFolder, Command, String);
+
+fn build_files(arguments: &Run, clang: &Clang, flags: &[String]) -> Result<Built, Failure> {
+    if let Some(file) = arguments.files.iter().find(|file| !file.is_file()) {
+        return Err(Failure::new(
+            format!("{} is not a file", file.display()),
+            "name source files, with the program's arguments after `--`; for a project use --build",
+        ));
+    }
+    let folder = RunFolder::temporary()?;
+    let Some(program) = llheat_driver::build_files(clang, &folder, &arguments.files, flags)? else {
+        return Err(Failure::new(
+            "the build failed",
+            "see clang's messages above; --cflags adds flags",
+        ));
+    };
+    let mut command = Command::new(&program);
+    command.args(&arguments.arguments);
+    Ok((folder, command, program.file_name().unwrap_or_default().to_string_lossy().into()))
+}
+
+/// With nothing else to run, the build is the run.
+fn build_project(arguments: &Run, clang: &Clang, script: &OsStr) -> Result<Built, Failure> {
+    let llheat = env::current_exe().unwrap_or_else(|_| PathBuf::from("llheat"));
+    let folder = RunFolder::for_project(clang, &llheat)?;
+    let mut build = Command::new("/bin/sh");
+    build.arg("-c").arg(script);
+    let name = format!("`{}`", script.display());
+    let [program, rest @ ..] = &arguments.arguments[..] else { return Ok((folder, build, name)) };
+
+    failure::progress(&format!("building with {name}"));
+    // Probes and generators that the build runs are not what the user asked about.
+    folder.prepare(&mut build, Path::new(NOWHERE))?;
+    let ended = wait_for(build.stdout(Stdio::from(io::stderr())), &name)?;
+    if !ended.success() {
+        let help = "see its messages above; it is compiled by clang, also where it calls gcc or cc";
+        return Err(Failure::new(format!("the build {name} failed ({ended})"), help));
+    }
+    let words: Vec<_> = arguments.arguments.iter().map(|word| word.to_string_lossy()).collect();
+    let name = format!("`{}`", words.join(" "));
+    failure::progress(&format!("running {name}"));
+    let mut command = Command::new(program);
+    command.args(rest);
+    Ok((folder, command, name))
+}
+
+fn wait_for(command: &mut Command, name: &str) -> Result<ExitStatus, Failure> {
+    command.status().map_err(|error| {
+        let help = "give the program and each argument as separate words; for a shell command use sh -c '...'";
+        Failure::new(format!("cannot run {name}: {error}"), help)
+    })
+}
+
+fn plain_objects(log: &BuildLog) -> Option<String> {
+    let first = log.plain_objects.first()?;
+    let others = match log.plain_objects.len() - 1 {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    Some(format!(
+        "objects without counters were linked ({first}{others}), so their loops are missing; \
+         if they are from an earlier build, clean it first"
+    ))
+}
+
+fn nothing_recorded(log: &BuildLog, name: &str) -> Failure {
+    match log.counted_files {
+        0 => Failure::new(
+            "nothing was compiled with counters, and no counted program ran",
+            "the build may be up to date from before: clean it first. It may also name its compiler \
+             by a full path, or remember one in CMakeCache.txt: have it use $CC and $CXX",
+        ),
+        files => Failure::new(
+            format!(
+                "{files} of the build's files were compiled with counters, but no counted program ran"
+            ),
+            format!("check that {name} runs what was just built, and not an installed copy"),
+        ),
+    }
+}

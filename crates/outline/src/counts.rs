@@ -1,0 +1,84 @@
+//! What one function did, and how far the numbers can be trusted.
+
+use crate::{Node, Trips};
+
+/// Best first, so that the quality of a sum is the maximum.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Quality {
+    #[default]
+    Exact,
+    /// Counted, but the last counts may be missing.
+    LowerBound,
+    /// May be off either way.
+    Inferred,
+}
+
+impl Quality {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::LowerBound => "lower-bound",
+            Self::Inferred => "inferred",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Counts {
+    pub quality: Quality,
+    /// How often each block began. The first is how often the function was entered.
+    pub blocks: Vec<u64>,
+    /// For each edge of [`Control::graph_of`](crate::Control::graph_of).
+    pub edges: Vec<u64>,
+    /// Blocks whose counts are inferred although the function's are better. Sorted.
+    pub inferred_blocks: Vec<Node>,
+    pub loops: Vec<LoopCounts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LoopCounts {
+    pub quality: Quality,
+    pub entries: u64,
+    pub iterations: Option<u64>,
+    pub header_count: u64,
+    pub backedges: u64,
+    pub unfinished: Option<u64>,
+    pub trips: Option<Trips>,
+}
+
+impl Counts {
+    /// Both must be of the same blocks.
+    pub fn add(&mut self, other: &Counts) {
+        let ours = self.blocks.iter_mut().chain(&mut self.edges);
+        for (ours, theirs) in ours.zip(other.blocks.iter().chain(&other.edges)) {
+            *ours = ours.saturating_add(*theirs);
+        }
+        self.loops.iter_mut().zip(&other.loops).for_each(|(ours, theirs)| ours.add(theirs));
+        self.quality = self.quality.max(other.quality);
+        self.inferred_blocks.extend(&other.inferred_blocks);
+        self.inferred_blocks.sort_unstable();
+        self.inferred_blocks.dedup();
+    }
+}
+
+impl LoopCounts {
+    /// Iterations for each entry, the unfinished ones too.
+    pub fn mean_trip(&self) -> Option<f64> {
+        Some(self.iterations? as f64 / self.entries as f64).filter(|_| self.entries > 0)
+    }
+
+    /// What is unknown on either side is unknown in the sum.
+    pub fn add(&mut self, other: &LoopCounts) {
+        let sum = |ours: Option<u64>, theirs: Option<u64>| Some(ours?.saturating_add(theirs?));
+        self.quality = self.quality.max(other.quality);
+        self.entries = self.entries.saturating_add(other.entries);
+        self.iterations = sum(self.iterations, other.iterations);
+        self.header_count = self.header_count.saturating_add(other.header_count);
+        self.backedges = self.backedges.saturating_add(other.backedges);
+        self.unfinished = sum(self.unfinished, other.unfinished);
+        match (&mut self.trips, &other.trips) {
+            (Some(ours), Some(theirs)) => ours.add(theirs),
+            _ => self.trips = None,
+        }
+    }
+}

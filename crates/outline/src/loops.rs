@@ -1,0 +1,199 @@
+//! Describes each cycle of a function as the loop that its author wrote.
+
+use llheat_flow::{Graph, LoopId, Node};
+use llheat_ir::{Function, Position, TerminatorKind, Test};
+
+use crate::statement::{self, Statement};
+use crate::{Control, LoopCounts};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Loops {
+    /// In preorder.
+    pub list: Vec<Loop>,
+    /// For each block.
+    pub innermost: Vec<Option<LoopId>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    pub header: Node,
+    pub parent: Option<LoopId>,
+    pub depth: u32,
+    pub irreducible: bool,
+    pub statement: Statement,
+    /// Of the `for`, `while` or `do`; else of the first code in the loop.
+    pub position: Option<Position>,
+    pub body: Body,
+}
+
+/// Where an iteration begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Body {
+    /// No test stands at the top.
+    Header,
+    AfterTest(Node),
+    /// The top may be the loop's test, or the body's first `if`.
+    Unknown,
+    /// `while (0)`: a cycle in the graph, but a statement that cannot repeat.
+    Never,
+}
+
+impl Loop {
+    /// The block whose runs are the loop's iterations, where they are known.
+    pub fn iteration_block(&self) -> Node {
+        match self.body {
+            Body::AfterTest(block) => block,
+            Body::Header | Body::Unknown | Body::Never => self.header,
+        }
+    }
+}
+
+impl Loops {
+    pub fn new(function: &Function, control: &Control) -> Self {
+        let Control { graph, forest, .. } = control;
+        let innermost: Vec<_> = graph.nodes().map(|node| forest.innermost(node)).collect();
+        if forest.is_empty() {
+            return Self { list: Vec::new(), innermost };
+        }
+        let mut own_blocks = vec![Vec::new(); forest.len()];
+        for node in graph.nodes() {
+            if let Some(id) = innermost[node] {
+                own_blocks[id].push(node);
+            }
+        }
+        let is_clangs =
+            |name: &str| ["for.", "while.", "do.", "if."].iter().any(|p| name.starts_with(p));
+        let reader = Reader {
+            function,
+            control,
+            named_bodies: function
+                .blocks
+                .iter()
+                .any(|block| is_clangs(&block.name))
+                .then(|| statement::bodies(function, control)),
+        };
+        let list = forest.ids().map(|id| reader.describe(id, &own_blocks[id])).collect();
+        Self { list, innermost }
+    }
+
+    /// What follows for each loop from the counts of blocks and edges: all but the trips.
+    pub fn tally(&self, graph: &Graph, blocks: &[u64], edges: &[u64]) -> Vec<LoopCounts> {
+        let tally = |written: &Loop| LoopCounts {
+            iterations: (written.body != Body::Unknown).then(|| blocks[written.iteration_block()]),
+            header_count: blocks[written.header],
+            ..LoopCounts::default()
+        };
+        let mut tallies: Vec<_> = self.list.iter().map(tally).collect();
+        let last_nested = self.last_nested();
+        for edge in graph.edges().filter(|&edge| edges[edge] > 0) {
+            let (from, target) = (self.innermost[graph.source(edge)], graph.target(edge));
+            for id in std::iter::successors(self.innermost[target], |&id| self.list[id].parent) {
+                let LoopCounts { entries, backedges, .. } = &mut tallies[id];
+                if from.is_some_and(|from| (id..=last_nested[id]).contains(&from)) {
+                    if self.list[id].header == target {
+                        *backedges = backedges.saturating_add(edges[edge]);
+                    }
+                    break;
+                }
+                *entries = entries.saturating_add(edges[edge]);
+            }
+        }
+        tallies
+    }
+
+    /// For each loop, the last one that it holds, or itself.
+    fn last_nested(&self) -> Vec<LoopId> {
+        let mut last: Vec<_> = (0..self.list.len()).map(LoopId::new).collect();
+        for (id, written) in self.list.iter().enumerate().rev() {
+            if let Some(parent) = written.parent {
+                last[parent] = last[parent].max(last[id]);
+            }
+        }
+        last
+    }
+}
+
+struct Reader<'a> {
+    function: &'a Function,
+    control: &'a Control,
+    /// `None` where the blocks do not have clang's names.
+    named_bodies: Option<Vec<Option<Node>>>,
+}
+
+impl Reader<'_> {
+    fn describe(&self, id: LoopId, own_blocks: &[Node]) -> Loop {
+        let Control { graph, forest, .. } = self.control;
+        let blocks = &self.function.blocks;
+        let cycle = forest.cycle(id);
+        // A loop that is only entered by a jump into its middle has its header there.
+        let top = match Statement::starting_at(&blocks[own_blocks[0]].name) {
+            Statement::Other => cycle.header,
+            _ => own_blocks[0],
+        };
+        let statement = Statement::starting_at(&blocks[top].name);
+        let into_top = |from_inside: bool| {
+            let from = graph.predecessors(top);
+            let from = from.filter(move |&from| forest.contains(id, from) == from_inside);
+            from.map(|from| &blocks[from].terminator)
+        };
+        let start = into_top(true).find_map(|latch| latch.loop_start);
+        let body = match &self.named_bodies {
+            Some(bodies) => self.named_body(bodies[top].filter(|&body| forest.contains(id, body))),
+            None => self.unnamed_body(id, own_blocks, start),
+        };
+
+        let at_test = || match body {
+            Body::AfterTest(body) => blocks[graph.predecessors(body).next()?].terminator.position,
+            _ => None,
+        };
+        let at_door = || into_top(false).find_map(|branch| branch.position);
+        let position = match statement {
+            Statement::Other => start.or(blocks[top].position).or_else(at_door),
+            _ => start.or_else(at_test).or_else(at_door).or(blocks[top].position),
+        };
+        Loop {
+            header: cycle.header,
+            parent: cycle.parent,
+            depth: cycle.depth,
+            irreducible: cycle.irreducible,
+            statement,
+            position,
+            body,
+        }
+    }
+
+    fn named_body(&self, body: Option<Node>) -> Body {
+        let Some(body) = body else { return Body::Header };
+        let never = |from: Node| self.function.blocks[from].terminator.test == Test::Always(false);
+        let is_dead = self.control.graph.predecessors(body).all(never);
+        if is_dead { Body::Never } else { Body::AfterTest(body) }
+    }
+
+    /// Clang gives the branch that ends a loop's test the position of the loop's keyword.
+    fn unnamed_body(&self, id: LoopId, own_blocks: &[Node], start: Option<Position>) -> Body {
+        let Control { graph, dominators, forest } = self.control;
+        let blocks = &self.function.blocks;
+        let header = forest.cycle(id).header;
+        let latches: Vec<_> =
+            graph.predecessors(header).filter(|&from| forest.contains(id, from)).collect();
+        let mut tests = own_blocks.iter().filter_map(|&node| {
+            let terminator = &blocks[node].terminator;
+            let stays = graph.successors(node).find(|&next| forest.contains(id, next))?;
+            let could_be_test =
+                matches!(terminator.kind, TerminatorKind::Branch | TerminatorKind::Switch)
+                    && stays != header
+                    && graph.successors(node).any(|next| !forest.contains(id, next))
+                    && (forest.cycle(id).irreducible
+                        || latches.iter().all(|&latch| dominators.dominates(node, latch)));
+            could_be_test.then_some((terminator.position, stays))
+        });
+        let first_code = blocks[header].position;
+        // Within a macro, or on one line without columns, everything has the keyword's position.
+        // Rust marks no loops at all, and names its first block `start`.
+        if first_code.is_none() || first_code == start || blocks[0].name == "start" {
+            return if tests.next().is_none() { Body::Header } else { Body::Unknown };
+        }
+        let test = tests.find(|&(position, _)| position.is_some() && position == start);
+        test.map_or(Body::Header, |(_, body)| Body::AfterTest(body))
+    }
+}

@@ -1,0 +1,55 @@
+//! Gives files and programs one name each, and a short one.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+
+/// Takes out `.` and `..`, so that one header has one name however it was included.
+pub fn resolve_path(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if resolved.file_name().is_some() => {
+                // Above a symbolic link, such as /lib, lies the parent of its target.
+                if resolved.is_absolute() && resolved.is_symlink() {
+                    resolved = resolved.canonicalize().unwrap_or(resolved);
+                }
+                resolved.pop();
+            }
+            _ => resolved.push(part),
+        }
+    }
+    resolved
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// The file name of each path, with as many folders as it takes to tell it from the others.
+pub fn short_names(paths: &[&str]) -> Vec<String> {
+    fn tails(path: &str) -> impl Iterator<Item = &str> {
+        path.rmatch_indices('/').map(move |(at, _)| &path[at + 1..]).chain([path])
+    }
+    // `None` where two paths end so.
+    let mut owners: HashMap<&str, Option<&str>> = HashMap::new();
+    for &path in paths {
+        for tail in tails(path) {
+            let owner = owners.entry(tail).or_insert(Some(path));
+            *owner = owner.filter(|&owner| owner == path);
+        }
+    }
+    let shorten = |path| tails(path).find(|tail| owners[tail].is_some()).unwrap_or(path).to_owned();
+    paths.iter().copied().map(shorten).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_as_short_as_stays_unique() {
+        let names = short_names(&["/a/x/t", "/b/x/t", "/b/y/t", "/b/u", "/t", "/b/u"]);
+        assert_eq!(names, ["a/x/t", "b/x/t", "y/t", "u", "/t", "u"]);
+    }
+}

@@ -1,0 +1,36 @@
+//! A whole program with its counts.
+
+use llheat_ir::Function;
+
+use crate::{Counts, Loops};
+
+/// One executable, with the libraries that it loaded.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// Unique among the programs that were read together.
+    pub name: String,
+    pub units: Vec<Unit>,
+}
+
+/// What one source file was compiled to.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// Indexed by [`FileId`](llheat_ir::FileId).
+    pub files: Vec<SourcePath>,
+    pub functions: Vec<Counted>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SourcePath {
+    pub path: String,
+    /// The unit's own source file, as opposed to one that it included.
+    pub is_main: bool,
+    pub is_system: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Counted {
+    pub function: Function,
+    pub loops: Loops,
+    pub counts: Counts,
+}

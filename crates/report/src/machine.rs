@@ -1,0 +1,52 @@
+//! JSON and CSV, for programs to read.
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+use crate::{Report, Row};
+
+const SCHEMA: u32 = 1;
+
+/// One row to a line, so that grep and diff work on it too.
+pub fn write_json<R: Row>(report: &Report<R>, mut out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "{{\"schema\": {SCHEMA}, \"kind\": \"{}\", \"rows\": [", R::KIND)?;
+    for (at, row) in report.shown().iter().enumerate() {
+        out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
+        serde_json::to_writer(&mut out, &row.record())?;
+    }
+    write!(out, "\n], \"warnings\": ")?;
+    serde_json::to_writer(&mut out, report.warnings)?;
+    writeln!(out, "}}")
+}
+
+pub fn write_csv<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> {
+    let mut csv = csv::Writer::from_writer(out);
+    // The csv crate would otherwise hide that a pipe was closed.
+    let unwrap = |error: csv::Error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    };
+    csv.write_record(R::FIELDS.iter().map(|field| field.replace('.', "_"))).map_err(unwrap)?;
+    for row in report.shown() {
+        // By way of text, since a `Value` cannot be made from an integer past 64 bits.
+        let record: Value = serde_json::from_slice(&serde_json::to_vec(&row.record())?)?;
+        let value = |field: &&str| field.split('.').fold(&record, |value, name| &value[name]);
+        csv.write_record(R::FIELDS.iter().map(value).map(cell)).map_err(unwrap)?;
+    }
+    csv.flush()
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        // A spreadsheet would run it as a formula.
+        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
+            format!("'{text}")
+        }
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
+        Value::Object(fields) => fields.values().map(cell).collect::<Vec<_>>().join(":"),
+        other => other.to_string(),
+    }
+}

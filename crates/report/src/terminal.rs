@@ -1,0 +1,70 @@
+//! A table for the terminal. It is written with colours; the stream drops them where unwanted.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use unicode_width::UnicodeWidthStr;
+
+use crate::column::{Column, Kind};
+use crate::{Report, Row, text};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const CHART: Style = AnsiColor::Cyan.on_default();
+const GAP: &str = "  ";
+/// The last column is cut to fit the terminal, but to no less than this.
+const LEAST_LAST_WIDTH: usize = 24;
+
+pub fn write<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> {
+    let title = text::printable(&report.title());
+    writeln!(out, "{BOLD}{title}{BOLD:#}. {DIM}{}{DIM:#}", R::CAPTION)?;
+    let mut columns = report.columns();
+    for cell in columns.iter_mut().flat_map(|column| &mut column.cells) {
+        *cell = text::printable(cell);
+    }
+    let width = |column: &Column| {
+        column.cells.iter().map(|cell| cell.width()).fold(column.title.len(), usize::max)
+    };
+    let widths: Vec<usize> = columns.iter().map(width).collect();
+    let before_last: usize = widths.iter().rev().skip(1).map(|width| width + GAP.len()).sum();
+    let room = report
+        .width
+        .map_or(usize::MAX, |all| all.saturating_sub(before_last).max(LEAST_LAST_WIDTH));
+
+    let mut line = |cell: &dyn Fn(&Column) -> (&str, Style)| {
+        for (at, (column, &width)) in columns.iter().zip(&widths).enumerate() {
+            let (text, style) = cell(column);
+            let padding = " ".repeat(width - text.width());
+            match () {
+                () if at + 1 == columns.len() => {
+                    write!(out, "{style}{}{style:#}", text::fit(text, room))?
+                }
+                () if column.is_right_aligned() => {
+                    write!(out, "{padding}{style}{text}{style:#}{GAP}")?
+                }
+                () => write!(out, "{style}{text}{style:#}{padding}{GAP}")?,
+            }
+        }
+        writeln!(out)
+    };
+    if !columns.is_empty() {
+        line(&|column| (column.title, BOLD))?;
+    }
+    for (at, row) in report.shown().iter().enumerate() {
+        line(&|column| (&column.cells[at], style(column.kind, row.share().unwrap_or(0.0))))?;
+    }
+    match report.rest() {
+        Some(rest) => writeln!(out, "{DIM}{rest} (--top N shows more){DIM:#}"),
+        None => Ok(()),
+    }
+}
+
+fn style(kind: Kind, share: f64) -> Style {
+    match kind {
+        Kind::Share if share >= 0.1 => AnsiColor::Red.on_default().bold(),
+        Kind::Share if share >= 0.01 => AnsiColor::Yellow.on_default(),
+        Kind::Caveat => AnsiColor::Magenta.on_default(),
+        Kind::Chart => CHART,
+        Kind::Share | Kind::Number | Kind::Text => Style::new(),
+    }
+}

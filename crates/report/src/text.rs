@@ -1,0 +1,81 @@
+//! Numbers and names, as people read them.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+/// Stands for a value that is not known.
+pub const UNKNOWN: &str = "-";
+
+/// With a comma between thousands.
+pub fn number(value: impl Into<u128>) -> String {
+    let digits = value.into().to_string();
+    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
+    groups.collect::<Vec<_>>().join(",")
+}
+
+pub fn optional(value: Option<u64>) -> String {
+    value.map_or(UNKNOWN.into(), number)
+}
+
+/// To one decimal.
+pub fn mean(value: Option<f64>) -> String {
+    let tenths = value.map(|value| (value * 10.0).round() as u128);
+    tenths.map_or(UNKNOWN.into(), |tenths| format!("{}.{}", number(tenths / 10), tenths % 10))
+}
+
+/// Only nothing is 0%.
+pub fn percent(share: f64) -> String {
+    match share {
+        0.0 => "0%".into(),
+        ..0.0005 => "<0.1%".into(),
+        _ => format!("{:.1}%", share * 100.0),
+    }
+}
+
+pub fn counted(count: usize, plural: &str) -> String {
+    let noun = if count == 1 { plural.trim_end_matches('s') } else { plural };
+    format!("{} {noun}", number(count as u64))
+}
+
+/// Spells out control characters, which a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let turns_text = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if letter.is_control() || turns_text {
+            safe.extend(letter.escape_default());
+        } else {
+            safe.push(letter);
+        }
+    }
+    safe
+}
+
+/// Cuts `text` to `width` columns, with an ellipsis if it was longer.
+pub fn fit(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 0;
+    let kept = text.chars().take_while(|letter| {
+        used += letter.width().unwrap_or(0);
+        used < width
+    });
+    kept.chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formats() {
+        assert_eq!(
+            [0, 999, 1000, u64::MAX].map(number),
+            ["0", "999", "1,000", "18,446,744,073,709,551,615"]
+        );
+        assert_eq!([Some(1999.96), Some(0.25), None].map(mean), ["2,000.0", "0.3", "-"]);
+        assert_eq!([0.0, 1e-9, 0.1234].map(percent), ["0%", "<0.1%", "12.3%"]);
+        assert_eq!(printable("é\u{1b}[2J\n"), "é\\u{1b}[2J\\n");
+        assert_eq!((fit("abcdef", 4), fit("abcd", 4)), ("abc…".into(), "abcd".into()));
+    }
+}
