@@ -192,6 +192,30 @@ impl Callee {
     }
 }
 
+impl Test {
+    /// `expected` is what `llvm.expect` says of the left-hand side.
+    pub(crate) fn of_comparison(
+        predicate: Predicate,
+        against: Against,
+        expected: Option<bool>,
+    ) -> Self {
+        match (expected, predicate, against) {
+            (Some(value), Predicate::Unequal, Against::Zero) => Self::Expected(value),
+            (Some(value), Predicate::Equal, Against::Zero) => Self::Expected(!value),
+            _ => Self::Compare(predicate, against),
+        }
+    }
+}
+
+pub(crate) fn name_from_bytes(bytes: &[u8]) -> Name {
+    Name::from_utf8(bytes).unwrap_or_else(|_| Name::from_utf8_lossy(bytes))
+}
+
+/// Whether `symbol` is `llvm.expect` for some integer type.
+pub(crate) fn is_expect(symbol: &[u8]) -> bool {
+    symbol.starts_with(b"llvm.expect.i")
+}
+
 /// Whether a call of `symbol` only tells the compiler something.
 pub(crate) fn is_marker(symbol: &[u8]) -> bool {
     symbol.starts_with(b"llvm.dbg.") || symbol.starts_with(b"llvm.lifetime.")

@@ -80,10 +80,14 @@ impl<'a> Reader<'a> {
                 self.instruction(lexer, start, result, opcode)?;
                 self.note_name(result);
             }
-            // Debug records, a landing pad's clauses, and the further lines of a wrapped phi.
-            Token::Group(_)
-            | Token::Word(b"cleanup" | b"catch" | b"filter" | b"uselistorder")
-            | Token::Punct(b'[' | b',') => _ = lexer.rest_of_line(),
+            // A debug record is no instruction, and neither is the order of a use list.
+            Token::Group(_) | Token::Word(b"uselistorder") => _ = lexer.rest_of_line(),
+            // A landing pad's clauses and the further lines of a wrapped phi. The last has the `!dbg`.
+            Token::Word(b"cleanup" | b"catch" | b"filter") | Token::Punct(b'[' | b',') => {
+                let offset = lexer.offset();
+                let location = instruction::location_in(lexer.rest_of_line(), offset);
+                self.locate(location)?;
+            }
             Token::Word(opcode @ [b'a'..=b'z', ..]) => {
                 self.instruction(lexer, start, &[], opcode)?
             }
@@ -155,12 +159,17 @@ impl<'a> Reader<'a> {
 
     /// Adds an instruction to the open block, and returns its position.
     fn tally(&mut self, location: Option<Reference>) -> Result<Option<Position>, Fault> {
-        let position = match location {
-            Some(location) => self.index.metadata.position(location, &mut self.scopes)?,
-            None => None,
-        };
         let block = &mut self.open.get_or_insert_default().block;
         block.instructions = block.instructions.saturating_add(1);
+        self.locate(location)
+    }
+
+    /// Notes the position of the open block's last instruction, and returns it.
+    fn locate(&mut self, location: Option<Reference>) -> Result<Option<Position>, Fault> {
+        let (Some(location), Some(OpenBlock { block, .. })) = (location, &mut self.open) else {
+            return Ok(None);
+        };
+        let position = self.index.metadata.position(location, &mut self.scopes)?;
         block.position = block.position.or(position);
         if let Some(Position { file, line, .. }) = position.filter(|_| self.detail == Detail::Full)
             && block.lines.last() != Some(&(file, line))
@@ -181,7 +190,7 @@ impl<'a> Reader<'a> {
             if crate::is_marker(symbol) {
                 return Ok(());
             }
-            if symbol.starts_with(b"llvm.expect.i") {
+            if crate::is_expect(symbol) {
                 open.conditions.expect = match operands.last_argument {
                     Some(Token::Word(b"0" | b"false")) => Some((result, false)),
                     Some(Token::Word(b"1" | b"true")) => Some((result, true)),

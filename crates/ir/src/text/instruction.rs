@@ -13,9 +13,9 @@ pub(super) struct Operands<'a> {
     /// A `Global`, a `Local`, or the word `asm`.
     pub callee: Option<Token<'a>>,
     pub traits: Traits,
-    /// The token before the first comma: a branch's condition.
+    /// The token before the first comma outside brackets: a branch's condition.
     pub first: Option<Token<'a>>,
-    /// The token before the first closing parenthesis: a call's last argument.
+    /// The token before the first outermost `)`: a call's last argument.
     pub last_argument: Option<Token<'a>>,
     pub location: Option<Reference>,
     pub weights: Option<Reference>,
@@ -64,9 +64,12 @@ pub(super) fn read_operands<'a>(
             Token::Metadata(b"dbg") if depth == 0 => found.location = reference(lexer),
             Token::Metadata(b"prof") if depth == 0 => found.weights = reference(lexer),
             Token::Metadata(b"llvm.loop") if depth == 0 => found.loop_node = reference(lexer),
-            Token::Punct(b',') => _ = found.first.get_or_insert(previous),
-            Token::Punct(b')') => _ = found.last_argument.get_or_insert(previous),
-            _ if found.callee.is_some() && depth == 0 => found.traits |= index.traits(token),
+            Token::Punct(b',') if depth == 0 => _ = found.first.get_or_insert(previous),
+            Token::Punct(b')') if depth == 1 => {
+                found.last_argument.get_or_insert(previous);
+                in_bitcast = false;
+            }
+            _ if depth == 0 && found.callee.is_some() => found.traits |= index.traits(token),
             _ if found.callee.is_some() => {}
             Token::Word(b"bitcast") if depth == 0 => in_bitcast = true,
             Token::Global(_) if depth == 0 || (depth == 1 && in_bitcast) => {
@@ -76,6 +79,8 @@ pub(super) fn read_operands<'a>(
             Token::Local(_) if depth == 0 && lexer.peek() == Some(b'(') => {
                 found.callee = Some(token);
             }
+            // The callee may also be a constant such as `null`, which we pass over.
+            _ if depth == 0 && found.last_argument.is_some() => found.traits |= index.traits(token),
             _ => {}
         }
         depth += token.nesting();
@@ -167,10 +172,6 @@ impl Conditions<'_> {
             _ => return None,
         };
         let expected = self.expect.filter(|&(result, _)| left == Token::Local(result));
-        Some(match (expected, predicate, against) {
-            (Some((_, value)), Predicate::Unequal, Against::Zero) => Test::Expected(value),
-            (Some((_, value)), Predicate::Equal, Against::Zero) => Test::Expected(!value),
-            _ => Test::Compare(predicate, against),
-        })
+        Some(Test::of_comparison(predicate, against, expected.map(|(_, value)| value)))
     }
 }

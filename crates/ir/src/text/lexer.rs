@@ -183,7 +183,7 @@ pub(super) fn parse<T: FromStr>(word: &[u8]) -> Option<T> {
 /// Undoes `\\` and `\XX`.
 pub fn unescape(escaped: &[u8]) -> Name {
     if !escaped.contains(&b'\\') {
-        return Name::from_utf8(escaped).unwrap_or_else(|_| Name::from_utf8_lossy(escaped));
+        return crate::name_from_bytes(escaped);
     }
     let hex = |byte: u8| char::from(byte).to_digit(16).map(|digit| digit as u8);
     let mut bytes = Vec::with_capacity(escaped.len());
