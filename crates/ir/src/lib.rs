@@ -3,6 +3,8 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+pub mod bitcode;
+pub mod container;
 mod model;
 pub mod text;
 mod traits;

@@ -1,0 +1,248 @@
+//! Reads one function's block into basic blocks.
+
+use super::attachments::Attacher;
+use super::codes::{BlockId, Opcode};
+use super::cursor::{Entry, Record, Span};
+use super::error::{BitOffset, Result};
+use super::globals::{Header, Role};
+use super::instruction::{self, CallSite, Conditions, Instruction};
+use super::metadata::{Location, Metadata, NodeId};
+use super::module::Tables;
+use super::names::Names;
+use super::types::Shape;
+use super::values::{Constant, Values};
+use crate::{Block, Call, Callee, Detail, Function, Name, SourceFile};
+
+/// Also returns the files that only this function names.
+pub(super) fn read<'a>(
+    symbol: &Name,
+    header: &Header,
+    block: Span<'a>,
+    tables: &'a Tables<'a>,
+    detail: Detail,
+) -> Result<(Function, Vec<SourceFile>)> {
+    let function = Function {
+        symbol: symbol.clone(),
+        linkage: header.linkage,
+        traits: tables.attributes.traits(header.attributes, header.at)?,
+        ..Function::default()
+    };
+    let mut reader = Reader {
+        tables,
+        detail,
+        function,
+        values: Values::inside(&tables.values),
+        metadata: Metadata::inside(&tables.metadata),
+        names: Names::new(tables.values.next()),
+        announced: 0,
+        is_open: false,
+        conditions: Conditions::default(),
+        instructions: 0,
+        terminators: Vec::new(),
+        last: Last::default(),
+        location: Location::default(),
+    };
+    match reader.read(header, block) {
+        Ok(()) => Ok((reader.function, reader.metadata.files)),
+        Err(mut error) => {
+            error.message = format!("in @{}: {}", symbol.escape_debug(), error.message);
+            Err(error)
+        }
+    }
+}
+
+struct Reader<'a> {
+    tables: &'a Tables<'a>,
+    detail: Detail,
+    function: Function,
+    values: Values<'a>,
+    metadata: Metadata<'a>,
+    names: Names,
+    /// How many blocks the function says it has.
+    announced: u64,
+    /// Whether the last block still lacks its terminator.
+    is_open: bool,
+    conditions: Conditions,
+    /// How many have been read, markers included. Attachments refer to them by this count.
+    instructions: u64,
+    /// That count for each block's terminator.
+    terminators: Vec<u64>,
+    last: Last,
+    location: Location,
+}
+
+/// What the last instruction was. Its location comes after it, in a record of its own.
+#[derive(Clone, Copy, Default)]
+struct Last {
+    is_counted: bool,
+    is_call: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, header: &Header, block: Span<'a>) -> Result<()> {
+        let Tables { info, types, budget, .. } = self.tables;
+        let parameters = &types.signature(header.signature, header.at)?.parameters;
+        budget.spend(parameters.len(), header.at)?;
+        parameters.iter().for_each(|&shape| self.values.push(shape));
+        self.names.end_parameters(self.values.next());
+
+        let mut cursor = block.enter(info);
+        while let Some(entry) = cursor.next(instruction::wanted)? {
+            match entry {
+                Entry::Record(record) => self.record(&record)?,
+                Entry::Block(inner) => self.inner_block(inner)?,
+            }
+        }
+        let (announced, present) = (self.announced, self.terminators.len() as u64);
+        if self.is_open || present != announced || present == 0 {
+            let message = format!("{announced} blocks announced, {present} present and ended");
+            return Err(block.start().damaged(message));
+        }
+        self.names.number_unnamed(&mut self.function.blocks);
+        Ok(())
+    }
+
+    fn inner_block(&mut self, block: Span<'a>) -> Result<()> {
+        let Self { tables, values, metadata, function, terminators, .. } = self;
+        match block.id {
+            BlockId::CONSTANTS => values.read_constants(block, &tables.info, &tables.types),
+            BlockId::METADATA => metadata.read(block, &tables.info, &tables.budget),
+            BlockId::NAMES => self.names.read(block, &tables.info, &mut function.blocks),
+            BlockId::ATTACHMENTS => {
+                Attacher { tables, values, metadata, terminators }.read(block, function)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, record: &Record<Opcode>) -> Result<()> {
+        match record.code {
+            Opcode::LOCATION => {
+                self.location = Location {
+                    line: record.get(0)? as u32,
+                    column: record.get(1)? as u32,
+                    scope: self.metadata.check(NodeId::nullable(record.get(2)?), record.at)?,
+                };
+                self.locate_last();
+            }
+            Opcode::SAME_LOCATION => self.locate_last(),
+            Opcode::BLOCK_COUNT if self.announced == 0 => {
+                self.announced = record.get(0)?;
+                let credible = self.tables.byte_length / size_of::<Block>();
+                self.function.blocks.reserve_exact(self.announced.min(credible as u64) as usize);
+            }
+            Opcode::BLOCK_COUNT => return Err(record.at.damaged("the blocks are announced twice")),
+            Opcode::OPERAND_BUNDLE | Opcode::BLOCK_ADDRESS_USERS => {}
+            code if code.is_debug_record() => {}
+            _ => self.instruction(record)?,
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn locate_last(&mut self) {
+        let Some(block) = self.function.blocks.last_mut() else { return };
+        let is_full = self.detail == Detail::Full;
+        if !self.last.is_counted || (self.is_open && block.position.is_some() && !is_full) {
+            return;
+        }
+        let Some(position) = self.metadata.resolve(self.location) else { return };
+        block.position.get_or_insert(position);
+        if !self.is_open {
+            block.terminator.position = Some(position);
+        }
+        if is_full && block.lines.last() != Some(&(position.file, position.line)) {
+            block.lines.push((position.file, position.line));
+        }
+        if let Some(call) = block.calls.last_mut().filter(|_| is_full && self.last.is_call) {
+            call.position = Some(position);
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, record: &Record<Opcode>) -> Result<()> {
+        let Self { tables, values, function: Function { blocks, .. }, conditions, .. } = self;
+        if !self.is_open {
+            blocks.push(Block::default());
+            self.names.start_block(values.next());
+            (self.is_open, *conditions) = (true, Conditions::default());
+        }
+        let Some(block) = blocks.last_mut() else { return Ok(()) };
+        let instruction = Instruction { record, tables, values };
+        let kind = instruction::terminator_kind(record.code);
+        self.last = Last { is_counted: true, is_call: false };
+
+        let result = match record.code {
+            Opcode::CALL | Opcode::INVOKE | Opcode::CALL_BRANCH => {
+                let site = instruction.call_site()?;
+                let role = match site.callee {
+                    Constant::Global(index) if kind.is_none() => tables.globals[index].role,
+                    _ => Role::Plain,
+                };
+                if role == Role::Expect {
+                    conditions.expect = instruction.expectation(&site).map(|v| (values.next(), v));
+                }
+                let is_counted = role != Role::Marker;
+                if is_counted {
+                    add_call(block, &site, tables, record.at)?;
+                }
+                self.last = Last { is_counted, is_call: true };
+                site.result
+            }
+            Opcode::COMPARE => {
+                if let Some(comparison) = instruction.comparison()? {
+                    conditions.compare = Some((values.next(), comparison));
+                }
+                Some(Shape::Plain)
+            }
+            Opcode::CATCH_SWITCH => Some(Shape::Plain),
+            _ if kind.is_some() => None,
+            _ => instruction.result()?,
+        };
+        block.instructions = block.instructions.saturating_add(self.last.is_counted.into());
+
+        if let Some(kind) = kind {
+            let terminator = &mut block.terminator;
+            terminator.kind = kind;
+            terminator.successors = instruction.successors()?;
+            check_targets(&terminator.successors, self.announced, record.at)?;
+            if record.code == Opcode::BRANCH && terminator.successors.len() == 2 {
+                terminator.test = conditions.test(instruction.value(2)?, values);
+            }
+            self.terminators.push(self.instructions);
+            self.is_open = false;
+        }
+        self.instructions += 1;
+        if let Some(shape) = result {
+            values.push(shape);
+        }
+        Ok(())
+    }
+}
+
+fn add_call(block: &mut Block, site: &CallSite, tables: &Tables, at: BitOffset) -> Result<()> {
+    let callee = match site.callee {
+        Constant::Global(index) => {
+            let symbol = &tables.globals[index].symbol;
+            tables.budget.spend(symbol.len(), at)?;
+            Callee::Direct(symbol.clone())
+        }
+        Constant::Assembly => Callee::Assembly,
+        _ => Callee::Indirect,
+    };
+    // Most blocks with a call have just one, and `push` would make room for four.
+    if block.calls.is_empty() {
+        block.calls.reserve_exact(1);
+    }
+    block.calls.push(Call { callee, traits: site.traits, position: None });
+    Ok(())
+}
+
+fn check_targets(targets: &[u32], blocks: u64, at: BitOffset) -> Result<()> {
+    match targets.iter().find(|&&target| target == 0 || u64::from(target) >= blocks) {
+        Some(0) => Err(at.damaged("nothing may branch to the entry block")),
+        Some(target) => Err(at.damaged(format!("a branch goes to block {target} of {blocks}"))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,196 @@
+//! The table of metadata: the module's, and then a function's own. Of most nodes we keep only
+//! their place in the numbering.
+
+use super::bits::Bits;
+use super::codes::MetadataCode as Code;
+use super::cursor::{ALL, BlockInfo, Record, Span, item};
+use super::error::{BitOffset, Result};
+use super::globals::slice;
+use super::limits::Budget;
+use super::values::ValueId;
+use crate::{FileId, Position, ProfileKind, SourceFile};
+
+/// A node's place in the table plus one, or 0 for none. Most records refer to nodes this way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct NodeId(u32);
+
+#[derive(Clone, Copy)]
+enum Node {
+    /// An index into the strings.
+    Text(u32),
+    Value(u32),
+    /// A range of the elements.
+    Tuple(u32, u32),
+    File(FileId),
+    Subprogram {
+        file: NodeId,
+        line: u32,
+    },
+    Scope {
+        file: NodeId,
+    },
+    Location(Location),
+    Other,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Location {
+    pub line: u32,
+    pub column: u32,
+    pub scope: NodeId,
+}
+
+#[derive(Default)]
+pub(super) struct Metadata<'a> {
+    outer: Option<&'a Metadata<'a>>,
+    /// How many nodes and files the outer table has.
+    first: u32,
+    first_file: u32,
+    nodes: Vec<Node>,
+    strings: Vec<&'a [u8]>,
+    elements: Vec<NodeId>,
+    /// In the order of their nodes. Until [`super::files`] sorts them, a [`FileId`] counts through
+    /// the outer table's and then these.
+    pub files: Vec<SourceFile>,
+}
+
+impl NodeId {
+    pub fn nullable(operand: u64) -> Self {
+        Self(u32::try_from(operand).unwrap_or(u32::MAX))
+    }
+
+    /// For the few operands that cannot be null, and count from 0.
+    pub fn required(operand: u64) -> Self {
+        Self::nullable(operand.saturating_add(1))
+    }
+}
+
+impl<'a> Metadata<'a> {
+    pub fn inside(outer: &'a Metadata<'a>) -> Self {
+        let (first, first_file) = (outer.nodes.len() as u32, outer.files.len() as u32);
+        Self { outer: Some(outer), first, first_file, ..Self::default() }
+    }
+
+    pub fn read(&mut self, block: Span<'a>, info: &BlockInfo, budget: &Budget) -> Result<()> {
+        let wanted = |code| match code {
+            Code::TUPLE | Code::DISTINCT_TUPLE => ALL,
+            Code::SUBPROGRAM => 6,
+            Code::LOCATION => 4,
+            Code::FILE | Code::LEXICAL_BLOCK | Code::LEXICAL_BLOCK_FILE => 3,
+            Code::VALUE | Code::STRINGS => 2,
+            _ => 0,
+        };
+        block.records(info, wanted, |record| {
+            let number = |index| record.get(index).map(|operand| operand as u32);
+            let node = |index| record.get(index).map(NodeId::nullable);
+            let node = match record.code {
+                Code::STRINGS => return self.read_strings(&record),
+                Code::NAME | Code::NAMED_TUPLE | Code::KIND | Code::GLOBAL_ATTACHMENT => {
+                    return Ok(());
+                }
+                Code::INDEX | Code::INDEX_OFFSET => return Ok(()),
+                Code::VALUE => Node::Value(number(1)?),
+                Code::TUPLE | Code::DISTINCT_TUPLE => {
+                    let start = self.elements.len() as u32;
+                    self.elements.extend(record.operands.iter().map(|&id| NodeId::nullable(id)));
+                    Node::Tuple(start, self.elements.len() as u32)
+                }
+                Code::FILE => {
+                    // Strings come before all nodes.
+                    let [name, directory] = [node(1)?, node(2)?].map(|id| self.text(id));
+                    let (name, directory) = (name.unwrap_or(&[]), directory.unwrap_or(&[]));
+                    budget.spend(name.len() + directory.len(), record.at)?;
+                    let [name, directory] = [name, directory].map(String::from_utf8_lossy);
+                    self.files.push(SourceFile { directory: directory.into(), name: name.into() });
+                    Node::File(FileId(self.first_file + self.files.len() as u32 - 1))
+                }
+                Code::SUBPROGRAM => Node::Subprogram { file: node(4)?, line: number(5)? },
+                Code::LEXICAL_BLOCK | Code::LEXICAL_BLOCK_FILE => Node::Scope { file: node(2)? },
+                Code::LOCATION => {
+                    let scope = NodeId::required(record.get(3)?);
+                    Node::Location(Location { line: number(1)?, column: number(2)?, scope })
+                }
+                code if code.is_debug_node() => Node::Other,
+                code => return Err(record.at.unknown("metadata record", code.0)),
+            };
+            self.nodes.push(node);
+            Ok(())
+        })
+    }
+
+    /// The blob holds all lengths, and then all characters.
+    fn read_strings(&mut self, record: &Record<'a, '_, Code>) -> Result<()> {
+        let damaged = || record.at.damaged("the metadata strings do not fit their record");
+        let (count, mut start) = (record.get(0)?, record.get(1)?);
+        let mut lengths = Bits::new(slice(record.blob, 0, start).ok_or_else(damaged)?, 0);
+        for _ in 0..count {
+            let length = lengths.variable(6);
+            let text = slice(record.blob, start, length).filter(|_| lengths.at <= lengths.end());
+            self.nodes.push(Node::Text(self.strings.len() as u32));
+            self.strings.push(text.ok_or_else(damaged)?);
+            start += length;
+        }
+        Ok(())
+    }
+
+    /// A node, and the table that holds its parts.
+    #[inline]
+    fn find(&self, id: NodeId) -> Option<(Node, &Self)> {
+        let index = id.0.checked_sub(1)?;
+        let table = if index < self.first { self.outer? } else { self };
+        Some((*item(&table.nodes, (index - table.first).into())?, table))
+    }
+
+    /// Fails for a reference past the table's end.
+    #[inline]
+    pub fn check(&self, id: NodeId, at: BitOffset) -> Result<NodeId> {
+        if id.0 as usize > self.first as usize + self.nodes.len() {
+            return Err(at.damaged(format!("metadata node {} is never defined", id.0 - 1)));
+        }
+        Ok(id)
+    }
+
+    pub fn text(&self, id: NodeId) -> Option<&'a [u8]> {
+        let (Node::Text(index), table) = self.find(id)? else { return None };
+        item(&table.strings, index.into()).copied()
+    }
+
+    pub fn value(&self, id: NodeId) -> Option<ValueId> {
+        let (Node::Value(value), _) = self.find(id)? else { return None };
+        Some(ValueId(value.into()))
+    }
+
+    /// Empty for other kinds of node.
+    pub fn tuple(&self, id: NodeId) -> &[NodeId] {
+        let Some((Node::Tuple(start, end), table)) = self.find(id) else { return &[] };
+        table.elements.get(start as usize..end as usize).unwrap_or_default()
+    }
+
+    /// The position in a `DILocation` or a `DISubprogram`; `None` for other nodes.
+    pub fn position(&self, id: NodeId) -> Option<Position> {
+        match self.find(id)?.0 {
+            Node::Location(location) => self.resolve(location),
+            Node::Subprogram { line, .. } => self.resolve(Location { line, column: 0, scope: id }),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn resolve(&self, Location { line, column, scope }: Location) -> Option<Position> {
+        let (Node::Subprogram { file, .. } | Node::Scope { file }) = self.find(scope)?.0 else {
+            return None;
+        };
+        let Node::File(file) = self.find(file)?.0 else { return None };
+        (line != 0).then_some(Position { file, line, column })
+    }
+
+    pub fn profile(&self) -> Option<ProfileKind> {
+        (1..=self.nodes.len() as u32).find_map(|id| match *self.tuple(NodeId(id)) {
+            [key, format, ..] if self.text(key)? == b"ProfileFormat" => match self.text(format) {
+                Some(b"SampleProfile") => Some(ProfileKind::Sampled),
+                _ => Some(ProfileKind::Instrumented),
+            },
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! Reads a module's tables, and then its functions in parallel.
+
+use rayon::prelude::*;
+
+use super::attachments::Kinds;
+use super::attributes::Attributes;
+use super::codes::{BlockId, ModuleCode};
+use super::cursor::{ALL, BlockInfo, Entry, Span};
+use super::error::{Error, ErrorKind, Result};
+use super::globals::{Global, Globals};
+use super::limits::Budget;
+use super::metadata::Metadata;
+use super::streams::Found;
+use super::types::{Shape, Types};
+use super::values::{Constant, Values};
+use super::{body, files};
+use crate::{Declaration, Detail, Module};
+
+/// Names in a string table and operands that count backwards: every LLVM since 5.
+const VERSION: u64 = 2;
+
+/// What the functions of a module share.
+pub(super) struct Tables<'a> {
+    pub info: BlockInfo,
+    pub types: Types,
+    pub attributes: Attributes,
+    pub globals: Vec<Global>,
+    pub values: Values<'a>,
+    pub metadata: Metadata<'a>,
+    pub kinds: Kinds,
+    pub budget: Budget,
+    pub byte_length: usize,
+}
+
+/// The module's own records, and its blocks still unread.
+struct Outline<'a> {
+    source_name: Option<String>,
+    globals: Vec<Global>,
+    blocks: Vec<Span<'a>>,
+}
+
+pub(super) fn read(found: &Found, detail: Detail) -> Result<Module, Error> {
+    read_module(found, detail).map_err(|mut error| {
+        if let Some(producer) = &found.producer {
+            error.message += &format!(" (written by {producer})");
+        }
+        error.within(found.stream)
+    })
+}
+
+fn read_module(found: &Found, detail: Detail) -> Result<Module> {
+    if found.epoch != 0 {
+        return Err(found.block.start().unknown("bitcode epoch", found.epoch));
+    }
+    let byte_length = found.block.byte_length();
+    let budget = Budget::new(byte_length);
+    let Outline { source_name, globals, mut blocks } = read_outline(found, &budget)?;
+    let tables = Tables::read(globals, &blocks, budget, byte_length)?;
+
+    let (mut definitions, mut declarations) = (Vec::new(), Vec::new());
+    for Global { symbol, function, .. } in &tables.globals {
+        match function {
+            Some(header) if header.has_body => definitions.push((symbol, header)),
+            Some(header) => {
+                let traits = tables.attributes.traits(header.attributes, header.at)?;
+                declarations.push(Declaration { symbol: symbol.clone(), traits });
+            }
+            None => {}
+        }
+    }
+    // The bodies come in the order of their headers.
+    blocks.retain(|block| block.id == BlockId::FUNCTION);
+    if blocks.len() != definitions.len() {
+        let message =
+            format!("{} functions announced, {} present", definitions.len(), blocks.len());
+        return Err(found.block.start().damaged(message));
+    }
+    // Collected in full, so that the error is the first in the file and not the first in time.
+    let functions: Vec<_> = (definitions, blocks)
+        .into_par_iter()
+        .map(|((symbol, header), block)| body::read(symbol, header, block, &tables, detail))
+        .collect();
+    let mut functions = functions.into_iter().collect::<Result<Vec<_>>>()?;
+
+    let files = files::merge(&tables.metadata.files, &mut functions);
+    let functions = functions.into_iter().map(|(function, _)| function).collect();
+    Ok(Module { source_name, files, functions, declarations, profile: tables.metadata.profile() })
+}
+
+fn read_outline<'a>(found: &Found<'a>, budget: &Budget) -> Result<Outline<'a>> {
+    let (mut source_name, mut blocks) = (None, Vec::new());
+    let mut globals = Globals::new(found.strings);
+    let none = BlockInfo::default();
+    let mut cursor = found.block.enter(&none);
+    let wanted = |code| if code == ModuleCode::SOURCE_NAME { ALL } else { Globals::OPERANDS };
+    while let Some(entry) = cursor.next(wanted)? {
+        match entry {
+            Entry::Block(block) => blocks.push(block),
+            Entry::Record(record) => match record.code {
+                ModuleCode::VERSION => match record.get(0)? {
+                    VERSION => {}
+                    ..VERSION => {
+                        let message = "this bitcode is from before LLVM 5";
+                        return Err(record.at.error(ErrorKind::Unsupported, message));
+                    }
+                    version => return Err(record.at.unknown("module version", version)),
+                },
+                ModuleCode::SOURCE_NAME => {
+                    source_name = Some(record.text(0).into_string()).filter(|n| !n.is_empty());
+                }
+                _ => globals.read(&record, budget)?,
+            },
+        }
+    }
+    Ok(Outline { source_name, globals: globals.finish(), blocks })
+}
+
+impl<'a> Tables<'a> {
+    fn read(
+        globals: Vec<Global>,
+        blocks: &[Span<'a>],
+        budget: Budget,
+        byte_length: usize,
+    ) -> Result<Self> {
+        let mut info = BlockInfo::default();
+        let mut types = Types::default();
+        let mut attributes = Attributes::default();
+        let mut values = Values::default();
+        let mut metadata = Metadata::default();
+        let mut kinds = Kinds::default();
+        (0..globals.len())
+            .for_each(|at| values.push_constant(Shape::Pointer, Constant::Global(at)));
+        for &block in blocks {
+            match block.id {
+                BlockId::BLOCK_INFO => info.extend(block)?,
+                BlockId::TYPES => types.read(block, &info)?,
+                BlockId::ATTRIBUTE_GROUPS | BlockId::ATTRIBUTE_LISTS => {
+                    attributes.read(block, &info)?;
+                }
+                BlockId::CONSTANTS => values.read_constants(block, &info, &types)?,
+                BlockId::METADATA => metadata.read(block, &info, &budget)?,
+                BlockId::METADATA_KINDS => kinds.read(block, &info)?,
+                _ => {}
+            }
+        }
+        Ok(Self { info, types, attributes, globals, values, metadata, kinds, budget, byte_length })
+    }
+}
