@@ -1,0 +1,116 @@
+//! Bitcode gives the same skeleton as its disassembly, for each compiler.
+
+mod tools;
+
+use std::collections::BTreeSet;
+
+use llheat_ir::*;
+use tools::Folder;
+
+const MODES: [&str; 4] =
+    ["-O0", "-O0 -g -fno-discard-value-names", "-O2 -g", "-O2 -fno-discard-value-names"];
+
+fn terminators(module: &Module) -> impl Iterator<Item = &Terminator> {
+    module.functions.iter().flat_map(|function| &function.blocks).map(|block| &block.terminator)
+}
+
+fn clang_agrees(version: u32) {
+    let folder = Folder::new();
+    let agree = |flags: &str| {
+        let clang = format!("clang-{version} --target=x86_64-linux-gnu -w -c -emit-llvm");
+        folder.agree(version, &format!("{clang} {flags}"))
+    };
+    let mut kinds = BTreeSet::new();
+    for source in ["control.c", "-std=c++20 unwind.cpp", "-std=c++20 coroutine.cpp"] {
+        for mode in MODES {
+            let module = agree(&format!("{mode} {source}"));
+            assert_eq!(module.files.is_empty(), !mode.contains("-g"));
+            kinds.extend(terminators(&module).map(|terminator| terminator.kind as u8));
+        }
+    }
+    let windows = agree("--target=x86_64-windows-msvc -g unwind.cpp");
+    kinds.extend(terminators(&windows).map(|terminator| terminator.kind as u8));
+    assert_eq!(kinds.len(), TerminatorKind::Other as usize + 1, "a kind of terminator is untested");
+
+    // Before any pass, coroutines are whole and `llvm.expect` is still a call.
+    agree("-O2 -g -Xclang -disable-llvm-passes -std=c++20 coroutine.cpp");
+    let raw = agree("-O2 -g -Xclang -disable-llvm-passes control.c");
+    assert!(terminators(&raw).any(|terminator| terminator.test == Test::Expected(false)));
+
+    let counted = format!("clang-{version} -w -S -emit-llvm -Xclang -disable-llvm-passes");
+    let counted =
+        folder.make("counted.ll", &format!("{counted} -fprofile-instr-generate control.c"));
+    folder.write("counts.txt", invent_profile(&String::from_utf8(counted).unwrap()));
+    folder.make("counts", &format!("llvm-profdata-{version} merge counts.txt"));
+    for mode in ["-O0 -g", "-O2"] {
+        let module = agree(&format!("{mode} -fprofile-instr-use=counts control.c"));
+        assert_eq!(module.profile, Some(ProfileKind::Instrumented));
+        assert_eq!(module.functions[0].entry_count, Some(6_000_000_000));
+        assert!(terminators(&module).any(|terminator| terminator.weights.is_some()));
+    }
+    folder.write("samples", "loops:9000:10\n 2: 500\n 5: 4000\n");
+    let sampled = agree("-O2 -g -fprofile-sample-use=samples control.c");
+    assert_eq!(sampled.profile, Some(ProfileKind::Sampled));
+}
+
+/// A profile in LLVM's text format that fits the counters in `counted`, so that nothing need run.
+fn invent_profile(counted: &str) -> String {
+    let function = |line: &str| {
+        let rest = line.split_once("@__profn_")?.1.strip_suffix(", i32 0)")?;
+        let name = rest.split(',').next()?;
+        let (hash, counters) = rest.rsplit_once("i64 ")?.1.split_once(", i32 ")?;
+        let counts = (1..=counters.parse().ok()?).map(|n: u64| format!("{}\n", 6_000_000_000 / n));
+        let hash = hash.parse::<i64>().ok()? as u64;
+        Some(format!("{name}\n{hash}\n{counters}\n{}\n", counts.collect::<String>()))
+    };
+    counted.lines().filter_map(function).collect()
+}
+
+macro_rules! for_each_clang {
+    ($($name:ident: $version:literal),*) => {$(
+        #[test]
+        fn $name() {
+            clang_agrees($version);
+        }
+    )*};
+}
+
+for_each_clang!(clang_13: 13, clang_14: 14, clang_15: 15, clang_16: 16, clang_19: 19, clang_22: 22);
+
+#[test]
+fn rustc() {
+    let folder = Folder::new();
+    for mode in ["-g", "-O -Cdebuginfo=1"] {
+        // Its own text, since no `llvm-dis` need match the LLVM of this toolchain.
+        let flags = "--edition=2024 --crate-type=lib -Ccodegen-units=1 --emit=llvm-bc,llvm-ir";
+        folder.run(&format!("rustc {flags} {mode} words.rs"));
+        for detail in [Detail::Blocks, Detail::Full] {
+            let ours = bitcode::read(&folder.read("words.bc"), detail).unwrap();
+            assert!(ours.functions.len() > 3);
+            assert!(ours == text::read(&folder.read("words.ll"), detail).unwrap(), "{mode}");
+        }
+    }
+}
+
+#[test]
+fn rare_constructs() {
+    let module = Folder::new().agree(22, "llvm-as-22 corners.ll");
+    let [unnamed, _, backwards] = &module.functions[..] else { panic!("{module:?}") };
+    let callees: Vec<_> = unnamed.blocks[0].calls.iter().map(|c| c.callee.symbol()).collect();
+    assert_eq!(callees[..6], [Some("1"), Some("2"), Some("3"), Some("3"), Some("3"), None]);
+    let tests: Vec<_> = backwards.blocks.iter().map(|block| block.terminator.test).collect();
+    assert_eq!(tests[2], Test::Compare(Predicate::Greater, Against::MinusOne));
+    assert_eq!(tests[4..7], [Test::Compare(Predicate::Equal, Against::Pointer); 3]);
+    assert_eq!(tests[8..10], [Test::Expected(false); 2]);
+}
+
+#[test]
+fn a_function_of_100_000_blocks() {
+    let folder = Folder::new();
+    let block = |n| format!("{n}:\n  br i1 %c, label %{}, label %1, !prof !0\n", n + 1);
+    let blocks: String = (1..100_000).map(block).collect();
+    let end = "100000:\n  ret void\n}\n!0 = !{!\"branch_weights\", i32 1, i32 2}";
+    folder.write("long.ll", format!("define void @f(i1 %c) {{\n  br label %1\n{blocks}{end}"));
+    let module = folder.agree(22, "llvm-as-22 -disable-verify long.ll");
+    assert_eq!(module.functions[0].blocks.len(), 100_001);
+}
