@@ -1,7 +1,5 @@
 //! A directed multigraph with typed indices.
 
-use std::ops::{Index, IndexMut};
-
 macro_rules! index_type {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -22,20 +20,21 @@ macro_rules! index_type {
         index_type!(@table $name, [T]);
     };
     (@table $name:ident, $table:ty) => {
-        impl<T> Index<$name> for $table {
+        impl<T> std::ops::Index<$name> for $table {
             type Output = T;
             fn index(&self, at: $name) -> &T {
                 &self[at.index()]
             }
         }
 
-        impl<T> IndexMut<$name> for $table {
+        impl<T> std::ops::IndexMut<$name> for $table {
             fn index_mut(&mut self, at: $name) -> &mut T {
                 &mut self[at.index()]
             }
         }
     };
 }
+pub(crate) use index_type;
 
 index_type!(
     /// A node. Lower numbers stand earlier in the source.

@@ -6,10 +6,13 @@ mod components;
 pub mod conservation;
 mod dominators;
 mod forest;
+pub mod frequency;
 mod graph;
 #[cfg(test)]
 mod random;
 mod sets;
+#[cfg(test)]
+mod shapes;
 pub mod spanning;
 
 pub use dominators::Dominators;

@@ -16,6 +16,15 @@ pub fn graph(seed: u64) -> Graph {
     Graph::new(count as usize, ends)
 }
 
+/// A small graph with more edges than [`graph`] has, and which may lead back to the entry.
+pub fn tangle(seed: u64) -> Graph {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let count = random.u32(1..12);
+    let edges = 0..random.u32(count..=3 * count);
+    let ends = edges.map(|_| (Node(random.u32(..count)), Node(random.u32(..count))));
+    Graph::new(count as usize, ends.collect())
+}
+
 /// What `start` reaches through allowed nodes alone.
 pub fn reached(graph: &Graph, start: Node, allowed: impl Fn(Node) -> bool) -> Vec<bool> {
     let mut seen = vec![false; graph.node_count()];
