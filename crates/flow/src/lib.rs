@@ -10,6 +10,7 @@ pub mod frequency;
 mod graph;
 #[cfg(test)]
 mod random;
+pub mod repair;
 mod sets;
 #[cfg(test)]
 mod shapes;
