@@ -188,6 +188,7 @@ impl System {
             let state = &mut self.nodes[target];
             state.in_degree += 1;
             self.mentions.push((row, state.last_mention.replace(self.mentions.len() as u32)));
+            self.note_change(target);
         }
     }
 

@@ -17,7 +17,7 @@ pub(super) struct Row {
     pub scale: Magnitude,
     /// The weight of going out of the component.
     pub leaving: Magnitude,
-    /// A weight that was taken out stays as a zero, so that positions hold.
+    /// A weight that was taken out stays for a while as a zero, so that positions hold.
     slots: Vec<(Node, Magnitude)>,
     live: u32,
     long: Option<Box<Long>>,
@@ -90,14 +90,7 @@ impl Row {
         }
         self.slots.push((target, weight));
         self.live += 1;
-        if self.slots.len() > SHORT {
-            let long = self.long.get_or_insert_default();
-            for at in long.sums.len()..self.slots.len() {
-                long.positions.insert(self.slots[at].0, at as u32);
-                long.sums.push(None);
-                long.outdate(at);
-            }
-        }
+        self.index_new_slots();
         true
     }
 
@@ -107,7 +100,24 @@ impl Row {
         let weight = self.slots[at].1;
         self.set(at, Magnitude::ZERO);
         self.live -= 1;
+        // A row can be copied many times over, so it must not be mostly zeros.
+        if self.slots.len() > SHORT.max(4 * self.len()) {
+            self.slots.retain(|(_, weight)| !weight.is_zero());
+            self.long = None;
+            self.index_new_slots();
+        }
         Some(weight * self.scale)
+    }
+
+    fn index_new_slots(&mut self) {
+        if self.slots.len() > SHORT {
+            let long = self.long.get_or_insert_default();
+            for at in long.sums.len()..self.slots.len() {
+                long.positions.insert(self.slots[at].0, at as u32);
+                long.sums.push(None);
+                long.outdate(at);
+            }
+        }
     }
 
     fn position(&self, target: Node) -> Option<usize> {

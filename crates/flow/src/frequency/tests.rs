@@ -155,3 +155,15 @@ fn what_enters_a_large_function_leaves_it() {
         assert!((exit.to_f64() - 1.0).abs() <= 2.0 * f64::EPSILON, "{shape:?}");
     }
 }
+
+#[test]
+fn what_enters_an_irreducible_function_leaves_it() {
+    for seed in 0..5000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let exit = random.u32(2..60);
+        let mut edges: Vec<_> = (0..exit).map(|at| (at, at + 1, 1.0)).collect();
+        let jumps = 0..random.u32(..3 * exit);
+        edges.extend(jumps.map(|_| (random.u32(..exit), random.u32(..exit), 1000.0)));
+        assert_eq!(solved(exit as usize + 1, &edges).pop(), Some(Some(1.0)), "seed {seed}");
+    }
+}
