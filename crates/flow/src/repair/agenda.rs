@@ -15,6 +15,9 @@ const RUN: u32 = 256;
 /// handlers of a dispatch wait for its hub.
 const BUSY: u8 = 8;
 
+/// Most networks are solved in this many rounds, with no need to look back at the last one.
+const EARLY_ROUNDS: u32 = 8;
+
 /// What came of trying an arc.
 #[derive(PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -26,7 +29,10 @@ pub(super) enum Outcome {
 
 pub(super) struct Agenda {
     rounds: u32,
-    last_gainful: usize,
+    /// The gainful arcs of the last round.
+    earlier: Vec<(i128, Edge)>,
+    /// The direction of the last sweep.
+    backwards: bool,
     /// The clock by which retries fall due.
     tries: u64,
     departures: Vec<u8>,
@@ -37,7 +43,7 @@ pub(super) struct Agenda {
 impl Agenda {
     pub fn new(arc_count: usize) -> Self {
         let (departures, retries) = (vec![0; arc_count], BinaryHeap::new());
-        Self { rounds: 0, last_gainful: usize::MAX, tries: 0, departures, retries }
+        Self { rounds: 0, earlier: Vec::new(), backwards: true, tries: 0, departures, retries }
     }
 
     /// `gainful` has the arcs that would lower the cost as the round begins, and their slopes.
@@ -47,21 +53,30 @@ impl Agenda {
         mut pivot: impl FnMut(Edge) -> Outcome,
     ) {
         self.rounds += 1;
-        let is_stalled = gainful.len() > self.last_gainful / 4 * 3;
-        self.last_gainful = gainful.len();
+        let earlier = std::mem::take(&mut self.earlier);
+        let is_stalled = self.rounds > 1 && gainful.len() > earlier.len() / 4 * 3;
 
         // Steepest first. Shuffling the ties splits a long chain in the middle, not from one end.
         let salt = self.rounds.wrapping_mul(7919);
         let shuffled = |arc: Edge| ((arc.0 / RUN) ^ salt).wrapping_mul(0x9e37_79b9);
         gainful.sort_by_key(|&(slope, arc)| (slope, shuffled(arc)));
-        gainful.into_iter().for_each(|(_, arc)| self.try_arc(arc, &mut pivot));
+        // Two sets of arcs can take turns, a pivot in one making the other gainful.
+        let mut partners = if self.rounds > EARLY_ROUNDS { &earlier[..] } else { &[] }.iter();
+        for &(_, arc) in &gainful {
+            self.try_arc(arc, &mut pivot);
+            if let Some(&(_, partner)) = partners.next() {
+                self.try_arc(partner, &mut pivot);
+            }
+        }
+        self.earlier = gainful;
 
         // Where each pivot only makes way for its neighbour, one sweep does the work of many
         // rounds, provided that it goes the right way.
         if is_stalled {
+            self.backwards = !self.backwards;
             let count = self.departures.len();
             for at in 0..count {
-                let at = if self.rounds.is_multiple_of(2) { count - 1 - at } else { at };
+                let at = if self.backwards { count - 1 - at } else { at };
                 self.try_arc(Edge::new(at), &mut pivot);
             }
         }
