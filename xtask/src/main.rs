@@ -1,1 +1,70 @@
-fn main() {}
+//! `cargo xtask`: everything that a fresh machine needs, in one command each.
+
+mod bench;
+mod oracle;
+mod packages;
+mod programs;
+mod real;
+mod shell;
+
+use std::process::Command;
+
+use anyhow::{Result, bail};
+
+use shell::{CommandExt, cargo, root};
+
+const USAGE: &str = "usage: cargo xtask demo | test | real | bench [NAME...]
+  demo   count the loops of the suite in examples/
+  test   check formatting and lints, and run all tests, `real` included
+  real   count SQLite, Lua and bzip2, and hold SQLite against an independent count
+  bench  measure llheat against LLVM's own tools";
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).collect();
+    match &words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo"] => demo(),
+        ["test"] => test(),
+        ["real"] => real::check(),
+        ["bench", only @ ..] => bench::run(only),
+        _ => bail!(USAGE),
+    }
+}
+
+fn demo() -> Result<()> {
+    packages::ensure(&packages::for_demo())?;
+    let llheat = shell::build_llheat("release")?;
+    let build = "cmake -S \"$EXAMPLES\" -B . -G Ninja -DCMAKE_BUILD_TYPE=Release && ninja";
+    Command::new(llheat)
+        .args(["run", "--build", build, "--group-templates", "--top", "12", "--", "ctest", "-Q"])
+        .env("EXAMPLES", root().join("examples"))
+        .env_remove("LLHEAT_OUT")
+        .current_dir(shell::fresh_folder("demo")?)
+        .run()
+}
+
+fn test() -> Result<()> {
+    packages::ensure(&packages::for_tests())?;
+    cargo().args(["fmt", "--all", "--check"]).run()?;
+    cargo()
+        .args(["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"])
+        .run()?;
+    lint_c()?;
+    real::check()?;
+    cargo().args(["test", "--locked", "--workspace"]).run()
+}
+
+/// Clang's warnings are the linter of the runtime, and of the examples that use no library.
+fn lint_c() -> Result<()> {
+    let sources = [
+        "crates/count/runtime/runtime.c",
+        "examples/random.c",
+        "examples/sort.c",
+        "examples/search.c",
+        "examples/paths.cpp",
+    ];
+    Command::new(packages::NEWEST_CLANG)
+        .args(["-fsyntax-only", "-Wall", "-Wextra", "-Werror"])
+        .args(sources)
+        .current_dir(root())
+        .run()
+}

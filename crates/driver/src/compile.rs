@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{ExitStatus, Output, Stdio};
+use std::process::{Child, ExitStatus, Output, Stdio};
 
 use llheat_count::instrument::{self, Options};
 
@@ -39,21 +39,24 @@ impl Compilation<'_> {
             Ok(Compiled { status, uncounted_because, warnings })
         };
 
-        let ir = self.scratch.join("module.ll");
-        let front = run(&self.front_end(&ir))?;
+        // Started now, so that it loads LLVM while the front end works.
+        let mut back_end = self.back_end();
+        let waiting = (!self.wants_reports()).then(|| Waiting::start(&back_end)).transpose()?;
+        let ir_file = self.scratch.join("module.ll");
+        let front = run(&self.front_end(&ir_file))?;
         if !front.status.success() {
             return done(show(&front.stdout, &front), None, Vec::new());
         }
-        let warnings = match self.add_counters(&ir)? {
-            Ok(warnings) => warnings,
-            Err(why) => {
-                let plain = run(self.job)?;
-                return done(show(&plain.stdout, &plain), Some(why), Vec::new());
-            }
-        };
-        let mut back_end = self.back_end(&ir);
-        if !self.wants_reports() {
-            let back = run(&back_end)?;
+        let (ir, warnings) =
+            match self.add_counters(fs::read(&ir_file).map_err(Error::io(&ir_file))?) {
+                Ok(counted) => counted,
+                Err(why) => {
+                    let plain = run(self.job)?;
+                    return done(show(&plain.stdout, &plain), Some(why), Vec::new());
+                }
+            };
+        if let Some(waiting) = waiting {
+            let back = waiting.feed(&ir)?;
             if back.status.success() && back.stderr.is_empty() {
                 let stdout = [&front.stdout[..], &back.stdout].concat();
                 return done(show(&stdout, &front), None, warnings);
@@ -67,7 +70,7 @@ impl Compilation<'_> {
             return done(show(&plain.stdout, &plain), None, Vec::new());
         }
         back_end.arguments.push("-w".into());
-        let back = run(&back_end)?;
+        let back = Waiting::start(&back_end)?.feed(&ir)?;
         if back.status.success() {
             return done(show(&[front.stdout, back.stdout].concat(), &plain), None, warnings);
         }
@@ -108,7 +111,7 @@ impl Compilation<'_> {
         job
     }
 
-    fn back_end(&self, ir: &Path) -> Job {
+    fn back_end(&self) -> Job {
         let mut job = self.job.without(|argument| match argument {
             "-x"
             | "-dependency-file"
@@ -126,28 +129,23 @@ impl Compilation<'_> {
             ),
         });
         job.arguments.pop();
-        job.arguments.extend(["-Wno-unknown-warning-option", "-x", "ir"].map(OsString::from));
-        job.arguments.push(ir.into());
+        job.arguments.extend(["-Wno-unknown-warning-option", "-x", "ir", "-"].map(OsString::from));
         job
     }
 
-    /// The inner error says why the IR could not be counted.
-    fn add_counters(&self, ir: &Path) -> Result<Result<Vec<String>, String>, Error> {
-        let text = fs::read(ir).map_err(Error::io(ir))?;
-        if instrument::has_counters(&text) {
-            return Ok(Ok(Vec::new()));
+    /// Returns the counted IR and warnings, or why it cannot be counted.
+    fn add_counters(&self, ir: Vec<u8>) -> Result<(Vec<u8>, Vec<String>), String> {
+        if instrument::has_counters(&ir) {
+            return Ok((ir, Vec::new()));
         }
-        let counted = match instrument::instrument(&text, &self.options()) {
-            Ok(counted) => counted,
-            Err(error) => return Ok(Err(format!("its IR could not be read: {error}"))),
-        };
-        fs::write(ir, counted.text).map_err(Error::io(ir))?;
+        let counted = instrument::instrument(&ir, &self.options());
+        let counted = counted.map_err(|error| format!("its IR could not be read: {error}"))?;
         let warn = |symbol| {
             format!(
                 "the loops of {symbol} are not counted, since it may run before the C library starts"
             )
         };
-        Ok(Ok(counted.uncounted.iter().map(warn).collect()))
+        Ok((counted.text, counted.uncounted.iter().map(warn).collect()))
     }
 
     fn options(&self) -> Options {
@@ -169,6 +167,49 @@ impl Compilation<'_> {
             system_directories: system.map(PathBuf::from).collect(),
             keeps_debug_info: self.has_debug_info()
                 || self.job.values("-x").any(|language| language == "ir"),
+        }
+    }
+}
+
+/// A back end that waits for its IR.
+struct Waiting {
+    program: PathBuf,
+    child: Option<Child>,
+}
+
+impl Waiting {
+    fn start(job: &Job) -> Result<Self, Error> {
+        let mut command = clang::command(&job.program);
+        command
+            .args(&job.arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(Error::spawn(&job.program))?;
+        // Half a statement: should we be killed, it must fail, and not write an empty object file.
+        _ = child.stdin.as_mut().map(|stdin| stdin.write_all(b"source_filename"));
+        Ok(Self { program: job.program.clone(), child: Some(child) })
+    }
+
+    fn feed(mut self, ir: &[u8]) -> Result<Output, Error> {
+        let mut child = self.child.take().expect("only `feed` and `drop` take the child");
+        let stdin = child.stdin.take();
+        std::thread::scope(|scope| {
+            // If it stops reading, it has failed, and its status will say so.
+            scope.spawn(|| {
+                stdin.map(|mut stdin| {
+                    stdin.write_all(b" = \"-\"\n").and_then(|()| stdin.write_all(ir))
+                })
+            });
+            child.wait_with_output().map_err(Error::spawn(&self.program))
+        })
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.child {
+            _ = child.kill().and_then(|()| child.wait());
         }
     }
 }

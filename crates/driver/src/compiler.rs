@@ -172,10 +172,16 @@ impl Compiler {
         };
         let how =
             status.code().map_or("due to signal".into(), |code| format!("with exit code {code}"));
-        let program = PathBuf::from(self.clang.command(self.language).get_program());
-        let name = program.file_name().unwrap_or_default().to_string_lossy();
-        let name = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '-');
+        let name = self.name_in_diagnostics();
         say(format!("{name}: error: {tool} command failed {how} (use -v to see invocation)\n"));
+    }
+
+    /// Each version of clang has its own rule for this, so we have it complain and look.
+    fn name_in_diagnostics(&self) -> String {
+        let complaint = self.clang.command(self.language).output().map(|output| output.stderr);
+        let complaint =
+            String::from_utf8_lossy(complaint.as_deref().unwrap_or_default()).into_owned();
+        complaint.split_once(": error").map_or("clang", |(name, _)| name).into()
     }
 
     fn uncounted(&self, job: &Job, why: &str) {

@@ -22,6 +22,14 @@ pub enum Slab {
     EachTime,
 }
 
+#[derive(Clone, Copy)]
+pub enum Exit<'a> {
+    Usual,
+    Rare,
+    /// Taken if this `i1` is true.
+    If(&'a str),
+}
+
 /// Collects instructions, each followed by the indentation for the next.
 pub struct Code<'a> {
     pub dialect: &'a Dialect,
@@ -146,7 +154,12 @@ impl Code<'_> {
     }
 
     /// `iteration_word` is the counter of its iterations, which a tight loop has put off.
-    pub fn leave_loop(&mut self, id: LoopId, iteration_word: usize, condition: Option<&str>) {
+    pub fn leave_loop(&mut self, id: LoopId, iteration_word: usize, exit: Exit) {
+        let (helper, condition) = match exit {
+            Exit::Usual => ("void @llheat.trip", None),
+            Exit::Rare => ("preserve_mostcc void @llheat.trip.rare", None),
+            Exit::If(flag) => ("void @llheat.trip", Some(flag)),
+        };
         let LoopStyle { may_fork, is_tight } = self.styles[id];
         let mut trip = self.load_trip(id);
         if is_tight {
@@ -158,10 +171,7 @@ impl Code<'_> {
         }
         let record = self.address(&self.record(id).to_string());
         let (pointer, has_ended) = (self.dialect.pointer, condition.unwrap_or("true"));
-        line!(
-            self,
-            "call void @llheat.trip({pointer} {record}, i64 {trip}, i1 {may_fork}, i1 {has_ended})"
-        );
+        line!(self, "call {helper}({pointer} {record}, i64 {trip}, i1 {may_fork}, i1 {has_ended})");
         if self.calls_setjmp {
             self.store_trip(id, &LEFT.to_string(), condition);
         }

@@ -6,7 +6,7 @@ use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, Traits};
 
-use super::code::{Code, Slab};
+use super::code::{Code, Exit, Slab};
 use super::edits::Edits;
 use super::library::{self, Event};
 use super::plan::{Place, Plan};
@@ -91,17 +91,21 @@ impl Emitter<'_> {
         }
     }
 
-    fn leave_loop(&mut self, id: LoopId, condition: Option<&str>) {
+    fn leave_loop(&mut self, id: LoopId, exit: Exit) {
         let plan = self.subject.plan;
         let iterations = self.words[plan.network.block(plan.loops.list[id].iteration_block())];
-        self.code.leave_loop(id, iterations.unwrap_or(SPARE_WORD), condition);
+        self.code.leave_loop(id, iterations.unwrap_or(SPARE_WORD), exit);
     }
 
     /// The counter comes first: a kill in between then leaves a loop unfinished, as it is.
     fn cross(&mut self, edge: Edge) {
         let plan = self.subject.plan;
         self.count(plan.network.branch(edge));
-        plan.crossings[edge].left.iter().for_each(|&id| self.leave_loop(id, None));
+        for &id in &plan.crossings[edge].left {
+            let exits = &plan.counters.exits[id];
+            let is_usual = exits.len() <= 3 || exits[0] == plan.network.branch(edge);
+            self.leave_loop(id, if is_usual { Exit::Usual } else { Exit::Rare });
+        }
         plan.crossings[edge].entered.iter().for_each(|&id| self.code.enter_loop(id, None));
     }
 
@@ -164,7 +168,7 @@ impl Emitter<'_> {
             if enters {
                 self.code.enter_loop(id, Some(&flag));
             } else {
-                self.leave_loop(id, Some(&flag));
+                self.leave_loop(id, Exit::If(&flag));
             }
         }
     }

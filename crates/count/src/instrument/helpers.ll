@@ -2,7 +2,9 @@
 ; The slow paths preserve registers, so that a function pays for them only when it takes them.
 
 @llheat.thread = internal thread_local global $POINTER null, align 8
-@__llheat_epoch = external hidden thread_local global i64, align 8
+; The runtime's definition wins. An unused declaration would reach the linker as not thread-local.
+$__llheat_epoch = comdat any
+@__llheat_epoch = linkonce hidden thread_local global i64 0, comdat, align 8
 
 declare hidden $POINTER @__llheat_attach($BYTES) nounwind
 declare hidden void @__llheat_ending() nounwind
@@ -93,5 +95,11 @@ long:
   call preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork)
   br label %done
 done:
+  ret void
+}
+
+; The same for a loop's rarer exits, where the inlined code would only cost time to compile.
+define internal preserve_mostcc void @llheat.trip.rare($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind noinline {
+  call void @llheat.trip($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended)
   ret void
 }

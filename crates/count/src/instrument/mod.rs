@@ -5,6 +5,7 @@ mod edits;
 mod effects;
 mod emit;
 mod library;
+mod line_tables;
 mod plan;
 mod scan;
 mod span;
@@ -79,11 +80,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::
     emitted.collect::<Vec<_>>().into_iter().for_each(|more| edits.append(more));
     let groups = effects::withdraw(text, &module, &layout, &mut edits);
     if !options.keeps_debug_info {
-        let kind = b"emissionKind: LineTablesOnly";
-        for at in memmem::find_iter(&text[metadata_start(text)..], kind) {
-            let at = metadata_start(text) + at;
-            edits.replace(at..at + kind.len(), "emissionKind: NoDebug".into());
-        }
+        line_tables::remove(text, &mut edits);
     }
 
     let has_loops = skipped.iter().filter(|(_, plan)| !plan.loops.list.is_empty());
@@ -111,13 +108,9 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::
     Ok(Instrumented { text: edits.apply(text), uncounted })
 }
 
-fn metadata_start(text: &[u8]) -> usize {
-    memmem::find(text, b"\n!").unwrap_or(text.len())
-}
-
 /// Changes with the code, its lines and its counters, but not with the folder it was built in.
 fn code_id(text: &[u8], map: &Map) -> u64 {
-    let end = metadata_start(text);
+    let end = line_tables::metadata_start(text);
     let start = memmem::find(&text[..end], b"\ntarget ").unwrap_or(0);
     let mut hash = Xxh3::new();
     hash.update(&text[start..end]);
