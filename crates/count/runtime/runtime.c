@@ -44,7 +44,7 @@ static bool is_alive(const struct slab *slab) {
 }
 
 static void take(struct slab *slab, long process_id) {
-  slab->thread = __builtin_thread_pointer();
+  slab->thread = this_thread();
   slab->process_id = process_id;
   slab->thread_id = KERNEL(SYS_gettid);
   slab->has_ended = false;
@@ -58,7 +58,7 @@ static struct slab *find_slab(struct image *image, long process_id) {
   bool has_threads = false;
   for (struct slab *slab = process->slabs; slab; slab = slab->next) {
     if (slab->image_id != image->id || slab->process_id != process_id) continue;
-    if (slab->thread == __builtin_thread_pointer()) return slab;
+    if (slab->thread == this_thread()) return slab;
     if (!spare && slab->has_ended && !is_alive(slab)) spare = slab;
     has_threads = true;
   }
@@ -109,7 +109,7 @@ static void start_child(void) {
   lock(process, process_id);
   for (struct slab *slab = process->slabs; slab; slab = slab->next) {
     if (slab->process_id == process_id || slab->process_id == 0) continue;
-    if (slab->image && slab->thread == __builtin_thread_pointer()) {
+    if (slab->image && slab->thread == this_thread()) {
       slab->image->next_file = 0;
       bool has_ended = slab->has_ended;
       back_slab(slab);
@@ -136,16 +136,32 @@ HIDDEN void __llheat_vforked(long result) {
   if (result > 0) __llheat_epoch -= EPOCH_STEP;
 }
 
+/* A module counts here until its thread has attached. Only a frame that some library has moved to
+ * another thread can get that far. It is as long as the longest module. */
+extern word __llheat_spare[] __attribute__((weak)) HIDDEN;
+
+static bool has_used_spare(const struct image *image) {
+  word length = 0, used = 0;
+  for (const struct module *module = image->first; module < image->last; module++)
+    if (module->words > length) length = module->words;
+  for (word at = 0; __llheat_spare && at < length; at++) used |= __llheat_spare[at];
+  return used;
+}
+
 /* Marks the slabs of one image, or of all. A vfork child has none of its own. */
 static void mark_slabs(const struct image *only, bool is_ending) {
   struct process *process = __llheat_image.process;
   long process_id = KERNEL(SYS_getpid);
   struct slab *slab = process ? __atomic_load_n(&process->slabs, __ATOMIC_ACQUIRE) : 0;
-  for (; slab; slab = slab->next) {
+  for (bool has_looked = false; slab; slab = slab->next) {
     if (slab->process_id != process_id || !slab->image || (only && slab->image != only)) continue;
     if (only) slab->image = 0;
+    if (slab->header->marks & HAD_THREADS && !has_looked) {
+      has_looked = true;
+      if (has_used_spare(&__llheat_image)) slab->header->marks |= LOST_COUNTS;
+    }
     if (slab->has_ended) continue;
-    bool is_over = slab->thread == __builtin_thread_pointer() || !is_alive(slab);
+    bool is_over = slab->thread == this_thread() || !is_alive(slab);
     slab->header->state = !is_ending ? RUNNING : is_over ? ENDED : LEFT_RUNNING;
   }
 }

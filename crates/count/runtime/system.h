@@ -54,6 +54,17 @@ static long call_kernel(long number, long a, long b, long c, long d, long e, lon
 #endif
 }
 
+/* No two living threads have the same. A forked child keeps that of the thread that forked. */
+static void *this_thread(void) {
+  void *thread;
+#if defined(__x86_64__)
+  __asm__("mov %%fs:0, %0" : "=r"(thread));
+#else
+  __asm__("mrs %0, tpidr_el0" : "=r"(thread));
+#endif
+  return thread;
+}
+
 #define CALL_KERNEL(number, a, b, c, d, e, f, ...) \
   call_kernel(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define KERNEL(...) CALL_KERNEL(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)

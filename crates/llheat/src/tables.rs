@@ -64,7 +64,7 @@ fn compare_loops(key: LoopKey, a: &LoopRow, b: &LoopRow) -> Ordering {
         LoopKey::Max => range(b).1.cmp(&range(a).1),
         LoopKey::Depth => b.depth.cmp(&a.depth),
         LoopKey::Function => a.site.function.cmp(&b.site.function),
-        LoopKey::Source => a.site.order().cmp(&b.site.order()),
+        LoopKey::Source => (a.site.order(), a.depth).cmp(&(b.site.order(), b.depth)),
     }
 }
 

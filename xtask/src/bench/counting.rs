@@ -40,7 +40,7 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
         let builds = in_turns(2, 2, |at| build([LLHEAT, FRONT_END][at]))?;
 
         let mut outputs = Vec::new();
-        let runs = in_turns(7, FLAGS.len(), |contender| {
+        let runs = in_turns(5, FLAGS.len(), |contender| {
             outputs.push(workload(&program.workload, &folders[contender]).read()?);
             Ok(())
         })?;

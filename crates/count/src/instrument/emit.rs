@@ -111,10 +111,8 @@ impl Emitter<'_> {
 
     fn start_block(&mut self, node: Node, iterated: &[LoopId]) {
         let plan = self.subject.plan;
-        if node == Node::ENTRY {
-            self.code.prologue();
-        }
         match plan.control.graph.incoming(node) {
+            _ if node == Node::ENTRY => self.code.prologue(),
             &[edge] if plan.crossings[edge].place == Place::StartOfTarget => self.cross(edge),
             incoming => self.cross_under_phis(node, incoming),
         }

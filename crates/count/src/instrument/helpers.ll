@@ -1,7 +1,9 @@
 ; What counted code calls. Words in capitals are filled in for each module.
 ; The slow paths preserve registers, so that a function pays for them only when it takes them.
 
-@llheat.thread = internal thread_local global $POINTER null, align 8
+@__llheat_spare = common hidden global [$WORDS x i64] zeroinitializer, align 8
+@llheat.thread = internal thread_local global $POINTER $SPARE, align 8
+@llheat.is.attached = internal thread_local global i64 0, align 8
 ; The runtime's definition wins. An unused declaration would reach the linker as not thread-local.
 $__llheat_epoch = comdat any
 @__llheat_epoch = linkonce hidden thread_local global i64 0, comdat, align 8
@@ -15,21 +17,21 @@ declare hidden void @__llheat_vforked(i64) nounwind
 define internal preserve_mostcc void @llheat.attach() nounwind noinline cold {
   %slab = call $POINTER @__llheat_attach($MODULE)
   store $POINTER %slab, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
+  store i64 1, $POINTER @llheat.is.attached$THREAD_ACCESS
   ret void
 }
 
 ; This thread's counters.
 define internal $POINTER @llheat.slab() nounwind alwaysinline {
 entry:
-  %known = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
-  %is.known = icmp ne $POINTER %known, null
-  br i1 %is.known, label %done, label %attach, $LIKELY
+  %flag = load i64, $POINTER @llheat.is.attached$THREAD_ACCESS
+  %is.attached = icmp ne i64 %flag, 0
+  br i1 %is.attached, label %done, label %attach, $LIKELY
 attach:
   call preserve_mostcc void @llheat.attach()
-  %new = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
   br label %done
 done:
-  %slab = phi $POINTER [ %known, %entry ], [ %new, %attach ]
+  %slab = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
   ret $POINTER %slab
 }
 

@@ -64,7 +64,7 @@ impl Plan {
         let control = Control::new(function);
         let loops = Loops::new(function, &control);
         let planner = Planner::new(text, function, place, survey, facts, &control);
-        let spans = Spans::new(function, &control);
+        let spans = Spans::new(function, &control, &loops, &planner.may_stop());
         let crossings = planner.crossings(&spans);
         let styles = planner.styles(&spans, &crossings);
         let (network, counters) = planner.choose(&loops, &crossings);
@@ -123,6 +123,17 @@ impl<'a> Planner<'a> {
             && block.terminator.kind == TerminatorKind::Switch
             && block.terminator.successors[0] == graph.target(edge).0
             && block.calls.last().and_then(|call| call.callee.symbol()) == Some("llvm.coro.suspend")
+    }
+
+    /// The blocks with a call that may not return, and after which a trip could still be filed.
+    fn may_stop(&self) -> Vec<bool> {
+        let mut may_stop = self.leaky.clone();
+        self.facts.tail_calls.iter().for_each(|tail| may_stop[tail.block] = false);
+        for (may_stop, block) in may_stop.iter_mut().zip(&self.function.blocks) {
+            *may_stop &=
+                !matches!(block.terminator.kind, TerminatorKind::Return | TerminatorKind::Resume);
+        }
+        may_stop
     }
 
     fn is_never_taken(&self, edge: Edge) -> bool {

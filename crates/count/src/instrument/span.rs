@@ -1,12 +1,12 @@
 //! Says which loops an edge enters and leaves, for the purpose of trips.
 //!
 //! In `for (...) if (bad) exit(1);` the call is not part of the cycle, since it never comes back.
-//! But it stands in the loop, and the entry that reaches it is unfinished. So such dead ends count
-//! as inside.
+//! But it stands in the loop, and the entry that reaches it is unfinished. So the blocks on the way
+//! to a call that may not return count as inside, if that is where they were written.
 
 use llheat_flow::{LoopId, Node};
-use llheat_ir::{Function, TerminatorKind};
-use llheat_outline::Control;
+use llheat_ir::Function;
+use llheat_outline::{Control, Loops, Statement};
 
 pub struct Spans<'a> {
     control: &'a Control,
@@ -17,7 +17,13 @@ pub struct Spans<'a> {
 }
 
 impl<'a> Spans<'a> {
-    pub fn new(function: &Function, control: &'a Control) -> Self {
+    /// `may_stop` says for each block whether control may never come out of it.
+    pub fn new(
+        function: &Function,
+        control: &'a Control,
+        loops: &Loops,
+        may_stop: &[bool],
+    ) -> Self {
         let Control { graph, forest, .. } = control;
         let mut spans = Self {
             control,
@@ -28,9 +34,10 @@ impl<'a> Spans<'a> {
         for node in graph.nodes() {
             forest.around(node).for_each(|id| last_block[id] = node);
         }
-        // Outer loops first, so that an inner one takes over the dead ends that are its own.
+        // Outer loops first, so that an inner one takes over the blocks that are its own.
         for id in forest.ids() {
-            for node in dead_ends(function, control, id, last_block[id]) {
+            let last = end_of_statement(function, loops.list[id].statement, last_block[id]);
+            for node in ways_out(control, id, last, may_stop) {
                 match forest.between(node, forest.cycle(id).header).last() {
                     Some(outermost) => spans.parent[outermost] = Some(id),
                     None => spans.innermost[node] = Some(id),
@@ -59,33 +66,29 @@ impl<'a> Spans<'a> {
     }
 }
 
-/// The blocks outside a cycle that were written inside its statement, that control reaches only
-/// from there, and that lead to a call which does not return.
-fn dead_ends(function: &Function, control: &Control, id: LoopId, last_block: Node) -> Vec<Node> {
-    let Control { graph, forest, dominators } = control;
-    // Blocks stand in source order. A body may go on past its last `continue`.
-    let is_mid_statement = |node: &Node| {
+/// Blocks stand in source order, and a body may go on past its last `continue`.
+fn end_of_statement(function: &Function, statement: Statement, last_in_cycle: Node) -> Node {
+    let is_in_body = |node: &Node| {
         let starts = ["if.", "sw.", "invoke.", "lpad", "cond.", "land.", "lor.", "do.body"];
-        starts.iter().any(|start| function.blocks[*node].name.starts_with(start))
+        matches!(statement, Statement::For | Statement::While)
+            && starts.iter().any(|start| function.blocks[*node].name.starts_with(start))
     };
-    let later = (last_block.0 + 1..graph.node_count() as u32).map(Node);
-    let last = later.take_while(is_mid_statement).last().unwrap_or(last_block);
+    let later = (last_in_cycle.0 + 1..function.blocks.len() as u32).map(Node);
+    later.take_while(is_in_body).last().unwrap_or(last_in_cycle)
+}
+
+/// The blocks outside a cycle that were written inside it, up to `last`; that control reaches only
+/// from there; and that lead to a block where it may stop.
+fn ways_out(control: &Control, id: LoopId, last: Node, may_stop: &[bool]) -> Vec<Node> {
+    let Control { graph, forest, dominators } = control;
     let first = forest.cycle(id).header;
     let range = || (first.0..=last.0).map(Node).filter(|&node| !forest.contains(id, node));
 
-    let stops = |node: Node| {
-        let terminator = &function.blocks[node].terminator;
-        let next =
-            terminator.successors.first().filter(|_| terminator.kind == TerminatorKind::Invoke);
-        let last = next.map_or(node, |&next| Node(next));
-        function.blocks[last].terminator.kind == TerminatorKind::Unreachable
-            && !function.blocks[node].calls.is_empty()
-    };
     let mut inside = vec![false; (last.0 + 1).saturating_sub(first.0) as usize];
     let place = |node: Node| (first..=last).contains(&node).then(|| (node.0 - first.0) as usize);
     let is_inside = |inside: &[bool], node: Node| place(node).is_some_and(|at| inside[at]);
 
-    let mut work: Vec<Node> = range().filter(|&node| stops(node)).collect();
+    let mut work: Vec<Node> = range().filter(|&node| may_stop[node]).collect();
     while let Some(node) = work.pop() {
         if let Some(at) = place(node).filter(|&at| !inside[at] && !forest.contains(id, node)) {
             inside[at] = true;

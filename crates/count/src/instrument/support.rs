@@ -98,12 +98,18 @@ impl Dialect {
         }
 
         let node = self.node;
+        let spare = match self.is_opaque {
+            true => "@__llheat_spare".into(),
+            false => format!("bitcast ([{words} x i64]* @__llheat_spare to i64*)"),
+        };
         let mut helpers = HELPERS.to_owned();
         for (name, value) in [
             ("$POINTER_TO_POINTER", self.pointer_to("i64*")),
             ("$POINTER", self.pointer.into()),
             ("$BYTES", byte_pointer),
             ("$MODULE", module),
+            ("$WORDS", words.to_string()),
+            ("$SPARE", spare),
             ("$ACCESS", self.access.clone()),
             ("$THREAD_ACCESS", self.thread_access()),
             ("$LIKELY", format!("!prof !{node}")),
@@ -114,7 +120,7 @@ impl Dialect {
         ] {
             helpers = helpers.replace(name, &value);
         }
-        added += &helpers;
+        added.extend(helpers.split_inclusive('\n').filter(|line| !line.starts_with(';')));
         if memmem::find(text, b"@llvm.ctlz.i64(").is_none() {
             added += "declare i64 @llvm.ctlz.i64(i64, i1)\n";
         }
