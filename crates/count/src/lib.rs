@@ -4,7 +4,6 @@
 
 pub mod instrument;
 mod map;
-mod network;
 pub mod recording;
 pub mod runtime;
 mod trip_record;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, Traits};
+use llheat_outline::Part;
 
 use super::code::{Code, Exit, Slab};
 use super::edits::Edits;
@@ -13,7 +14,6 @@ use super::plan::{Place, Plan};
 use super::scan;
 use super::support::{Dialect, quote};
 use super::survey::{Facts, Survey};
-use crate::network::Part;
 
 /// Takes the additions that a phi sends nowhere. Nothing reads it.
 pub const SPARE_WORD: usize = 0;

@@ -7,13 +7,12 @@
 use llheat_flow::{Edge, LoopId, Node, spanning};
 use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, TerminatorKind, Traits};
-use llheat_outline::{Control, Loops, guess};
+use llheat_outline::{Control, Loops, Network, Part, guess};
 
 use super::scan;
 use super::span::Spans;
 use super::survey::{Facts, Survey};
 use crate::map::Counters;
-use crate::network::{Network, Part};
 
 pub struct Plan {
     pub control: Control,

@@ -36,7 +36,7 @@ pub struct MappedFunction {
     pub counters: Counters,
 }
 
-/// Edges here are those of the function's [`Network`](crate::network::Network).
+/// Edges here are those of the function's [`Network`](llheat_outline::Network).
 #[derive(Debug, Default)]
 pub struct Counters {
     pub leaks: Vec<Node>,

@@ -2,12 +2,11 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, FileId, Linkage, Name, TerminatorKind, Traits};
-use llheat_outline::{self as outline, Body, Control, SourcePath, Statement};
+use llheat_outline::{self as outline, Body, Control, Network, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Counters, MappedFunction};
-use crate::network::Network;
 use crate::trip_record;
 
 // An enum is stored as its place in one of these lists, so they only ever grow at the end.

@@ -1,10 +1,9 @@
 //! Works out all of a function's counts from its counters.
 
 use llheat_flow::{Edge, Node, conservation};
-use llheat_outline::{Body, Control, Counts, Quality};
+use llheat_outline::{Body, Control, Counts, Network, Part, Quality};
 
 use crate::map::MappedFunction;
-use crate::network::{Network, Part};
 use crate::trip_record;
 
 pub struct Solution {

@@ -1,4 +1,4 @@
-//! The flow network of a function, on which counters are chosen and later solved.
+//! The flow network of a function, on which counters are chosen and counts are solved.
 //!
 //! A block is an edge of its own, from its start to its end. A call that may not return, or may
 //! return twice, is a *leak*: an edge from the block's end to the outside, which may run backwards.
