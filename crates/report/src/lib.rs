@@ -4,6 +4,7 @@
 
 mod column;
 mod functions;
+pub mod graph;
 mod histogram;
 mod loops;
 mod machine;
