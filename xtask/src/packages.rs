@@ -56,6 +56,12 @@ pub fn for_real_programs() -> Vec<Need> {
     needs
 }
 
+pub fn for_benchmarks() -> Vec<Need> {
+    let mut needs = for_real_programs();
+    needs.push(Need { package: "time".into(), probe: "env time -f %M true".into() });
+    needs
+}
+
 pub fn for_tests() -> Vec<Need> {
     let mut needs = for_real_programs();
     for version in [13, 14, 15, 16, 19] {

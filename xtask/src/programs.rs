@@ -2,10 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::packages::NEWEST_CLANG;
 use crate::shell::{self, CommandExt, cargo, root};
 
 /// Their sources ship in these crates, which are fetched but never built.
@@ -99,4 +101,38 @@ pub fn fetch() -> Result<Programs> {
             folder: sqlite,
         },
     })
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Pgo {
+    FrontEnd,
+    Ir,
+}
+
+/// LLVM's own recipe at -O0. Returns the IR of the program's last source, with weights and `-g`.
+pub fn annotate(program: &Program, kind: Pgo, argument: &str, folder: &Path) -> Result<PathBuf> {
+    let (generate, apply) = match kind {
+        Pgo::FrontEnd => ("-fprofile-instr-generate", "-fprofile-instr-use=profile"),
+        Pgo::Ir => ("-fprofile-generate", "-fprofile-use=profile"),
+    };
+    let command = |name: &Path| {
+        let mut command = Command::new(name);
+        command.current_dir(folder).env("LLVM_PROFILE_FILE", "raw");
+        command
+    };
+    let clang = || {
+        let mut clang = command(Path::new(NEWEST_CLANG));
+        clang.args(["-w", "-I"]).arg(&program.folder);
+        clang
+    };
+    clang().arg(generate).args(&program.sources).args(["-lm", "-o", "profiled"]).read()?;
+    command(&folder.join("profiled")).arg(argument).read()?;
+    command(Path::new("llvm-profdata-22")).args(["merge", "raw", "-o", "profile"]).read()?;
+    let annotated = folder.join(format!("{kind:?}.ll"));
+    clang()
+        .args([apply, "-g", "-S", "-emit-llvm", "-o"])
+        .arg(&annotated)
+        .args(program.sources.last())
+        .read()?;
+    Ok(annotated)
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::oracle::{self, Block, Truth};
 use crate::packages::{self, NEWEST_CLANG};
-use crate::programs::{self, Program, workload_file};
+use crate::programs::{self, Pgo, Program, workload_file};
 use crate::shell::{self, CommandExt};
 
 const SQLITE_ROWS: &str = "5000";
@@ -53,8 +53,12 @@ impl Trial {
     }
 }
 
+fn table(command: &mut Command) -> Result<Value> {
+    Ok(serde_json::from_slice(&command.read()?)?)
+}
+
 fn exact_rows(command: &mut Command) -> Result<Vec<Value>> {
-    let table: Value = serde_json::from_slice(&command.read()?)?;
+    let table = table(command)?;
     let rows = table["rows"].as_array().context("no rows")?;
     ensure!(
         table["warnings"] == Value::Array(Vec::new()),
@@ -109,37 +113,67 @@ fn sqlite(trial: &Trial, program: &Program) -> Result<()> {
     let truth = oracle::count(library, main, SQLITE_ROWS, &trial.folder)?;
     let unoptimised = trial.run(program, "-O0", &[Path::new(SQLITE_ROWS)])?;
     let confirmed = confirm_loops(&unoptimised, &truth)?;
-    let functions = exact_rows(trial.command("functions").args(["--file", "sqlite3.c"]))?;
-    for row in &functions {
-        let entry = (block_of(row, "symbol").0, "entry".into());
+    for row in exact_rows(trial.command("blocks").args(["--file", "sqlite3.c"]))? {
         ensure!(
-            Some(&row["entries"].as_u64().unwrap_or(0)) == truth.blocks.get(&entry),
-            "wrong entries: {row}"
+            row["count"].as_u64().as_ref() == truth.blocks.get(&block_of(&row, "block")),
+            "wrong count: {row}"
         );
     }
 
     // Blocks have other names at -O2, so there the rows are held against those at -O0.
     let optimised = trial.run(program, "-O2", &[Path::new(SQLITE_ROWS)])?;
-    let by_place = |rows: &[Value]| -> BTreeMap<String, usize> {
-        let fields = ["symbol", "line", "column", "entries", "iterations", "trips"];
-        let lines = rows
-            .iter()
-            .filter(|row| row["entries"] != 0)
-            .map(|row| fields.map(|it| row[it].to_string()).join(" "));
-        lines.fold(BTreeMap::new(), |mut seen, line| {
-            *seen.entry(line).or_default() += 1;
-            seen
-        })
-    };
-    let (low, high) = (by_place(&unoptimised), by_place(&optimised));
-    let differing: Vec<_> =
-        low.iter().chain(&high).filter(|(line, _)| low.get(*line) != high.get(*line)).collect();
-    ensure!(differing.is_empty(), "SQLite's loops differ between -O0 and -O2: {differing:#?}");
+    ensure_same(&unoptimised, &optimised, &["iterations", "trips"]).context("at -O2")?;
+    for kind in [Pgo::FrontEnd, Pgo::Ir] {
+        let annotated = programs::annotate(program, kind, SQLITE_ROWS, &trial.folder)?;
+        let table = table(trial.command("loops").arg(&annotated))?;
+        let rows = table["rows"].as_array().context("no rows")?;
+        let in_library: Vec<Value> =
+            unoptimised.iter().filter(|row| is_in_library(row)).cloned().collect();
+        ensure_same(&in_library, rows, &["header_count"])
+            .with_context(|| format!("from {kind:?} weights"))?;
+        let exact: Vec<Value> =
+            rows.iter().filter(|row| row["quality"] == "exact").cloned().collect();
+        let known = exact.iter().filter(|row| row["entries"] != 0 && !row["iterations"].is_null());
+        let counted = lines(&in_library, &["iterations"]);
+        let wrong: Vec<_> = lines(&known.cloned().collect::<Vec<_>>(), &["iterations"])
+            .into_keys()
+            .filter(|it| !counted.contains_key(it))
+            .collect();
+        ensure!(wrong.is_empty(), "wrong iterations from {kind:?} weights: {wrong:#?}");
+        trial.command("check").arg(&annotated).read()?;
+        println!(
+            "SQLite from {kind:?} weights: all {} loops that ran agree, {} marked exact",
+            ran(rows),
+            ran(&exact)
+        );
+    }
     println!(
         "SQLite: {} loops, {} ran; a tracer confirms {confirmed}, and -O2 agrees",
         unoptimised.len(),
         ran(&unoptimised)
     );
+    Ok(())
+}
+
+fn is_in_library(row: &Value) -> bool {
+    row["file"].as_str().is_some_and(|file| file.ends_with("/sqlite3.c"))
+}
+
+/// The loops that ran, each as its place, its entries and `more` fields, with how many are alike.
+fn lines(rows: &[Value], more: &[&str]) -> BTreeMap<String, usize> {
+    let mut lines = BTreeMap::new();
+    for row in rows.iter().filter(|row| row["entries"] != 0) {
+        let fields = ["symbol", "line", "column", "entries"].iter().chain(more);
+        *lines.entry(fields.map(|&name| format!("{} ", row[name])).collect()).or_default() += 1;
+    }
+    lines
+}
+
+fn ensure_same(ours: &[Value], theirs: &[Value], more: &[&str]) -> Result<()> {
+    let (ours, theirs) = (lines(ours, more), lines(theirs, more));
+    let differs = |line: &&String| ours.get(*line) != theirs.get(*line);
+    let differing: Vec<_> = ours.keys().chain(theirs.keys()).filter(differs).collect();
+    ensure!(differing.is_empty(), "these loops differ from those counted at -O0: {differing:#?}");
     Ok(())
 }
 
@@ -155,10 +189,7 @@ fn confirm_loops(rows: &[Value], truth: &Truth) -> Result<usize> {
         // Where a jump into a loop makes it irreducible, `opt` sees only a part of it.
         ensure!(ours == *expected || row["irreducible"] == true, "{row} should have {expected:?}");
     }
-    for (header, row) in rows
-        .iter()
-        .filter(|(_, row)| row["file"].as_str().is_some_and(|it| it.ends_with("/sqlite3.c")))
-    {
+    for (header, row) in rows.iter().filter(|(_, row)| is_in_library(row)) {
         ensure!(
             row["header_count"].as_u64().as_ref() == truth.blocks.get(header),
             "wrong header count: {row}"

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use llheat_ir::{Function, Linkage, Traits};
-use llheat_outline::{Counted, Counts, Program, Unit};
+use llheat_outline::{Counted, Counts, Estimate, Node, Program, Quality, Unit};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Site, names};
+use crate::{Rate, Site, Work};
 
 /// One function of the source.
 pub struct Copies<'a> {
@@ -19,7 +20,7 @@ pub struct Variant<'a> {
     pub unit: &'a Unit,
     pub counted: &'a Counted,
     /// Of all copies with these blocks.
-    pub counts: Cow<'a, Counts>,
+    pub counts: Option<Cow<'a, Counts>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -52,14 +53,18 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
                 (_, Some((file, line))) => Home::Line(&file.path, line),
                 (_, None) => Home::Unit(number),
             };
-            let at = *places.entry((&function.symbol, home)).or_insert(found.len());
+            let at = *places
+                .entry((&function.symbol, home, counted.counts.is_some()))
+                .or_insert(found.len());
             if at == found.len() {
                 found.push(Copies { variants: Vec::new() });
                 is_whole.push(false);
             }
             found[at].add(unit, counted);
-            // Calls that were not inlined ran a definition that may have no counters.
+            // Calls that were not inlined ran a definition that may have no counters. A profile
+            // has one record for both.
             is_whole[at] |= function.linkage != Linkage::Borrowed
+                || function.entry_count.is_some()
                 || function.traits.contains(Traits::ALWAYS_INLINE);
         }
     }
@@ -81,44 +86,62 @@ fn has_same_blocks(ours: &Function, theirs: &Function) -> bool {
 impl<'a> Copies<'a> {
     fn add(&mut self, unit: &'a Unit, counted: &'a Counted) {
         let is_same = |it: &&mut Variant| has_same_blocks(&it.counted.function, &counted.function);
+        let counts = counted.counts.as_ref();
         match self.variants.iter_mut().find(is_same) {
-            Some(variant) => variant.counts.to_mut().add(&counted.counts),
-            None => self.variants.push(Variant {
-                unit,
-                counted,
-                counts: Cow::Borrowed(&counted.counts),
-            }),
+            Some(variant) => {
+                variant.counts.iter_mut().zip(counts).for_each(|(sum, more)| sum.to_mut().add(more))
+            }
+            None => {
+                self.variants.push(Variant { unit, counted, counts: counts.map(Cow::Borrowed) })
+            }
         }
     }
 
     pub fn site(&self, program: &Arc<str>) -> Site {
         let Variant { unit, counted, .. } = &self.variants[0];
-        let symbol = counted.function.symbol.as_str();
-        let unplaced = Site {
-            program: program.clone(),
-            function: names::demangle(symbol).into(),
-            symbol: symbol.into(),
-            file: None,
-            line: None,
-            column: None,
-            is_system: false,
-        };
-        unplaced.at(unit, counted.function.position)
+        Site::of_function(program, unit, &counted.function)
     }
 
-    pub fn work(&self) -> u128 {
+    pub fn work(&self) -> Work {
         self.variants.iter().flat_map(Variant::block_work).sum()
     }
 }
 
-impl Variant<'_> {
-    /// The IR instructions run in each block.
-    pub fn block_work(&self) -> impl Iterator<Item = u128> + '_ {
-        let blocks = self.counted.function.blocks.iter().zip(&self.counts.blocks);
-        blocks.map(|(block, &count)| u128::from(block.instructions) * u128::from(count))
-    }
+/// The work of a whole program, as far as it was counted.
+pub fn total_work(functions: &[Copies]) -> u128 {
+    functions.par_iter().filter_map(|copies| copies.work().counted()).sum()
 }
 
-pub fn share(work: u128, total: u128) -> f64 {
-    if total == 0 { 0.0 } else { work as f64 / total as f64 }
+impl Variant<'_> {
+    /// The IR instructions run in each block.
+    pub fn block_work(&self) -> impl Iterator<Item = Work> + '_ {
+        self.counted.function.blocks.iter().enumerate().map(|(at, block)| match &self.counts {
+            Some(counts) => {
+                Work::Counted(u128::from(block.instructions) * u128::from(counts.blocks[at]))
+            }
+            None => Work::Estimated(
+                f64::from(block.instructions)
+                    * self.frequency(Node::new(at)).map_or(0.0, Rate::to_f64),
+            ),
+        })
+    }
+
+    /// Of one copy, so it does not describe a sum of counts.
+    pub fn estimate(&self) -> Option<&Estimate> {
+        self.counted.estimate.as_ref().filter(|_| !matches!(self.counts, Some(Cow::Owned(_))))
+    }
+
+    /// `None` if the function was never entered.
+    pub fn frequency(&self, block: Node) -> Option<Rate> {
+        match (self.estimate(), &self.counts) {
+            (Some(estimate), _) => Some(Rate::Solved(estimate.blocks[block])),
+            (None, counts) => {
+                Rate::ratio(counts.as_ref()?.blocks[block], counts.as_ref()?.blocks[0])
+            }
+        }
+    }
+
+    pub fn quality(&self) -> Quality {
+        self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
+    }
 }

@@ -1,15 +1,21 @@
-//! Ranks loops and functions from counts of any origin. It prints nothing.
+//! Ranks loops, blocks and functions from counts of any origin. It prints nothing.
 //!
 //! An inner part of llheat, with no stable API.
 
+mod blocks;
+mod check;
 mod copies;
 mod functions;
 mod loops;
+mod measures;
 mod names;
 mod site;
 mod thresholds;
 
+pub use blocks::{BlockRow, Successor, block_rows};
+pub use check::{CheckRow, check_rows};
 pub use functions::{FunctionRow, function_rows};
 pub use loops::{LoopRow, group_templates, loop_rows};
+pub use measures::{Rate, Work};
 pub use site::Site;
 pub use thresholds::Hotness;

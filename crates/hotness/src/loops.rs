@@ -3,12 +3,12 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use llheat_outline::{Body, LoopCounts, Program, Statement};
+use llheat_outline::{Body, LoopCounts, Program, Quality, Statement, Trips};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::copies::{self, Copies, Variant};
-use crate::{Site, names};
+use crate::{Rate, Site, Work, names};
 
 #[derive(Clone, Debug)]
 pub struct LoopRow {
@@ -17,22 +17,49 @@ pub struct LoopRow {
     pub statement: Statement,
     pub depth: u32,
     pub irreducible: bool,
-    pub counts: LoopCounts,
+    /// `None` without a profile.
+    pub counts: Option<LoopCounts>,
+    /// Runs of its header for each entry of its function.
+    pub frequency: Option<Rate>,
     /// IR instructions run in its own blocks.
-    pub work: u128,
+    pub work: Work,
     /// The same, with the loops nested in it.
-    pub total_work: u128,
+    pub total_work: Work,
     /// Its work, as a fraction of the program's.
-    pub share: f64,
+    pub share: Option<f64>,
+    estimated_trip: Option<Rate>,
     /// How many template instances it stands for.
     pub instances: usize,
     /// Tells apart the loops of one function that have one position, as those of a macro do.
     ordinal: usize,
 }
 
+impl LoopRow {
+    pub fn quality(&self) -> Quality {
+        self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
+    }
+
+    /// Iterations for each entry, the unfinished ones too.
+    pub fn mean_trip(&self) -> Option<Rate> {
+        match &self.counts {
+            Some(counts) => Rate::ratio(counts.iterations?, counts.entries),
+            None => self.estimated_trip,
+        }
+    }
+
+    pub fn trips(&self) -> Option<&Trips> {
+        self.counts.as_ref()?.trips.as_ref()
+    }
+
+    /// The shortest and the longest trip.
+    pub fn range(&self) -> (Option<u64>, Option<u64>) {
+        self.trips().and_then(|trips| trips.range).unzip()
+    }
+}
+
 pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
     let functions = copies::find(program);
-    let total: u128 = functions.par_iter().map(Copies::work).sum();
+    let total = copies::total_work(&functions);
     let name: Arc<str> = program.name.as_str().into();
     let has_loops =
         |copies: &&Copies| copies.variants.iter().any(|it| !it.counted.loops.list.is_empty());
@@ -48,31 +75,35 @@ pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<Loop
 fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
     let Variant { unit, counted, counts } = variant;
     let loops = &counted.loops;
-    let mut work = vec![0; loops.list.len()];
+    let mut work = vec![Work::NONE; loops.list.len()];
     for (innermost, block_work) in loops.innermost.iter().zip(variant.block_work()) {
-        innermost.iter().for_each(|&id| work[id] += block_work);
+        innermost.iter().for_each(|&id| work[id] = work[id] + block_work);
     }
     let mut total_work = work.clone();
     for (id, written) in loops.list.iter().enumerate().rev() {
-        written.parent.iter().for_each(|&parent| total_work[parent] += total_work[id]);
+        written
+            .parent
+            .iter()
+            .for_each(|&parent| total_work[parent] = total_work[parent] + total_work[id]);
     }
     let mut seen = FxHashMap::default();
-    let rows = loops.list.iter().zip(&counts.loops).enumerate();
-    rows.filter(|(_, (written, _))| written.body != Body::Never)
-        .map(|(id, (written, counts))| LoopRow {
-            site: site.at(unit, written.position),
-            header: counted.function.blocks[written.header].name.to_string(),
-            statement: written.statement,
-            depth: written.depth,
-            irreducible: written.irreducible,
-            counts: counts.clone(),
-            work: work[id],
-            total_work: total_work[id],
-            share: copies::share(work[id], total),
-            instances: 1,
-            ordinal: *seen.entry(written.position).and_modify(|count| *count += 1).or_insert(0),
-        })
-        .collect()
+    let rows = loops.list.iter().enumerate().filter(|(_, written)| written.body != Body::Never);
+    rows.map(|(id, written)| LoopRow {
+        site: site.at(unit, written.position),
+        header: counted.function.blocks[written.header].name.to_string(),
+        statement: written.statement,
+        depth: written.depth,
+        irreducible: written.irreducible,
+        counts: counts.as_ref().map(|counts| counts.loops[id].clone()),
+        frequency: variant.frequency(written.header),
+        estimated_trip: variant.estimate().and_then(|it| it.trips[id]).map(Rate::Solved),
+        work: work[id],
+        total_work: total_work[id],
+        share: work[id].share(total),
+        instances: 1,
+        ordinal: *seen.entry(written.position).and_modify(|count| *count += 1).or_insert(0),
+    })
+    .collect()
 }
 
 /// Sums the rows that are one loop of the source. `also` sees each sum and the row just added.
@@ -84,18 +115,28 @@ fn sum_alike(
     let mut places = FxHashMap::default();
     for row in rows {
         let Site { program, symbol, file, line, column, .. } = row.site.clone();
-        let unplaced = file.is_none().then_some(symbol);
-        match places.entry((program, file, line, column, row.ordinal, unplaced)) {
+        let unplaced = line.is_none().then_some(symbol);
+        match places.entry((
+            program,
+            file,
+            line,
+            column,
+            row.ordinal,
+            unplaced,
+            row.counts.is_some(),
+        )) {
             Entry::Vacant(place) => {
                 place.insert(sums.len());
                 sums.push(row);
             }
             Entry::Occupied(place) => {
                 let sum = &mut sums[*place.get()];
-                sum.counts.add(&row.counts);
-                sum.work += row.work;
-                sum.total_work += row.total_work;
-                sum.share += row.share;
+                sum.counts.iter_mut().zip(&row.counts).for_each(|(sum, more)| sum.add(more));
+                sum.work = sum.work + row.work;
+                sum.total_work = sum.total_work + row.total_work;
+                sum.share = sum.share.zip(row.share).map(|(sum, more)| sum + more);
+                // Each had its own function's entries to go by.
+                sum.frequency = sum.frequency.filter(|_| sum.counts.is_none());
                 also(sum, &row);
             }
         }
@@ -105,7 +146,7 @@ fn sum_alike(
 
 /// Makes one row of all instances of a template's loop, with the hottest one's symbol.
 pub fn group_templates(mut rows: Vec<LoopRow>) -> Vec<LoopRow> {
-    rows.sort_by_key(|row| std::cmp::Reverse(row.work));
+    rows.sort_by(|a, b| b.work.compare(a.work));
     sum_alike(rows.into_iter(), |sum, row| {
         if sum.instances == 1 && sum.site.function != row.site.function {
             sum.site.function = names::template_name(&sum.site.symbol).into();

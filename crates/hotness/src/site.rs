@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use llheat_ir::Position;
+use llheat_ir::{Function, Position};
 use llheat_outline::Unit;
+
+use crate::names;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Site {
@@ -18,14 +20,27 @@ pub struct Site {
 }
 
 impl Site {
-    /// Another place in the same function.
+    pub(crate) fn of_function(program: &Arc<str>, unit: &Unit, function: &Function) -> Self {
+        let unplaced = Self {
+            program: program.clone(),
+            function: names::demangle(&function.symbol).into(),
+            symbol: function.symbol.as_str().into(),
+            file: None,
+            line: None,
+            column: None,
+            is_system: false,
+        };
+        unplaced.at(unit, function.position)
+    }
+
+    /// Another place in the same function. Without a position, only the file is known.
     pub(crate) fn at(&self, unit: &Unit, position: Option<Position>) -> Self {
         let file = position.map(|at| &unit.files[at.file.0 as usize]);
         Self {
             program: self.program.clone(),
             function: self.function.clone(),
             symbol: self.symbol.clone(),
-            file: file.map(|file| file.path.clone()),
+            file: file.map(|file| file.path.clone()).or_else(|| self.file.clone()),
             line: position.map(|at| at.line),
             column: position.map(|at| at.column).filter(|&column| column != 0),
             is_system: file.map_or(self.is_system, |file| file.is_system),

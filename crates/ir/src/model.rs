@@ -25,6 +25,8 @@ pub struct Module {
     pub declarations: Vec<Declaration>,
     /// What the profile summary says the weights came from.
     pub profile: Option<ProfileKind>,
+    /// The largest counter of the whole program, from the same summary.
+    pub max_count: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -181,6 +183,12 @@ pub enum Against {
     Zero,
     One,
     MinusOne,
+}
+
+impl ProfileKind {
+    pub(crate) fn named(format: Option<&[u8]>) -> Self {
+        if format == Some(b"SampleProfile") { Self::Sampled } else { Self::Instrumented }
+    }
 }
 
 impl Callee {

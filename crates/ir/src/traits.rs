@@ -17,6 +17,8 @@ bitflags::bitflags! {
         const MIN_SIZE = 1 << 10;
         /// On a call only: nothing may stand between it and the `ret`.
         const MUST_TAIL = 1 << 11;
+        /// Not an attribute, but a mark that only the optimiser leaves.
+        const LOCAL_UNNAMED_ADDR = 1 << 12;
     }
 }
 
@@ -34,6 +36,7 @@ impl Traits {
             b"inlinehint" => Self::INLINE_HINT,
             b"optsize" => Self::OPT_SIZE,
             b"minsize" => Self::MIN_SIZE,
+            b"local_unnamed_addr" => Self::LOCAL_UNNAMED_ADDR,
             _ => Self::empty(),
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
-/// Shows where the heat is in programs built with clang: each loop's entries, iterations and trips.
+/// Shows where the heat is in programs built with clang: loops, blocks and functions.
 #[derive(Parser)]
 #[command(name = "llheat", version, arg_required_else_help = true)]
 pub struct Cli {
@@ -38,6 +38,15 @@ pub enum Command {
     /// List functions, the hottest first
     #[command(after_help = "Example:\n  llheat functions llheat-out --sort entries")]
     Functions(Functions),
+    /// List basic blocks with their frequencies, draw them, or show them beside the source
+    #[command(after_help = "Examples:
+  llheat blocks program.ll --function main --edges
+  llheat blocks llheat-out --function parse --format svg > parse.svg
+  llheat blocks llheat-out --source --file parse.c")]
+    Blocks(Blocks),
+    /// Find where a profile does not conserve flow; status 3 if it is damaged
+    #[command(after_help = "Example:\n  opt -passes=my-pass before.ll | llheat check -")]
+    Check(Check),
     /// Sum recordings, such as those of several machines
     #[command(after_help = "Example:\n  llheat merge shard1 shard2 -o all")]
     Merge(Merge),
@@ -95,6 +104,51 @@ pub struct Functions {
 }
 
 #[derive(Args)]
+pub struct Blocks {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// How to write the rows; dot and svg draw the hottest function chosen
+    #[arg(long, default_value = "table")]
+    pub format: BlockFormat,
+    /// The order of the rows [default: work; source for one function, or without a profile]
+    #[arg(long, value_name = "KEY")]
+    pub sort: Option<BlockKey>,
+    /// Decimal places of frequencies [default: 6; all in JSON and CSV]
+    #[arg(long, value_name = "N")]
+    pub precision: Option<u8>,
+    /// Show each block's successors, with their probabilities
+    #[arg(long, alias = "probabilities")]
+    pub edges: bool,
+    /// Print the source files, with counts and loop trips in the margin
+    #[arg(long)]
+    pub source: bool,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The damage allowed at a block, over its function's largest count: 0.01 or 1%
+    #[arg(long, value_name = "FRACTION", default_value = "0", value_parser = fraction)]
+    pub tolerance: f64,
+    /// The order of the rows; damage comes first
+    #[arg(long, value_name = "KEY", default_value = "amount")]
+    pub sort: CheckKey,
+    #[command(flatten)]
+    pub table: Table,
+}
+
+fn fraction(text: &str) -> Result<f64, &'static str> {
+    let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
+    let number = number.trim().parse().ok().filter(|&number: &f64| number >= 0.0);
+    number
+        .map(|number| number / whole)
+        .ok_or("give a fraction such as 0.01, or a percentage such as 1%")
+}
+
+#[derive(Args)]
 pub struct Merge {
     /// Recordings, or folders to search for them
     #[arg(value_name = "PATH", required = true)]
@@ -106,12 +160,15 @@ pub struct Merge {
 
 #[derive(Args, Default)]
 pub struct Inputs {
-    /// Recordings, or folders to search for them [default: $LLHEAT_OUT, else llheat-out]
+    /// Recordings, IR or bitcode, folders to search for them, or - [default: $LLHEAT_OUT, else llheat-out]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Also show the counts from before a program was rebuilt, as programs of their own
     #[arg(long)]
     pub all_builds: bool,
+    /// In a folder of IR, take each subfolder as a program
+    #[arg(long)]
+    pub suite: bool,
 }
 
 #[derive(Args)]
@@ -120,6 +177,13 @@ pub struct Table {
     /// How to write the rows
     #[arg(long, default_value = "table")]
     pub format: Format,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Table")]
+pub struct Selection {
     /// Show only the first N rows [default: 20 in a table, else all]
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
@@ -192,6 +256,37 @@ pub enum FunctionKey {
     MaxCount,
     #[value(alias = "name")]
     Function,
+    #[value(alias = "file", alias = "line", alias = "program")]
+    Source,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum BlockFormat {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    Dot,
+    Svg,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BlockKey {
+    Work,
+    Share,
+    Count,
+    Frequency,
+    #[value(alias = "name")]
+    Function,
+    #[value(alias = "file", alias = "line", alias = "program")]
+    Source,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CheckKey {
+    Amount,
+    Fraction,
     #[value(alias = "file", alias = "line", alias = "program")]
     Source,
 }

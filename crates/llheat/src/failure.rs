@@ -15,6 +15,7 @@ impl Status {
     /// An input, a build or a run failed.
     pub const FAILED: Self = Self(1);
     pub const WRONG_USAGE: Self = Self(2);
+    pub const GATE_TRIPPED: Self = Self(3);
 }
 
 impl From<Status> for ExitCode {

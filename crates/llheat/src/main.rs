@@ -1,8 +1,10 @@
 //! The command line.
 
 mod arguments;
+mod blocks;
 mod cc;
 mod failure;
+mod found;
 mod inputs;
 mod merge;
 mod run;
@@ -26,6 +28,8 @@ fn main() -> ExitCode {
         Command::Cxx(arguments) => cc::run(arguments.words, Language::Cxx, clang),
         Command::Loops(arguments) => tables::loops(&arguments.inputs, &arguments.table),
         Command::Functions(arguments) => tables::functions(&arguments),
+        Command::Blocks(arguments) => blocks::run(&arguments),
+        Command::Check(arguments) => tables::check(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
     };
     outcome.unwrap_or_else(Failure::report).into()

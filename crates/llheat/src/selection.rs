@@ -5,19 +5,19 @@ use llheat_outline::file_name;
 use llheat_report::Row;
 use wildmatch::WildMatch;
 
-use crate::arguments::Table;
+use crate::arguments::Selection;
 
 /// The names that a site goes by, for one filter.
 type Names = fn(&Site) -> Vec<&str>;
 
 /// Returns a warning for each name that matches nothing.
-pub fn filter<R: Row>(rows: &mut Vec<R>, table: &Table) -> Vec<String> {
+pub fn filter<R: Row>(rows: &mut Vec<R>, selection: &Selection) -> Vec<String> {
     let filters: [(&str, &[String], Names); 3] = [
-        ("--program", &table.program, |site| vec![&site.program]),
-        ("--function", &table.function, |site| {
+        ("--program", &selection.program, |site| vec![&site.program]),
+        ("--function", &selection.function, |site| {
             vec![&site.function, &site.symbol, site.function.split('(').next().unwrap_or_default()]
         }),
-        ("--file", &table.file, |site| {
+        ("--file", &selection.file, |site| {
             site.file.iter().flat_map(|it| [it, file_name(it)]).collect()
         }),
     ];
@@ -27,14 +27,14 @@ pub fn filter<R: Row>(rows: &mut Vec<R>, table: &Table) -> Vec<String> {
         for text in wanted {
             let matching = matching(rows, text.strip_prefix("./").unwrap_or(text), names);
             if matching.is_empty() {
-                warnings.push(format!("no {} match {flag} {text}", R::KIND));
+                warnings.push(format!("no {} match {flag} {text}", R::PLURAL));
             }
             matching.into_iter().for_each(|at| is_kept[at] = true);
         }
         let mut is_kept = is_kept.into_iter();
         rows.retain(|_| is_kept.next() == Some(true));
     }
-    rows.retain(|row| !(table.hide_system && row.site().is_system));
+    rows.retain(|row| !(selection.hide_system && row.site().is_system));
     warnings
 }
 

@@ -1,18 +1,17 @@
-//! `llheat loops` and `llheat functions`.
+//! `llheat loops`, `llheat functions` and `llheat check`.
 
 use std::cmp::Ordering;
-use std::io::{self, BufWriter, Write};
 
-use llheat_hotness::{FunctionRow, LoopRow};
-use llheat_outline::Program;
-use llheat_report::{Report, Row};
+use llheat_hotness::{FunctionRow, LoopRow, Rate};
+use llheat_ir::Detail;
+use llheat_outline::{LoopCounts, Program};
+use llheat_report::Options;
 
-use crate::arguments::{Format, FunctionKey, Functions, Inputs, LoopKey, LoopTable, Table};
+use crate::arguments::{
+    Check, CheckKey, Format, FunctionKey, Functions, Inputs, LoopKey, LoopTable, Table,
+};
 use crate::failure::{self, Failure, Status};
-use crate::inputs::Reader;
-use crate::selection;
-
-const TOP_IN_A_TABLE: usize = 20;
+use crate::found::Found;
 
 pub fn loops(inputs: &Inputs, options: &LoopTable) -> Result<Status, Failure> {
     loops_with(inputs, options, Vec::new())
@@ -24,44 +23,91 @@ pub fn loops_with(
     options: &LoopTable,
     warnings: Vec<String>,
 ) -> Result<Status, Failure> {
-    let Some(mut found) = Found::read(inputs, &options.table, llheat_hotness::loop_rows) else {
+    let Table { format, selection } = &options.table;
+    let Some(mut found) = Found::read(inputs, Detail::Blocks, selection, llheat_hotness::loop_rows)
+    else {
         return Ok(Status::FAILED);
     };
     found.warnings.extend(warnings);
     if options.group_templates {
         found.rows = llheat_hotness::group_templates(found.rows);
     }
-    found.sort(|a, b| compare_loops(options.sort, a, b).then(b.work.cmp(&a.work)));
-    found.print(&options.table, |report, out| match options.table.format {
+    found.sort(|a, b| compare_loops(options.sort, a, b).then(b.work.compare(a.work)));
+    found.print(*format, selection.top, Options::default(), |report, out| match format {
         Format::Table if options.histograms => llheat_report::write_histograms(report.shown(), out),
         _ => Ok(()),
     })
 }
 
 pub fn functions(arguments: &Functions) -> Result<Status, Failure> {
-    let Functions { inputs, table, sort } = arguments;
-    let Some(mut found) = Found::read(inputs, table, llheat_hotness::function_rows) else {
+    let Functions { inputs, table: Table { format, selection }, sort } = arguments;
+    let Some(mut found) =
+        Found::read(inputs, Detail::Blocks, selection, llheat_hotness::function_rows)
+    else {
         return Ok(Status::FAILED);
     };
-    found.sort(|a, b| compare_functions(*sort, a, b).then(b.work.cmp(&a.work)));
-    found.print(table, |_, _| Ok(()))
+    found.sort(|a, b| compare_functions(*sort, a, b).then(b.work.compare(a.work)));
+    found.print(*format, selection.top, Options::default(), |_, _| Ok(()))
 }
 
-/// Numbers fall and names rise. What is not known comes last.
+pub fn check(arguments: &Check) -> Result<Status, Failure> {
+    let Check { inputs, table: Table { format, selection }, sort, tolerance } = arguments;
+    let Some(mut found) =
+        Found::read(inputs, Detail::Blocks, selection, llheat_hotness::check_rows)
+    else {
+        return Ok(Status::FAILED);
+    };
+    let has_counts = |program: &&Program| {
+        program.units.iter().flat_map(|unit| &unit.functions).any(|it| it.counts.is_some())
+    };
+    for program in found.programs.iter().filter(|program| !has_counts(program)) {
+        let help = "count it with `llheat run`, or compile it with -fprofile-instr-use=FILE";
+        found.reader.fail(Failure::new(format!("{} has no profile data", program.name), help));
+    }
+    if !found.programs.iter().any(|program| has_counts(&program)) {
+        return Ok(Status::FAILED);
+    }
+    found.sort(|a, b| match sort {
+        CheckKey::Amount => (b.is_damage(), b.amount).cmp(&(a.is_damage(), a.amount)),
+        CheckKey::Fraction => {
+            b.is_damage().cmp(&a.is_damage()).then(b.fraction.total_cmp(&a.fraction))
+        }
+        CheckKey::Source => Ordering::Equal,
+    });
+    let damaged =
+        found.rows.iter().filter(|row| row.is_damage() && row.fraction > *tolerance).count();
+    let status = found.print(*format, selection.top, Options::default(), |_, _| Ok(()))?;
+    if damaged == 0 {
+        return Ok(status);
+    }
+    let blocks = if damaged == 1 { "1 block".into() } else { format!("{damaged} blocks") };
+    failure::progress(&format!(
+        "the profile is damaged at {blocks}, by more than the tolerance of {tolerance}"
+    ));
+    Ok(if status == Status::DONE { Status::GATE_TRIPPED } else { status })
+}
+
+/// Falling, with what is not known last.
+pub fn falling(a: Option<f64>, b: Option<f64>) -> Ordering {
+    b.is_some().cmp(&a.is_some()).then(b.unwrap_or(0.0).total_cmp(&a.unwrap_or(0.0)))
+}
+
+/// Numbers fall and names rise.
 fn compare_loops(key: LoopKey, a: &LoopRow, b: &LoopRow) -> Ordering {
-    let range = |row: &LoopRow| row.counts.trips.as_ref().and_then(|trips| trips.range).unzip();
-    let mean = |row: &LoopRow| row.counts.mean_trip().unwrap_or(-1.0);
+    let by_count = |count: fn(&LoopCounts) -> Option<u64>| {
+        b.counts.as_ref().and_then(count).cmp(&a.counts.as_ref().and_then(count))
+    };
     match key {
         LoopKey::Work => Ordering::Equal,
-        LoopKey::TotalWork => b.total_work.cmp(&a.total_work),
-        LoopKey::Share => b.share.total_cmp(&a.share),
-        LoopKey::Entries => b.counts.entries.cmp(&a.counts.entries),
-        LoopKey::Iterations => b.counts.iterations.cmp(&a.counts.iterations),
-        LoopKey::HeaderCount => b.counts.header_count.cmp(&a.counts.header_count),
-        LoopKey::Unfinished => b.counts.unfinished.cmp(&a.counts.unfinished),
-        LoopKey::Min => range(b).0.cmp(&range(a).0),
-        LoopKey::Mean => mean(b).total_cmp(&mean(a)),
-        LoopKey::Max => range(b).1.cmp(&range(a).1),
+        LoopKey::TotalWork => b.total_work.compare(a.total_work),
+        LoopKey::Share => falling(a.share, b.share),
+        LoopKey::Entries => by_count(|counts| Some(counts.entries)),
+        LoopKey::Iterations => by_count(|counts| counts.iterations),
+        LoopKey::HeaderCount => by_count(|counts| Some(counts.header_count)),
+        LoopKey::Unfinished => by_count(|counts| counts.unfinished),
+        LoopKey::Min => b.range().0.cmp(&a.range().0),
+        LoopKey::Mean => falling(a.mean_trip().map(Rate::log10), b.mean_trip().map(Rate::log10)),
+        LoopKey::Max => b.range().1.cmp(&a.range().1),
         LoopKey::Depth => b.depth.cmp(&a.depth),
         LoopKey::Function => a.site.function.cmp(&b.site.function),
         LoopKey::Source => (a.site.order(), a.depth).cmp(&(b.site.order(), b.depth)),
@@ -71,67 +117,10 @@ fn compare_loops(key: LoopKey, a: &LoopRow, b: &LoopRow) -> Ordering {
 fn compare_functions(key: FunctionKey, a: &FunctionRow, b: &FunctionRow) -> Ordering {
     match key {
         FunctionKey::Work => Ordering::Equal,
-        FunctionKey::Share => b.share.total_cmp(&a.share),
+        FunctionKey::Share => falling(a.share, b.share),
         FunctionKey::Entries => b.entries.cmp(&a.entries),
         FunctionKey::MaxCount => b.max_count.cmp(&a.max_count),
         FunctionKey::Function => a.site.function.cmp(&b.site.function),
         FunctionKey::Source => a.site.order().cmp(&b.site.order()),
-    }
-}
-
-/// The rows that the user asked for, and what went wrong on the way to them.
-struct Found<R> {
-    rows: Vec<R>,
-    warnings: Vec<String>,
-    reader: Reader,
-}
-
-impl<R: Row> Found<R> {
-    /// `None` if nothing could be read, which has been reported.
-    fn read(inputs: &Inputs, table: &Table, rows_of: fn(&Program) -> Vec<R>) -> Option<Self> {
-        let mut reader = Reader::new();
-        let read = reader.programs(inputs);
-        let mut rows: Vec<R> = read.programs.iter().flat_map(rows_of).collect();
-        let mut warnings = read.warnings;
-        warnings.extend(selection::filter(&mut rows, table));
-        (!read.programs.is_empty()).then_some(Self { rows, warnings, reader })
-    }
-
-    fn sort(&mut self, compare: impl Fn(&R, &R) -> Ordering) {
-        self.rows
-            .sort_by(|a, b| compare(a, b).then_with(|| a.site().order().cmp(&b.site().order())));
-    }
-
-    fn print(
-        mut self,
-        table: &Table,
-        more: impl Fn(&Report<R>, &mut dyn Write) -> io::Result<()>,
-    ) -> Result<Status, Failure> {
-        self.warnings.iter().for_each(|warning| failure::warn(warning));
-        self.warnings.append(&mut self.reader.left_out);
-        let report = Report {
-            rows: &self.rows,
-            top: table.top.or((table.format == Format::Table).then_some(TOP_IN_A_TABLE)),
-            warnings: &self.warnings,
-            width: terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()),
-        };
-        let (format, stream): (_, Box<dyn Write>) = match table.format {
-            Format::Table => (llheat_report::Format::Table, Box::new(anstream::stdout().lock())),
-            Format::Json => (llheat_report::Format::Json, Box::new(io::stdout().lock())),
-            Format::Csv => (llheat_report::Format::Csv, Box::new(io::stdout().lock())),
-            Format::Markdown => (llheat_report::Format::Markdown, Box::new(io::stdout().lock())),
-        };
-        let mut out = BufWriter::with_capacity(1 << 16, stream);
-        match report
-            .write(format, &mut out)
-            .and_then(|()| more(&report, &mut out))
-            .and_then(|()| out.flush())
-        {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
-                format!("cannot write the table: {error}"),
-                "check where the output goes",
-            )),
-            _ => Ok(self.reader.status),
-        }
     }
 }

@@ -11,6 +11,8 @@ pub enum Quality {
     LowerBound,
     /// May be off either way.
     Inferred,
+    /// No profile: there are frequencies only.
+    Estimated,
 }
 
 impl Quality {
@@ -19,6 +21,7 @@ impl Quality {
             Self::Exact => "exact",
             Self::LowerBound => "lower-bound",
             Self::Inferred => "inferred",
+            Self::Estimated => "estimated",
         }
     }
 }
@@ -47,6 +50,11 @@ pub struct LoopCounts {
 }
 
 impl Counts {
+    pub fn mark_inferred(&mut self) {
+        self.quality = Quality::Inferred;
+        self.loops.iter_mut().for_each(|tally| tally.quality = Quality::Inferred);
+    }
+
     /// Both must be of the same blocks.
     pub fn add(&mut self, other: &Counts) {
         let ours = self.blocks.iter_mut().chain(&mut self.edges);
@@ -62,11 +70,6 @@ impl Counts {
 }
 
 impl LoopCounts {
-    /// Iterations for each entry, the unfinished ones too.
-    pub fn mean_trip(&self) -> Option<f64> {
-        Some(self.iterations? as f64 / self.entries as f64).filter(|_| self.entries > 0)
-    }
-
     /// What is unknown on either side is unknown in the sum.
     pub fn add(&mut self, other: &LoopCounts) {
         let sum = |ours: Option<u64>, theirs: Option<u64>| Some(ours?.saturating_add(theirs?));

@@ -5,7 +5,9 @@
 
 mod control;
 mod counts;
+mod estimate;
 pub mod guess;
+mod imbalance;
 mod loops;
 mod network;
 mod paths;
@@ -15,10 +17,13 @@ mod trips;
 
 pub use control::Control;
 pub use counts::{Counts, LoopCounts, Quality};
-pub use llheat_flow::{LoopId, Node};
+pub use estimate::Estimate;
+pub use imbalance::{Cause, Imbalance};
+pub use llheat_flow::frequency::{Frequency, Magnitude};
+pub use llheat_flow::{Edge, Graph, LoopId, Node};
 pub use loops::{Body, Loop, Loops};
 pub use network::{Network, Part};
 pub use paths::{file_name, resolve_path, short_names};
-pub use program::{Counted, Program, SourcePath, Unit};
+pub use program::{Counted, Program, Programs, SourcePath, Unit};
 pub use statement::Statement;
 pub use trips::{Bucket, Trips};

@@ -1,6 +1,6 @@
 //! Describes each cycle of a function as the loop that its author wrote.
 
-use llheat_flow::{Graph, LoopId, Node};
+use llheat_flow::{Edge, Graph, LoopId, Node};
 use llheat_ir::{Function, Position, TerminatorKind, Test};
 
 use crate::statement::{self, Statement};
@@ -84,21 +84,29 @@ impl Loops {
             ..LoopCounts::default()
         };
         let mut tallies: Vec<_> = self.list.iter().map(tally).collect();
+        self.visit_arrivals(graph, |id, edge, is_entry| {
+            let LoopCounts { entries, backedges, .. } = &mut tallies[id];
+            let sum = if is_entry { entries } else { backedges };
+            *sum = sum.saturating_add(edges[edge]);
+        });
+        tallies
+    }
+
+    /// Visits each loop with each edge that enters it (true) or goes back to its header (false).
+    pub fn visit_arrivals(&self, graph: &Graph, mut visit: impl FnMut(LoopId, Edge, bool)) {
         let last_nested = self.last_nested();
-        for edge in graph.edges().filter(|&edge| edges[edge] > 0) {
+        for edge in graph.edges() {
             let (from, target) = (self.innermost[graph.source(edge)], graph.target(edge));
             for id in std::iter::successors(self.innermost[target], |&id| self.list[id].parent) {
-                let LoopCounts { entries, backedges, .. } = &mut tallies[id];
                 if from.is_some_and(|from| (id..=last_nested[id]).contains(&from)) {
                     if self.list[id].header == target {
-                        *backedges = backedges.saturating_add(edges[edge]);
+                        visit(id, edge, false);
                     }
                     break;
                 }
-                *entries = entries.saturating_add(edges[edge]);
+                visit(id, edge, true);
             }
         }
-        tallies
     }
 
     /// For each loop, the last one that it holds, or itself.
@@ -136,7 +144,15 @@ impl Reader<'_> {
             let from = from.filter(move |&from| forest.contains(id, from) == from_inside);
             from.map(|from| &blocks[from].terminator)
         };
-        let start = into_top(true).find_map(|latch| latch.loop_start);
+        // IR PGO may have put a block of its own on the edge from the latch.
+        let latches = graph.predecessors(top).filter(|&from| forest.contains(id, from));
+        let past_split =
+            latches.filter(|&from| blocks[from].instructions == 1).filter_map(|from| {
+                let [edge] = graph.incoming(from) else { return None };
+                Some(graph.source(*edge)).filter(|&latch| forest.innermost(latch) == Some(id))
+            });
+        let mut latches = into_top(true).chain(past_split.map(|latch| &blocks[latch].terminator));
+        let start = latches.find_map(|latch| latch.loop_start);
         let body = match &self.named_bodies {
             Some(bodies) => self.named_body(bodies[top].filter(|&body| forest.contains(id, body))),
             None => self.unnamed_body(id, own_blocks, start),
@@ -182,6 +198,7 @@ impl Reader<'_> {
             let could_be_test =
                 matches!(terminator.kind, TerminatorKind::Branch | TerminatorKind::Switch)
                     && stays != header
+                    && terminator.loop_start.is_none()
                     && graph.successors(node).any(|next| !forest.contains(id, next))
                     && (forest.cycle(id).irreducible
                         || latches.iter().all(|&latch| dominators.dominates(node, latch)));

@@ -2,7 +2,13 @@
 
 use llheat_ir::Function;
 
-use crate::{Counts, Loops};
+use crate::{Counts, Estimate, Imbalance, Loops};
+
+#[derive(Default)]
+pub struct Programs {
+    pub programs: Vec<Program>,
+    pub warnings: Vec<String>,
+}
 
 /// One executable, with the libraries that it loaded.
 #[derive(Clone, Debug, Default)]
@@ -32,5 +38,9 @@ pub struct SourcePath {
 pub struct Counted {
     pub function: Function,
     pub loops: Loops,
-    pub counts: Counts,
+    /// `None` without a profile.
+    pub counts: Option<Counts>,
+    /// Where there are no counts, or they were rounded from this.
+    pub estimate: Option<Estimate>,
+    pub imbalances: Vec<Imbalance>,
 }

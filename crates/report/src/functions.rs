@@ -1,23 +1,27 @@
 //! How a function's row is shown.
 
-use llheat_hotness::{FunctionRow, Site};
+use llheat_hotness::{FunctionRow, Hotness, Site};
 use serde::Serialize;
 
 use crate::column::{Column, Kind};
-use crate::{Row, site, text};
+use crate::{Options, Row, site, text};
 
 #[derive(Serialize)]
 struct Record<'a> {
     #[serde(flatten)]
     site: site::Record<'a>,
-    entries: u64,
-    max_count: u64,
+    entries: Option<u64>,
+    max_count: Option<u64>,
     hotness: &'static str,
     loops: usize,
-    work: u128,
-    share: f64,
+    work: Option<u128>,
+    share: Option<f64>,
     system: bool,
     quality: &'static str,
+}
+
+fn hotness(row: &FunctionRow) -> &'static str {
+    row.hotness.map_or("unknown", Hotness::name)
 }
 
 impl Row for FunctionRow {
@@ -44,30 +48,30 @@ impl Row for FunctionRow {
     }
 
     fn share(&self) -> Option<f64> {
-        Some(self.share)
+        self.share
     }
 
-    fn record(&self) -> impl Serialize {
+    fn record(&self, _: Options) -> impl Serialize {
         Record {
             site: site::record(&self.site),
             entries: self.entries,
             max_count: self.max_count,
-            hotness: self.hotness.name(),
+            hotness: hotness(self),
             loops: self.loops,
-            work: self.work,
+            work: self.work.counted(),
             share: self.share,
             system: self.site.is_system,
             quality: self.quality.name(),
         }
     }
 
-    fn columns(rows: &[Self]) -> Vec<Column> {
+    fn columns(rows: &[Self], _: Options) -> Vec<Column> {
         vec![
-            Column::new("share", Kind::Share, rows, |row| text::percent(row.share)),
-            Column::new("entries", Kind::Number, rows, |row| text::number(row.entries)),
-            Column::new("max count", Kind::Number, rows, |row| text::number(row.max_count)),
+            Column::new("share", Kind::Share, rows, |row| text::share(row.share)),
+            Column::new("entries", Kind::Number, rows, |row| text::optional(row.entries)),
+            Column::new("max count", Kind::Number, rows, |row| text::optional(row.max_count)),
             Column::new("loops", Kind::Number, rows, |row| row.loops.to_string()),
-            Column::new("hotness", Kind::Text, rows, |row| row.hotness.name().into()),
+            Column::new("hotness", Kind::Text, rows, |row| hotness(row).into()),
             Column::quality(rows, |row| row.quality),
         ]
     }

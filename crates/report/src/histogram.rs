@@ -33,7 +33,7 @@ pub fn sparkline(histogram: &[Bucket]) -> String {
 
 pub fn write_histograms(rows: &[LoopRow], out: &mut dyn Write) -> io::Result<()> {
     for (row, place) in rows.iter().zip(site::places(rows)) {
-        let histogram = row.counts.trips.as_ref().map_or(&[][..], |trips| &trips.histogram);
+        let histogram = row.trips().map_or(&[][..], |trips| &trips.histogram);
         if histogram.is_empty() {
             continue;
         }

@@ -2,7 +2,11 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+mod blocks;
+mod check;
 mod column;
+mod decimal;
+mod drawing;
 mod functions;
 pub mod graph;
 mod histogram;
@@ -10,6 +14,7 @@ mod loops;
 mod machine;
 mod markdown;
 mod site;
+mod source;
 mod terminal;
 mod text;
 
@@ -19,7 +24,9 @@ use llheat_hotness::Site;
 use serde::Serialize;
 
 pub use column::Column;
+pub use drawing::drawing;
 pub use histogram::write_histograms;
+pub use source::write_source;
 pub use text::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,10 +37,20 @@ pub enum Format {
     Markdown,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Decimal places of frequencies. `None` is 6 for people, and all that are known for programs.
+    pub precision: Option<u8>,
+    /// Whether blocks list their successors.
+    pub edges: bool,
+}
+
 /// A kind of row, and how each format shows it.
 pub trait Row: Sized {
-    /// Plural, as in the JSON's `kind`.
+    /// The JSON's `kind`.
     const KIND: &'static str;
+    /// What to call several rows.
+    const PLURAL: &'static str = Self::KIND;
     /// What a reader must know to read the numbers rightly.
     const CAPTION: &'static str;
     /// The CSV's columns: paths into the record, such as `trips.min`.
@@ -43,9 +60,9 @@ pub trait Row: Sized {
     /// Its fraction of its program's work, if that is known.
     fn share(&self) -> Option<f64>;
     /// For JSON and CSV. Its fields are fixed, because scripts read them.
-    fn record(&self) -> impl Serialize;
+    fn record(&self, options: Options) -> impl Serialize;
     /// For people. The program, the source position and the function are added after these.
-    fn columns(rows: &[Self]) -> Vec<Column>;
+    fn columns(rows: &[Self], options: Options) -> Vec<Column>;
 }
 
 pub struct Report<'a, R> {
@@ -56,6 +73,7 @@ pub struct Report<'a, R> {
     pub warnings: &'a [String],
     /// Of the terminal, if there is one.
     pub width: Option<usize>,
+    pub options: Options,
 }
 
 impl<R: Row> Report<'_, R> {
@@ -82,7 +100,7 @@ impl<R: Row> Report<'_, R> {
         let mut programs: Vec<_> = self.rows.iter().map(|row| &row.site().program).collect();
         programs.sort_unstable();
         programs.dedup();
-        let rows = text::counted(self.rows.len(), R::KIND);
+        let rows = text::counted(self.rows.len(), R::PLURAL);
         match programs[..] {
             [] => rows,
             [program] => format!("{rows} in {program}"),
@@ -92,9 +110,11 @@ impl<R: Row> Report<'_, R> {
 
     /// Without the columns that have nothing to say.
     fn columns(&self) -> Vec<Column> {
-        let mut columns = R::columns(self.shown());
+        let mut columns = R::columns(self.shown(), self.options);
         columns.extend(site::columns(self.shown(), self.program().is_none()));
-        columns.retain(|column| column.cells.iter().any(|cell| !cell.is_empty()));
+        columns.retain(|column| {
+            column.cells.iter().any(|cell| !cell.is_empty() && cell != text::UNKNOWN)
+        });
         columns
     }
 
@@ -104,7 +124,7 @@ impl<R: Row> Report<'_, R> {
         let share: Option<f64> = rest.iter().map(Row::share).sum();
         let share = share.filter(|_| self.program().is_some());
         let share = share.map(|share| format!(", with {} of the work", text::percent(share)));
-        let kind = format!("more {}", R::KIND);
+        let kind = format!("more {}", R::PLURAL);
         Some(format!("and {}{}", text::counted(rest.len(), &kind), share.unwrap_or_default()))
     }
 }

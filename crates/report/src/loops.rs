@@ -1,11 +1,11 @@
 //! How a loop's row is shown.
 
-use llheat_hotness::{LoopRow, Site};
+use llheat_hotness::{LoopRow, Rate, Site};
 use llheat_outline::Statement;
 use serde::Serialize;
 
 use crate::column::{Column, Kind};
-use crate::{Row, histogram, site, text};
+use crate::{Options, Row, decimal, histogram, site, text};
 
 #[derive(Serialize)]
 struct Record<'a> {
@@ -16,15 +16,17 @@ struct Record<'a> {
     statement: Option<&'static str>,
     depth: u32,
     irreducible: bool,
-    entries: u64,
+    entries: Option<u64>,
     iterations: Option<u64>,
-    header_count: u64,
-    backedges: u64,
+    header_count: Option<u64>,
+    backedges: Option<u64>,
     unfinished: Option<u64>,
     trips: Trips,
-    work: u128,
-    total_work: u128,
-    share: f64,
+    work: Option<u128>,
+    total_work: Option<u128>,
+    share: Option<f64>,
+    frequency: Option<f64>,
+    unbounded: bool,
     instances: usize,
     system: bool,
     quality: &'static str,
@@ -45,12 +47,9 @@ struct Bucket {
     count: u64,
 }
 
-fn range(row: &LoopRow) -> (Option<u64>, Option<u64>) {
-    row.counts.trips.as_ref().and_then(|trips| trips.range).unzip()
-}
-
 fn notes(row: &LoopRow) -> String {
-    let unfinished = row.counts.unfinished.filter(|&count| count > 0);
+    let unfinished =
+        row.counts.as_ref().and_then(|counts| counts.unfinished).filter(|&count| count > 0);
     let notes = [
         unfinished.map(|count| format!("{} unfinished", text::number(count))),
         row.irreducible.then(|| "irreducible".into()),
@@ -86,6 +85,8 @@ impl Row for LoopRow {
         "work",
         "total_work",
         "share",
+        "frequency",
+        "unbounded",
         "instances",
         "system",
         "quality",
@@ -96,13 +97,13 @@ impl Row for LoopRow {
     }
 
     fn share(&self) -> Option<f64> {
-        Some(self.share)
+        self.share
     }
 
-    fn record(&self) -> impl Serialize {
-        let counts = &self.counts;
-        let (min, max) = range(self);
-        let histogram = counts.trips.as_ref().map(|trips| {
+    fn record(&self, _: Options) -> impl Serialize {
+        let counts = self.counts.as_ref();
+        let (min, max) = self.range();
+        let histogram = self.trips().map(|trips| {
             let buckets = trips.histogram.iter();
             buckets.map(|it| Bucket { min: it.from, max: it.to, count: it.entries }).collect()
         });
@@ -118,39 +119,52 @@ impl Row for LoopRow {
             },
             depth: self.depth,
             irreducible: self.irreducible,
-            entries: counts.entries,
-            iterations: counts.iterations,
-            header_count: counts.header_count,
-            backedges: counts.backedges,
-            unfinished: counts.unfinished,
-            trips: Trips { min, mean: counts.mean_trip(), max, histogram },
-            work: self.work,
-            total_work: self.total_work,
+            entries: counts.map(|counts| counts.entries),
+            iterations: counts.and_then(|counts| counts.iterations),
+            header_count: counts.map(|counts| counts.header_count),
+            backedges: counts.map(|counts| counts.backedges),
+            unfinished: counts.and_then(|counts| counts.unfinished),
+            trips: Trips {
+                min,
+                mean: self.mean_trip().and_then(|it| decimal::number(it, None)),
+                max,
+                histogram,
+            },
+            work: self.work.counted(),
+            total_work: self.total_work.counted(),
             share: self.share,
+            frequency: self.frequency.and_then(|it| decimal::number(it, None)),
+            unbounded: self.frequency.is_some_and(Rate::is_unbounded),
             instances: self.instances,
             system: self.site.is_system,
-            quality: counts.quality.name(),
+            quality: self.quality().name(),
         }
     }
 
-    fn columns(rows: &[Self]) -> Vec<Column> {
+    fn columns(rows: &[Self], _: Options) -> Vec<Column> {
         let number =
             |title, cell: fn(&Self) -> String| Column::new(title, Kind::Number, rows, cell);
         vec![
-            Column::new("share", Kind::Share, rows, |row| text::percent(row.share)),
-            number("entries", |row| text::number(row.counts.entries)),
-            number("iterations", |row| text::optional(row.counts.iterations)),
-            number("min", |row| text::optional(range(row).0)),
-            number("mean", |row| text::mean(row.counts.mean_trip())),
-            number("max", |row| text::optional(range(row).1)),
-            Column::new("trips", Kind::Chart, rows, |row| {
-                row.counts
-                    .trips
-                    .as_ref()
-                    .map(|it| histogram::sparkline(&it.histogram))
-                    .unwrap_or_default()
+            Column::new("share", Kind::Share, rows, |row| text::share(row.share)),
+            number("entries", |row| text::optional(row.counts.as_ref().map(|it| it.entries))),
+            number("iterations", |row| {
+                text::optional(row.counts.as_ref().and_then(|it| it.iterations))
             }),
-            Column::quality(rows, |row| row.counts.quality),
+            number("header runs", |row| match &row.counts {
+                Some(counts) if counts.iterations.is_none() => text::number(counts.header_count),
+                _ => String::new(),
+            }),
+            number("frequency", |row| {
+                let estimated = row.frequency.filter(|_| row.counts.is_none());
+                estimated.map(|it| decimal::plain(it, None)).unwrap_or_default()
+            }),
+            number("min", |row| text::optional(row.range().0)),
+            number("mean", |row| text::mean(row.mean_trip())),
+            number("max", |row| text::optional(row.range().1)),
+            Column::new("trips", Kind::Chart, rows, |row| {
+                row.trips().map(|it| histogram::sparkline(&it.histogram)).unwrap_or_default()
+            }),
+            Column::quality(rows, LoopRow::quality),
             Column::new("notes", Kind::Caveat, rows, notes),
             number("depth", |row| row.depth.to_string()),
         ]

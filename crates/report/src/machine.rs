@@ -13,7 +13,7 @@ pub fn write_json<R: Row>(report: &Report<R>, mut out: &mut dyn Write) -> io::Re
     write!(out, "{{\"schema\": {SCHEMA}, \"kind\": \"{}\", \"rows\": [", R::KIND)?;
     for (at, row) in report.shown().iter().enumerate() {
         out.write_all(if at == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut out, &row.record())?;
+        serde_json::to_writer(&mut out, &row.record(report.options))?;
     }
     write!(out, "\n], \"warnings\": ")?;
     serde_json::to_writer(&mut out, report.warnings)?;
@@ -30,7 +30,8 @@ pub fn write_csv<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<
     csv.write_record(R::FIELDS.iter().map(|field| field.replace('.', "_"))).map_err(unwrap)?;
     for row in report.shown() {
         // By way of text, since a `Value` cannot be made from an integer past 64 bits.
-        let record: Value = serde_json::from_slice(&serde_json::to_vec(&row.record())?)?;
+        let record: Value =
+            serde_json::from_slice(&serde_json::to_vec(&row.record(report.options))?)?;
         let value = |field: &&str| field.split('.').fold(&record, |value, name| &value[name]);
         csv.write_record(R::FIELDS.iter().map(value).map(cell)).map_err(unwrap)?;
     }
@@ -45,6 +46,12 @@ fn cell(value: &Value) -> String {
             format!("'{text}")
         }
         Value::String(text) => text.clone(),
+        // Without an exponent.
+        Value::Number(number) if number.is_f64() => {
+            number.as_f64().map_or_else(String::new, |value| {
+                if value.fract() == 0.0 { format!("{value:.1}") } else { value.to_string() }
+            })
+        }
         Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(" "),
         Value::Object(fields) => fields.values().map(cell).collect::<Vec<_>>().join(":"),
         other => other.to_string(),

@@ -1,6 +1,9 @@
 //! Numbers and names, as people read them.
 
+use llheat_hotness::Rate;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::decimal;
 
 /// Stands for a value that is not known.
 pub const UNKNOWN: &str = "-";
@@ -17,9 +20,20 @@ pub fn optional(value: Option<u64>) -> String {
 }
 
 /// To one decimal.
-pub fn mean(value: Option<f64>) -> String {
-    let tenths = value.map(|value| (value * 10.0).round() as u128);
-    tenths.map_or(UNKNOWN.into(), |tenths| format!("{}.{}", number(tenths / 10), tenths % 10))
+pub fn mean(rate: Option<Rate>) -> String {
+    let tenths = match rate {
+        None => return UNKNOWN.into(),
+        Some(Rate::Ratio(over, under)) => {
+            (u128::from(over) * 20 + u128::from(under)) / (2 * u128::from(under))
+        }
+        Some(rate) if rate.to_f64() < 1e14 => (rate.to_f64() * 10.0).round() as u128,
+        Some(rate) => return decimal::plain(rate, None),
+    };
+    format!("{}.{}", number(tenths / 10), tenths % 10)
+}
+
+pub fn share(share: Option<f64>) -> String {
+    share.map_or(UNKNOWN.into(), percent)
 }
 
 /// Only nothing is 0%.
@@ -73,7 +87,10 @@ mod tests {
             [0, 999, 1000, u64::MAX].map(number),
             ["0", "999", "1,000", "18,446,744,073,709,551,615"]
         );
-        assert_eq!([Some(1999.96), Some(0.25), None].map(mean), ["2,000.0", "0.3", "-"]);
+        assert_eq!(
+            [Rate::ratio(199_996, 100), Rate::ratio(1, 4), None].map(mean),
+            ["2,000.0", "0.3", "-"]
+        );
         assert_eq!([0.0, 1e-9, 0.1234].map(percent), ["0%", "<0.1%", "12.3%"]);
         assert_eq!(printable("é\u{1b}[2J\n"), "é\\u{1b}[2J\\n");
         assert_eq!((fit("abcdef", 4), fit("abcd", 4)), ("abc…".into(), "abcd".into()));

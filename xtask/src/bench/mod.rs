@@ -1,6 +1,8 @@
 //! `cargo xtask bench`. Every figure is a ratio to a peer that ran in turns with it.
 
 mod counting;
+mod reading;
+mod shapes;
 
 use std::time::Instant;
 
@@ -8,7 +10,7 @@ use anyhow::{Result, ensure};
 
 use crate::{packages, programs, shell};
 
-const NAMES: [&str; 1] = ["counting"];
+const NAMES: [&str; 2] = ["counting", "reading"];
 
 /// Runs the benchmarks named, or all.
 pub fn run(only: &[&str]) -> Result<()> {
@@ -17,12 +19,15 @@ pub fn run(only: &[&str]) -> Result<()> {
         "the benchmarks are: {}",
         NAMES.join(", ")
     );
-    packages::ensure(&packages::for_real_programs())?;
+    packages::ensure(&packages::for_benchmarks())?;
     let llheat = shell::build_llheat("release")?;
     let programs = programs::fetch()?;
     let is_wanted = |name| only.is_empty() || only.contains(&name);
     if is_wanted("counting") {
         counting::run(&llheat, &programs)?;
+    }
+    if is_wanted("reading") {
+        reading::run(&llheat, &programs.sqlite)?;
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use folder::{clear, is_counts_file, last_run};
-pub use programs::{Builds, Programs};
+pub use programs::Builds;
 
 use llheat_outline::file_name;
 

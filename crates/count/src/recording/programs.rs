@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use llheat_outline::{Counted, Counts, Program, Quality, Unit, short_names};
+use llheat_outline::{Counted, Counts, Program, Programs, Quality, Unit, short_names};
 use rayon::prelude::*;
 
 use super::solve::{self, Solution};
@@ -16,12 +16,6 @@ pub enum Builds {
     Newest,
     /// Each as a program of its own.
     All,
-}
-
-#[derive(Default)]
-pub struct Programs {
-    pub programs: Vec<Program>,
-    pub warnings: Vec<String>,
 }
 
 /// One module of one image.
@@ -166,7 +160,7 @@ impl Trouble {
     }
 
     fn judge(&self, module: &Module, mapped: &MappedFunction, solution: Solution) -> Counted {
-        let Solution { mut counts, is_consistent, .. } = solution;
+        let Solution { mut counts, is_consistent, has_leaked } = solution;
         let has_open_loop = |counts: &Counts| {
             !is_consistent || counts.loops.iter().any(|tally| tally.unfinished != Some(0))
         };
@@ -188,9 +182,14 @@ impl Trouble {
             counts.inferred_blocks = mapped.counters.after_tail_call.clone();
         }
         if (!is_consistent && counts.quality == Quality::Exact) || (may_have_migrated && has_run) {
-            counts.quality = Quality::Inferred;
-            counts.loops.iter_mut().for_each(|tally| tally.quality = Quality::Inferred);
+            counts.mark_inferred();
         }
-        Counted { function: mapped.function.clone(), loops: mapped.loops.clone(), counts }
+        Counted {
+            function: mapped.function.clone(),
+            loops: mapped.loops.clone(),
+            imbalances: solve::imbalances(mapped, &counts, has_leaked),
+            counts: Some(counts),
+            estimate: None,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Works out all of a function's counts from its counters.
 
 use llheat_flow::{Edge, Node, conservation};
-use llheat_outline::{Body, Control, Counts, Network, Part, Quality};
+use llheat_outline::{Body, Cause, Control, Counts, Imbalance, Network, Part, Quality};
 
 use crate::map::MappedFunction;
 use crate::trip_record;
@@ -101,4 +101,27 @@ pub fn mark_interrupted(mapped: &MappedFunction, counts: &mut Counts, loops_too:
         let at_least = tally.header_count.saturating_sub(tally.entries);
         tally.backedges = tally.backedges.saturating_sub(doubt).max(at_least);
     }
+}
+
+/// The blocks that began more or less often than they went on to another.
+pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) -> Vec<Imbalance> {
+    if !has_leaked && counts.quality == Quality::Exact {
+        return Vec::new();
+    }
+    let graph = Control::graph_of(&mapped.function);
+    let imbalance = |block: Node| {
+        let inflow = u128::from(counts.blocks[block]);
+        let outflow =
+            graph.outgoing(block).iter().map(|&edge| u128::from(counts.edges[edge])).sum();
+        let cause = match (mapped.counters.leaks.contains(&block), counts.quality) {
+            _ if inflow == outflow => return None,
+            (true, _) if inflow > outflow => Cause::NoReturn,
+            (true, _) => Cause::ReturnsTwice,
+            (false, _) if graph.outgoing(block).is_empty() => return None,
+            (false, Quality::LowerBound) => Cause::Interrupted,
+            (false, _) => Cause::Damage,
+        };
+        Some(Imbalance { block, inflow, outflow, cause, callee: None })
+    };
+    graph.nodes().filter_map(imbalance).collect()
 }

@@ -5,7 +5,7 @@ use super::cursor::{ALL, BlockInfo, Span};
 use super::error::{BitOffset, Result};
 use super::metadata::{Metadata, NodeId};
 use super::module::Tables;
-use super::values::{Constant, Values};
+use super::values::Values;
 use crate::{Function, Terminator, Weights};
 
 /// The numbers that the module gives the kinds of attachment.
@@ -90,7 +90,7 @@ impl Attacher<'_> {
     fn weights(&self, elements: &[NodeId]) -> Option<Weights> {
         let (&tag, rest) = elements.split_first()?;
         (self.metadata.text(tag)? == b"branch_weights").then(|| Weights {
-            values: rest.iter().filter_map(|&id| self.count(id)).collect(),
+            values: rest.iter().filter_map(|&id| self.metadata.count(id, self.values)).collect(),
             expected: rest.iter().any(|&id| self.metadata.text(id) == Some(b"expected")),
         })
     }
@@ -98,15 +98,6 @@ impl Attacher<'_> {
     fn entry_count(&self, node: NodeId) -> Option<u64> {
         let &[tag, count, ..] = self.metadata.tuple(node) else { return None };
         let is_real = self.metadata.text(tag)? == b"function_entry_count";
-        self.count(count).filter(|&count| is_real && count != u64::MAX)
-    }
-
-    /// Unsigned, although it is stored as signed.
-    fn count(&self, node: NodeId) -> Option<u64> {
-        match self.values.constant(self.metadata.value(node)?) {
-            Constant::Integer { value, width: 32 } => Some((value as u32).into()),
-            Constant::Integer { value, width: 64 } => Some(value as u64),
-            _ => None,
-        }
+        self.metadata.count(count, self.values).filter(|&count| is_real && count != u64::MAX)
     }
 }

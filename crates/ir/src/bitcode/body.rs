@@ -24,7 +24,7 @@ pub(super) fn read<'a>(
     let function = Function {
         symbol: symbol.clone(),
         linkage: header.linkage,
-        traits: tables.attributes.traits(header.attributes, header.at)?,
+        traits: header.traits | tables.attributes.traits(header.attributes, header.at)?,
         ..Function::default()
     };
     let mut reader = Reader {

@@ -6,7 +6,7 @@ use super::codes::ModuleCode;
 use super::cursor::Record;
 use super::error::{BitOffset, ErrorKind, Result};
 use super::limits::Budget;
-use crate::{Linkage, Name};
+use crate::{Linkage, Name, Traits};
 
 pub(super) struct Global {
     pub symbol: Name,
@@ -27,6 +27,8 @@ pub(super) struct Header {
     pub signature: u64,
     pub attributes: u64,
     pub linkage: Linkage,
+    /// Those that stand in the record itself.
+    pub traits: Traits,
     pub has_body: bool,
     pub at: BitOffset,
 }
@@ -40,7 +42,7 @@ pub(super) struct Globals<'a> {
 
 impl<'a> Globals<'a> {
     /// How many operands [`Self::read`] looks at.
-    pub const OPERANDS: usize = 7;
+    pub const OPERANDS: usize = 12;
 
     pub fn new(strings: Option<&'a [u8]>) -> Self {
         Self { list: Vec::new(), strings, names_end: 0 }
@@ -55,6 +57,10 @@ impl<'a> Globals<'a> {
                 has_body: record.get(4)? == 0,
                 linkage: linkage(record.get(5)?),
                 attributes: record.get(6)?,
+                traits: match record.operands.get(11) {
+                    Some(2) => Traits::LOCAL_UNNAMED_ADDR,
+                    _ => Traits::empty(),
+                },
                 at: record.at,
             }),
             code if !code.is_known() && self.claims_next_name(record.operands) => {

@@ -7,8 +7,8 @@ use super::cursor::{ALL, BlockInfo, Record, Span, item};
 use super::error::{BitOffset, Result};
 use super::globals::slice;
 use super::limits::Budget;
-use super::values::ValueId;
-use crate::{FileId, Position, ProfileKind, SourceFile};
+use super::values::{Constant, ValueId, Values};
+use crate::{FileId, Position, SourceFile};
 
 /// A node's place in the table plus one, or 0 for none. Most records refer to nodes this way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -184,13 +184,20 @@ impl<'a> Metadata<'a> {
         (line != 0).then_some(Position { file, line, column })
     }
 
-    pub fn profile(&self) -> Option<ProfileKind> {
+    /// The value in the first tuple that starts with `name`.
+    pub fn summary_field(&self, name: &[u8]) -> Option<NodeId> {
         (1..=self.nodes.len() as u32).find_map(|id| match *self.tuple(NodeId(id)) {
-            [key, format, ..] if self.text(key)? == b"ProfileFormat" => match self.text(format) {
-                Some(b"SampleProfile") => Some(ProfileKind::Sampled),
-                _ => Some(ProfileKind::Instrumented),
-            },
+            [key, value, ..] if self.text(key)? == name => Some(value),
             _ => None,
         })
+    }
+
+    /// Unsigned, although it is stored as signed.
+    pub fn count(&self, node: NodeId, values: &Values) -> Option<u64> {
+        match values.constant(self.value(node)?) {
+            Constant::Integer { value, width: 32 } => Some((value as u32).into()),
+            Constant::Integer { value, width: 64 } => Some(value as u64),
+            _ => None,
+        }
     }
 }

@@ -14,7 +14,7 @@ use super::streams::Found;
 use super::types::{Shape, Types};
 use super::values::{Constant, Values};
 use super::{body, files};
-use crate::{Declaration, Detail, Module};
+use crate::{Declaration, Detail, Module, ProfileKind};
 
 /// Names in a string table and operands that count backwards: every LLVM since 5.
 const VERSION: u64 = 2;
@@ -62,7 +62,8 @@ fn read_module(found: &Found, detail: Detail) -> Result<Module> {
         match function {
             Some(header) if header.has_body => definitions.push((symbol, header)),
             Some(header) => {
-                let traits = tables.attributes.traits(header.attributes, header.at)?;
+                let traits =
+                    header.traits | tables.attributes.traits(header.attributes, header.at)?;
                 declarations.push(Declaration { symbol: symbol.clone(), traits });
             }
             None => {}
@@ -84,7 +85,13 @@ fn read_module(found: &Found, detail: Detail) -> Result<Module> {
 
     let files = files::merge(&tables.metadata.files, &mut functions);
     let functions = functions.into_iter().map(|(function, _)| function).collect();
-    Ok(Module { source_name, files, functions, declarations, profile: tables.metadata.profile() })
+    let Tables { metadata, values, .. } = &tables;
+    let profile = metadata
+        .summary_field(b"ProfileFormat")
+        .map(|format| ProfileKind::named(metadata.text(format)));
+    let max_count =
+        metadata.summary_field(b"MaxCount").and_then(|count| metadata.count(count, values));
+    Ok(Module { source_name, files, functions, declarations, profile, max_count })
 }
 
 fn read_outline<'a>(found: &Found<'a>, budget: &Budget) -> Result<Outline<'a>> {

@@ -28,6 +28,7 @@ pub(super) struct Found {
     /// The same, for the `DIFile` nodes alone.
     pub files: Vec<(u32, usize)>,
     pub profile_format: Option<usize>,
+    pub max_count: Option<usize>,
     definitions: Vec<usize>,
     groups: Vec<(u32, Range<usize>, Traits)>,
     metadata_runs: Vec<Range<usize>>,
@@ -109,6 +110,8 @@ impl Found {
             self.files.push(node);
         } else if value.starts_with(b"!{!\"ProfileFormat\"") {
             self.profile_format.get_or_insert(node.1);
+        } else if value.starts_with(b"!{!\"MaxCount\"") {
+            self.max_count.get_or_insert(node.1);
         }
         // The last line is left to the second pass, which sees whether it was cut.
         if matches!(value.last(), Some(b')' | b'}')) && line_end < text.len() {

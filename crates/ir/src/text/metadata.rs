@@ -17,6 +17,7 @@ pub(super) struct Reference {
 pub(super) struct Metadata<'a> {
     pub files: Vec<SourceFile>,
     pub profile: Option<ProfileKind>,
+    pub max_count: Option<u64>,
     text: &'a [u8],
     /// Offsets by number, 0 where there is no node. Printed IR numbers its nodes without gaps.
     dense: Vec<usize>,
@@ -51,13 +52,18 @@ impl<'a> Metadata<'a> {
             file_ids.insert(id, FileId(files.len() as u32 - 1));
         }
 
-        let profile = chunks.iter().find_map(|found| found.profile_format).map(|offset| {
-            match operands(Lexer::new(text, offset)).nth(1) {
-                Some(Operand::Text(b"SampleProfile")) => ProfileKind::Sampled,
-                _ => ProfileKind::Instrumented,
-            }
-        });
-        Self { files, profile, text, dense, sparse, file_ids }
+        let summary_field = |place: fn(&Found) -> Option<usize>| {
+            operands(Lexer::new(text, chunks.iter().find_map(place)?)).nth(1)
+        };
+        let profile = match summary_field(|found| found.profile_format) {
+            Some(Operand::Text(format)) => Some(ProfileKind::named(Some(format))),
+            _ => None,
+        };
+        let max_count = match summary_field(|found| found.max_count) {
+            Some(Operand::Integer(count)) => Some(count),
+            _ => None,
+        };
+        Self { files, profile, max_count, text, dense, sparse, file_ids }
     }
 
     fn node(&self, reference: Reference) -> Result<Lexer<'a>, Fault> {

@@ -23,6 +23,35 @@ use error::Fault;
 use index::Index;
 use lexer::{Lexer, Token};
 
+/// Whether a file that starts with `head` is meant as IR. The head may end in mid-line.
+pub fn sniff(head: &[u8]) -> bool {
+    let head = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head);
+    let mut lexer = Lexer::new(head, 0);
+    lexer.skip_blank_lines();
+    let start = lexer.offset();
+    let mut line = Lexer::new(lexer.rest_of_line(), 0);
+    let tokens: Vec<Token> =
+        std::iter::repeat_with(|| line.token()).take_while(|&it| it != Token::End).collect();
+    match tokens[..] {
+        _ if head[..start].trim_ascii_start().starts_with(b"; ModuleID = ") => true,
+        [Token::Word(b"source_filename"), Token::Punct(b'='), Token::Text(_)] => true,
+        [
+            Token::Word(b"target"),
+            Token::Word(b"triple" | b"datalayout"),
+            Token::Punct(b'='),
+            ..,
+        ] => true,
+        [Token::Word(b"define" | b"declare"), ..] => {
+            tokens.windows(2).any(|pair| matches!(pair, [Token::Global(_), Token::Punct(b'(')]))
+        }
+        [Token::Local(_), Token::Punct(b'='), Token::Word(b"type"), ..] => true,
+        [Token::Global(_), Token::Punct(b'='), ..] => {
+            tokens.iter().any(|token| matches!(token, Token::Word(b"global" | b"constant")))
+        }
+        _ => false,
+    }
+}
+
 pub fn read(text: &[u8], detail: Detail) -> Result<Module, Error> {
     read_module(text, detail).map(|(module, _)| module).map_err(|fault| fault.locate(text))
 }
@@ -64,6 +93,7 @@ fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
         }
     }
     module.profile = index.metadata.profile;
+    module.max_count = index.metadata.max_count;
     module.files = index.metadata.files;
     layout.attribute_groups = index.group_texts;
     Ok((module, layout))

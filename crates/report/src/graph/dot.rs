@@ -29,13 +29,13 @@ pub fn write_dot(drawing: &Drawing, out: &mut dyn Write) -> io::Result<()> {
     for edge in &drawing.edges {
         let (colour, width) =
             (palette::line(edge.heat, edge.is_back), palette::thickness(edge.heat));
-        // Written from the header, a back edge keeps the header above the rest of its loop.
-        let (tail, head, direction) = if edge.is_back {
-            (edge.to, edge.from, ", dir=back")
-        } else {
-            (edge.from, edge.to, "")
-        };
-        write!(out, r#"  n{tail} -> n{head} [color="{colour}", penwidth={width:.1}{direction}"#)?;
+        // A back edge must not pull its loop's header down.
+        let rank = if edge.is_back { ", constraint=false" } else { "" };
+        write!(
+            out,
+            r#"  n{} -> n{} [color="{colour}", penwidth={width:.1}{rank}"#,
+            edge.from, edge.to
+        )?;
         if !edge.label.is_empty() {
             write!(out, r#", label=" {}""#, for_dot(&edge.label))?;
         }

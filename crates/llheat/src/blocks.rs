@@ -1,0 +1,156 @@
+//! `llheat blocks`: as a table, as a picture of one function, or in the margin of the source.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fs;
+
+use llheat_hotness::{BlockRow, LoopRow, Rate, Site, Work};
+use llheat_ir::Detail;
+use llheat_report::{Options, graph};
+
+use crate::arguments::{BlockFormat, BlockKey, Blocks, Format, Selection};
+use crate::failure::{self, Failure, Status};
+use crate::found::{Found, to_stdout};
+use crate::inputs::text;
+use crate::selection;
+use crate::tables::falling;
+
+pub fn run(arguments: &Blocks) -> Result<Status, Failure> {
+    let Blocks { inputs, selection, format, sort, precision, edges, source } = arguments;
+    if *source && *format != BlockFormat::Table {
+        return Err(Failure::usage("--source has only one format", "leave out --format"));
+    }
+    let detail = if *source { Detail::Full } else { Detail::Blocks };
+    let Some(mut found) = Found::read(inputs, detail, selection, llheat_hotness::block_rows) else {
+        return Ok(Status::FAILED);
+    };
+    let options = Options { precision: *precision, edges: *edges };
+    let format = match format {
+        _ if *source => return list_sources(found, selection, options),
+        BlockFormat::Dot | BlockFormat::Svg => return draw(found, *format, options),
+        BlockFormat::Table => Format::Table,
+        BlockFormat::Json => Format::Json,
+        BlockFormat::Csv => Format::Csv,
+        BlockFormat::Markdown => Format::Markdown,
+    };
+
+    // One function reads best whole and in order, and estimates cannot rank functions.
+    let is_one_function = found.rows.chunk_by(is_same_function).count() == 1;
+    let is_in_order = is_one_function || found.rows.iter().all(|row| row.count.is_none());
+    let key = sort.unwrap_or(if is_in_order { BlockKey::Source } else { BlockKey::Work });
+    found.rows.sort_by(|a, b| compare(key, a, b));
+    let top = selection.top.or(is_one_function.then_some(usize::MAX));
+    found.print(format, top, options, |_, _| Ok(()))
+}
+
+fn is_same_function(a: &BlockRow, b: &BlockRow) -> bool {
+    a.place.0 == b.place.0 && a.site.program == b.site.program
+}
+
+/// Rows come in the order of the IR, and keep it where they tie.
+fn compare(key: BlockKey, a: &BlockRow, b: &BlockRow) -> Ordering {
+    match key {
+        BlockKey::Work => b.work.compare(a.work),
+        BlockKey::Share => falling(a.share, b.share),
+        BlockKey::Count => b.count.cmp(&a.count),
+        BlockKey::Frequency => falling(a.frequency.map(Rate::log10), b.frequency.map(Rate::log10)),
+        BlockKey::Function => a.site.function.cmp(&b.site.function),
+        BlockKey::Source => Ordering::Equal,
+    }
+}
+
+/// Draws the hottest function that has a chosen row, with all of its blocks.
+fn draw(found: Found<BlockRow>, format: BlockFormat, options: Options) -> Result<Status, Failure> {
+    found.warn();
+    let work = |rows: &[BlockRow]| rows.iter().map(|row| row.work).sum::<Work>();
+    let functions: Vec<&[BlockRow]> = found.rows.chunk_by(is_same_function).collect();
+    let Some([first, ..]) = functions.iter().copied().min_by(|a, b| work(b).compare(work(a)))
+    else {
+        return Err(Failure::new(
+            "there is no function to draw",
+            "`llheat functions` lists the names that --function takes",
+        ));
+    };
+    if functions.len() > 1 {
+        let (name, count) = (&first.site.function, functions.len());
+        failure::progress(&format!(
+            "drawing {name}, the hottest of {count} functions; --function chooses another"
+        ));
+    }
+    let program = found.programs.iter().filter(|program| *program.name == *first.site.program);
+    let rows: Vec<_> = program
+        .flat_map(llheat_hotness::block_rows)
+        .filter(|row| is_same_function(row, first))
+        .collect();
+    let drawing = llheat_report::drawing(&rows, options);
+    let write = if format == BlockFormat::Dot { graph::write_dot } else { graph::write_svg };
+    to_stdout(false, |out| write(&drawing, out))?;
+    Ok(found.reader.status)
+}
+
+/// Without a filter, lists each file of the user's own.
+fn list_sources(
+    mut found: Found<BlockRow>,
+    selection: &Selection,
+    options: Options,
+) -> Result<Status, Failure> {
+    let mut loops: Vec<LoopRow> =
+        found.programs.iter().flat_map(llheat_hotness::loop_rows).collect();
+    selection::filter(&mut loops, selection);
+    let mut loops = llheat_hotness::group_templates(loops);
+    loops.sort_by_key(|row| (row.site.column, row.depth));
+
+    let is_chosen = !selection.file.is_empty() || !selection.function.is_empty();
+    let key = |site: &Site| {
+        Some((site.program.clone(), site.file.clone()?)).filter(|_| is_chosen || !site.is_system)
+    };
+    let mut files: BTreeMap<_, (Vec<&BlockRow>, Vec<&LoopRow>)> = BTreeMap::new();
+    for (key, row) in found.rows.iter().filter_map(|row| Some((key(&row.site)?, row))) {
+        files.entry(key).or_default().0.push(row);
+    }
+    for (key, row) in loops.iter().filter_map(|row| Some((key(&row.site)?, row))) {
+        files.entry(key).and_modify(|(_, loops)| loops.push(row));
+    }
+    found.warn();
+    if files.is_empty() {
+        return Err(Failure::new(
+            "no block has a source line",
+            "compile the IR with -g or -gline-tables-only",
+        ));
+    }
+
+    to_stdout(true, |out| {
+        for (at, ((_, path), (rows, loops))) in files.iter().enumerate() {
+            let source = match fs::read(path) {
+                Ok(bytes) => String::from_utf8_lossy(&text::decode(&bytes)).into_owned(),
+                Err(error) => {
+                    let help =
+                        "--source reads each file where it was compiled; --file chooses others";
+                    found.reader.fail(Failure::new(format!("{path}: {error}"), help));
+                    continue;
+                }
+            };
+            if rows
+                .iter()
+                .flat_map(|row| &row.lines)
+                .max()
+                .is_some_and(|&last| last as usize > source.lines().count())
+            {
+                failure::warn(&format!(
+                    "{path} has changed since it was compiled, so the counts may stand at wrong lines"
+                ));
+            }
+            out.write_all(if at == 0 { b"" } else { b"\n" })?;
+            llheat_report::write_source(
+                &source,
+                rows,
+                loops,
+                !selection.function.is_empty(),
+                options,
+                out,
+            )?;
+        }
+        Ok(())
+    })?;
+    Ok(found.reader.status)
+}

@@ -1,0 +1,50 @@
+//! Frequencies that follow from the odds of each branch.
+
+use llheat_flow::Graph;
+use llheat_flow::frequency::{self, Frequency, Magnitude};
+
+use crate::{Body, Loops};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate {
+    /// Runs of each block for each entry of the function.
+    pub blocks: Vec<Frequency>,
+    /// Of taking each edge, from its source.
+    pub probabilities: Vec<f64>,
+    /// Each loop's mean trip. `None` if it is never entered, or its iterations are not known.
+    pub trips: Vec<Option<Frequency>>,
+}
+
+impl Estimate {
+    /// `weights` has a relative weight for each edge.
+    pub fn new(graph: &Graph, loops: &Loops, weights: &[f64]) -> Self {
+        let blocks = frequency::solve(graph, weights, None);
+        let mut probabilities = vec![0.0; graph.edge_count()];
+        for node in graph.nodes() {
+            let total: f64 = graph.outgoing(node).iter().map(|&edge| weights[edge]).sum();
+            for &edge in graph.outgoing(node).iter().filter(|_| total > 0.0) {
+                probabilities[edge] = weights[edge] / total;
+            }
+        }
+
+        // `None` for a loop within an endless one, which has no number of entries.
+        let mut entries = vec![Some(Magnitude::ZERO); loops.list.len()];
+        loops.visit_arrivals(graph, |id, edge, is_entry| {
+            if is_entry {
+                let flow = blocks[graph.source(edge)]
+                    .finite()
+                    .map(|it| it * Magnitude::from_f64(probabilities[edge]));
+                entries[id] = entries[id].zip(flow).map(|(sum, flow)| sum + flow);
+            }
+        });
+        let trips = loops.list.iter().zip(entries).map(|(written, entries)| {
+            let entries = entries.filter(|entries| !entries.is_zero())?;
+            match blocks[written.iteration_block()] {
+                Frequency::Unbounded => Some(Frequency::Unbounded),
+                Frequency::Finite(_) if written.body == Body::Unknown => None,
+                Frequency::Finite(iterations) => Some(Frequency::Finite(iterations / entries)),
+            }
+        });
+        Self { trips: trips.collect(), blocks, probabilities }
+    }
+}

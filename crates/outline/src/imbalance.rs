@@ -1,0 +1,55 @@
+//! Places where what comes into a block does not go out of it.
+
+use llheat_ir::Name;
+
+use crate::Node;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Imbalance {
+    pub block: Node,
+    pub inflow: u128,
+    pub outflow: u128,
+    pub cause: Cause,
+    /// The function whose call is to blame, where that is known.
+    pub callee: Option<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// Nothing explains it.
+    Damage,
+    /// `exit`, `longjmp` or the like.
+    NoReturn,
+    Unwinding,
+    /// `setjmp` or `fork`.
+    ReturnsTwice,
+    /// A kill or a signal.
+    Interrupted,
+    /// Counts past 32 bits were divided to fit into weights.
+    Scaled,
+    /// IR PGO changed the entry count to suit its own frequencies.
+    EntryRescaled,
+    /// The branch ran, but has no weights, and the others do not show which way it went.
+    NoWeights,
+}
+
+impl Cause {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Damage => "damage",
+            Self::NoReturn => "no-return",
+            Self::Unwinding => "unwinding",
+            Self::ReturnsTwice => "returns-twice",
+            Self::Interrupted => "interrupted",
+            Self::Scaled => "scaled",
+            Self::EntryRescaled => "entry-rescaled",
+            Self::NoWeights => "no-weights",
+        }
+    }
+}
+
+impl Imbalance {
+    pub fn amount(&self) -> u128 {
+        self.inflow.abs_diff(self.outflow)
+    }
+}

@@ -1,0 +1,101 @@
+//! Takes out what would be counted twice.
+//!
+//! A profile has one record for an inline function, and every module that defines the function
+//! gets all of it. A build folder may also hold one module in several files.
+
+use llheat_ir::{Function, Linkage, Module, Name, Traits};
+use llheat_outline::file_name;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::program::Recovered;
+use crate::reading::Encoding;
+
+pub fn external_symbols(module: &Module) -> impl Iterator<Item = &Name> {
+    module.functions.iter().filter(|it| it.linkage == Linkage::External).map(|it| &it.symbol)
+}
+
+/// Higher for the copy that says more.
+fn merit(function: &Function) -> impl Ord + use<> {
+    let is_optimised = function.traits.contains(Traits::LOCAL_UNNAMED_ADDR);
+    (
+        function.entry_count.is_some(),
+        !is_optimised,
+        function.linkage != Linkage::Borrowed,
+        function.entry_count,
+    )
+}
+
+/// Keeps one module of each source file: one with a profile, and unoptimised, if there is one.
+pub fn drop_repeated_modules(modules: &mut Vec<Module>) {
+    modules
+        .sort_by_cached_key(|module| std::cmp::Reverse(module.functions.iter().map(merit).max()));
+    let mut kept: Vec<Module> = Vec::new();
+    let mut by_source: FxHashMap<Option<String>, Vec<usize>> = FxHashMap::default();
+    for module in modules.drain(..) {
+        let namesakes = by_source.entry(module.source_name.clone()).or_default();
+        let symbols: FxHashSet<&Name> = external_symbols(&module).collect();
+        let is_same = |other: &Module| {
+            let is_same_source =
+                module.source_name.is_some() && module.files.first() == other.files.first();
+            *other == module
+                || (is_same_source && external_symbols(other).any(|it| symbols.contains(it)))
+        };
+        if !namesakes.iter().any(|&at| is_same(&kept[at])) {
+            namesakes.push(kept.len());
+            kept.push(module);
+        }
+    }
+    *modules = kept;
+}
+
+/// Keeps one copy of each inline function. Returns those whose copies had different profiles.
+pub fn drop_inline_copies(modules: &mut [Module]) -> FxHashSet<Name> {
+    let is_copy =
+        |function: &Function| matches!(function.linkage, Linkage::Inline | Linkage::Borrowed);
+    let functions = || {
+        modules.iter().enumerate().flat_map(|(at, it)| it.functions.iter().map(move |it| (at, it)))
+    };
+    let mut best: FxHashMap<&Name, (usize, &Function)> = FxHashMap::default();
+    let mut disputed = FxHashSet::default();
+    for (at, function) in functions().filter(|(_, it)| it.linkage != Linkage::Local) {
+        let (home, chosen) = best.entry(&function.symbol).or_insert((at, function));
+        if is_copy(function)
+            && function.entry_count.zip(chosen.entry_count).is_some_and(|(a, b)| a != b)
+        {
+            disputed.insert(function.symbol.clone());
+        }
+        if merit(function) > merit(chosen) {
+            (*home, *chosen) = (at, function);
+        }
+    }
+    let homes: FxHashMap<Name, usize> =
+        best.into_iter().map(|(symbol, (home, _))| (symbol.clone(), home)).collect();
+    for (at, module) in modules.iter_mut().enumerate() {
+        module.functions.retain(|function| !is_copy(function) || homes[&function.symbol] == at);
+    }
+    disputed
+}
+
+/// The front end's profile names a static by its file's base name, so namesakes in `x/u.c` and
+/// `y/u.c` share one record. Marks them, and returns one's name.
+pub fn mark_colliding_statics(units: &mut [Recovered]) -> Option<Name> {
+    let mut namesakes: FxHashMap<_, Vec<(usize, usize)>> = FxHashMap::default();
+    for (at, unit) in units.iter().enumerate().filter(|(_, unit)| {
+        unit.reading.encoding == Encoding::PlusOne || !unit.reading.is_established
+    }) {
+        let Some(source) = unit.source_name.as_deref().map(file_name) else { continue };
+        for (number, Function { symbol, linkage, entry_count, .. }) in
+            unit.functions.iter().map(|it| &it.function).enumerate()
+        {
+            if *linkage == Linkage::Local && entry_count.is_some_and(|count| count > 0) {
+                namesakes.entry((source, symbol, entry_count)).or_default().push((at, number));
+            }
+        }
+    }
+    let colliding: Vec<(usize, usize)> =
+        namesakes.into_values().filter(|it| it.len() > 1).flatten().collect();
+    for &(at, number) in &colliding {
+        units[at].functions[number].counts.iter_mut().for_each(|counts| counts.mark_inferred());
+    }
+    colliding.iter().map(|&(at, number)| units[at].functions[number].function.symbol.clone()).min()
+}

@@ -1,0 +1,15 @@
+//! Recovers counts from the branch weights that a profile left in IR, and estimates frequencies
+//! where there is none. It reads no files.
+//!
+//! An inner part of llheat, with no stable API.
+
+mod balance;
+mod cuts;
+mod duplicates;
+mod equations;
+mod function;
+mod mend;
+mod program;
+mod reading;
+
+pub use program::{Modules, clash, has_main, programs};

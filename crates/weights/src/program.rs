@@ -1,0 +1,148 @@
+//! Makes programs of modules.
+
+use std::path::Path;
+
+use llheat_ir::{Call, Module, Name, SourceFile, Traits};
+use llheat_outline::{Counted, Program, Programs, SourcePath, Unit, resolve_path};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::cuts::{self, Cut};
+use crate::reading::Reading;
+use crate::{duplicates, function};
+
+/// IR does not say which headers are the system's, so these folders are taken for that.
+const SYSTEM_FOLDERS: [&str; 5] =
+    ["/usr/include/", "/usr/lib/", "/usr/local/include/", "/rustc/", "/Library/Developer/"];
+
+/// The modules of one program.
+pub struct Modules {
+    pub name: String,
+    pub modules: Vec<Module>,
+}
+
+pub fn has_main(modules: &[Module]) -> bool {
+    modules.iter().flat_map(duplicates::external_symbols).any(|symbol| symbol == "main")
+}
+
+/// A function that two modules define, which shows that they are not one program.
+pub fn clash<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Option<&'a str> {
+    let mut seen: FxHashSet<&Name> = FxHashSet::default();
+    modules
+        .into_iter()
+        .flat_map(duplicates::external_symbols)
+        .find(|&symbol| !seen.insert(symbol))
+        .map(Name::as_str)
+}
+
+/// A module whose functions have been solved, each by itself.
+pub(crate) struct Recovered {
+    pub source_name: Option<String>,
+    pub reading: Reading,
+    /// Of every function that it defines or declares.
+    pub traits: FxHashMap<Name, Traits>,
+    pub functions: Vec<Counted>,
+    files: Vec<SourcePath>,
+}
+
+pub fn programs(mut all: Vec<Modules>) -> Programs {
+    // What has no `main` is a library, whose exits and throws matter to the others.
+    all.sort_by_cached_key(|program| has_main(&program.modules));
+    let mut found = Programs::default();
+    let mut library_cuts: FxHashMap<Name, Cut> = FxHashMap::default();
+    let mut is_solved = false;
+    for mut program in all {
+        let is_library = !has_main(&program.modules);
+        duplicates::drop_repeated_modules(&mut program.modules);
+        let mut warnings = Vec::from_iter(clash(&program.modules).map(|symbol| {
+            format!("two modules define {symbol}; if its subfolders are programs of their own, pass --suite")
+        }));
+        let readings: Vec<Reading> = program.modules.par_iter().map(Reading::new).collect();
+        let disputed = duplicates::drop_inline_copies(&mut program.modules);
+        let units = program.modules.into_par_iter().zip(readings);
+        let mut units: Vec<Recovered> =
+            units.map(|(module, reading)| recover(module, reading, &disputed)).collect();
+
+        warnings.extend(duplicates::mark_colliding_statics(&mut units).map(|symbol| {
+            format!("statics such as {symbol} share one profile record with namesakes in files of the same base name, and are inferred")
+        }));
+        let cuts = cuts::mark(&mut units, &library_cuts);
+        // A name such as `exit` says more than a mangled one.
+        let culprit = cuts
+            .values()
+            .map(|(_, callee)| callee)
+            .filter(|it| !it.is_empty() && !it.starts_with("_Z") && !it.starts_with("_R"))
+            .min();
+        let culprit = culprit.map(|callee| format!(" of {callee}")).unwrap_or_default();
+        if !cuts.is_empty() {
+            warnings.push(format!("a call{culprit} did not simply return, so the functions that it may have cut short are inferred"));
+        }
+        if is_library {
+            library_cuts.extend(cuts);
+        }
+        let has_counts = |unit: &Recovered| unit.functions.iter().any(|it| it.counts.is_some());
+        is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.reading.is_sampled);
+        warnings.extend(caveats(&units).map(String::from));
+        found
+            .warnings
+            .extend(warnings.into_iter().map(|warning| format!("{}: {warning}", program.name)));
+        let units =
+            units.into_iter().map(|unit| Unit { files: unit.files, functions: unit.functions });
+        found.programs.push(Program { name: program.name, units: units.collect() });
+    }
+    if is_solved {
+        let assumed = "counts solved from weights assume that callees outside these files returned, and that threads did not race";
+        found.warnings.push(assumed.into());
+    }
+    found
+}
+
+fn caveats(units: &[Recovered]) -> impl Iterator<Item = &'static str> + use<> {
+    let profiled =
+        || units.iter().filter(|unit| unit.functions.iter().any(|it| it.counts.is_some()));
+    [
+        (profiled().next().is_none(), "there is no profile, so all is estimated; count it with `llheat run`, or compile it with -fprofile-instr-use=FILE"),
+        (profiled().any(|unit| unit.reading.is_sampled), "the profile is sampled, so its counts are inferred, and are samples rather than runs"),
+        (profiled().any(|unit| unit.reading.is_optimised), "the IR is optimised, so its counts are inferred and its loops may not be those of the source; emit it at -O0 or with -Xclang -disable-llvm-passes"),
+    ]
+    .into_iter()
+    .filter_map(|(applies, caveat)| applies.then_some(caveat))
+}
+
+fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Recovered {
+    let declared = module.declarations.iter().map(|it| (it.symbol.clone(), it.traits));
+    let traits: FxHashMap<Name, Traits> =
+        declared.chain(module.functions.iter().map(|it| (it.symbol.clone(), it.traits))).collect();
+    let traits_of = |call: &Call| {
+        call.traits
+            | call.callee.symbol().and_then(|it| traits.get(it)).copied().unwrap_or_default()
+    };
+    let files =
+        module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
+    let functions = module.functions.into_par_iter().map(|function| {
+        let mut counted = function::recover(function, reading, &traits_of);
+        if disputed.contains(&counted.function.symbol) {
+            counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
+        }
+        counted
+    });
+    Recovered {
+        functions: functions.collect(),
+        source_name: module.source_name,
+        reading,
+        traits,
+        files,
+    }
+}
+
+fn source_path(file: &SourceFile, source_name: Option<&str>) -> SourcePath {
+    let directory = Path::new(&file.directory);
+    let path = resolve_path(&directory.join(&file.name));
+    let is_main = source_name.is_some_and(|name| resolve_path(&directory.join(name)) == path);
+    let path = path.to_string_lossy().into_owned();
+    SourcePath {
+        is_main,
+        is_system: !is_main && SYSTEM_FOLDERS.iter().any(|it| path.starts_with(it)),
+        path,
+    }
+}
