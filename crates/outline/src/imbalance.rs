@@ -29,6 +29,8 @@ pub enum Cause {
     Scaled,
     /// IR PGO changed the entry count to suit its own frequencies.
     EntryRescaled,
+    /// An inlined copy has the weights of all calls of its function.
+    Inlined,
     /// The branch ran, but has no weights, and the others do not show which way it went.
     NoWeights,
 }
@@ -43,6 +45,7 @@ impl Cause {
             Self::Interrupted => "interrupted",
             Self::Scaled => "scaled",
             Self::EntryRescaled => "entry-rescaled",
+            Self::Inlined => "inlined",
             Self::NoWeights => "no-weights",
         }
     }

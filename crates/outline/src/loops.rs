@@ -190,6 +190,13 @@ impl Reader<'_> {
         let Control { graph, dominators, forest } = self.control;
         let blocks = &self.function.blocks;
         let header = forest.cycle(id).header;
+        let top = &blocks[header].terminator;
+        if start.is_some()
+            && top.test == Test::Always(false)
+            && !forest.contains(id, Node(top.successors[1]))
+        {
+            return Body::Never;
+        }
         let latches: Vec<_> =
             graph.predecessors(header).filter(|&from| forest.contains(id, from)).collect();
         let mut tests = own_blocks.iter().filter_map(|&node| {

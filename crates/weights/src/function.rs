@@ -7,12 +7,14 @@ use llheat_outline::{Cause, Control, Counted, Counts, Estimate, Imbalance, Loops
 
 use crate::balance;
 use crate::equations::{Assume, Equations, Propagated};
+use crate::inlined::{self, Twins};
 use crate::mend::{self, Trust};
-use crate::reading::{Encoding, Observed, Reading};
+use crate::reading::{Observed, Reading};
 
 pub fn recover(
     function: Function,
     reading: Reading,
+    twins: &Twins,
     traits_of: &dyn Fn(&Call) -> Traits,
 ) -> Counted {
     let control = Control::new(&function);
@@ -34,7 +36,7 @@ pub fn recover(
         Some(_) => {
             let equations = Equations::new(&function, &control.graph);
             let observed = reading.observe(&function, &control.graph);
-            found = Solver { equations, observed, reading, loops: &loops }.solve(&estimate);
+            found = Solver { equations, observed, reading, twins, loops: &loops }.solve(&estimate);
         }
     }
     let Found { mut counts, estimate, imbalances } = found;
@@ -55,6 +57,7 @@ struct Solver<'a> {
     equations: Equations<'a>,
     observed: Observed,
     reading: Reading,
+    twins: &'a Twins,
     loops: &'a Loops,
 }
 
@@ -69,13 +72,16 @@ impl Solver<'_> {
         }
         let mut imbalances =
             balance::imbalances(&self.equations, &self.observed, propagated.stranded);
-        if let Some((found, cause)) = self.close_another_way() {
+        if let Some((found, cause)) = self.close_another_way(estimate) {
             imbalances.iter_mut().for_each(|imbalance| imbalance.cause = cause);
             return Found { imbalances, ..found };
         }
+        // Each weight lost less than its divisor, and the entry count may be off by twice that.
         let divisors = self.observed.divisors.iter();
         let rounding: u128 = divisors
-            .map(|&(node, by)| u128::from(by) * self.equations.graph.outgoing(node).len() as u128)
+            .map(|&(node, by)| {
+                u128::from(by) * (self.equations.graph.outgoing(node).len() as u128 + 1)
+            })
             .sum();
         let has_unknown_divisor = self.observed.divisors.iter().any(|&(_, divisor)| divisor == 1);
         for imbalance in
@@ -159,51 +165,114 @@ impl Solver<'_> {
         Some(Found { counts: Some(counts), estimate: None, imbalances })
     }
 
-    /// Tries without each of the two things that are known to be wrong at times.
-    fn close_another_way(&self) -> Option<(Found, Cause)> {
-        let Equations { graph, .. } = &self.equations;
-        let attempt = |observed: &Observed, assume| {
-            self.close(observed, &self.equations.propagate(observed, assume), assume)
-        };
+    /// Tries without each of the things that are known to be wrong at times.
+    fn close_another_way(&self, estimate: &dyn Fn() -> Estimate) -> Option<(Found, Cause)> {
+        let Equations { function, graph, .. } = &self.equations;
+        if let Some(found) =
+            self.close_without_entries(&self.observed).filter(|(_, cause)| *cause != Cause::Damage)
+        {
+            return Some(found);
+        }
         let may_unwind =
             |edge: Edge| self.observed.edges[edge].is_none() && self.equations.is_unwinding(edge);
-        if let Some(mut found) = graph
-            .edges()
-            .any(may_unwind)
-            .then(|| attempt(&self.observed, Assume::Nothing))
-            .flatten()
+        if graph.edges().any(may_unwind)
+            && let Some(mut found) = self.attempt(&self.observed, Assume::Nothing)
         {
             found.counts.iter_mut().for_each(Counts::mark_inferred);
             return Some((found, Cause::Unwinding));
         }
+        if self.reading.is_optimised
+            || self.reading.is_sampled
+            || !self.observed.divisors.is_empty()
+        {
+            return None;
+        }
+        let odds = estimate();
+        let without_inlined =
+            self.close_without(&inlined::by_origin(function), &odds).or_else(|| {
+                self.close_without(
+                    &inlined::by_excess(function, graph, &self.observed, &odds, self.twins),
+                    &odds,
+                )
+            });
+        without_inlined
+            .map(|found| (found, Cause::Inlined))
+            .or_else(|| self.close_without_entries(&self.observed))
+    }
 
-        // LLVM does that only to make up for its frequencies, which are off only around cycles.
-        let Reading { encoding, has_summary, is_sampled, is_optimised, .. } = self.reading;
-        let may_be_rescaled =
-            encoding == Encoding::Plain && has_summary && !is_sampled && !is_optimised;
-        if !may_be_rescaled || self.loops.list.is_empty() || !self.observed.divisors.is_empty() {
+    fn attempt(&self, observed: &Observed, assume: Assume) -> Option<Found> {
+        self.close(observed, &self.equations.propagate(observed, assume), assume)
+    }
+
+    /// Takes the weights of `branches` as mere odds.
+    fn close_without(&self, branches: &[Node], odds: &Estimate) -> Option<Found> {
+        let graph = self.equations.graph;
+        let mut observed = Some(self.observed.clone()).filter(|_| !branches.is_empty())?;
+        branches
+            .iter()
+            .flat_map(|&node| graph.outgoing(node))
+            .for_each(|&edge| observed.edges[edge] = None);
+        let mut found = self.attempt(&observed, Assume::NoUnwinding).or_else(|| {
+            self.close_without_entries(&observed)
+                .filter(|(_, cause)| *cause != Cause::Damage)
+                .map(|(found, _)| found)
+        })?;
+        // The equations leave the inlined code open. The odds say more of it, if they fit the rest.
+        let closed = found.counts.as_mut()?;
+        observed.entries = Some(closed.blocks[0]);
+        let by_odds = mend::from_odds(graph, closed.blocks[0], odds);
+        if let Some(flow) = by_odds
+            .filter(|it| mend::keeps_all(&self.equations, &observed, Assume::NoUnwinding, it))
+        {
+            let Counts { blocks, edges, mut loops, .. } = self.counts(&flow);
+            loops.iter_mut().zip(&closed.loops).for_each(|(new, old)| new.quality = old.quality);
+            (closed.blocks, closed.edges, closed.loops) = (blocks, edges, loops);
+        }
+        Some(found)
+    }
+
+    fn close_without_entries(&self, observed: &Observed) -> Option<(Found, Cause)> {
+        let graph = self.equations.graph;
+        if !self.reading.may_rescale_entries() || !observed.divisors.is_empty() {
             return None;
         }
         let mut found =
-            attempt(&Observed { entries: None, ..self.observed.clone() }, Assume::NoUnwinding)?;
+            self.attempt(&Observed { entries: None, ..observed.clone() }, Assume::NoUnwinding)?;
+        let counts = found.counts.as_mut()?;
+        let is_plausible = self.could_be_rescaled(counts);
         // The weights of a lone branch close whatever they are.
-        let has_weights = |&node: &Node| {
-            graph.outgoing(node).iter().any(|&edge| self.observed.edges[edge].is_some())
-        };
-        if graph.nodes().filter(has_weights).count() < 2 || self.observed.has_wrapped {
-            found.counts.iter_mut().for_each(Counts::mark_inferred);
-            return Some((found, Cause::Damage));
+        let has_weights =
+            |&node: &Node| graph.outgoing(node).iter().any(|&edge| observed.edges[edge].is_some());
+        if !is_plausible
+            || graph.nodes().filter(has_weights).count() < 2
+            || self.observed.has_wrapped
+        {
+            counts.mark_inferred();
         }
-        Some((found, Cause::EntryRescaled))
+        Some((found, if is_plausible { Cause::EntryRescaled } else { Cause::Damage }))
+    }
+
+    /// IR PGO scales the entry count by the error of LLVM's frequencies. Those are off by up to an
+    /// eighth from rounding, by more where a loop nears 2^31 trips, and by any amount in an
+    /// irreducible loop.
+    fn could_be_rescaled(&self, counts: &Counts) -> bool {
+        let (given, solved) = (self.observed.entries.unwrap_or(0), counts.blocks[0]);
+        let largest = counts.blocks.iter().copied().max().unwrap_or(0);
+        let is_near = given.abs_diff(solved) <= 1 + solved / 8 + (largest >> 30);
+        given > 0 && (is_near || self.loops.list.iter().any(|written| written.irreducible))
     }
 
     fn mend(&self, estimate: &dyn Fn() -> Estimate) -> (Flow, Option<Estimate>) {
         let Self { equations, observed, reading, .. } = self;
         let as_counts = || {
+            // Beside a loop of 2^32 trips, a rescaled entry count is mostly LLVM's error.
+            let is_rescaled = reading.may_rescale_entries() && !observed.divisors.is_empty();
+            let observed =
+                Observed { entries: observed.entries.filter(|_| !is_rescaled), ..observed.clone() };
             let (entries_are_firm, calls_may_leak) = (!reading.is_sampled, !reading.is_sampled);
             mend::from_counts(
                 equations,
-                observed,
+                &observed,
                 Trust { assume: Assume::NoUnwinding, entries_are_firm, calls_may_leak },
             )
         };

@@ -8,6 +8,7 @@ mod cuts;
 mod duplicates;
 mod equations;
 mod function;
+mod inlined;
 mod mend;
 mod program;
 mod reading;

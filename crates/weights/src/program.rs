@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cuts::{self, Cut};
+use crate::inlined::Twins;
 use crate::reading::Reading;
 use crate::{duplicates, function};
 
@@ -119,8 +120,9 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
     };
     let files =
         module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
+    let twins = Twins::new(&module);
     let functions = module.functions.into_par_iter().map(|function| {
-        let mut counted = function::recover(function, reading, &traits_of);
+        let mut counted = function::recover(function, reading, &twins, &traits_of);
         if disputed.contains(&counted.function.symbol) {
             counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
         }

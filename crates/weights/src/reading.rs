@@ -29,7 +29,7 @@ pub struct Reading {
     pub is_sampled: bool,
     /// Weights are then odds and no longer counts, and loops no longer those of the source.
     pub is_optimised: bool,
-    pub has_summary: bool,
+    has_summary: bool,
     max_count: Option<u64>,
 }
 
@@ -99,6 +99,14 @@ impl Reading {
         Self { is_established: votes[0] != votes[1], ..if is_plus_one { plus_one } else { self } }
     }
 
+    /// Whether these are the weights of IR PGO, as it left them.
+    pub fn may_rescale_entries(&self) -> bool {
+        self.encoding == Encoding::Plain
+            && self.has_summary
+            && !self.is_sampled
+            && !self.is_optimised
+    }
+
     fn may_be_scaled(&self, weights: &Weights) -> bool {
         self.max_count.is_some_and(|most| most >= WEIGHT_LIMIT)
             && weights.values.iter().any(|&weight| weight >= LEAST_SCALED)
@@ -165,8 +173,7 @@ impl Reading {
     /// Replaces the guesses for each branch that has weights.
     pub fn apply_odds(&self, function: &Function, graph: &Graph, odds: &mut [f64]) {
         let mut edge_to = vec![Edge(0); graph.node_count()];
-        let are_counts =
-            function.entry_count.is_some() && !self.is_optimised && self.is_established;
+        let are_counts = function.entry_count.is_some() && !self.is_optimised;
         for (node, block) in graph.nodes().zip(&function.blocks) {
             let Some(weights) = &block.terminator.weights else { continue };
             let value = |weight: u64| {

@@ -1,0 +1,115 @@
+//! The kinds of file that hold IR, how they make programs, and what a bad one does.
+
+use crate::sandbox::{REPEAT, Sandbox, check_all, field};
+
+const OTHER: &str = "int twice(int n) { int sum = 0; while (n--) sum += 2; return sum; }";
+
+fn compiled() -> Sandbox {
+    let sandbox = Sandbox::new(&[("repeat.c", REPEAT), ("other.c", OTHER)]);
+    sandbox.run("clang-22 -g -S -emit-llvm repeat.c other.c");
+    sandbox
+}
+
+#[test]
+fn a_files_kind_is_told_from_its_content() {
+    let sandbox = compiled();
+    for script in [
+        "cp repeat.ll in/a.txt; llvm-as-22 other.ll -o in/b.ll",
+        "clang-14 -g -flto=thin -c repeat.c other.c; llvm-ar-22 rc in/both.a repeat.o other.o",
+        "clang-19 -g -flto -c repeat.c other.c; llvm-ar-22 rcT in/thin.a repeat.o other.o",
+        "clang-22 -g -fembed-bitcode -c repeat.c other.c; cp *.o in; clang-22 *.o -o in/program",
+        "clang-22 -g -c -emit-llvm repeat.c other.c; llvm-cat-22 -b repeat.bc other.bc -o in/two",
+        "sed 's/$/ \\r/' repeat.ll | iconv -t UTF-16 > 'in/ä b'; iconv -t UTF-16BE other.ll > in/c",
+    ] {
+        let script = format!(
+            "rm -rf in; mkdir in; cp *.c in; echo 'define it' > in/notes; {script}; llheat loops in"
+        );
+        assert_eq!(
+            sandbox.brief(&script, "program function line"),
+            ["in main 4", "in twice 1"],
+            "{script}"
+        );
+    }
+}
+
+#[test]
+fn a_folder_is_one_program_unless_it_is_a_suite() {
+    let sandbox = compiled();
+    sandbox.run(
+        "mkdir -p s/a/deep s/b b/x/CMakeFiles/one.dir/src b/CMakeFiles/two.dir
+         cp repeat.ll s/a/deep; cp other.ll s/b; cp *.ll b/x/CMakeFiles/one.dir/src; cp repeat.ll b/CMakeFiles/two.dir",
+    );
+    let programs =
+        |arguments: &str| sandbox.brief(&format!("llheat loops {arguments}"), "program function");
+    assert_eq!(programs("s"), ["s main", "s twice"]);
+    assert_eq!(programs("s --suite"), ["a main", "b twice"]);
+    assert_eq!(programs("b"), ["one main", "one twice", "two main"]);
+    assert_eq!(programs("other.ll repeat.ll"), ["repeat main", "repeat twice"]);
+    assert_eq!(programs("repeat.ll s/a/deep/repeat.ll").len(), 2);
+}
+
+#[test]
+fn a_bad_file_is_named_with_its_position_and_the_others_still_print() {
+    let sandbox = compiled();
+    for (script, message) in [
+        ("head -n 20 repeat.ll > bad", "bad:9:68: !15 is never defined; is the file cut short?"),
+        ("cp repeat.c bad", "bad:1:1: this is not LLVM IR"),
+        ("llvm-as-22 repeat.ll -o - | head -c 2000 > bad", "bad, byte "),
+        (": > bad", "bad has no IR in it"),
+        ("clang-22 -c repeat.c -o bad", "bad holds no recording and no LLVM IR"),
+        ("rm bad", "bad: No such file"),
+        ("mkdir bad; echo junk > bad/x.ll", "bad/x.ll:1:1: "),
+    ] {
+        let outcome =
+            sandbox.try_run(&format!("{script}; llheat loops bad other.ll --format json"));
+        outcome.assert_says(1, message);
+        assert_eq!(outcome.rows().len(), 1);
+    }
+}
+
+/// `opt` knows only natural loops, so none of these sources has an irreducible cycle.
+#[test]
+fn loops_agree_with_opt() {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+    let sources =
+        ["examples/sort.c", "examples/paths.cpp", "crates/llheat/tests/loops/unwinding.cpp"];
+    let mut runs = vec![(
+        22,
+        format!(
+            "rustc --edition 2024 --crate-type lib --emit llvm-bc -O '{root}/crates/ir/tests/sources/words.rs' -o m.bc"
+        ),
+    )];
+    for version in [13, 14, 15, 16, 19, 22] {
+        let compile = |(source, level)| {
+            (
+                version,
+                format!(
+                    "clang-{version} {level} -Xclang -disable-O0-optnone -c -emit-llvm '{root}/{source}' -o m.bc"
+                ),
+            )
+        };
+        runs.extend(sources.into_iter().zip(["-O2", "-std=c++17 -O0", "-O1"]).map(compile));
+    }
+    check_all(runs, |(version, compile)| {
+        let sandbox = Sandbox::new(&[]);
+        let printed = sandbox
+            .run(&format!("{compile}; opt-{version} -disable-output '-passes=print<loops>' m.bc"))
+            .stderr;
+        let header = |line: &str| {
+            let (depth, blocks) =
+                line.split_once("Loop at depth ")?.1.split_once(" containing: ")?;
+            Some(format!("{} {depth}", blocks[1..].split('<').next()?.trim_matches('"')))
+        };
+        let mut theirs: Vec<String> = printed.lines().filter_map(header).collect();
+        let rows = sandbox.rows("llheat loops m.bc");
+        let mut ours: Vec<_> =
+            rows.iter().map(|row| format!("{} {}", field(row, "header"), row["depth"])).collect();
+        theirs.sort();
+        ours.sort();
+        if ours == theirs && !ours.is_empty() {
+            Ok(())
+        } else {
+            Err(format!("{compile}: {ours:?} {theirs:?}"))
+        }
+    });
+}
