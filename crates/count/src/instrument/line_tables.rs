@@ -25,14 +25,14 @@ pub fn remove(text: &[u8], edits: &mut Edits) {
         return;
     }
 
-    // Before the first function, the same bytes could be in a string.
-    let code = memmem::find(&text[..metadata], b"\ndefine ").unwrap_or(metadata);
     let attachment = b" !dbg !";
-    for at in memmem::find_iter(&text[code..metadata], attachment).map(|at| code + at) {
+    for at in memmem::find_iter(&text[..metadata], attachment) {
         let mut lexer = Lexer::new(text, at + attachment.len());
         lexer.token();
         let end = lexer.offset();
-        if !lexer.rest_of_line().contains(&b'"') {
+        // IR writes a quote within a string as `\22`, so an odd number left means we are in one.
+        let quotes = text[at..].iter().take_while(|&&byte| byte != b'\n').filter(|&&it| it == b'"');
+        if quotes.count() % 2 == 0 {
             edits.replace(at - usize::from(text[at - 1] == b',')..end, String::new());
         }
     }
