@@ -12,7 +12,7 @@
 
 /* A loop's trip count starts from this value, and a fork changes it. That is how a child tells an
  * entry that it inherited, whose trip is the parent's to file. */
-HIDDEN __thread word __llheat_epoch;
+HIDDEN __thread word epoch __asm__("llheat.epoch");
 static const word EPOCH_STEP = (word)1 << 56;
 
 static __thread struct slab *own_slab;
@@ -105,7 +105,7 @@ static void start_child(void) {
   struct process *process = __llheat_image.process;
   long process_id = KERNEL(SYS_getpid);
   word signals = block_signals();
-  __llheat_epoch += EPOCH_STEP;
+  epoch += EPOCH_STEP;
   lock(process, process_id);
   for (struct slab *slab = process->slabs; slab; slab = slab->next) {
     if (slab->process_id == process_id || slab->process_id == 0) continue;
@@ -132,19 +132,14 @@ HIDDEN void __llheat_forked(long result) {
 
 /* A vfork child borrows the parent's memory, slab and all. */
 HIDDEN void __llheat_vforked(long result) {
-  if (result == 0) __llheat_epoch += EPOCH_STEP;
-  if (result > 0) __llheat_epoch -= EPOCH_STEP;
+  if (result == 0) epoch += EPOCH_STEP;
+  if (result > 0) epoch -= EPOCH_STEP;
 }
 
-/* A module counts here until its thread has attached. Only a frame that some library has moved to
- * another thread can get that far. It is as long as the longest module. */
-extern word __llheat_spare[] __attribute__((weak)) HIDDEN;
-
 static bool has_used_spare(const struct image *image) {
-  word length = 0, used = 0;
+  word used = 0;
   for (const struct module *module = image->first; module < image->last; module++)
-    if (module->words > length) length = module->words;
-  for (word at = 0; __llheat_spare && at < length; at++) used |= __llheat_spare[at];
+    for (word at = 0; at < module->words; at++) used |= module->spare[at];
   return used;
 }
 

@@ -5,6 +5,9 @@ struct module {
   word map_id, code_id, words, map_bytes;
   word first_word;
   const char *map;
+  /* It counts here until its thread has attached. Only a frame that some library has moved to
+   * another thread can get that far. */
+  const word *spare;
 };
 
 /* An executable or a shared library. Each has its own copy of the runtime. */

@@ -135,7 +135,7 @@ impl Code<'_> {
             return "0".into();
         }
         let (pointer, access) = (self.dialect.pointer, self.dialect.thread_access());
-        value!(self, "load i64, {pointer} @__llheat_epoch{access}")
+        value!(self, "load i64, {pointer} @llheat.epoch{access}")
     }
 
     fn record(&self, id: LoopId) -> usize {

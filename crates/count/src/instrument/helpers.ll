@@ -1,12 +1,15 @@
 ; What counted code calls. Words in capitals are filled in for each module.
 ; The slow paths preserve registers, so that a function pays for them only when it takes them.
 
-@__llheat_spare = common hidden global [$WORDS x i64] zeroinitializer, align 8
+; No symbol that a module defines is a name of C, or libtool would declare it in its tables.
+; Modules of about one size share a spare. A common symbol would trip the linker's --warn-common.
+$llheat.spare.$WORDS = comdat any
+@llheat.spare.$WORDS = linkonce hidden global [$WORDS x i64] zeroinitializer, comdat, align 8
 @llheat.thread = internal thread_local global $POINTER $SPARE, align 8
 @llheat.is.attached = internal thread_local global i64 0, align 8
 ; The runtime's definition wins. An unused declaration would reach the linker as not thread-local.
-$__llheat_epoch = comdat any
-@__llheat_epoch = linkonce hidden thread_local global i64 0, comdat, align 8
+$llheat.epoch = comdat any
+@llheat.epoch = linkonce hidden thread_local global i64 0, comdat, align 8
 
 declare hidden $POINTER @__llheat_attach($BYTES) nounwind
 declare hidden void @__llheat_ending() nounwind

@@ -70,7 +70,18 @@ impl Dialect {
     pub fn define(&self, text: &[u8], descriptor: &Descriptor, edits: &mut Edits) -> String {
         let Descriptor { map_id, code_id, words, map } = *descriptor;
         let map_type = format!("[{} x i8]", map.len());
-        let module_type = format!("{{ i64, i64, i64, i64, i64, {} }}", self.pointer_to(&map_type));
+        let module_type = format!(
+            "{{ i64, i64, i64, i64, i64, {}, {} }}",
+            self.pointer_to(&map_type),
+            self.pointer
+        );
+        let spare_words = words.next_power_of_two();
+        let spare = match self.is_opaque {
+            true => format!("@llheat.spare.{spare_words}"),
+            false => {
+                format!("bitcast ([{spare_words} x i64]* @llheat.spare.{spare_words} to i64*)")
+            }
+        };
         let byte_pointer = self.pointer_to("i8");
         let module = if self.is_opaque {
             "ptr @llheat.module".into()
@@ -82,11 +93,12 @@ impl Dialect {
         _ = writeln!(
             added,
             "@llheat.module = internal global {module_type} {{ i64 {}, i64 {}, i64 {words}, \
-             i64 {}, i64 0, {} @llheat.map }}, section \"{}\", align 8",
+             i64 {}, i64 0, {} @llheat.map, {} {spare} }}, section \"{}\", align 8",
             map_id as i64,
             code_id as i64,
             map.len(),
             self.pointer_to(&map_type),
+            self.pointer,
             runtime::SECTION,
         );
         // Kept even if all of its code is dropped, since a change to it makes another build.
@@ -98,17 +110,13 @@ impl Dialect {
         }
 
         let node = self.node;
-        let spare = match self.is_opaque {
-            true => "@__llheat_spare".into(),
-            false => format!("bitcast ([{words} x i64]* @__llheat_spare to i64*)"),
-        };
         let mut helpers = HELPERS.to_owned();
         for (name, value) in [
             ("$POINTER_TO_POINTER", self.pointer_to("i64*")),
             ("$POINTER", self.pointer.into()),
             ("$BYTES", byte_pointer),
             ("$MODULE", module),
-            ("$WORDS", words.to_string()),
+            ("$WORDS", spare_words.to_string()),
             ("$SPARE", spare),
             ("$ACCESS", self.access.clone()),
             ("$THREAD_ACCESS", self.thread_access()),

@@ -35,6 +35,7 @@ fn every_way_of_building_counts() {
         "llheat cc -no-pie -fno-pic -O2 -s main.c helper.c",
         "llheat cc -O2 -ffunction-sections -fdata-sections -fuse-ld=lld -Wl,--gc-sections,--icf=all main.c helper.c",
         "llheat cc -fuse-ld=gold -Wl,--gc-sections main.c helper.c",
+        "llheat cc main.c helper.c -Wl,--warn-common,--fatal-warnings",
         "llheat cc -save-temps -O2 main.c helper.c",
         "llheat cc -fno-integrated-as -g -gsplit-dwarf main.c helper.c",
         "llheat cc -O1 -fsanitize=address,undefined main.c helper.c",
@@ -167,4 +168,13 @@ fn a_missing_or_wrong_compiler_is_named() {
     sandbox.try_run("llheat cc --clang gcc repeat.c").assert_says(1, "does not behave like clang");
     let without = "program=$(command -v llheat); LLHEAT_CLANG= PATH=/nowhere $program cc repeat.c";
     sandbox.try_run(without).assert_says(1, "there is no clang on PATH");
+}
+
+#[test]
+fn an_object_defines_no_name_that_libtool_would_declare() {
+    let sandbox = two_files();
+    let names = |compiler| {
+        sandbox.run(&format!("{compiler} -c main.c; nm -gj --defined-only main.o | grep -vF ."))
+    };
+    assert_eq!(names("llheat cc"), names("clang-22"));
 }
