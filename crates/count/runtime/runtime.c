@@ -74,6 +74,17 @@ static struct slab *find_slab(struct image *image, long process_id) {
   return slab;
 }
 
+extern void __tsan_init(void) __attribute__((weak));
+extern void AnnotateBenignRaceSized(const char *, int, const void *, word, const char *)
+    __attribute__((weak));
+
+/* An older ThreadSanitizer watches counters too, and cannot see a slab pass to another thread. */
+static void hide_from_sanitizer(struct slab *slab) {
+  if (!__tsan_init || !AnnotateBenignRaceSized || slab->is_hidden) return;
+  slab->is_hidden = true;
+  AnnotateBenignRaceSized("llheat", 0, slab->header, slab->bytes, "counters");
+}
+
 /* Returns the calling thread's counters for `module`. */
 HIDDEN word *__llheat_attach(struct module *module) {
   struct image *image = &__llheat_image;
@@ -88,6 +99,7 @@ HIDDEN word *__llheat_attach(struct module *module) {
     take(own_slab, process_id);
     unlock(image->process);
     restore_signals(signals);
+    if (!is_new_run) hide_from_sanitizer(own_slab);
     if (has_thread_end_key) pthread_setspecific(thread_end_key, own_slab);
   }
   return (word *)((char *)own_slab->header + own_slab->bytes) - image->words + module->first_word;

@@ -43,7 +43,7 @@ struct slab {
   struct header *header;
   void *thread;
   long process_id, thread_id;
-  bool has_ended;
+  bool has_ended, is_hidden;
 };
 
 /* Shared by all images, and never freed, so that it outlives any one of them. */
