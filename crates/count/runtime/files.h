@@ -143,8 +143,7 @@ static const char *explain(long error) {
 
 static void warn_once(struct process *process, long error) {
   struct text *line = &process->path;
-  if (process->has_warned) return;
-  process->has_warned = true;
+  if (__atomic_exchange_n(process->has_warned, true, __ATOMIC_RELAXED)) return;
   set(line, "llheat: warning: cannot write the recording in "), add(line, process->folder.bytes);
   add(line, ": ");
   if (explain(error)) add(line, explain(error));

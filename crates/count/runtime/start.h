@@ -112,6 +112,7 @@ static bool start_image(struct image *image) {
   struct process *process = survey.process;
   if (!process) {
     process = allocate(0, sizeof *process);
+    process->has_warned = allocate_shared(sizeof(bool));
     process->build = survey.build;
     find_program(process);
     find_folder(process);

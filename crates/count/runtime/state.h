@@ -52,6 +52,8 @@ struct process {
   long lock;
   struct slab *slabs;
   word build;
-  bool is_recording, has_warned;
+  bool is_recording;
+  /* Shared with forked children, so that the whole family warns once. */
+  bool *has_warned;
   struct text folder, program, path, other_path;
 };

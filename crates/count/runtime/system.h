@@ -77,6 +77,12 @@ static void *allocate(void *place, word bytes) {
   return (void *)address;
 }
 
+/* The same, but a forked child sees the same bytes as its parent, where the system allows. */
+static void *allocate_shared(word bytes) {
+  long address = KERNEL(SYS_mmap, 0, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return address < 0 ? allocate(0, bytes) : (void *)address;
+}
+
 static long write_all(long file, const char *bytes, word length) {
   while (length > 0) {
     long written = KERNEL(SYS_write, file, bytes, length);

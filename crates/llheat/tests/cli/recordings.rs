@@ -159,3 +159,11 @@ fn no_damage_to_a_counts_file_causes_a_panic() {
         assert!(matches!(outcome.status, 0 | 1), "{outcome:#?}");
     }
 }
+
+#[test]
+fn children_that_cannot_record_warn_once_between_them() {
+    let source = "#include <sys/resource.h>\n#include <sys/wait.h>\n#include <unistd.h>
+        int main(void) { setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}); for (int i = 0; i < 3; i++) fork() ? (void)wait(0) : _exit(0); }";
+    let outcome = Sandbox::new(&[("p.c", source)]).run("llheat cc p.c; ./a.out");
+    assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:#?}");
+}
