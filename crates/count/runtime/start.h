@@ -85,7 +85,7 @@ static void find_program(struct process *process) {
 
 static void find_folder(struct process *process) {
   struct text *folder = &process->folder;
-  const char *name = setting("LLHEAT_OUT=");
+  const char *name = setting("LLHEAT_OUT=", &process->path);
   /* Test runners such as lit clear the environment, so `llheat run` leaves a link as well. */
   const char *link = in_run_folder(process, "/out");
   if (!name && link && read_link(&process->path, link)) name = process->path.bytes;

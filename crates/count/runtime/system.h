@@ -105,14 +105,6 @@ static const char *after(const char *prefix, const char *text) {
   return text;
 }
 
-static const char *setting(const char *name_and_equals) {
-  for (char **entry = &environ ? environ : 0; entry && *entry; entry++) {
-    const char *value = after(name_and_equals, *entry);
-    if (value) return *value ? value : 0;
-  }
-  return 0;
-}
-
 /* Twice the longest path, so that one which is cut off here is refused by the kernel. */
 struct text {
   word length;
@@ -142,6 +134,28 @@ static bool read_link(struct text *text, const char *path) {
   text->length = length < 0 ? 0 : length;
   text->bytes[text->length] = 0;
   return length > 0;
+}
+
+/* Reads up to the next zero byte, and returns false at the end of the file. */
+static bool read_string(struct text *text, long file) {
+  char letter[2] = "";
+  set(text, "");
+  while (KERNEL(SYS_read, file, letter, 1) == 1 && *letter) add(text, letter);
+  return text->length > 0;
+}
+
+/* The value may be in `room`. */
+static const char *setting(const char *name_and_equals, struct text *room) {
+  const char *value = 0;
+  if (&environ && environ) {
+    for (char **entry = environ; *entry && !value; entry++) value = after(name_and_equals, *entry);
+  } else {
+    /* Counted code may run before the C library has set `environ`. */
+    long file = KERNEL(SYS_openat, AT_FDCWD, "/proc/self/environ", O_RDONLY | O_CLOEXEC);
+    while (file >= 0 && !value && read_string(room, file)) value = after(name_and_equals, room->bytes);
+    if (file >= 0) KERNEL(SYS_close, file);
+  }
+  return value && *value ? value : 0;
 }
 
 static word mix(word hash, word value) {

@@ -167,3 +167,13 @@ fn children_that_cannot_record_warn_once_between_them() {
     let outcome = Sandbox::new(&[("p.c", source)]).run("llheat cc p.c; ./a.out");
     assert_eq!(outcome.stderr.lines().count(), 1, "{outcome:#?}");
 }
+
+#[test]
+fn code_that_runs_before_the_c_library_records_where_it_is_told() {
+    let source = "static void early(void) { for (volatile int i = 0; i < 2; i++) {} }
+        __attribute__((section(\".preinit_array\"), used)) static void (*hook)(void) = early;
+        int main(void) {}";
+    let sandbox = Sandbox::new(&[("p.c", source)]);
+    sandbox.run("llheat cc p.c; LLHEAT_OUT=told ./a.out; test ! -e llheat-out");
+    assert_eq!(sandbox.brief("llheat loops told", FIELDS), ["a.out 1 2 2 2 exact"]);
+}
