@@ -1,6 +1,7 @@
 //! `llheat run`: build with counters, run, and print the loop table.
 
 use std::ffi::OsStr;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
@@ -32,9 +33,7 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     };
 
     // Only now, so that a build that fails leaves the last recording as it was.
-    if !arguments.add {
-        recording::clear(&out)?;
-    }
+    let (_in_use, is_shared) = join_recording(&out, arguments.add)?;
     let before = recording::last_run(&out);
     folder.prepare(&mut command, &absolute)?;
     if arguments.table.table.format != Format::Table {
@@ -47,6 +46,12 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     is_over.store(true, Ordering::SeqCst);
 
     let mut warnings = plain_objects(&folder.log()).into_iter().collect::<Vec<_>>();
+    warnings.extend((is_shared && !arguments.add).then(|| {
+        format!(
+            "another run was recording in {}, so this one added to it (--out keeps runs apart)",
+            out.display()
+        )
+    }));
     warnings.extend((!ended.success()).then(|| format!("{name} failed ({ended})")));
     if recording::last_run(&out) == before {
         warnings.iter().for_each(|warning| failure::warn(warning));
@@ -55,6 +60,20 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     let inputs = Inputs { paths: vec![out], ..Inputs::default() };
     let status = tables::loops_with(&inputs, &arguments.table, warnings)?;
     Ok(if ended.success() { status } else { Status::FAILED })
+}
+
+/// Starts afresh unless told to add, or unless that would take counts from a run that is still
+/// going. Returns a lock that tells later runs of this one, and whether there was such a run.
+fn join_recording(out: &Path, adds: bool) -> Result<(Option<File>, bool), Failure> {
+    // Where folders cannot be locked, every run takes itself to be alone.
+    let folder = File::open(out).ok();
+    let is_shared =
+        matches!(folder.as_ref().map(File::try_lock), Some(Err(TryLockError::WouldBlock)));
+    if !adds && !is_shared {
+        recording::clear(out)?;
+    }
+    _ = folder.as_ref().map(File::lock_shared);
+    Ok((folder, is_shared))
 }
 
 fn split_flags(texts: &[String]) -> Result<Vec<String>, Failure> {

@@ -96,3 +96,12 @@ fn ctrl_c_ends_the_program_and_prints_the_table() {
     let outcome = Sandbox::new(&[("stop.c", source)]).try_run("llheat run stop.c --format json");
     assert_eq!(crate::sandbox::brief(&outcome.rows(), "iterations quality"), ["42 lower-bound"]);
 }
+
+#[test]
+fn a_run_takes_no_counts_from_one_that_is_still_going() {
+    let first = "./a.out 1; llheat run --build true -- ./a.out 20 >&2; ./a.out 300";
+    let sandbox = Sandbox::new(&[("repeat.c", REPEAT)]);
+    let outcome = sandbox.run(&format!("llheat run --build 'cc repeat.c' -- sh -c '{first}'"));
+    outcome.assert_says(0, "another run was recording in");
+    assert_eq!(sandbox.brief("llheat loops", FIELDS), ["a.out 3 321"]);
+}
