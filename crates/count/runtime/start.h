@@ -83,12 +83,37 @@ static void find_program(struct process *process) {
   set(&process->program, below ? below : path->bytes);
 }
 
+/* Zero if it has none, or if /proc does not say. */
+static word parent_of(word process_id, struct text *room) {
+  set(room, "/proc/"), add_number(room, process_id, 10, 1), add(room, "/stat");
+  long file = KERNEL(SYS_openat, AT_FDCWD, room->bytes, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 0;
+  long end = KERNEL(SYS_read, file, room->bytes, 128);
+  KERNEL(SYS_close, file);
+  /* "12 (any name) S 11 ..." */
+  while (end > 0 && room->bytes[end - 1] != ')') end--;
+  word parent = 0;
+  for (const char *digit = room->bytes + end + 3; end > 0 && *digit >= '0' && *digit <= '9'; digit++)
+    parent = parent * 10 + (*digit - '0');
+  return parent;
+}
+
+/* Test runners such as lit clear the environment, so `llheat run` leaves links as well: one under
+ * its process id, since runs of a project may overlap, and one for programs that have left it. */
+static const char *linked_folder(struct process *process) {
+  struct text *link = &process->other_path, *target = &process->path;
+  if (!in_run_folder(process, "/out")) return 0;
+  for (word id = KERNEL(SYS_getppid); id != 0; id = parent_of(id, target)) {
+    in_run_folder(process, "/out."), add_number(link, id, 10, 1);
+    if (read_link(target, link->bytes)) return target->bytes;
+  }
+  return read_link(target, in_run_folder(process, "/out")) ? target->bytes : 0;
+}
+
 static void find_folder(struct process *process) {
   struct text *folder = &process->folder;
   const char *name = setting("LLHEAT_OUT=", &process->path);
-  /* Test runners such as lit clear the environment, so `llheat run` leaves a link as well. */
-  const char *link = in_run_folder(process, "/out");
-  if (!name && link && read_link(&process->path, link)) name = process->path.bytes;
+  if (!name) name = linked_folder(process);
   if (!name) name = "llheat-out";
   const char *rest = after("/dev/null", name);
   process->is_recording = !rest || *rest;

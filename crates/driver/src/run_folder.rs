@@ -124,12 +124,13 @@ impl RunFolder {
 
     /// Makes `command` use the stand-ins, and what it runs record in `recording`.
     pub fn prepare(&self, command: &mut Command, recording: &Path) -> Result<(), Error> {
-        let link = self.path.join(OUT_LINK);
-        let relink = || {
-            let make = |draft: &Path| std::os::unix::fs::symlink(recording, draft);
-            Ok(tempfile::Builder::new().make_in(&self.path, make)?.persist(&link)?)
-        };
-        relink().map_err(Error::io(&link))?;
+        for link in [self.own_link(), self.path.join(OUT_LINK)] {
+            let relink = || {
+                let make = |draft: &Path| std::os::unix::fs::symlink(recording, draft);
+                Ok(tempfile::Builder::new().make_in(&self.path, make)?.persist(&link)?)
+            };
+            relink().map_err(Error::io(&link))?;
+        }
         command.env("LLHEAT_OUT", recording);
         if self.temporary.is_none() {
             let stand_ins = self.path.join(STAND_INS);
@@ -141,6 +142,25 @@ impl RunFolder {
             }
         }
         Ok(())
+    }
+
+    fn own_link(&self) -> PathBuf {
+        self.path.join(format!("{OUT_LINK}.{}", std::process::id()))
+    }
+
+    /// The links of the other runs that are still going. Those of killed runs are removed.
+    fn other_links(&self) -> Vec<PathBuf> {
+        let is_live = |path: &PathBuf| {
+            let is_link = path.file_stem().is_some_and(|stem| stem == OUT_LINK);
+            let Some(process) = path.extension().filter(|_| is_link) else { return false };
+            let is_live = Path::new("/proc").join(process).exists();
+            if !is_live {
+                _ = fs::remove_file(path);
+            }
+            is_live && *path != self.own_link()
+        };
+        let entries = self.path.read_dir().into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(is_live).collect()
     }
 
     pub fn log(&self) -> BuildLog {
@@ -160,6 +180,11 @@ impl RunFolder {
 impl Drop for RunFolder {
     /// A program that is run by hand later must not add to this run's recording.
     fn drop(&mut self) {
-        _ = fs::remove_file(self.path.join(OUT_LINK));
+        let shared = self.path.join(OUT_LINK);
+        _ = fs::remove_file(self.own_link());
+        _ = fs::remove_file(&shared);
+        if let Some(recording) = self.other_links().iter().find_map(|link| link.read_link().ok()) {
+            _ = std::os::unix::fs::symlink(recording, shared);
+        }
     }
 }

@@ -105,3 +105,21 @@ fn a_run_takes_no_counts_from_one_that_is_still_going() {
     outcome.assert_says(0, "another run was recording in");
     assert_eq!(sandbox.brief("llheat loops", FIELDS), ["a.out 3 321"]);
 }
+
+#[test]
+fn runs_that_overlap_keep_apart_without_the_environment() {
+    let sandbox = Sandbox::new(&[
+        ("repeat.c", REPEAT),
+        (
+            "one",
+            "echo > started; read _ < go; env -i ./a.out 1; echo > ran; read _ < ended; env -i ./a.out 20",
+        ),
+        ("two", "echo > go; read _ < ran; env -i ./a.out 300"),
+    ]);
+    sandbox.run(
+        "mkfifo started go ran ended; llheat run --build 'cc repeat.c' --out first -- sh one &
+         read _ < started; llheat run --build true --out second -- sh two; echo > ended; wait",
+    );
+    assert_eq!(sandbox.brief("llheat loops first", FIELDS), ["a.out 2 21"]);
+    assert_eq!(sandbox.brief("llheat loops second", FIELDS), ["a.out 1 300"]);
+}
