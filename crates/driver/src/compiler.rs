@@ -186,6 +186,7 @@ impl Compiler {
 
     fn uncounted(&self, job: &Job, why: &str) {
         warn(&format!("{} is compiled without counters: {why}", job.source().display()));
+        self.note(Note::Uncounted, job.source());
     }
 
     fn note(&self, note: Note, file: &OsStr) {

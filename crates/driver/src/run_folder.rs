@@ -32,6 +32,7 @@ pub struct RunFolder {
 pub(crate) enum Note {
     Counted = b'c',
     PlainObject = b'p',
+    Uncounted = b'u',
 }
 
 /// What the stand-ins have done since the run began.
@@ -40,6 +41,8 @@ pub struct BuildLog {
     pub counted_files: usize,
     /// Object files that were linked, but have no counters.
     pub plain_objects: BTreeSet<String>,
+    /// Sources that the stand-ins had to compile without counters.
+    pub uncounted_files: BTreeSet<String>,
 }
 
 /// The log only serves hints, so a failure to write it must not fail the build.
@@ -169,6 +172,8 @@ impl RunFolder {
         for (&kind, file) in bytes.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
             if kind == Note::Counted as u8 {
                 log.counted_files += 1;
+            } else if kind == Note::Uncounted as u8 {
+                log.uncounted_files.insert(String::from_utf8_lossy(file).into());
             } else {
                 log.plain_objects.insert(String::from_utf8_lossy(file).into());
             }

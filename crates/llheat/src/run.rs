@@ -1,5 +1,6 @@
 //! `llheat run`: build with counters, run, and print the loop table.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -45,7 +46,7 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     let ended = wait_for(&mut command, &name)?;
     is_over.store(true, Ordering::SeqCst);
 
-    let mut warnings = plain_objects(&folder.log()).into_iter().collect::<Vec<_>>();
+    let mut warnings = missing_code(&folder.log());
     warnings.extend((is_shared && !arguments.add).then(|| {
         format!(
             "another run was recording in {}, so this one added to it (--out keeps runs apart)",
@@ -142,16 +143,26 @@ fn wait_for(command: &mut Command, name: &str) -> Result<ExitStatus, Failure> {
     })
 }
 
-fn plain_objects(log: &BuildLog) -> Option<String> {
-    let first = log.plain_objects.first()?;
-    let others = match log.plain_objects.len() - 1 {
-        0 => String::new(),
-        more => format!(" and {more} more"),
+/// A build's own output may be long or hidden, so the table says what it lacks.
+fn missing_code(log: &BuildLog) -> Vec<String> {
+    let some_of = |files: &BTreeSet<String>| {
+        let first = files.first()?;
+        Some(if files.len() == 1 {
+            first.clone()
+        } else {
+            format!("{first} and {} more", files.len() - 1)
+        })
     };
-    Some(format!(
-        "objects without counters were linked ({first}{others}), so their loops are missing; \
-         if they are from an earlier build, clean it first"
-    ))
+    let objects = some_of(&log.plain_objects).map(|objects| {
+        format!(
+            "objects without counters were linked ({objects}), so their loops are missing; \
+             if they are from an earlier build, clean it first"
+        )
+    });
+    let sources = some_of(&log.uncounted_files).map(|sources| {
+        format!("sources were compiled without counters ({sources}); the build's output says why")
+    });
+    sources.into_iter().chain(objects).collect()
 }
 
 fn nothing_recorded(log: &BuildLog, name: &str) -> Failure {
@@ -165,7 +176,9 @@ fn nothing_recorded(log: &BuildLog, name: &str) -> Failure {
             format!(
                 "{files} of the build's files were compiled with counters, but no counted program ran"
             ),
-            format!("check that {name} runs what was just built, and not an installed copy"),
+            format!(
+                "check that {name} runs what was just built, and not an installed copy, and that it can write the recording"
+            ),
         ),
     }
 }

@@ -72,6 +72,10 @@ fn an_empty_recording_is_explained() {
     let stale =
         sandbox.try_run("gcc -c other.c; llheat run --build 'cc repeat.c other.o' -- ./a.out");
     stale.assert_says(0, "objects without counters were linked (other.o)");
+    let build = "cc --target=wasm32 -c other.c 2> /dev/null; cc repeat.c";
+    sandbox
+        .try_run(&format!("llheat run --build '{build}' -- ./a.out"))
+        .assert_says(0, "sources were compiled without counters (other.c)");
 }
 
 #[test]
