@@ -222,6 +222,10 @@ fn obstacle(listing: &Listing, link: Option<&Job>) -> Option<String> {
     if listing.major_version().is_some_and(|major| major < 13) {
         return Some("llheat needs clang 13 or later".into());
     }
+    let mut sanitizers = listing.jobs.iter().filter_map(|job| job.joined("-fsanitize="));
+    if sanitizers.any(|list| list.to_string_lossy().contains("dataflow")) {
+        return Some("DataFlowSanitizer would rename the calls of llheat's runtime".into());
+    }
     let is_start_file = |argument: &OsString| argument.to_string_lossy().ends_with("crt1.o");
     link.filter(|link| !link.has("-shared") && runtime::is_needed(listing, link))
         .filter(|link| !link.arguments.iter().any(is_start_file))

@@ -154,6 +154,9 @@ fn what_cannot_be_counted_is_compiled_with_a_warning() {
         .try_run("llheat cc --target=wasm32 -c helper.c")
         .assert_says(0, "helper.c is compiled without counters");
     assert!(sandbox.path("helper.o").exists());
+    sandbox
+        .try_run("llheat cc -fsanitize=dataflow main.c helper.c")
+        .assert_says(0, "main.c is compiled without counters");
     sandbox.run(
         "llheat cc --target=aarch64-linux-gnu -O2 -c helper.c; grep -q llheat_modules helper.o",
     );
