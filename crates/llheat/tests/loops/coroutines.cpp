@@ -1,6 +1,7 @@
 // flags: -std=c++20
 // from: 14
 #include <coroutine>
+#include <sys/resource.h>
 #include <thread>
 
 struct Task {
@@ -57,5 +58,12 @@ int main() {
   while (!other.handle.done()) other.handle.resume(); // entries=1 iterations=5
   destroyed.handle.resume(), destroyed.handle.resume(), destroyed.handle.destroy();
   forgotten.handle.resume();
+#if __clang_major__ < 15 && defined(__OPTIMIZE__)
+  // This clang loses the symmetric transfer even without counters.
+  rlimit stack;
+  getrlimit(RLIMIT_STACK, &stack);
+  stack.rlim_cur = 100 << 20;
+  setrlimit(RLIMIT_STACK, &stack);
+#endif
   chain().handle.resume();
 }
