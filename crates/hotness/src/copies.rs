@@ -28,7 +28,7 @@ enum Home<'a> {
     /// The linker makes all of this name one.
     Program,
     Line(&'a str, u32),
-    Unit(usize),
+    Unit(u64),
 }
 
 pub fn find(program: &Program) -> Vec<Copies<'_>> {
@@ -38,7 +38,7 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
     let functions = program.units.iter().flat_map(|unit| &unit.functions).map(|it| &it.function);
     let inline = functions.filter(|it| matches!(it.linkage, Linkage::Inline | Linkage::Borrowed));
     let inline: FxHashSet<_> = inline.map(|function| &function.symbol).collect();
-    for (number, unit) in program.units.iter().enumerate() {
+    for unit in &program.units {
         for counted in &unit.functions {
             let function = &counted.function;
             let file = function.position.map(|at| (&unit.files[at.file.0 as usize], at.line));
@@ -47,11 +47,11 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
                 (Linkage::Local, Some((file, line))) if !file.is_main => {
                     Home::Line(&file.path, line)
                 }
-                (Linkage::Local, _) => Home::Unit(number),
+                (Linkage::Local, _) => Home::Unit(unit.identity),
                 _ if inline.contains(&function.symbol) => Home::Program,
                 // Libraries may each have their own function of one name.
                 (_, Some((file, line))) => Home::Line(&file.path, line),
-                (_, None) => Home::Unit(number),
+                (_, None) => Home::Unit(unit.identity),
             };
             let at = *places
                 .entry((&function.symbol, home, counted.counts.is_some()))

@@ -61,8 +61,9 @@ impl Loops {
                 own_blocks[id].push(node);
             }
         }
-        let is_clangs =
-            |name: &str| ["for.", "while.", "do.", "if."].iter().any(|p| name.starts_with(p));
+        let is_clangs = |name: &str| {
+            ["for.", "while.", "do.", "if.", "omp."].iter().any(|p| name.starts_with(p))
+        };
         let reader = Reader {
             function,
             control,

@@ -21,6 +21,8 @@ pub struct Program {
 /// What one source file was compiled to.
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
+    /// The same for one object file that was linked into several of a program's libraries.
+    pub identity: u64,
     /// Indexed by [`FileId`](llheat_ir::FileId).
     pub files: Vec<SourcePath>,
     pub functions: Vec<Counted>,

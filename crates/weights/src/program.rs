@@ -87,8 +87,11 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
         found
             .warnings
             .extend(warnings.into_iter().map(|warning| format!("{}: {warning}", program.name)));
-        let units =
-            units.into_iter().map(|unit| Unit { files: unit.files, functions: unit.functions });
+        let units = (0..).zip(units).map(|(identity, unit)| Unit {
+            identity,
+            files: unit.files,
+            functions: unit.functions,
+        });
         found.programs.push(Program { name: program.name, units: units.collect() });
     }
     if is_solved {

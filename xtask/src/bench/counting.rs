@@ -90,6 +90,10 @@ fn build(llheat: &Path, program: &Program, contender: usize, folder: &Path) -> R
             .args(["-o", object])
             .read()?;
     }
+    // An object that fell back to no counters would flatter every figure.
+    for object in objects.iter().filter(|_| contender == LLHEAT) {
+        Command::new("grep").args(["-q", "llheat_modules", object]).current_dir(folder).read()?;
+    }
     compiler().args(objects).args(["-lm", "-o", "program"]).read().map(drop)
 }
 

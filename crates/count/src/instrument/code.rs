@@ -101,13 +101,9 @@ impl Code<'_> {
         value!(self, "getelementptr inbounds i64, {pointer} {slab}, i64 {word}")
     }
 
-    /// Volatile, so that the count is in the file when the program is killed.
     pub fn add(&mut self, word: &str, amount: &str) {
-        let Dialect { pointer, access, .. } = self.dialect;
         let address = self.address(word);
-        let old = value!(self, "load volatile i64, {pointer} {address}{access}");
-        let new = value!(self, "add i64 {old}, {amount}");
-        line!(self, "store volatile i64 {new}, {pointer} {address}{access}");
+        line!(self, "{}", self.dialect.addition(&address, amount, &address));
     }
 
     fn volatile(&self) -> &'static str {

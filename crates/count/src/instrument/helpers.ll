@@ -46,9 +46,7 @@ define internal $POINTER @llheat.slab.now() nounwind noinline {
 
 define internal void @llheat.add($POINTER %record, i64 %word) nounwind alwaysinline {
   %at = getelementptr inbounds i64, $POINTER %record, i64 %word
-  %old = load volatile i64, $POINTER %at$ACCESS
-  %new = add i64 %old, 1
-  store volatile i64 %new, $POINTER %at$ACCESS
+  $ADD_ONE_AT
   ret void
 }
 

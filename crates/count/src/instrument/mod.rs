@@ -51,7 +51,7 @@ pub fn has_counters(text: &[u8]) -> bool {
 pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::Error> {
     let (module, layout) = text::read_with_layout(text)?;
     let survey = Survey::new(text, &module, &layout);
-    let dialect = Dialect::new(text, options);
+    let dialect = Dialect::new(text, options, !survey.handlers.is_empty());
     let parts = |at: usize| (&module.functions[at], &layout.functions[at], &survey.facts[at]);
     let (mut plans, skipped): (Vec<(usize, Plan)>, Vec<_>) = (0..module.functions.len())
         .into_par_iter()

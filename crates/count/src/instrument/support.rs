@@ -18,6 +18,9 @@ pub struct Dialect {
     /// What follows the address in a load or store of a counter.
     pub access: String,
     pub is_x86: bool,
+    /// Without optimisation an addition is three instructions, and a signal handler that counts
+    /// between them loses its count. Assembly prevents that, but is slow to compile.
+    adds_in_assembly: bool,
     is_opaque: bool,
     /// The first metadata number that is free.
     node: u32,
@@ -33,7 +36,7 @@ pub struct Descriptor<'a> {
 }
 
 impl Dialect {
-    pub fn new(text: &[u8], options: &Options) -> Self {
+    pub fn new(text: &[u8], options: &Options, installs_handlers: bool) -> Self {
         let number_at = |at: usize| match Lexer::new(text, at).token() {
             Token::Metadata(digits) => lexer::number(digits),
             _ => None,
@@ -52,14 +55,33 @@ impl Dialect {
         if memmem::find(text, b" sanitize_").is_some() {
             _ = write!(access, ", !nosanitize !{}", node + 1);
         }
+        let is_x86 = options.triple.starts_with("x86_64");
         Self {
             pointer: if options.has_opaque_pointers { "ptr" } else { "i64*" },
             access,
-            is_x86: options.triple.starts_with("x86_64"),
+            is_x86,
+            adds_in_assembly: is_x86
+                && installs_handlers
+                && memmem::find(text, b" optnone ").is_some(),
             is_opaque: options.has_opaque_pointers,
             node,
             alias_root,
         }
+    }
+
+    /// Adds to a counter, with values whose names start with `name`. It is volatile, so that the
+    /// count is in the file when the program is killed.
+    pub fn addition(&self, address: &str, amount: &str, name: &str) -> String {
+        let Self { pointer, access, .. } = self;
+        if self.adds_in_assembly {
+            let assembly = r#"asm sideeffect "addq $1, ($0)", "r,r,~{memory},~{flags}""#;
+            return format!("call void {assembly}({pointer} {address}, i64 {amount}) nounwind");
+        }
+        format!(
+            "{name}a = load volatile i64, {pointer} {address}{access}\n  \
+             {name}b = add i64 {name}a, {amount}\n  \
+             store volatile i64 {name}b, {pointer} {address}{access}"
+        )
     }
 
     pub fn pointer_to(&self, pointee: &str) -> String {
@@ -116,6 +138,7 @@ impl Dialect {
             ("$POINTER", self.pointer.into()),
             ("$BYTES", byte_pointer),
             ("$MODULE", module),
+            ("$ADD_ONE_AT", self.addition("%at", "1", "%count.")),
             ("$WORDS", spare_words.to_string()),
             ("$SPARE", spare),
             ("$ACCESS", self.access.clone()),

@@ -24,6 +24,7 @@ struct Module<'a> {
     image: &'a Image,
     span: std::ops::Range<usize>,
     total: Vec<u64>,
+    identity: u64,
 }
 
 impl Module<'_> {
@@ -66,7 +67,7 @@ impl Recording {
             for words in image.sums.iter().filter_map(|sum| sum.get(span.clone())) {
                 trip_record::add_words(&mut total, words, map.first_record);
             }
-            Module { map, image, span, total }
+            Module { map, image, span, total, identity: id.map_id ^ id.code_id }
         });
         let modules: Vec<Module> = modules.collect();
         let solutions: Vec<Vec<Solution>> = (modules.par_iter())
@@ -80,6 +81,7 @@ impl Recording {
         let unit = |(module, solutions): (&Module, Vec<Solution>)| {
             let functions = module.map.functions.par_iter().zip(solutions);
             Unit {
+                identity: module.identity,
                 files: module.map.files.clone(),
                 functions: functions
                     .map(|(it, solution)| trouble.judge(module, it, solution))

@@ -113,3 +113,16 @@ fn a_c99_inline_function_and_a_const_one_keep_every_call() {
         assert_eq!(rows, ["bits 3 9", "twice 4 8"]);
     }
 }
+
+#[test]
+fn one_object_in_an_executable_and_in_its_library_has_one_row_for_each_loop() {
+    let common = "volatile int sink;\nstatic void spin(int n) { while (n--) sink++; }\nvoid common(int n) { spin(n); }";
+    let library = "void common(int); __attribute__((visibility(\"default\"))) void library(void) { common(3); }";
+    let main = "void common(int), library(void); int main(void) { common(5), library(); }";
+    let sandbox = Sandbox::new(&[("common.c", common), ("library.c", library), ("main.c", main)]);
+    sandbox.run(
+        "llheat cc -fPIC -fvisibility=hidden -c common.c library.c
+         llheat cc -shared library.o common.o -o lib.so; llheat cc main.c common.o ./lib.so; ./a.out",
+    );
+    assert_eq!(sandbox.brief("llheat loops", "function entries iterations"), ["spin 2 8"]);
+}
