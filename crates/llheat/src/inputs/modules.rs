@@ -55,7 +55,7 @@ fn load(path: &Path, search: Search) -> io::Result<Option<Vec<u8>>> {
         let is_wanted = match container::sniff(&bytes) {
             Some(Kind::Native) => search == Search::Folder,
             Some(_) => true,
-            None => is_named_as_ir || llheat_ir::text::sniff(&text::decode(&bytes)),
+            None => is_named_as_ir || llheat_ir::text::sniff(&text::decode_ir(&bytes)),
         };
         if !is_wanted {
             return Ok(None);
@@ -73,7 +73,7 @@ fn parse(
     let name = if path == Path::new(STDIN) { Path::new("standard input") } else { path }.display();
     let Some(kind) = container::sniff(bytes) else {
         let help = "give the whole of a .ll or .bc file from LLVM 13 or later, or a recording";
-        return vec![match llheat_ir::text::read(&text::decode(bytes), detail) {
+        return vec![match llheat_ir::text::read(&text::decode_ir(bytes), detail) {
             Ok(module) if module == Module::default() => {
                 Err(Failure::new(format!("{name} has no IR in it"), help))
             }
