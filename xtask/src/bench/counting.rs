@@ -14,6 +14,7 @@ use crate::shell::{self, CommandExt};
 const PLAIN: usize = 0;
 const LLHEAT: usize = 1;
 const FRONT_END: usize = 2;
+const IR: usize = 3;
 const FLAGS: [&[&str]; 4] = [&[], &[], &["-fprofile-instr-generate"], &["-fprofile-generate"]];
 
 const RUN_TARGET: f64 = 1.35;
@@ -25,7 +26,7 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
     );
     println!(
         "{:8} {:>9} {:>8} {:>24} {:>18} {:>14}",
-        "", "plain", "llheat", FLAGS[2][0], FLAGS[3][0], "llheat build"
+        "", "plain", "llheat", FLAGS[FRONT_END][0], FLAGS[IR][0], "llheat build"
     );
     let row = |name: &str, plain: String, [ours, front_end, ir, build]: [f64; 4]| {
         println!("{name:8} {plain:>9} {ours:>7.2}x {front_end:>23.2}x {ir:>17.2}x {build:>13.2}x");
@@ -35,9 +36,16 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
         let folders =
             (0..FLAGS.len()).map(|at| shell::fresh_folder(&format!("bench/{}-{at}", program.name)));
         let folders = folders.collect::<Result<Vec<PathBuf>>>()?;
-        let build = |contender: usize| build(llheat, program, contender, &folders[contender]);
-        [PLAIN, 3].into_iter().try_for_each(build)?;
-        let builds = in_turns(2, 2, |at| build([LLHEAT, FRONT_END][at]))?;
+        let step = |contender: usize, step| {
+            build_step(llheat, program, contender, step, &folders[contender])
+        };
+        // Step by step, so that a slow spell of the machine falls on both alike.
+        let mut builds = [0.0; 2];
+        for at in 0..=program.sources.len() {
+            [PLAIN, IR].into_iter().try_for_each(|contender| step(contender, at))?;
+            let times = in_turns(2, 2, |contender| step([LLHEAT, FRONT_END][contender], at))?;
+            builds = [builds[0] + times[0], builds[1] + times[1]];
+        }
 
         let mut outputs = Vec::new();
         let runs = in_turns(5, FLAGS.len(), |contender| {
@@ -50,9 +58,9 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
             program.name
         );
         ratios.push([
-            runs[1] / runs[PLAIN],
-            runs[2] / runs[PLAIN],
-            runs[3] / runs[PLAIN],
+            runs[LLHEAT] / runs[PLAIN],
+            runs[FRONT_END] / runs[PLAIN],
+            runs[IR] / runs[PLAIN],
             builds[0] / builds[1],
         ]);
         row(program.name, format!("{:.2} s", runs[PLAIN]), ratios[ratios.len() - 1]);
@@ -69,32 +77,38 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
     disk(llheat, &programs.bzip2)
 }
 
-/// One file after the other, as `make` without `-j` would.
-fn build(llheat: &Path, program: &Program, contender: usize, folder: &Path) -> Result<()> {
-    let compiler = || {
-        let mut command =
-            Command::new(if contender == LLHEAT { llheat } else { Path::new(NEWEST_CLANG) });
-        if contender == LLHEAT {
-            command.args(["cc", "--clang", NEWEST_CLANG]);
-        }
-        command.args(["-O2", "-w"]).args(FLAGS[contender]).current_dir(folder);
-        command
-    };
-    let objects: Vec<String> = (0..program.sources.len()).map(|at| format!("{at}.o")).collect();
-    for (source, object) in program.sources.iter().zip(&objects) {
-        compiler()
+/// Compiles the source with the number `step`, or after the last, links.
+fn build_step(
+    llheat: &Path,
+    program: &Program,
+    contender: usize,
+    step: usize,
+    folder: &Path,
+) -> Result<()> {
+    let mut compiler =
+        Command::new(if contender == LLHEAT { llheat } else { Path::new(NEWEST_CLANG) });
+    if contender == LLHEAT {
+        compiler.args(["cc", "--clang", NEWEST_CLANG]);
+    }
+    compiler.args(["-O2", "-w"]).args(FLAGS[contender]).current_dir(folder);
+    let object = |step: usize| format!("{step}.o");
+    match program.sources.get(step) {
+        Some(source) => compiler
             .arg("-I")
             .arg(&program.folder)
             .arg("-c")
             .arg(source)
-            .args(["-o", object])
-            .read()?;
-    }
-    // An object that fell back to no counters would flatter every figure.
-    for object in objects.iter().filter(|_| contender == LLHEAT) {
-        Command::new("grep").args(["-q", "llheat_modules", object]).current_dir(folder).read()?;
-    }
-    compiler().args(objects).args(["-lm", "-o", "program"]).read().map(drop)
+            .args(["-o", &object(step)]),
+        None => compiler.args((0..step).map(object)).args(["-lm", "-o", "program"]),
+    };
+    // A warning that a file has no counters must not pass as a good time.
+    let output = compiler.output()?;
+    ensure!(
+        output.status.success() && output.stderr.is_empty(),
+        "{compiler:?}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(())
 }
 
 fn workload(script: &str, folder: &Path) -> Command {
@@ -105,7 +119,8 @@ fn workload(script: &str, folder: &Path) -> Command {
 
 fn disk(llheat: &Path, program: &Program) -> Result<()> {
     let folder = shell::fresh_folder("bench/disk")?;
-    build(llheat, program, LLHEAT, &folder)?;
+    (0..=program.sources.len())
+        .try_for_each(|step| build_step(llheat, program, LLHEAT, step, &folder))?;
     let size_after = |runs: usize| -> Result<u64> {
         workload(&format!("seq {runs} | xargs -P 2 -I N sh -c 'echo N | ./program'"), &folder)
             .read()?;

@@ -24,8 +24,9 @@ pub enum Slab {
 
 #[derive(Clone, Copy)]
 pub enum Exit<'a> {
-    Usual,
-    Rare,
+    Inline,
+    /// Slower to run, and quicker to compile.
+    Called,
     /// Taken if this `i1` is true.
     If(&'a str),
 }
@@ -152,11 +153,11 @@ impl Code<'_> {
     /// `iteration_word` is the counter of its iterations, which a tight loop has put off.
     pub fn leave_loop(&mut self, id: LoopId, iteration_word: usize, exit: Exit) {
         let (helper, condition) = match exit {
-            Exit::Usual => ("void @llheat.trip", None),
-            Exit::Rare => ("preserve_mostcc void @llheat.trip.rare", None),
+            Exit::Inline => ("void @llheat.trip", None),
+            Exit::Called => ("preserve_mostcc void @llheat.trip.called", None),
             Exit::If(flag) => ("void @llheat.trip", Some(flag)),
         };
-        let LoopStyle { may_fork, is_tight } = self.styles[id];
+        let LoopStyle { may_fork, is_tight, .. } = self.styles[id];
         let mut trip = self.load_trip(id);
         if is_tight {
             self.add(&iteration_word.to_string(), &trip);

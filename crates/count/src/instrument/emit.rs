@@ -18,6 +18,10 @@ use super::survey::{Facts, Survey};
 /// Takes the additions that a phi sends nowhere. Nothing reads it.
 pub const SPARE_WORD: usize = 0;
 
+/// In a resumable state machine, such as bzip2's decoder, alias tags let the optimiser keep the
+/// whole state in phis, and the function takes half as long again to compile.
+const MOST_IRREDUCIBLE_WITH_TAGS: usize = 8;
+
 pub struct Subject<'a> {
     pub text: &'a [u8],
     pub function: &'a Function,
@@ -36,8 +40,10 @@ pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
     for id in plan.control.forest.ids() {
         iterated[plan.loops.list[id].iteration_block()].push(id);
     }
+    let irreducible = plan.loops.list.iter().filter(|written| written.irreducible).count();
+    let untagged = (irreducible > MOST_IRREDUCIBLE_WITH_TAGS).then(|| dialect.without_alias_tags());
     let code = Code {
-        dialect,
+        dialect: untagged.as_ref().unwrap_or(dialect),
         styles: &plan.styles,
         slab: match facts {
             _ if facts.is_coroutine || survey.switches_stacks => Slab::EachTime,
@@ -103,8 +109,12 @@ impl Emitter<'_> {
         self.count(plan.network.branch(edge));
         for &id in &plan.crossings[edge].left {
             let exits = &plan.counters.exits[id];
-            let is_usual = exits.len() <= 3 || exits[0] == plan.network.branch(edge);
-            self.leave_loop(id, if is_usual { Exit::Usual } else { Exit::Rare });
+            let is_one_of_two = exits.len() <= 2 && plan.crossings[edge].left.len() == 1;
+            let is_usual = is_one_of_two || exits[0] == plan.network.branch(edge);
+            self.leave_loop(
+                id,
+                if is_usual && plan.styles[id].is_light { Exit::Inline } else { Exit::Called },
+            );
         }
         plan.crossings[edge].entered.iter().for_each(|&id| self.code.enter_loop(id, None));
     }

@@ -101,8 +101,8 @@ done:
   ret void
 }
 
-; The same for a loop's rarer exits, where the inlined code would only cost time to compile.
-define internal preserve_mostcc void @llheat.trip.rare($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind noinline {
+; The same for rare exits and heavy loops, where the inlined code would only cost time to compile.
+define internal preserve_mostcc void @llheat.trip.called($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind noinline {
   call void @llheat.trip($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended)
   ret void
 }

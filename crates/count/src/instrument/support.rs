@@ -12,6 +12,7 @@ use crate::{runtime, trip_record};
 const HELPERS: &str = include_str!("helpers.ll");
 
 /// The spellings that depend on the module.
+#[derive(Clone)]
 pub struct Dialect {
     /// The type of a pointer to a counter.
     pub pointer: &'static str,
@@ -67,6 +68,12 @@ impl Dialect {
             node,
             alias_root,
         }
+    }
+
+    /// The same, but its counters may alias the program's memory for all the optimiser knows.
+    pub fn without_alias_tags(&self) -> Self {
+        let access = self.access.replace(&format!(", !tbaa !{}", self.node + 3), "");
+        Self { access, ..self.clone() }
     }
 
     /// Adds to a counter, with values whose names start with `name`. It is volatile, so that the
