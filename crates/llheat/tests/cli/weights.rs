@@ -190,6 +190,71 @@ fn an_exit_in_another_module_makes_its_callers_inferred() {
     }
 }
 
+/// In each, `work` is cut short by a way that no call by name shows.
+#[test]
+fn a_cut_is_followed_through_aliases_callbacks_and_handlers() {
+    let work = |step: &str| {
+        format!("void work() {{ for (int i = 0; i < 9; i++) {{ {step}; if (i & 1) sink++; }} }}")
+    };
+    let caught = "int main() { try { work(); } catch (...) {} }";
+    let cases = [
+        (
+            "struct A { A(int); }; A::A(int i) { if (i == 4) throw 1; }",
+            work("A a(i)"),
+            caught,
+            &[FRONT_END, IR][..],
+        ),
+        (
+            "int order(const void *, const void *) { if (sink > 1) exit(0); return 0; }",
+            work("int two[2]; qsort(two, 2, sizeof(int), order)"),
+            "int main() { work(); }",
+            &[FRONT_END, IR],
+        ),
+        (
+            "void stop(int) { exit(0); }",
+            work("if (i == 4) *(volatile int *)0 = 0"),
+            "int main() { signal(SIGSEGV, stop); work(); }",
+            &[FRONT_END, IR],
+        ),
+        // A throw in sight does not explain one from the library.
+        (
+            "void own() { throw 1; } void other() { try { own(); } catch (int) {} }",
+            work("if (i == 4) operator delete(operator new(~0ul >> 1))"),
+            "int main() { other(); try { work(); } catch (...) {} }",
+            &[IR],
+        ),
+    ];
+    check_all(cases.into(), |(before, work, main, kinds)| {
+        let head = "#include <signal.h>\n#include <stdlib.h>\nvolatile int sink;";
+        let sandbox = Sandbox::new(&[("c.cpp", &format!("{head}\n{before}\n{work}\n{main}"))]);
+        for &kind in kinds {
+            sandbox.run(&annotate("clang++-22", kind, "c.cpp", ""));
+            let rows = sandbox.brief("llheat loops c.ll", "function quality");
+            if rows != ["work() inferred"] {
+                return Err(format!("{before}, {kind:?}: {rows:?}"));
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_function_whose_profile_is_stale_may_have_cut_its_callers() {
+    let source = "void exit(int);
+void serve(int i) {
+#ifdef EDITED
+  if (i < 0) return;
+#endif
+  if (i == 4) exit(0);
+}
+int main(void) { for (int i = 0; i < 9; i++) serve(i); }";
+    let sandbox = Sandbox::new(&[("s.c", source)]);
+    for kind in [FRONT_END, IR] {
+        sandbox.run(&annotate("clang-22", kind, "s.c", "-DEDITED"));
+        assert_eq!(sandbox.brief("llheat loops s.ll", "function quality"), ["main inferred"]);
+    }
+}
+
 #[test]
 fn check_finds_the_block_that_a_pass_damaged() {
     let sandbox = case("shapes.c");
