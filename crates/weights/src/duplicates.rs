@@ -48,10 +48,24 @@ pub fn drop_repeated_modules(modules: &mut Vec<Module>) {
     *modules = kept;
 }
 
-/// Keeps one copy of each inline function. Returns those whose copies had different profiles.
+/// A weak function that the linker replaced never ran, but may have its namesake's profile.
+fn drop_replaced(modules: &mut [Module]) {
+    let is_weak = |function: &Function| function.linkage == Linkage::Replaceable;
+    if !modules.iter().flat_map(|it| &it.functions).any(is_weak) {
+        return;
+    }
+    let strong: FxHashSet<Name> = modules.iter().flat_map(external_symbols).cloned().collect();
+    for module in modules {
+        module.functions.retain(|it| !(is_weak(it) && strong.contains(&it.symbol)));
+    }
+}
+
+/// Keeps one copy of each inline or weak function. Returns those whose copies had different profiles.
 pub fn drop_inline_copies(modules: &mut [Module]) -> FxHashSet<Name> {
-    let is_copy =
-        |function: &Function| matches!(function.linkage, Linkage::Inline | Linkage::Borrowed);
+    drop_replaced(modules);
+    let is_copy = |function: &Function| {
+        matches!(function.linkage, Linkage::Inline | Linkage::Borrowed | Linkage::Replaceable)
+    };
     let functions = || {
         modules.iter().enumerate().flat_map(|(at, it)| it.functions.iter().map(move |it| (at, it)))
     };

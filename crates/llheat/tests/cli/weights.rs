@@ -170,6 +170,16 @@ fn an_inline_function_counts_once_and_namesakes_are_doubted() {
 }
 
 #[test]
+fn a_weak_function_that_was_replaced_has_no_row() {
+    let spin = "void spin(int n) { for (int i = 0; i < n; i++) {} }";
+    let weak = format!("__attribute__((weak)) {spin}\nint main(void) {{ spin(3); }}");
+    let sandbox = Sandbox::new(&[("weak.c", &weak), ("strong.c", spin)]);
+    sandbox.run(&annotate("clang-22", FRONT_END, "weak.c strong.c", "-g"));
+    let rows = sandbox.brief("llheat loops weak.ll strong.ll", "file iterations quality");
+    assert_eq!(rows, ["strong.c 3 exact"]);
+}
+
+#[test]
 fn an_exit_in_another_module_makes_its_callers_inferred() {
     let main = "void serve(int); volatile int sink;\nstatic void calm(void) { for (int i = 0; i < 3; i++) sink++; }\nint main(void) { calm(); for (int i = 0; i < 9; i++) serve(i); }";
     let sandbox = Sandbox::new(&[
