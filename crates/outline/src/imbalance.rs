@@ -31,6 +31,8 @@ pub enum Cause {
     EntryRescaled,
     /// An inlined copy has the weights of all calls of its function.
     Inlined,
+    /// Clang's front end gives some expressions wrong weights.
+    FrontEnd,
     /// The branch ran, but has no weights, and the others do not show which way it went.
     NoWeights,
 }
@@ -46,6 +48,7 @@ impl Cause {
             Self::Scaled => "scaled",
             Self::EntryRescaled => "entry-rescaled",
             Self::Inlined => "inlined",
+            Self::FrontEnd => "front-end",
             Self::NoWeights => "no-weights",
         }
     }

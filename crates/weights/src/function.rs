@@ -9,7 +9,8 @@ use crate::balance;
 use crate::equations::{Assume, Equations, Propagated};
 use crate::inlined::{self, Twins};
 use crate::mend::{self, Trust};
-use crate::reading::{Observed, Reading};
+use crate::reading::{Encoding, Observed, Reading};
+use crate::slips::Slips;
 
 pub fn recover(
     function: Function,
@@ -36,7 +37,9 @@ pub fn recover(
         Some(_) => {
             let equations = Equations::new(&function, &control.graph);
             let observed = reading.observe(&function, &control.graph);
-            found = Solver { equations, observed, reading, twins, loops: &loops }.solve(&estimate);
+            let solver = Solver { equations, observed, reading, twins, loops: &loops };
+            found = solver.solve(&estimate);
+            found.counts.iter_mut().for_each(|counts| solver.doubt_initialisers(counts));
         }
     }
     let Found { mut counts, estimate, imbalances } = found;
@@ -72,7 +75,8 @@ impl Solver<'_> {
         }
         let mut imbalances =
             balance::imbalances(&self.equations, &self.observed, propagated.stranded);
-        if let Some((found, cause)) = self.close_another_way(estimate) {
+        let closed = self.close_without_slips(&imbalances);
+        if let Some((found, cause)) = closed.or_else(|| self.close_another_way(estimate)) {
             imbalances.iter_mut().for_each(|imbalance| imbalance.cause = cause);
             return Found { imbalances, ..found };
         }
@@ -163,6 +167,48 @@ impl Solver<'_> {
         };
         let imbalances = graph.nodes().filter(is_undecided).map(undecided).collect();
         Some(Found { counts: Some(counts), estimate: None, imbalances })
+    }
+
+    fn slips(&self) -> Slips<'_> {
+        let Equations { function, graph, .. } = self.equations;
+        Slips { function, graph, observed: &self.observed }
+    }
+
+    fn doubt_initialisers(&self, counts: &mut Counts) {
+        if self.reading.encoding == Encoding::Plain {
+            return;
+        }
+        let arms = self.slips().in_initialisers();
+        if arms.is_empty() {
+            return;
+        }
+        counts.inferred_blocks.extend(arms);
+        counts.inferred_blocks.sort_unstable();
+        counts.inferred_blocks.dedup();
+    }
+
+    /// Tries without the weights that clang is known to get wrong.
+    fn close_without_slips(&self, imbalances: &[Imbalance]) -> Option<(Found, Cause)> {
+        if self.reading.is_optimised || self.reading.is_sampled {
+            return None;
+        }
+        let slips = self.slips();
+        let mut edges = slips.guards(imbalances);
+        let guards = edges.len();
+        if self.reading.encoding == Encoding::PlusOne {
+            edges.extend(slips.miscounted(imbalances));
+        }
+        let mut observed = Some(&self.observed).filter(|_| !edges.is_empty())?.clone();
+        edges.iter().for_each(|&edge| observed.edges[edge] = None);
+        let mut found = self.attempt(&observed, Assume::NoUnwinding)?;
+        // By its shape alone, a slip cannot be told from what a pass may have done.
+        let is_sure = edges.len() == guards
+            || slips.has_names()
+            || slips.function.traits.contains(Traits::OPT_NONE);
+        if !is_sure || !self.is_unscaled() || observed.has_wrapped {
+            found.counts.iter_mut().for_each(Counts::mark_inferred);
+        }
+        Some((found, Cause::FrontEnd))
     }
 
     /// Tries without each of the things that are known to be wrong at times.

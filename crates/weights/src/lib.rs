@@ -12,5 +12,6 @@ mod inlined;
 mod mend;
 mod program;
 mod reading;
+mod slips;
 
 pub use program::{Modules, clash, has_main, programs};

@@ -141,7 +141,7 @@ impl Reading {
         let mut edge_to = vec![Edge(0); graph.node_count()];
         for (node, weights) in counted_weights(function).filter(|(_, it)| !self.is_made_up(it)) {
             if weights.values.iter().any(|&weight| weight > most) {
-                observed.has_wrapped = true;
+                observed.has_wrapped |= !is_guard(weights);
                 continue;
             }
             let divisor = self.may_be_scaled(weights).then(|| self.divisor(weights));
@@ -190,6 +190,12 @@ impl Reading {
             }
         }
     }
+}
+
+/// Whether these may be the fixed odds of a static's guard, or of a `thread_local`'s. IR PGO leaves
+/// them on a guard that never ran.
+pub fn is_guard(weights: &Weights) -> bool {
+    matches!(weights.values[..], [1, 1_023 | 1_048_575])
 }
 
 /// The weights that are not marked as guesses.

@@ -266,6 +266,39 @@ int main(void) { for (int i = 0; i < 9; i++) serve(i); }";
 }
 
 #[test]
+fn the_front_ends_own_wrong_weights_are_neither_damage_nor_believed() {
+    let source = "volatile int sink;
+int same(int i) { return i; }
+struct T { ~T() { sink++; } operator bool() { return sink & 1; } };
+struct Init { int x; Init(int a) : x(a > 2 ? a : sink) {} };
+void chain(int a, int b) { sink = a > 3 ? a : b > 1 ? b : a; }
+void argument(int a, int b) { if (same(a && b)) sink++; if (same(a || b)) sink--; }
+void temporary(int a) { if (a > 2 && T()) sink++; }
+void condition(int a, int b) { if (a & 1 ? b > 1 : b < 1) sink++; }
+void range(int a) { switch (a * 100) { case 0 ... 300: sink++; break; case 400: sink--; } }
+void guards(int a) { thread_local int t = same(a); if (a > 9) { static int s = same(t); } }
+int main() {
+  for (int a = 0; a < 7; a++)
+    for (int b = 0; b < 4; b++)
+      chain(a, b), argument(a, b), temporary(a), condition(a, b), range(a), guards(a), Init{a};
+}";
+    let sandbox = Sandbox::new(&[("e.cpp", source)]);
+    sandbox.run("llheat run --clang clang-22 --cflags '-w -O0' e.cpp");
+    let counted = sandbox.brief("llheat blocks", "symbol block count quality");
+    for (kind, more) in [(FRONT_END, ""), (IR, ""), (FRONT_END, "-fno-discard-value-names")] {
+        sandbox.run(&annotate("clang++-22", kind, "e.cpp", more));
+        sandbox.run("llheat check e.ll");
+        assert_eq!(
+            sandbox.brief("llheat loops e.ll", "header_count quality"),
+            ["35 exact", "8 exact"]
+        );
+    }
+    for row in sandbox.brief("llheat blocks e.ll", "symbol block count quality") {
+        assert!(!row.ends_with(" exact") || counted.contains(&row), "{row}");
+    }
+}
+
+#[test]
 fn check_finds_the_block_that_a_pass_damaged() {
     let sandbox = case("shapes.c");
     for (kind, weights, damaged) in [
