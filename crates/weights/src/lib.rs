@@ -4,6 +4,7 @@
 //! An inner part of llheat, with no stable API.
 
 mod balance;
+mod call_graph;
 mod cuts;
 mod duplicates;
 mod equations;

@@ -7,10 +7,10 @@ use llheat_outline::{Counted, Program, Programs, SourcePath, Unit, resolve_path}
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::cuts::{self, Cut};
+use crate::call_graph::Cut;
 use crate::inlined::Twins;
 use crate::reading::Reading;
-use crate::{duplicates, function};
+use crate::{cuts, duplicates, function};
 
 /// IR does not say which headers are the system's, so these folders are taken for that.
 const SYSTEM_FOLDERS: [&str; 5] =

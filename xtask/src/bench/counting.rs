@@ -103,11 +103,8 @@ fn build_step(
     };
     // A warning that a file has no counters must not pass as a good time.
     let output = compiler.output()?;
-    ensure!(
-        output.status.success() && output.stderr.is_empty(),
-        "{compiler:?}: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    let said = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success() && !said.contains("llheat: "), "{compiler:?}: {said}");
     Ok(())
 }
 
