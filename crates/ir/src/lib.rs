@@ -10,4 +10,4 @@ pub mod text;
 mod traits;
 
 pub use model::*;
-pub use traits::Traits;
+pub use traits::{Callees, Traits};

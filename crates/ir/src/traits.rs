@@ -1,5 +1,9 @@
 //! The attributes of functions and calls that matter to us.
 
+use rustc_hash::FxHashMap;
+
+use crate::{Call, Module, Name};
+
 bitflags::bitflags! {
     /// Recordings store these bits, so a bit keeps its meaning.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,5 +43,30 @@ impl Traits {
             b"local_unnamed_addr" => Self::LOCAL_UNNAMED_ADDR,
             _ => Self::empty(),
         }
+    }
+}
+
+/// The traits of every function that a module defines or declares.
+pub struct Callees(FxHashMap<Name, Traits>);
+
+impl Callees {
+    pub fn new(module: &Module) -> Self {
+        let declared = module.declarations.iter().map(|it| (it.symbol.clone(), it.traits));
+        let defined = module.functions.iter().map(|it| (it.symbol.clone(), it.traits));
+        Self(declared.chain(defined).collect())
+    }
+
+    /// The call's own, with its callee's.
+    pub fn traits_of(&self, call: &Call) -> Traits {
+        let of_callee = call.callee.symbol().and_then(|symbol| self.0.get(symbol));
+        call.traits | of_callee.copied().unwrap_or_default()
+    }
+
+    pub fn contains(&self, symbol: &str) -> bool {
+        self.0.contains_key(symbol)
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(Name::as_str)
     }
 }

@@ -46,7 +46,8 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     let ended = wait_for(&mut command, &name)?;
     is_over.store(true, Ordering::SeqCst);
 
-    let mut warnings = missing_code(&folder.log());
+    let log = folder.log();
+    let mut warnings = missing_code(&log);
     warnings.extend((is_shared && !arguments.add).then(|| {
         format!(
             "another run was recording in {}, so this one added to it (--out keeps runs apart)",
@@ -56,7 +57,7 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     warnings.extend((!ended.success()).then(|| format!("{name} failed ({ended})")));
     if recording::last_run(&out) == before {
         warnings.iter().for_each(|warning| failure::warn(warning));
-        return Err(nothing_recorded(&folder.log(), &name));
+        return Err(nothing_recorded(&log, &name));
     }
     let inputs = Inputs { paths: vec![out], ..Inputs::default() };
     let status = tables::loops_with(&inputs, &arguments.table, warnings)?;

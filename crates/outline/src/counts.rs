@@ -63,7 +63,11 @@ impl Counts {
         }
         self.loops.iter_mut().zip(&other.loops).for_each(|(ours, theirs)| ours.add(theirs));
         self.quality = self.quality.max(other.quality);
-        self.inferred_blocks.extend(&other.inferred_blocks);
+        self.mark_blocks_inferred(&other.inferred_blocks);
+    }
+
+    pub fn mark_blocks_inferred(&mut self, blocks: &[Node]) {
+        self.inferred_blocks.extend(blocks);
         self.inferred_blocks.sort_unstable();
         self.inferred_blocks.dedup();
     }

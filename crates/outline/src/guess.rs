@@ -4,7 +4,7 @@
 //! odds that LLVM uses, so that the two agree on ordinary code.
 
 use llheat_flow::{Edge, Node};
-use llheat_ir::{Against, Call, Function, Predicate, TerminatorKind, Test, Traits};
+use llheat_ir::{Against, Callees, Function, Predicate, TerminatorKind, Test, Traits};
 
 use crate::Control;
 
@@ -14,14 +14,10 @@ const DOOMED: f64 = 1.0 / (1 << 20) as f64;
 const EXPECTED: f64 = 2000.0;
 const USUAL: f64 = 20.0 / 12.0;
 
-/// A relative weight for each edge. `traits_of` adds the callee's traits to a call's own.
-pub fn edge_weights(
-    function: &Function,
-    control: &Control,
-    traits_of: impl Fn(&Call) -> Traits,
-) -> Vec<f64> {
+/// A relative weight for each edge.
+pub fn edge_weights(function: &Function, control: &Control, callees: &Callees) -> Vec<f64> {
     let Control { graph, forest, .. } = control;
-    let outlook = outlooks(function, control, traits_of);
+    let outlook = outlooks(function, control, callees);
     let mut weights = vec![0.0; graph.edge_count()];
     let mut edge_to = vec![Edge(0); graph.node_count()];
     for node in graph.nodes() {
@@ -62,16 +58,14 @@ fn odds_of_true(predicate: Predicate, against: Against) -> f64 {
 }
 
 /// How willingly control goes to each block: little if every way on is cold or ends the program.
-fn outlooks(
-    function: &Function,
-    control: &Control,
-    traits_of: impl Fn(&Call) -> Traits,
-) -> Vec<f64> {
+fn outlooks(function: &Function, control: &Control, callees: &Callees) -> Vec<f64> {
     let graph = &control.graph;
     let mut outlook = vec![1.0; graph.node_count()];
     for node in graph.reverse_postorder().into_iter().rev() {
         let block = &function.blocks[node];
-        let has = |wanted: Traits| block.calls.iter().any(|call| traits_of(call).contains(wanted));
+        let has = |wanted: Traits| {
+            block.calls.iter().any(|call| callees.traits_of(call).contains(wanted))
+        };
         let ahead = graph.successors(node).map(|next| outlook[next]).reduce(f64::max);
         outlook[node] = match block.terminator.kind {
             TerminatorKind::Unreachable | TerminatorKind::Resume => DOOMED,

@@ -66,7 +66,7 @@ impl CallGraph {
                         it.blocks[at].saturating_add(u64::from(!zero_is_sure && it.blocks[0] > 0))
                     });
                     *graph.direct_calls.entry(home).or_default() += u128::from(calls);
-                } else if !units[id.0].traits.contains_key(symbol) {
+                } else if !units[id.0].callees.contains(symbol) {
                     // Neither defined nor declared: an alias, which may stand for anything.
                     graph.call_indirectly.insert(id);
                 } else if may_call_back(symbol) {

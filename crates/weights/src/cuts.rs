@@ -3,7 +3,7 @@
 //! PGO derives most counts by assuming that every call returns. Where one did not, its counts are
 //! wrong and still add up, so only the call graph can tell.
 
-use llheat_ir::{Linkage, Name, TerminatorKind, Traits};
+use llheat_ir::{Callees, Linkage, Name, TerminatorKind, Traits};
 use llheat_outline::{Cause, Control, Counted, Imbalance, Node};
 use rustc_hash::FxHashMap;
 
@@ -19,7 +19,7 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     let mut uncounted: Vec<(Id, Cut)> = Vec::new();
     for (at, unit) in units.iter_mut().enumerate() {
         for (number, counted) in unit.functions.iter_mut().enumerate() {
-            let found = origins(counted, &unit.traits, outside);
+            let found = origins(counted, &unit.callees, outside);
             events += found.iter().map(|origin| origin.count).sum::<u128>();
             for origin in &found {
                 if origin.is_arrival {
@@ -28,7 +28,7 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
                     cuts.entry((at, number)).or_insert((origin.cause, origin.callee.clone()));
                 }
             }
-            uncounted.extend(possible_cut(counted, &unit.traits).map(|cut| ((at, number), cut)));
+            uncounted.extend(possible_cut(counted, &unit.callees).map(|cut| ((at, number), cut)));
             counted.imbalances.extend(found.into_iter().filter_map(Origin::into_imbalance));
         }
     }
@@ -73,7 +73,7 @@ fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
 }
 
 /// A function without counts, as after a hash mismatch, may have made any of its calls.
-fn possible_cut(counted: &Counted, traits: &FxHashMap<Name, Traits>) -> Option<Cut> {
+fn possible_cut(counted: &Counted, callees: &Callees) -> Option<Cut> {
     if counted.counts.is_some() || counted.function.linkage == Linkage::Borrowed {
         return None;
     }
@@ -81,8 +81,7 @@ fn possible_cut(counted: &Counted, traits: &FxHashMap<Name, Traits>) -> Option<C
     let fatal = ["abort", "assert", "terminate", "llvm.", "__stack_chk"];
     counted.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
         let symbol = call.callee.symbol()?;
-        let cause =
-            cause_of(symbol, call.traits | traits.get(symbol).copied().unwrap_or_default())?;
+        let cause = cause_of(symbol, callees.traits_of(call))?;
         (!fatal.iter().any(|part| symbol.contains(part))).then(|| (cause, symbol.into()))
     })
 }
@@ -112,18 +111,14 @@ impl Origin {
     }
 }
 
-fn origins(
-    counted: &Counted,
-    traits: &FxHashMap<Name, Traits>,
-    outside: &FxHashMap<Name, Cut>,
-) -> Vec<Origin> {
+fn origins(counted: &Counted, callees: &Callees, outside: &FxHashMap<Name, Cut>) -> Vec<Origin> {
     let Some(counts) = counted.counts.as_ref() else { return Vec::new() };
     let mut found = Vec::new();
     for (block, (code, &count)) in counted.function.blocks.iter().zip(&counts.blocks).enumerate() {
         let (block, count) = (Node::new(block), u128::from(count));
         for call in code.calls.iter().filter(|_| count > 0) {
             let symbol = call.callee.symbol().unwrap_or_default();
-            let all_traits = call.traits | traits.get(symbol).copied().unwrap_or_default();
+            let all_traits = callees.traits_of(call);
             let own = cause_of(symbol, all_traits).map(|cause| (cause, Name::from(symbol)));
             let in_library = || {
                 let by_alias = || base_forms(symbol).find_map(|it| outside.get(it.as_str()));

@@ -2,7 +2,7 @@
 
 use llheat_flow::repair::Flow;
 use llheat_flow::{Edge, Node};
-use llheat_ir::{Call, Function, Traits};
+use llheat_ir::{Callees, Function, Traits};
 use llheat_outline::{Cause, Control, Counted, Counts, Estimate, Imbalance, Loops, Quality, guess};
 
 use crate::balance;
@@ -12,16 +12,11 @@ use crate::mend::{self, Trust};
 use crate::reading::{Encoding, Observed, Reading};
 use crate::slips::Slips;
 
-pub fn recover(
-    function: Function,
-    reading: Reading,
-    twins: &Twins,
-    traits_of: &dyn Fn(&Call) -> Traits,
-) -> Counted {
+pub fn recover(function: Function, reading: Reading, twins: &Twins, callees: &Callees) -> Counted {
     let control = Control::new(&function);
     let loops = Loops::new(&function, &control);
     let estimate = || {
-        let mut odds = guess::edge_weights(&function, &control, traits_of);
+        let mut odds = guess::edge_weights(&function, &control, callees);
         reading.apply_odds(&function, &control.graph, &mut odds);
         Estimate::new(&control.graph, &loops, &odds)
     };
@@ -175,16 +170,9 @@ impl Solver<'_> {
     }
 
     fn doubt_initialisers(&self, counts: &mut Counts) {
-        if self.reading.encoding == Encoding::Plain {
-            return;
+        if self.reading.encoding == Encoding::PlusOne {
+            counts.mark_blocks_inferred(&self.slips().in_initialisers());
         }
-        let arms = self.slips().in_initialisers();
-        if arms.is_empty() {
-            return;
-        }
-        counts.inferred_blocks.extend(arms);
-        counts.inferred_blocks.sort_unstable();
-        counts.inferred_blocks.dedup();
     }
 
     /// Tries without the weights that clang is known to get wrong.
@@ -214,10 +202,9 @@ impl Solver<'_> {
     /// Tries without each of the things that are known to be wrong at times.
     fn close_another_way(&self, estimate: &dyn Fn() -> Estimate) -> Option<(Found, Cause)> {
         let Equations { function, graph, .. } = &self.equations;
-        if let Some(found) =
-            self.close_without_entries(&self.observed).filter(|(_, cause)| *cause != Cause::Damage)
-        {
-            return Some(found);
+        let without_entries = self.close_without_entries(&self.observed);
+        if without_entries.as_ref().is_some_and(|(_, cause)| *cause != Cause::Damage) {
+            return without_entries;
         }
         let may_unwind =
             |edge: Edge| self.observed.edges[edge].is_none() && self.equations.is_unwinding(edge);
@@ -241,9 +228,7 @@ impl Solver<'_> {
                     &odds,
                 )
             });
-        without_inlined
-            .map(|found| (found, Cause::Inlined))
-            .or_else(|| self.close_without_entries(&self.observed))
+        without_inlined.map(|found| (found, Cause::Inlined)).or(without_entries)
     }
 
     fn attempt(&self, observed: &Observed, assume: Assume) -> Option<Found> {

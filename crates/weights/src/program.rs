@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use llheat_ir::{Call, Module, Name, SourceFile, Traits};
+use llheat_ir::{Callees, Module, Name, SourceFile};
 use llheat_outline::{Counted, Program, Programs, SourcePath, Unit, resolve_path};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,8 +40,7 @@ pub fn clash<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Option<&'a st
 pub(crate) struct Recovered {
     pub source_name: Option<String>,
     pub reading: Reading,
-    /// Of every function that it defines or declares.
-    pub traits: FxHashMap<Name, Traits>,
+    pub callees: Callees,
     pub functions: Vec<Counted>,
     files: Vec<SourcePath>,
 }
@@ -114,18 +113,12 @@ fn caveats(units: &[Recovered]) -> impl Iterator<Item = &'static str> + use<> {
 }
 
 fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Recovered {
-    let declared = module.declarations.iter().map(|it| (it.symbol.clone(), it.traits));
-    let traits: FxHashMap<Name, Traits> =
-        declared.chain(module.functions.iter().map(|it| (it.symbol.clone(), it.traits))).collect();
-    let traits_of = |call: &Call| {
-        call.traits
-            | call.callee.symbol().and_then(|it| traits.get(it)).copied().unwrap_or_default()
-    };
+    let callees = Callees::new(&module);
     let files =
         module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
     let twins = Twins::new(&module);
     let functions = module.functions.into_par_iter().map(|function| {
-        let mut counted = function::recover(function, reading, &twins, &traits_of);
+        let mut counted = function::recover(function, reading, &twins, &callees);
         if disputed.contains(&counted.function.symbol) {
             counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
         }
@@ -135,7 +128,7 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
         functions: functions.collect(),
         source_name: module.source_name,
         reading,
-        traits,
+        callees,
         files,
     }
 }

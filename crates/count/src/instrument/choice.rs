@@ -15,8 +15,7 @@ impl Planner<'_> {
     /// A guess at how often each block and each edge runs.
     fn heat(&self) -> (Vec<f64>, Vec<f64>) {
         let Control { graph, forest, .. } = self.control;
-        let weights =
-            guess::edge_weights(self.function, self.control, |it| self.survey.traits_of(it));
+        let weights = guess::edge_weights(self.function, self.control, &self.survey.callees);
         let mut blocks = vec![0.0; graph.node_count()];
         let mut edges = vec![0.0; graph.edge_count()];
         blocks[Node::ENTRY] = 1.0;

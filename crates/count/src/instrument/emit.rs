@@ -215,7 +215,7 @@ impl Emitter<'_> {
         let Subject { text, function, plan, place, .. } = self.subject;
         let (block, block_place) = (&function.blocks[node], &place.blocks[node]);
         for (call, range) in block.calls.iter().zip(&block_place.calls) {
-            let traits = self.survey.traits_of(call);
+            let traits = self.survey.callees.traits_of(call);
             let from_library = call.callee.symbol().filter(|_| self.survey.body_of(call).is_none());
             let event = from_library.and_then(|symbol| {
                 let first_argument = || scan::first_argument(text, range.clone());

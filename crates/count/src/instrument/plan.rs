@@ -68,7 +68,7 @@ impl Plan {
         let (network, counters) = planner.choose(&loops, &crossings);
         let returns_twice = |&node: &Node| {
             let mut calls = function.blocks[node].calls.iter();
-            calls.any(|call| survey.traits_of(call).contains(Traits::RETURNS_TWICE))
+            calls.any(|call| survey.callees.traits_of(call).contains(Traits::RETURNS_TWICE))
         };
         let rejoins = control.graph.nodes().filter(returns_twice);
         let rejoins = rejoins.map(|node| (node, spans.around(node).collect())).collect();

@@ -2,7 +2,7 @@
 
 use llheat_ir::text::Layout;
 use llheat_ir::text::lexer::{self, Lexer, Token};
-use llheat_ir::{Call, Callee, Function, Linkage, Module, Name, Traits};
+use llheat_ir::{Call, Callee, Callees, Function, Linkage, Module, Name, Traits};
 use rustc_hash::FxHashMap;
 
 use super::tail::{self, TailCall};
@@ -14,7 +14,7 @@ pub struct Survey<'a> {
     /// Functions that this module may have made signal handlers.
     pub handlers: Vec<Name>,
     pub switches_stacks: bool,
-    traits: FxHashMap<&'a str, Traits>,
+    pub callees: Callees,
     defined: FxHashMap<&'a str, usize>,
 }
 
@@ -40,8 +40,6 @@ fn calls(function: &Function) -> impl Iterator<Item = &Call> {
 
 impl<'a> Survey<'a> {
     pub fn new(text: &[u8], module: &'a Module, layout: &Layout) -> Self {
-        let declared = || module.declarations.iter().map(|it| (it.symbol.as_str(), it.traits));
-        let defined = module.functions.iter().map(|it| (it.symbol.as_str(), it.traits));
         let facts = module.functions.iter().zip(&layout.functions).map(|(function, place)| Facts {
             is_coroutine: calls(function)
                 .any(|call| call.callee.symbol() == Some("llvm.coro.begin")),
@@ -56,9 +54,12 @@ impl<'a> Survey<'a> {
         let mut survey = Self {
             facts: facts.collect(),
             handlers: Vec::new(),
-            switches_stacks: declared().any(|(symbol, _)| library::switches_stacks(symbol)),
-            defined: defined.clone().enumerate().map(|(at, (symbol, _))| (symbol, at)).collect(),
-            traits: declared().chain(defined).collect(),
+            switches_stacks: module
+                .declarations
+                .iter()
+                .any(|it| library::switches_stacks(&it.symbol)),
+            defined: module.functions.iter().map(|it| it.symbol.as_str()).zip(0..).collect(),
+            callees: Callees::new(module),
         };
         survey.find_leaks(module);
         survey.find_uncountable(text, module);
@@ -67,13 +68,8 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    pub fn traits_of(&self, call: &Call) -> Traits {
-        let of_callee = call.callee.symbol().and_then(|symbol| self.traits.get(symbol));
-        call.traits | of_callee.copied().unwrap_or_default()
-    }
-
     pub fn may_leak(&self, call: &Call) -> bool {
-        if self.traits_of(call).intersects(Traits::NO_RETURN | Traits::RETURNS_TWICE) {
+        if self.callees.traits_of(call).intersects(Traits::NO_RETURN | Traits::RETURNS_TWICE) {
             return true;
         }
         match (&call.callee, self.body_of(call)) {
@@ -135,7 +131,7 @@ impl<'a> Survey<'a> {
     /// Finds the functions that are named anywhere but in their definition and in plain calls.
     fn find_other_uses(&mut self, text: &[u8], module: &Module, layout: &Layout) {
         let mut uses: FxHashMap<&str, i64> =
-            self.traits.keys().map(|&symbol| (symbol, -1)).collect();
+            self.callees.symbols().map(|symbol| (symbol, -1)).collect();
         let mut note =
             |symbol: &str, change: i64| uses.get_mut(symbol).map(|count| *count += change);
         for at in memchr::memchr_iter(b'@', text) {
@@ -150,7 +146,7 @@ impl<'a> Survey<'a> {
                     .for_each(|it| _ = note(it, -1));
             }
         }
-        if self.traits.keys().any(|symbol| library::installs_handler(symbol)) {
+        if self.callees.symbols().any(library::installs_handler) {
             let defined = module.functions.iter().zip(&layout.functions);
             let declared = module.declarations.iter().zip(&layout.declarations);
             self.handlers = (defined.map(|(it, place)| (&it.symbol, &place.header)))

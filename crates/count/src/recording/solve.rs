@@ -113,8 +113,10 @@ pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) ->
         let inflow = u128::from(counts.blocks[block]);
         let outflow =
             graph.outgoing(block).iter().map(|&edge| u128::from(counts.edges[edge])).sum();
+        if inflow == outflow {
+            return None;
+        }
         let cause = match (mapped.counters.leaks.contains(&block), counts.quality) {
-            _ if inflow == outflow => return None,
             (true, _) if inflow > outflow => Cause::NoReturn,
             (true, _) => Cause::ReturnsTwice,
             (false, _) if graph.outgoing(block).is_empty() => return None,
