@@ -3,14 +3,15 @@
 //! An inner part of llheat, with no stable API.
 
 mod blocks;
+pub mod calls;
 mod check;
 mod copies;
 mod functions;
 mod loops;
 mod measures;
-mod names;
+pub mod names;
 mod site;
-mod thresholds;
+pub mod thresholds;
 
 pub use blocks::{BlockRow, Successor, block_rows};
 pub use check::{CheckRow, check_rows};

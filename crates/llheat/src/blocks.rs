@@ -4,16 +4,64 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::fs;
 
+use clap::{Args, ValueEnum};
 use llheat_hotness::{BlockRow, LoopRow, Rate, Site, Work};
 use llheat_ir::Detail;
 use llheat_report::{Options, graph};
 
-use crate::arguments::{BlockFormat, BlockKey, Blocks, Format, Selection};
+use crate::arguments::{Format, Inputs, Selection};
 use crate::failure::{self, Failure, Status};
-use crate::found::{Found, to_stdout};
+use crate::found::Found;
+use crate::found::falling;
 use crate::inputs::text;
+use crate::output::to_stdout;
 use crate::selection;
-use crate::tables::falling;
+
+#[derive(Args)]
+pub struct Blocks {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// How to write the rows; dot and svg draw the hottest function chosen
+    #[arg(long, default_value = "table")]
+    pub format: BlockFormat,
+    /// The order of the rows [default: work; source for one function, or without a profile]
+    #[arg(long, value_name = "KEY")]
+    pub sort: Option<BlockKey>,
+    /// Decimal places of frequencies [default: 6; all in JSON and CSV]
+    #[arg(long, value_name = "N")]
+    pub precision: Option<u8>,
+    /// Show each block's successors, with their probabilities
+    #[arg(long, alias = "probabilities")]
+    pub edges: bool,
+    /// Print the source files, with counts and loop trips in the margin
+    #[arg(long)]
+    pub source: bool,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum BlockFormat {
+    Table,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+    Dot,
+    Svg,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BlockKey {
+    Work,
+    Share,
+    Count,
+    Frequency,
+    #[value(alias = "name")]
+    Function,
+    #[value(alias = "file", alias = "line", alias = "program")]
+    Source,
+}
 
 pub fn run(arguments: &Blocks) -> Result<Status, Failure> {
     let Blocks { inputs, selection, format, sort, precision, edges, source } = arguments;

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use llheat_report::printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,4 +78,16 @@ fn say(label: &str, colour: AnsiColor, message: &str) {
     let style: Style = colour.on_default().bold();
     let lines: Vec<String> = message.lines().map(printable).collect();
     _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
+}
+
+/// Shown on a terminal only. Without a `length` it just counts.
+pub fn progress_bar(what: &'static str, length: Option<usize>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => {
+            (ProgressBar::new(length as u64), "{prefix} {bar:30} {pos}/{len} {wide_msg}")
+        }
+        None => (ProgressBar::no_length(), "{prefix} {pos} {wide_msg}"),
+    };
+    let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
+    bar.with_style(style).with_prefix(what).with_finish(ProgressFinish::AndClear)
 }

@@ -1,7 +1,7 @@
 //! The steps that every table takes: read, choose, sort and print.
 
 use std::cmp::Ordering;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use llheat_ir::Detail;
 use llheat_outline::Program;
@@ -10,14 +10,17 @@ use llheat_report::{Options, Report, Row};
 use crate::arguments::{Format, Inputs, Selection};
 use crate::failure::{self, Failure, Status};
 use crate::inputs::Reader;
+use crate::output::{self, to_stdout};
 use crate::selection;
-
-const TOP_IN_A_TABLE: usize = 20;
 
 /// The rows that the user asked for, and what went wrong on the way to them.
 pub struct Found<R> {
     pub programs: Vec<Program>,
     pub rows: Vec<R>,
+    /// Lines above the rows, for people.
+    pub head: Vec<String>,
+    /// Fields next to `rows` in the JSON.
+    pub beside: Vec<(&'static str, serde_json::Value)>,
     pub warnings: Vec<String>,
     pub reader: Reader,
 }
@@ -28,7 +31,7 @@ impl<R: Row> Found<R> {
         inputs: &Inputs,
         detail: Detail,
         selection: &Selection,
-        rows_of: fn(&Program) -> Vec<R>,
+        rows_of: impl FnMut(&Program) -> Vec<R>,
     ) -> Option<Self> {
         let mut reader = Reader::new();
         let read = reader.programs(inputs, detail);
@@ -38,6 +41,8 @@ impl<R: Row> Found<R> {
         (!read.programs.is_empty()).then_some(Self {
             programs: read.programs,
             rows,
+            head: Vec::new(),
+            beside: Vec::new(),
             warnings,
             reader,
         })
@@ -65,19 +70,15 @@ impl<R: Row> Found<R> {
         self.warnings.append(&mut self.reader.left_out);
         let report = Report {
             rows: &self.rows,
-            top: top.or((format == Format::Table).then_some(TOP_IN_A_TABLE)),
+            top: format.top(top),
+            head: &self.head,
+            beside: &self.beside,
             warnings: &self.warnings,
-            width: terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()),
+            width: output::terminal_width(),
             options,
         };
-        let written = match format {
-            Format::Table => llheat_report::Format::Table,
-            Format::Json => llheat_report::Format::Json,
-            Format::Csv => llheat_report::Format::Csv,
-            Format::Markdown => llheat_report::Format::Markdown,
-        };
         to_stdout(format == Format::Table, |out| {
-            report.write(written, out).and_then(|()| more(&report, out))
+            report.write(format.into(), out).and_then(|()| more(&report, out))
         })?;
         // The process is about to end, and freeing a large program takes a tenth of its time.
         std::mem::forget((self.programs, self.rows));
@@ -85,22 +86,7 @@ impl<R: Row> Found<R> {
     }
 }
 
-/// Colours are dropped where they are not wanted. A closed pipe is the reader's choice.
-pub fn to_stdout(
-    has_colours: bool,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let stream: Box<dyn Write> = if has_colours {
-        Box::new(anstream::stdout().lock())
-    } else {
-        Box::new(io::stdout().lock())
-    };
-    let mut out = BufWriter::with_capacity(1 << 16, stream);
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
-            format!("cannot write the table: {error}"),
-            "check where the output goes",
-        )),
-        _ => Ok(()),
-    }
+/// Falling, with what is not known last.
+pub fn falling(a: Option<f64>, b: Option<f64>) -> Ordering {
+    b.is_some().cmp(&a.is_some()).then(b.unwrap_or(0.0).total_cmp(&a.unwrap_or(0.0)))
 }

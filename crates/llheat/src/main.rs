@@ -1,15 +1,29 @@
 //! The command line.
 
+mod annotate;
 mod arguments;
 mod blocks;
+mod calls;
+mod cargo;
 mod cc;
+mod check;
+mod diff;
 mod failure;
 mod found;
+mod functions;
+mod import;
 mod inputs;
+mod loops;
 mod merge;
+mod output;
+mod passes;
+mod profiles;
+mod record;
+mod report;
 mod run;
+mod samples;
 mod selection;
-mod tables;
+mod tree;
 
 use std::process::ExitCode;
 
@@ -26,11 +40,21 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, clang),
         Command::Cc(arguments) => cc::run(arguments.words, Language::C, clang),
         Command::Cxx(arguments) => cc::run(arguments.words, Language::Cxx, clang),
-        Command::Loops(arguments) => tables::loops(&arguments.inputs, &arguments.table),
-        Command::Functions(arguments) => tables::functions(&arguments),
+        Command::Loops(arguments) => loops::run(&arguments),
+        Command::Functions(arguments) => functions::run(&arguments),
         Command::Blocks(arguments) => blocks::run(&arguments),
-        Command::Check(arguments) => tables::check(&arguments),
-        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments, clang),
+        Command::Cargo(arguments) => cargo::run(&arguments),
+        Command::Import(arguments) => import::run(&arguments, clang),
+        Command::Calls(arguments) => calls::run(&arguments),
+        Command::Passes(arguments) => passes::run(&arguments, clang),
+        Command::Record(arguments) => record::run(&arguments),
+        Command::Tree(arguments) => tree::run(&arguments),
+        Command::Annotate(arguments) => annotate::run(&arguments),
+        Command::Samples(arguments) => samples::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
     };
     outcome.unwrap_or_else(Failure::report).into()
 }

@@ -1,10 +1,24 @@
 //! `llheat merge`.
 
-use crate::arguments::Merge;
+use std::path::PathBuf;
+
+use clap::Args;
+
 use crate::failure::{Failure, Status};
 use crate::inputs::Reader;
 
-pub fn run(arguments: &Merge) -> Result<Status, Failure> {
+#[derive(Args)]
+#[command(after_help = "Example:\n  llheat merge shard1 shard2 -o all")]
+pub struct Merge {
+    /// Recordings, or folders to search for them
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    /// The folder for the sum; a recording that is there is replaced
+    #[arg(short = 'o', long, alias = "output", value_name = "DIR")]
+    pub out: PathBuf,
+}
+
+pub fn run(arguments: &Merge, _clang: Option<&std::path::Path>) -> Result<Status, Failure> {
     let mut reader = Reader::new();
     let sum = reader.recording(&arguments.paths);
     if sum.is_empty() {

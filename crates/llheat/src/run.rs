@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
@@ -9,13 +10,40 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs, io};
 
+use clap::{ArgGroup, Args};
 use llheat_count::recording;
 use llheat_driver::{BuildLog, Clang, NOWHERE, RunFolder};
 use signal_hook::consts::SIGINT;
 
-use crate::arguments::{Format, Inputs, Run};
+use crate::arguments::{Format, Inputs};
 use crate::failure::{self, Failure, Status};
-use crate::{inputs, tables};
+use crate::inputs;
+use crate::loops::{self, LoopTable};
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("source").required(true).args(["files", "build"]))]
+pub struct Run {
+    /// Sources of one program, built at -O2 with libm and threads
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// More flags for compiling and linking the files, split as a shell would
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, conflicts_with = "build")]
+    pub cflags: Vec<String>,
+    /// A shell command that builds the project; it gets CC, CXX and stand-ins on PATH
+    #[arg(long, value_name = "CMD")]
+    pub build: Option<OsString>,
+    /// The folder for the recording [default: $LLHEAT_OUT, else llheat-out]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Add to the recording, instead of starting afresh
+    #[arg(long, alias = "append")]
+    pub add: bool,
+    #[command(flatten)]
+    pub table: LoopTable,
+    /// The program's arguments; with --build, the command to run
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+}
 
 pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     let flags = split_flags(&arguments.cflags)?;
@@ -60,7 +88,7 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
         return Err(nothing_recorded(&log, &name));
     }
     let inputs = Inputs { paths: vec![out], ..Inputs::default() };
-    let status = tables::loops_with(&inputs, &arguments.table, warnings)?;
+    let status = loops::show(&inputs, &arguments.table, warnings)?;
     Ok(if ended.success() { status } else { Status::FAILED })
 }
 

@@ -2,30 +2,39 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+pub mod annotate;
 mod blocks;
+pub mod calls;
 mod check;
 mod column;
 mod decimal;
+pub mod diff;
 mod drawing;
 mod functions;
 pub mod graph;
 mod histogram;
 mod loops;
-mod machine;
+pub mod machine;
 mod markdown;
+pub mod passes;
+pub mod profile;
+mod sheet;
 mod site;
 mod source;
 mod terminal;
-mod text;
+pub mod text;
+pub mod tree;
 
 use std::io::{self, Write};
 
 use llheat_hotness::Site;
 use serde::Serialize;
+use serde_json::Value;
 
 pub use column::Column;
 pub use drawing::drawing;
 pub use histogram::write_histograms;
+pub use sheet::Sheet;
 pub use source::write_source;
 pub use text::printable;
 
@@ -70,6 +79,10 @@ pub struct Report<'a, R> {
     pub rows: &'a [R],
     /// How many of them to show.
     pub top: Option<usize>,
+    /// Lines between the title and the rows, for people.
+    pub head: &'a [String],
+    /// Fields next to `rows` in the JSON.
+    pub beside: &'a [(&'static str, Value)],
     pub warnings: &'a [String],
     /// Of the terminal, if there is one.
     pub width: Option<usize>,
@@ -78,11 +91,12 @@ pub struct Report<'a, R> {
 
 impl<R: Row> Report<'_, R> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let records = self.shown().iter().map(|row| row.record(self.options));
         match format {
-            Format::Table => terminal::write(self, out),
-            Format::Json => machine::write_json(self, out),
-            Format::Csv => machine::write_csv(self, out),
-            Format::Markdown => markdown::write(self, out),
+            Format::Table => self.sheet().write_table(self.width, out),
+            Format::Json => machine::write_json(R::KIND, records, self.beside, self.warnings, out),
+            Format::Csv => machine::write_csv(R::FIELDS, records, out),
+            Format::Markdown => self.sheet().write_markdown(self.warnings, out),
         }
     }
 
@@ -108,14 +122,17 @@ impl<R: Row> Report<'_, R> {
         }
     }
 
-    /// Without the columns that have nothing to say.
-    fn columns(&self) -> Vec<Column> {
+    fn sheet(&self) -> Sheet<'_> {
         let mut columns = R::columns(self.shown(), self.options);
         columns.extend(site::columns(self.shown(), self.program().is_none()));
-        columns.retain(|column| {
-            column.cells.iter().any(|cell| !cell.is_empty() && cell != text::UNKNOWN)
-        });
-        columns
+        Sheet {
+            title: self.title(),
+            caption: R::CAPTION,
+            head: self.head,
+            columns,
+            shares: self.shown().iter().map(Row::share).collect(),
+            rest: self.rest(),
+        }
     }
 
     /// One line for the rows that are not shown.

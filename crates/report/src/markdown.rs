@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use crate::column::Column;
-use crate::{Report, Row, text};
+use crate::{Sheet, text};
 
-pub fn write<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "**{}**. {}\n", escape(&report.title()), R::CAPTION)?;
-    let columns = report.columns();
+pub fn write(sheet: &Sheet, warnings: &[String], out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "**{}**. {}\n", escape(&sheet.title), sheet.caption)?;
+    sheet.head.iter().try_for_each(|line| writeln!(out, "{}\n", escape(line)))?;
+    let columns = &sheet.columns;
     let mut line = |cell: &dyn Fn(&Column) -> String| {
         writeln!(out, "| {} |", columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
     };
@@ -15,14 +16,14 @@ pub fn write<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> 
         line(&|column| column.title.into())?;
         line(&|column| if column.is_right_aligned() { "---:" } else { "---" }.into())?;
     }
-    for at in 0..report.shown().len() {
+    for at in 0..sheet.row_count() {
         line(&|column| escape(&column.cells[at]))?;
     }
-    report.rest().iter().try_for_each(|rest| writeln!(out, "\n{}", escape(rest)))?;
-    report.warnings.iter().try_for_each(|warning| writeln!(out, "\n> Warning: {}", escape(warning)))
+    sheet.rest.iter().try_for_each(|rest| writeln!(out, "\n{}", escape(rest)))?;
+    warnings.iter().try_for_each(|warning| writeln!(out, "\n> Warning: {}", escape(warning)))
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let letters: Vec<char> = text::printable(text).chars().collect();
     let is_word = |at: usize| letters.get(at).is_some_and(|letter| letter.is_alphanumeric());
     let mut escaped = String::new();

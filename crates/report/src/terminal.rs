@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use unicode_width::UnicodeWidthStr;
 
 use crate::column::{Column, Kind};
-use crate::{Report, Row, text};
+use crate::{Sheet, text};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -15,10 +15,12 @@ const GAP: &str = "  ";
 /// The last column is cut to fit the terminal, but to no less than this.
 const LEAST_LAST_WIDTH: usize = 24;
 
-pub fn write<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> {
-    let title = text::printable(&report.title());
-    writeln!(out, "{BOLD}{title}{BOLD:#}. {DIM}{}{DIM:#}", R::CAPTION)?;
-    let mut columns = report.columns();
+pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
+    let title = text::printable(&sheet.title);
+    writeln!(out, "{BOLD}{title}{BOLD:#}. {DIM}{}{DIM:#}", sheet.caption)?;
+    sheet.head.iter().try_for_each(|line| writeln!(out, "{}", text::printable(line)))?;
+    let row_count = sheet.row_count();
+    let mut columns = sheet.columns;
     for cell in columns.iter_mut().flat_map(|column| &mut column.cells) {
         *cell = text::printable(cell);
     }
@@ -27,8 +29,7 @@ pub fn write<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> 
     };
     let widths: Vec<usize> = columns.iter().map(width).collect();
     let before_last: usize = widths.iter().rev().skip(1).map(|width| width + GAP.len()).sum();
-    let room = report
-        .width
+    let room = terminal_width
         .map_or(usize::MAX, |all| all.saturating_sub(before_last).max(LEAST_LAST_WIDTH));
 
     let mut line = |cell: &dyn Fn(&Column) -> (&str, Style)| {
@@ -50,10 +51,11 @@ pub fn write<R: Row>(report: &Report<R>, out: &mut dyn Write) -> io::Result<()> 
     if !columns.is_empty() {
         line(&|column| (column.title, BOLD))?;
     }
-    for (at, row) in report.shown().iter().enumerate() {
-        line(&|column| (&column.cells[at], style(column.kind, row.share().unwrap_or(0.0))))?;
+    for at in 0..row_count {
+        let share = sheet.shares.get(at).copied().flatten().unwrap_or(0.0);
+        line(&|column| (&column.cells[at], style(column.kind, share)))?;
     }
-    match report.rest() {
+    match sheet.rest {
         Some(rest) => writeln!(out, "{DIM}{rest} (--top N shows more){DIM:#}"),
         None => Ok(()),
     }

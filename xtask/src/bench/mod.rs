@@ -1,35 +1,52 @@
 //! `cargo xtask bench`. Every figure is a ratio to a peer that ran in turns with it.
 
+mod annotate;
 mod counting;
+mod inlining;
+mod merging;
+mod passes;
 mod reading;
+mod report;
 mod shapes;
+mod tree;
 
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use crate::{packages, programs, shell};
+use crate::programs::{self, Programs};
+use crate::{packages, shell};
 
-const NAMES: [&str; 2] = ["counting", "reading"];
+type Benchmark = fn(&Path, &Programs) -> Result<()>;
 
-/// Runs the benchmarks named, or all.
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("counting", counting::run),
+    ("reading", |llheat, programs| reading::run(llheat, &programs.sqlite)),
+    ("merging", merging::run),
+    ("inlining", inlining::run),
+    ("passes", passes::run),
+    ("tree", tree::run),
+    ("annotate", annotate::run),
+    ("report", report::run),
+];
+
+/// Runs the benchmarks named, or all. `$LLHEAT_BENCH_BINARY` names a build to measure instead of ours.
 pub fn run(only: &[&str]) -> Result<()> {
+    let names: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
     ensure!(
-        only.iter().all(|name| NAMES.contains(name)),
+        only.iter().all(|name| names.contains(name)),
         "the benchmarks are: {}",
-        NAMES.join(", ")
+        names.join(", ")
     );
     packages::ensure(&packages::for_benchmarks())?;
-    let llheat = shell::build_llheat("release")?;
+    let llheat = match std::env::var_os("LLHEAT_BENCH_BINARY") {
+        Some(path) => std::path::absolute(path)?,
+        None => shell::build_llheat("release")?,
+    };
     let programs = programs::fetch()?;
-    let is_wanted = |name| only.is_empty() || only.contains(&name);
-    if is_wanted("counting") {
-        counting::run(&llheat, &programs)?;
-    }
-    if is_wanted("reading") {
-        reading::run(&llheat, &programs.sqlite)?;
-    }
-    Ok(())
+    let mut wanted = BENCHMARKS.iter().filter(|(name, _)| only.is_empty() || only.contains(name));
+    wanted.try_for_each(|(_, run)| run(&llheat, &programs))
 }
 
 /// Times each of `count` contenders once a round, and returns each one's least time in seconds.

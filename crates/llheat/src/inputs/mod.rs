@@ -18,7 +18,7 @@ use crate::failure::{Failure, Status};
 use grouping::Grouping;
 use modules::Search;
 
-const STDIN: &str = "-";
+pub const STDIN: &str = "-";
 
 /// Where counted programs record when nothing else is said.
 pub fn default_recording() -> PathBuf {
@@ -132,7 +132,7 @@ impl Reader {
     }
 
     /// Sorted. Links to folders are not followed, as they may go round in circles.
-    fn files_below(&mut self, path: &Path) -> Vec<PathBuf> {
+    pub fn files_below(&mut self, path: &Path) -> Vec<PathBuf> {
         let mut files = Vec::new();
         let mut work = vec![path.to_path_buf()];
         while let Some(next) = work.pop() {

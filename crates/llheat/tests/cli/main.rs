@@ -1,14 +1,23 @@
 //! Tests of the `llheat` program, against real compilers and build tools. `cargo xtask test`
 //! installs them; a test fails if one is missing.
 
+mod annotate;
 mod blocks;
 mod builds;
+mod calls;
+mod cargo;
 mod cases;
 mod compiler;
+mod diff;
 mod generated;
+mod import;
 mod inputs;
 mod libraries;
+mod passes;
+mod profiles;
 mod recordings;
+mod report;
 mod sandbox;
 mod tables;
+mod tree;
 mod weights;

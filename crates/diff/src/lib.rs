@@ -1,0 +1,3 @@
+//! Compares two runs.
+//!
+//! An inner part of llheat, with no stable API.

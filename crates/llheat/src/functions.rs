@@ -1,0 +1,61 @@
+//! `llheat functions`.
+
+use std::cmp::Ordering;
+
+use clap::{Args, ValueEnum};
+use llheat_hotness::FunctionRow;
+use llheat_ir::Detail;
+use llheat_report::Options;
+
+use crate::arguments::{Inputs, Table};
+use crate::failure::{Failure, Status};
+use crate::found::{Found, falling};
+
+#[derive(Args)]
+pub struct Functions {
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// The order of the rows
+    #[arg(long, value_name = "KEY", default_value = "work")]
+    pub sort: FunctionKey,
+    #[command(flatten)]
+    pub table: Table,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+pub enum FunctionKey {
+    Work,
+    Share,
+    Entries,
+    MaxCount,
+    #[value(alias = "name")]
+    Function,
+    #[value(alias = "file", alias = "line", alias = "program")]
+    Source,
+}
+
+pub fn run(arguments: &Functions) -> Result<Status, Failure> {
+    if let Some(status) = crate::profiles::functions(arguments)? {
+        return Ok(status);
+    }
+    let Functions { inputs, table: Table { format, selection }, sort } = arguments;
+    let Some(mut found) =
+        Found::read(inputs, Detail::Blocks, selection, llheat_hotness::function_rows)
+    else {
+        return Ok(Status::FAILED);
+    };
+    found.sort(|a, b| compare_functions(*sort, a, b).then(b.work.compare(a.work)));
+    found.print(*format, selection.top, Options::default(), |_, _| Ok(()))
+}
+
+fn compare_functions(key: FunctionKey, a: &FunctionRow, b: &FunctionRow) -> Ordering {
+    match key {
+        FunctionKey::Work => Ordering::Equal,
+        FunctionKey::Share => falling(a.share, b.share),
+        FunctionKey::Entries => b.entries.cmp(&a.entries),
+        FunctionKey::MaxCount => b.max_count.cmp(&a.max_count),
+        FunctionKey::Function => a.site.function.cmp(&b.site.function),
+        FunctionKey::Source => a.site.order().cmp(&b.site.order()),
+    }
+}

@@ -1,0 +1,74 @@
+//! Where results go: standard output, or a file that appears whole or not at all.
+
+use std::fs::{File, Permissions};
+use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::failure::Failure;
+
+const BUFFER_BYTES: usize = 1 << 16;
+
+pub fn terminal_width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
+/// Colours are dropped where they are not wanted. A closed pipe is the reader's choice.
+pub fn to_stdout(
+    has_colours: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let stream: Box<dyn Write> = if has_colours {
+        Box::new(anstream::stdout().lock())
+    } else {
+        Box::new(io::stdout().lock())
+    };
+    match buffered(stream, write) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+            format!("cannot write the table: {error}"),
+            "check where the output goes",
+        )),
+        _ => Ok(()),
+    }
+}
+
+/// `-` is standard output. A file that is there stays as it was if anything fails.
+pub fn to_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    if path == Path::new("-") {
+        return to_stdout(false, write);
+    }
+    replace(path, write).map_err(|error| {
+        Failure::new(
+            format!("cannot write {}: {error}", path.display()),
+            "check the path, its permissions and the space on the disk",
+        )
+    })
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let old = path.metadata().ok();
+    // Renaming would put a plain file in the place of a pipe or a device.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return buffered(File::create(path)?, write);
+    }
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let draft =
+        tempfile::Builder::new().prefix(".llheat").permissions(permissions).tempfile_in(folder);
+    // Its message would name the draft, which the user never asked for.
+    let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+    buffered(draft.as_file(), write)?;
+    Ok(draft.persist(&path).map(drop)?)
+}
+
+fn buffered(
+    stream: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
+    write(&mut out).and_then(|()| out.flush())
+}

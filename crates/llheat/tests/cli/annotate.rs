@@ -1,0 +1,1 @@
+//! `llheat annotate` and `llheat samples`.

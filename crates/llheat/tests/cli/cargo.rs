@@ -1,0 +1,1 @@
+//! `llheat cargo`.

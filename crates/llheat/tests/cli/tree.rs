@@ -1,0 +1,1 @@
+//! `llheat record` and `llheat tree`.

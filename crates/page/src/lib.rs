@@ -1,0 +1,3 @@
+//! Writes the report as one HTML page.
+//!
+//! An inner part of llheat, with no stable API.

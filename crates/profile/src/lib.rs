@@ -1,0 +1,3 @@
+//! Reads and writes LLVM's profile formats.
+//!
+//! An inner part of llheat, with no stable API.

@@ -1,0 +1,1 @@
+//! How a function's instructions are shown.

@@ -1,0 +1,1 @@
+//! How call sites are shown.

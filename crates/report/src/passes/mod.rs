@@ -1,0 +1,1 @@
+//! How compile times are shown.

@@ -1,0 +1,1 @@
+//! How the functions of an LLVM profile are shown.

@@ -1,0 +1,1 @@
+//! How call trees are shown.
