@@ -5,9 +5,11 @@
 
 pub mod bitcode;
 pub mod container;
+mod frames;
 mod model;
 pub mod text;
 mod traits;
 
+pub use frames::{Frame, FrameId, Subprogram};
 pub use model::*;
 pub use traits::{Callees, Traits};

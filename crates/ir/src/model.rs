@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::Traits;
+use crate::{Frame, FrameId, Traits};
 
 pub type Name = compact_str::CompactString;
 
@@ -11,7 +11,9 @@ pub type Name = compact_str::CompactString;
 pub enum Detail {
     /// Those of functions, blocks and terminators.
     Blocks,
-    /// Also [`Call::position`] and [`Block::lines`].
+    /// Also those of calls, with their frames, discriminators and profiles.
+    Calls,
+    /// Also [`Block::lines`].
     Full,
 }
 
@@ -27,6 +29,18 @@ pub struct Module {
     pub profile: Option<ProfileKind>,
     /// The largest counter of the whole program, from the same summary.
     pub max_count: Option<u64>,
+    /// The sum of all its counters.
+    pub total_count: Option<u64>,
+    /// The summary's detailed part, in its order: by rising share.
+    pub cutoffs: Vec<Cutoff>,
+}
+
+/// The counters of at least `min_count` make up `share` of the total.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cutoff {
+    /// In millionths.
+    pub share: u32,
+    pub min_count: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +99,8 @@ pub struct Function {
     pub entry_count: Option<u64>,
     /// Never empty; the entry comes first.
     pub blocks: Vec<Block>,
+    /// The inlined calls that the positions below lie in; see [`Function::inline_stack`].
+    pub frames: Vec<Frame>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,6 +112,7 @@ pub struct Block {
     pub instructions: u32,
     /// Of the first instruction that has one.
     pub position: Option<Position>,
+    pub frame: Option<FrameId>,
     /// The lines that its instructions stand on, sorted, each once.
     pub lines: Vec<(FileId, u32)>,
     /// In order. An `invoke` or `callbr` is the last.
@@ -103,18 +120,31 @@ pub struct Block {
     pub terminator: Terminator,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub callee: Callee,
     /// Those written on the call, without the callee's own.
     pub traits: Traits,
     pub position: Option<Position>,
+    pub frame: Option<FrameId>,
+    /// Tells code on one line apart. As stored: the optimiser packs further numbers into it.
+    pub discriminator: u32,
+    pub profile: Option<Box<CallProfile>>,
 }
 
+/// A call's own `!prof`.
 #[derive(Clone, Debug, PartialEq)]
+pub struct CallProfile {
+    pub count: u64,
+    /// The commonest targets of an indirect call: the MD5 hash of each one's name, and its count.
+    pub targets: Vec<(u64, u64)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Callee {
     /// A global, also behind a constant `bitcast`.
     Direct(Name),
+    #[default]
     Indirect,
     Assembly,
 }
@@ -126,8 +156,10 @@ pub struct Terminator {
     /// switch's default first, an invoke's normal target before its landing pad.
     pub successors: SmallVec<[u32; 4]>,
     pub position: Option<Position>,
+    pub frame: Option<FrameId>,
     /// The first location in its `!llvm.loop`: that of the `for`, `while` or `do`.
     pub loop_start: Option<Position>,
+    pub loop_frame: Option<FrameId>,
     /// Only where there is one for each successor.
     pub weights: Option<Box<Weights>>,
     pub test: Test,
@@ -188,6 +220,28 @@ pub enum Against {
 impl ProfileKind {
     pub(crate) fn named(format: Option<&[u8]>) -> Self {
         if format == Some(b"SampleProfile") { Self::Sampled } else { Self::Instrumented }
+    }
+}
+
+impl Cutoff {
+    pub(crate) fn of(mut numbers: impl Iterator<Item = u64>) -> Option<Self> {
+        Some(Self { share: numbers.next()?.try_into().ok()?, min_count: numbers.next()? })
+    }
+}
+
+impl CallProfile {
+    /// From the first string of a `!prof` and its integers.
+    pub(crate) fn of(tag: &[u8], numbers: &[u64]) -> Option<Box<Self>> {
+        const CALL_TARGETS: u64 = 0;
+        // A target that was promoted to a direct call stays in the list with this count.
+        const PROMOTED: u64 = u64::MAX;
+        let (count, pairs) = match (tag, numbers) {
+            (b"branch_weights", &[count]) => (count, &[][..]),
+            (b"VP", &[CALL_TARGETS, count, ref pairs @ ..]) => (count, pairs.as_chunks().0),
+            _ => return None,
+        };
+        let targets = pairs.iter().map(|&[hash, count]| (hash, count));
+        Some(Box::new(Self { count, targets: targets.filter(|it| it.1 != PROMOTED).collect() }))
     }
 }
 

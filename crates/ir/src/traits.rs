@@ -23,10 +23,17 @@ bitflags::bitflags! {
         const MUST_TAIL = 1 << 11;
         /// Not an attribute, but a mark that only the optimiser leaves.
         const LOCAL_UNNAMED_ADDR = 1 << 12;
+        /// Not an attribute either: PGO found a record of this name, but for different code.
+        const HASH_MISMATCH = 1 << 13;
     }
 }
 
 impl Traits {
+    /// What one string of a function's `!annotation` says.
+    pub(crate) fn from_annotation(text: &[u8]) -> Self {
+        if text == b"instr_prof_hash_mismatch" { Self::HASH_MISMATCH } else { Self::empty() }
+    }
+
     pub(crate) fn from_keyword(word: &[u8]) -> Self {
         match word {
             b"noreturn" => Self::NO_RETURN,

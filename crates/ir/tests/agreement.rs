@@ -45,12 +45,50 @@ fn clang_agrees(version: u32) {
     for mode in ["-O0 -g", "-O2"] {
         let module = agree(&format!("{mode} -fprofile-instr-use=counts control.c"));
         assert_eq!(module.profile, Some(ProfileKind::Instrumented));
+        assert_eq!((module.cutoffs[0].share, module.cutoffs[0].min_count), (10_000, 6_000_000_000));
+        assert!(module.total_count > module.max_count);
         assert_eq!(module.functions[0].entry_count, Some(6_000_000_000));
         assert!(terminators(&module).any(|terminator| terminator.weights.is_some()));
     }
     folder.write("samples", "loops:9000:10\n 2: 500\n 5: 4000\n");
     let sampled = agree("-O2 -g -fprofile-sample-use=samples control.c");
     assert_eq!(sampled.profile, Some(ProfileKind::Sampled));
+
+    has_inline_stacks(&agree("-O1 -g -fdebug-info-for-profiling inlined.c"));
+}
+
+fn has_inline_stacks(module: &Module) {
+    let [outer] = &module.functions[..] else { panic!("{module:?}") };
+    let line = |position: Option<Position>| position.unwrap().line;
+    let stack = |frame| -> Vec<_> {
+        let frames = outer.inline_stack(frame);
+        frames
+            .map(|it| (&*it.subprogram.name, line(it.subprogram.position), line(it.call)))
+            .collect()
+    };
+    let copies = [[("inner", 3, 9), ("middle", 8, 13)], [("inner", 3, 9), ("middle", 8, 14)]];
+    let calls: Vec<_> = outer.blocks.iter().flat_map(|block| &block.calls).collect();
+    let [first, second, own] = calls[..] else { panic!("{calls:?}") };
+    let (second, own) = if own.frame.is_some() { (own, second) } else { (second, own) };
+    assert_eq!([stack(first.frame), stack(second.frame)], copies);
+    assert_eq!((line(first.position), line(own.position), own.frame), (5, 15, None));
+    let latches = terminators(module).filter(|it| it.loop_start.is_some());
+    assert_eq!(latches.map(|it| stack(it.loop_frame)).collect::<Vec<_>>(), copies);
+    assert!(outer.blocks.iter().any(|block| block.frame == first.frame));
+    assert!(terminators(module).any(|it| it.frame == second.frame));
+}
+
+#[test]
+fn profiles_of_calls() {
+    let module = Folder::new().agree(22, "llvm-as-22 profiled.ll");
+    let [function] = &module.functions[..] else { panic!("{module:?}") };
+    assert!(function.traits.contains(Traits::HASH_MISMATCH));
+    let calls = function.blocks.iter().flat_map(|block| &block.calls);
+    let found: Vec<_> =
+        calls.clone().map(|it| it.profile.as_ref().map(|it| (it.count, &it.targets[..]))).collect();
+    let targets = [(u64::MAX - 6, 60), (8, 30)];
+    assert_eq!(found, [Some((7, &[][..])), Some((100, &targets)), None, Some((7, &[]))]);
+    assert_eq!(calls.map(|it| it.discriminator).collect::<Vec<_>>(), [6, 0, 0, 0]);
 }
 
 /// A profile in LLVM's text format that fits the counters in `counted`, so that nothing need run.
@@ -84,7 +122,7 @@ fn rustc() {
         // Its own text, since no `llvm-dis` need match the LLVM of this toolchain.
         let flags = "--edition=2024 --crate-type=lib -Ccodegen-units=1 --emit=llvm-bc,llvm-ir";
         folder.run(&format!("rustc {flags} {mode} words.rs"));
-        for detail in [Detail::Blocks, Detail::Full] {
+        for detail in [Detail::Blocks, Detail::Calls, Detail::Full] {
             let ours = bitcode::read(&folder.read("words.bc"), detail).unwrap();
             assert!(ours.functions.len() > 3);
             assert!(ours == text::read(&folder.read("words.ll"), detail).unwrap(), "{mode}");

@@ -81,7 +81,12 @@ fn keeps_the_skeleton() {
     assert_eq!(blocks[0].terminator.test, Test::Compare(Predicate::Equal, Against::Pointer));
     assert_eq!(blocks[0].terminator.weights.as_ref().unwrap().values[..], [4_294_967_295, 2]);
     assert_eq!(blocks[2].terminator.loop_start, at(5, 1));
-    let invoke = Call { callee: Callee::Indirect, traits: Traits::NO_RETURN, position: at(5, 1) };
+    let invoke = Call {
+        callee: Callee::Indirect,
+        traits: Traits::NO_RETURN,
+        position: at(5, 1),
+        ..Call::default()
+    };
     assert_eq!(blocks[1].calls, [invoke]);
     let callees: Vec<_> = blocks[3].calls.iter().map(|call| call.callee.clone()).collect();
     assert_eq!(callees, [Callee::Direct("stop".into()), Callee::Assembly]);

@@ -24,6 +24,6 @@ pub use llheat_flow::{Edge, Graph, LoopId, Node};
 pub use loops::{Body, Loop, Loops};
 pub use network::{Network, Part};
 pub use paths::{file_name, resolve_path, short_names};
-pub use program::{Counted, Program, Programs, SourcePath, Unit};
+pub use program::{Counted, Program, Programs, SourcePath, Summary, Unit};
 pub use statement::Statement;
 pub use trips::{Bucket, Trips};

@@ -1,6 +1,6 @@
 //! A whole program with its counts.
 
-use llheat_ir::Function;
+use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
 use crate::{Counts, Estimate, Imbalance, Loops};
 
@@ -26,6 +26,32 @@ pub struct Unit {
     /// Indexed by [`FileId`](llheat_ir::FileId).
     pub files: Vec<SourcePath>,
     pub functions: Vec<Counted>,
+    /// The module's `source_filename`, which is part of a static's name in a profile.
+    pub source_name: Option<String>,
+    /// The functions that it uses but has no body for. A recording does not list them.
+    pub declarations: Vec<Declaration>,
+    pub summary: Option<Summary>,
+}
+
+/// What a module says of the whole program's profile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    pub kind: ProfileKind,
+    pub max_count: Option<u64>,
+    pub total_count: Option<u64>,
+    pub cutoffs: Vec<Cutoff>,
+}
+
+impl Summary {
+    pub fn of(module: &Module) -> Option<Self> {
+        let Module { max_count, total_count, .. } = *module;
+        Some(Self {
+            kind: module.profile?,
+            max_count,
+            total_count,
+            cutoffs: module.cutoffs.clone(),
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use llheat_ir::{Callees, Module, Name, SourceFile};
-use llheat_outline::{Counted, Program, Programs, SourcePath, Unit, resolve_path};
+use llheat_ir::{Callees, Declaration, Module, Name, SourceFile};
+use llheat_outline::{Counted, Program, Programs, SourcePath, Summary, Unit, resolve_path};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -43,6 +43,8 @@ pub(crate) struct Recovered {
     pub callees: Callees,
     pub functions: Vec<Counted>,
     files: Vec<SourcePath>,
+    declarations: Vec<Declaration>,
+    summary: Option<Summary>,
 }
 
 pub fn programs(mut all: Vec<Modules>) -> Programs {
@@ -90,6 +92,9 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
             identity,
             files: unit.files,
             functions: unit.functions,
+            source_name: unit.source_name,
+            declarations: unit.declarations,
+            summary: unit.summary,
         });
         found.programs.push(Program { name: program.name, units: units.collect() });
     }
@@ -116,6 +121,7 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
     let callees = Callees::new(&module);
     let files =
         module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
+    let summary = Summary::of(&module);
     let twins = Twins::new(&module);
     let functions = module.functions.into_par_iter().map(|function| {
         let mut counted = function::recover(function, reading, &twins, &callees);
@@ -130,6 +136,8 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
         reading,
         callees,
         files,
+        declarations: module.declarations,
+        summary,
     }
 }
 

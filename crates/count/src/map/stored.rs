@@ -223,7 +223,12 @@ impl Map {
                 None => Callee::Indirect,
             };
             let traits = Traits::from_bits_truncate(traits);
-            Some(ir::Call { callee, traits, position: self.position(position)? })
+            Some(ir::Call {
+                callee,
+                traits,
+                position: self.position(position)?,
+                ..Default::default()
+            })
         };
         let line = |(file, line)| Some((FileId(below(self.files.len(), file)?), line));
         successors.iter().try_for_each(|&next| below(block_count, next).map(drop))?;
@@ -231,6 +236,7 @@ impl Map {
             name,
             instructions,
             position: self.position(position)?,
+            frame: None,
             lines: lines.into_iter().map(line).collect::<Option<_>>()?,
             calls: calls.into_iter().map(call).collect::<Option<_>>()?,
             terminator: ir::Terminator {
@@ -286,6 +292,7 @@ impl Map {
             traits: Traits::from_bits_truncate(stored.traits),
             position: self.position(stored.position)?,
             entry_count: None,
+            frames: Vec::new(),
             blocks: blocks.collect::<Option<_>>()?,
         };
         let leaks = all_below(block_count, stored.leaks, Node)?;

@@ -86,6 +86,7 @@ impl Recording {
                 functions: functions
                     .map(|(it, solution)| trouble.judge(module, it, solution))
                     .collect(),
+                ..Unit::default()
             }
         };
         Program { name, units: modules.par_iter().zip(solutions).map(unit).collect() }

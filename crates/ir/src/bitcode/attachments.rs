@@ -1,12 +1,15 @@
-//! Reads the `!dbg`, `!prof` and `!llvm.loop` of a function and of its terminators.
+//! Reads the `!dbg`, `!prof`, `!annotation` and `!llvm.loop` of a function, its calls and terminators.
+
+use smallvec::SmallVec;
 
 use super::codes::MetadataCode;
 use super::cursor::{ALL, BlockInfo, Span};
-use super::error::{BitOffset, Result};
+use super::error::Result;
 use super::metadata::{Metadata, NodeId};
 use super::module::Tables;
 use super::values::Values;
-use crate::{Function, Terminator, Weights};
+use crate::frames::Frames;
+use crate::{CallProfile, Function, Traits, Weights};
 
 /// The numbers that the module gives the kinds of attachment.
 #[derive(Default)]
@@ -14,6 +17,7 @@ pub(super) struct Kinds {
     debug: Option<u64>,
     profile: Option<u64>,
     loop_node: Option<u64>,
+    annotation: Option<u64>,
 }
 
 impl Kinds {
@@ -25,6 +29,7 @@ impl Kinds {
                 (MetadataCode::KIND, "dbg") => self.debug = number,
                 (MetadataCode::KIND, "prof") => self.profile = number,
                 (MetadataCode::KIND, "llvm.loop") => self.loop_node = number,
+                (MetadataCode::KIND, "annotation") => self.annotation = number,
                 _ => {}
             }
             Ok(())
@@ -38,13 +43,16 @@ pub(super) struct Attacher<'r> {
     pub metadata: &'r Metadata<'r>,
     /// For each block, its terminator's place among the function's instructions.
     pub terminators: &'r [u64],
+    /// The same for calls, each with its block and its place there.
+    pub calls: &'r [(u64, u32, u32)],
+    pub frames: &'r mut Frames,
 }
 
 impl Attacher<'_> {
-    pub fn read(&self, block: Span, function: &mut Function) -> Result<()> {
-        let kinds = &self.tables.kinds;
+    pub fn read(&mut self, block: Span, function: &mut Function) -> Result<()> {
+        let tables @ Tables { kinds, .. } = self.tables;
         let wanted = |_: MetadataCode| ALL;
-        block.records(&self.tables.info, wanted, |record| {
+        block.records(&tables.info, wanted, |record| {
             if record.code != MetadataCode::ATTACHMENT {
                 return Ok(());
             }
@@ -53,14 +61,22 @@ impl Attacher<'_> {
             for &[kind, node] in pairs {
                 let node = self.metadata.check(NodeId::required(node), record.at)?;
                 let (kind, is_profile) = (Some(kind), Some(kind) == kinds.profile);
+                let tuple = self.metadata.tuple(node);
+                let elements =
+                    || tables.budget.spend(size_of_val(tuple), record.at).map(|()| tuple);
                 match instruction {
-                    [] if kind == kinds.debug => function.position = self.metadata.position(node),
+                    [] if kind == kinds.debug => {
+                        function.position = self.metadata.place(node).position
+                    }
                     [] if is_profile => function.entry_count = self.entry_count(node),
-                    [instruction] if is_profile || kind == kinds.loop_node => {
-                        if let Ok(index) = self.terminators.binary_search(instruction) {
-                            let terminator = &mut function.blocks[index].terminator;
-                            self.attach(terminator, node, is_profile, record.at)?;
-                        }
+                    [] if kind == kinds.annotation => {
+                        function.traits |= self.annotations(elements()?)
+                    }
+                    &[instruction] if is_profile => {
+                        self.profile(function, instruction, elements()?)
+                    }
+                    &[instruction] if kind == kinds.loop_node => {
+                        self.loop_start(function, instruction, elements()?)
                     }
                     _ => {}
                 }
@@ -69,22 +85,40 @@ impl Attacher<'_> {
         })
     }
 
-    fn attach(
-        &self,
-        terminator: &mut Terminator,
-        node: NodeId,
-        is_profile: bool,
-        at: BitOffset,
-    ) -> Result<()> {
-        let elements = self.metadata.tuple(node);
-        self.tables.budget.spend(size_of_val(elements), at)?;
-        if is_profile {
+    fn profile(&self, function: &mut Function, instruction: u64, elements: &[NodeId]) {
+        if let Ok(index) = self.terminators.binary_search(&instruction) {
+            let terminator = &mut function.blocks[index].terminator;
             let fits = |weights: &Weights| weights.values.len() == terminator.successors.len();
             terminator.weights = self.weights(elements).filter(fits).map(Box::new);
-        } else {
-            terminator.loop_start = elements.iter().find_map(|&id| self.metadata.position(id));
         }
-        Ok(())
+        if let Ok(index) = self.calls.binary_search_by_key(&instruction, |call| call.0) {
+            let (_, block, at) = self.calls[index];
+            function.blocks[block as usize].calls[at as usize].profile =
+                self.call_profile(elements);
+        }
+    }
+
+    fn loop_start(&mut self, function: &mut Function, instruction: u64, elements: &[NodeId]) {
+        let Ok(index) = self.terminators.binary_search(&instruction) else { return };
+        let mut places = elements.iter().map(|&id| self.metadata.place(id));
+        let start = places.find(|place| place.position.is_some()).unwrap_or_default();
+        let terminator = &mut function.blocks[index].terminator;
+        terminator.loop_start = start.position;
+        terminator.loop_frame = self.frames.of(start, &mut self.metadata);
+    }
+
+    fn annotations(&self, elements: &[NodeId]) -> Traits {
+        elements
+            .iter()
+            .filter_map(|&id| self.metadata.text(id))
+            .map(Traits::from_annotation)
+            .collect()
+    }
+
+    fn call_profile(&self, elements: &[NodeId]) -> Option<Box<CallProfile>> {
+        let (&tag, rest) = elements.split_first()?;
+        let numbers = rest.iter().filter_map(|&id| self.metadata.count(id, self.values));
+        CallProfile::of(self.metadata.text(tag)?, &numbers.collect::<SmallVec<[u64; 8]>>())
     }
 
     fn weights(&self, elements: &[NodeId]) -> Option<Weights> {

@@ -11,6 +11,7 @@ use super::module::Tables;
 use super::names::Names;
 use super::types::Shape;
 use super::values::{Constant, Values};
+use crate::frames::Frames;
 use crate::{Block, Call, Callee, Detail, Function, Name, SourceFile};
 
 /// Also returns the files that only this function names.
@@ -39,6 +40,8 @@ pub(super) fn read<'a>(
         conditions: Conditions::default(),
         instructions: 0,
         terminators: Vec::new(),
+        calls: Vec::new(),
+        frames: Frames::default(),
         last: Last::default(),
         location: Location::default(),
     };
@@ -67,6 +70,9 @@ struct Reader<'a> {
     instructions: u64,
     /// That count for each block's terminator.
     terminators: Vec<u64>,
+    /// The same for each call whose profile is wanted, with its block and its place there.
+    calls: Vec<(u64, u32, u32)>,
+    frames: Frames,
     last: Last,
     location: Location,
 }
@@ -98,18 +104,21 @@ impl<'a> Reader<'a> {
             let message = format!("{announced} blocks announced, {present} present and ended");
             return Err(block.start().damaged(message));
         }
+        budget.spend(self.frames.bytes(), header.at)?;
+        self.function.frames = std::mem::take(&mut self.frames.list);
         self.names.number_unnamed(&mut self.function.blocks);
         Ok(())
     }
 
     fn inner_block(&mut self, block: Span<'a>) -> Result<()> {
-        let Self { tables, values, metadata, function, terminators, .. } = self;
+        let Self { tables, values, metadata, function, terminators, calls, frames, .. } = self;
         match block.id {
             BlockId::CONSTANTS => values.read_constants(block, &tables.info, &tables.types),
             BlockId::METADATA => metadata.read(block, &tables.info, &tables.budget),
             BlockId::NAMES => self.names.read(block, &tables.info, &mut function.blocks),
             BlockId::ATTACHMENTS => {
-                Attacher { tables, values, metadata, terminators }.read(block, function)
+                Attacher { tables, values, metadata, terminators, calls, frames }
+                    .read(block, function)
             }
             _ => Ok(()),
         }
@@ -123,6 +132,7 @@ impl<'a> Reader<'a> {
                     line: record.get(0)? as u32,
                     column: record.get(1)? as u32,
                     scope: self.metadata.check(NodeId::nullable(record.get(2)?), record.at)?,
+                    inlined_at: NodeId::nullable(record.get(3)?),
                 };
                 self.locate_last();
             }
@@ -144,19 +154,25 @@ impl<'a> Reader<'a> {
     fn locate_last(&mut self) {
         let Some(block) = self.function.blocks.last_mut() else { return };
         let is_full = self.detail == Detail::Full;
-        if !self.last.is_counted || (self.is_open && block.position.is_some() && !is_full) {
+        let is_wanted_call = self.last.is_call && self.detail != Detail::Blocks;
+        let is_wanted = !self.is_open || block.position.is_none() || is_full || is_wanted_call;
+        if !self.last.is_counted || !is_wanted {
             return;
         }
-        let Some(position) = self.metadata.resolve(self.location) else { return };
-        block.position.get_or_insert(position);
+        let place = self.metadata.resolve(self.location);
+        let Some(position) = place.position else { return };
+        let mut frame = || self.frames.of(place, &mut &self.metadata);
+        if block.position.is_none() {
+            (block.position, block.frame) = (Some(position), frame());
+        }
         if !self.is_open {
-            block.terminator.position = Some(position);
+            (block.terminator.position, block.terminator.frame) = (Some(position), frame());
         }
         if is_full && block.lines.last() != Some(&(position.file, position.line)) {
             block.lines.push((position.file, position.line));
         }
-        if let Some(call) = block.calls.last_mut().filter(|_| is_full && self.last.is_call) {
-            call.position = Some(position);
+        if let Some(call) = block.calls.last_mut().filter(|_| is_wanted_call) {
+            call.locate(place, frame());
         }
     }
 
@@ -168,6 +184,7 @@ impl<'a> Reader<'a> {
             self.names.start_block(values.next());
             (self.is_open, *conditions) = (true, Conditions::default());
         }
+        let number = blocks.len() as u32 - 1;
         let Some(block) = blocks.last_mut() else { return Ok(()) };
         let instruction = Instruction { record, tables, values };
         let kind = instruction::terminator_kind(record.code);
@@ -185,6 +202,9 @@ impl<'a> Reader<'a> {
                 }
                 let is_counted = role != Role::Marker;
                 if is_counted {
+                    if self.detail != Detail::Blocks {
+                        self.calls.push((self.instructions, number, block.calls.len() as u32));
+                    }
                     add_call(block, &site, tables, record.at)?;
                 }
                 self.last = Last { is_counted, is_call: true };
@@ -235,7 +255,7 @@ fn add_call(block: &mut Block, site: &CallSite, tables: &Tables, at: BitOffset) 
     if block.calls.is_empty() {
         block.calls.reserve_exact(1);
     }
-    block.calls.push(Call { callee, traits: site.traits, position: None });
+    block.calls.push(Call { callee, traits: site.traits, ..Call::default() });
     Ok(())
 }
 

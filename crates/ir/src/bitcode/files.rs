@@ -3,9 +3,12 @@
 //! A file that only one function names is stored with that function, so the list is not known
 //! before all have been read.
 
-use rayon::prelude::*;
+use std::sync::Arc;
 
-use crate::{FileId, Function, SourceFile};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::{FileId, Frame, Function, SourceFile, Subprogram};
 
 /// Each function comes with its own files. Its ids count through `shared` and then those.
 pub(super) fn merge(
@@ -36,6 +39,17 @@ pub(super) fn merge(
 
 fn renumber(function: &mut Function, new: impl Fn(FileId) -> FileId) {
     function.position.iter_mut().for_each(|position| position.file = new(position.file));
+    let mut renumbered = FxHashMap::default();
+    for Frame { subprogram, call, .. } in &mut function.frames {
+        call.iter_mut().for_each(|place| place.file = new(place.file));
+        // The old one stays in the map, so that its address is not used again.
+        let (_, shared) = renumbered.entry(Arc::as_ptr(subprogram)).or_insert_with(|| {
+            let mut copy = Subprogram::clone(subprogram);
+            copy.position.iter_mut().for_each(|place| place.file = new(place.file));
+            (subprogram.clone(), Arc::new(copy))
+        });
+        *subprogram = shared.clone();
+    }
     for block in &mut function.blocks {
         let terminator = &mut block.terminator;
         let own = [&mut block.position, &mut terminator.position, &mut terminator.loop_start];

@@ -53,6 +53,7 @@ pub(super) fn wanted(code: Opcode) -> usize {
         Opcode::CATCH_SWITCH | Opcode::EXTRACT_VALUE => u8::MAX,
         Opcode::CALL | Opcode::INVOKE => 7,
         Opcode::COMPARE | Opcode::COMPARE_EXCHANGE | Opcode::ATOMIC_UPDATE => 4,
+        Opcode::LOCATION => 4,
         Opcode::STORE | Opcode::ALLOCA | Opcode::ELEMENT_POINTER => 0,
         _ => 3,
     };

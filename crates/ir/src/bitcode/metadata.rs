@@ -8,7 +8,8 @@ use super::error::{BitOffset, Result};
 use super::globals::slice;
 use super::limits::Budget;
 use super::values::{Constant, ValueId, Values};
-use crate::{FileId, Position, SourceFile};
+use crate::frames::{DebugInfo, NodeNumber, Place};
+use crate::{Cutoff, FileId, Position, SourceFile, Subprogram};
 
 /// A node's place in the table plus one, or 0 for none. Most records refer to nodes this way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,9 +26,12 @@ enum Node {
     Subprogram {
         file: NodeId,
         line: u32,
+        name: NodeId,
     },
     Scope {
         file: NodeId,
+        outer: NodeId,
+        discriminator: u32,
     },
     Location(Location),
     Other,
@@ -38,6 +42,7 @@ pub(super) struct Location {
     pub line: u32,
     pub column: u32,
     pub scope: NodeId,
+    pub inlined_at: NodeId,
 }
 
 #[derive(Default)]
@@ -75,8 +80,9 @@ impl<'a> Metadata<'a> {
         let wanted = |code| match code {
             Code::TUPLE | Code::DISTINCT_TUPLE => ALL,
             Code::SUBPROGRAM => 6,
-            Code::LOCATION => 4,
-            Code::FILE | Code::LEXICAL_BLOCK | Code::LEXICAL_BLOCK_FILE => 3,
+            Code::LOCATION => 5,
+            Code::LEXICAL_BLOCK_FILE => 4,
+            Code::FILE | Code::LEXICAL_BLOCK => 3,
             Code::VALUE | Code::STRINGS => 2,
             _ => 0,
         };
@@ -104,12 +110,23 @@ impl<'a> Metadata<'a> {
                     self.files.push(SourceFile { directory: directory.into(), name: name.into() });
                     Node::File(FileId(self.first_file + self.files.len() as u32 - 1))
                 }
-                Code::SUBPROGRAM => Node::Subprogram { file: node(4)?, line: number(5)? },
-                Code::LEXICAL_BLOCK | Code::LEXICAL_BLOCK_FILE => Node::Scope { file: node(2)? },
-                Code::LOCATION => {
-                    let scope = NodeId::required(record.get(3)?);
-                    Node::Location(Location { line: number(1)?, column: number(2)?, scope })
+                Code::SUBPROGRAM => {
+                    let has_linkage_name = record.get(3)? != 0;
+                    let name = node(if has_linkage_name { 3 } else { 2 })?;
+                    Node::Subprogram { file: node(4)?, line: number(5)?, name }
                 }
+                Code::LEXICAL_BLOCK => {
+                    Node::Scope { outer: node(1)?, file: node(2)?, discriminator: 0 }
+                }
+                Code::LEXICAL_BLOCK_FILE => {
+                    Node::Scope { outer: node(1)?, file: node(2)?, discriminator: number(3)? }
+                }
+                Code::LOCATION => Node::Location(Location {
+                    line: number(1)?,
+                    column: number(2)?,
+                    scope: NodeId::required(record.get(3)?),
+                    inlined_at: node(4)?,
+                }),
                 code if code.is_debug_node() => Node::Other,
                 code => return Err(record.at.unknown("metadata record", code.0)),
             };
@@ -166,22 +183,35 @@ impl<'a> Metadata<'a> {
         table.elements.get(start as usize..end as usize).unwrap_or_default()
     }
 
-    /// The position in a `DILocation` or a `DISubprogram`; `None` for other nodes.
-    pub fn position(&self, id: NodeId) -> Option<Position> {
-        match self.find(id)?.0 {
-            Node::Location(location) => self.resolve(location),
-            Node::Subprogram { line, .. } => self.resolve(Location { line, column: 0, scope: id }),
-            _ => None,
+    /// What a `DILocation` or a `DISubprogram` says; nothing for other nodes.
+    pub fn place(&self, id: NodeId) -> Place {
+        match self.find(id) {
+            Some((Node::Location(location), _)) => self.resolve(location),
+            Some((Node::Subprogram { line, .. }, _)) => {
+                self.resolve(Location { line, scope: id, ..Location::default() })
+            }
+            _ => Place::default(),
         }
     }
 
     #[inline]
-    pub fn resolve(&self, Location { line, column, scope }: Location) -> Option<Position> {
-        let (Node::Subprogram { file, .. } | Node::Scope { file }) = self.find(scope)?.0 else {
-            return None;
+    pub fn resolve(&self, Location { line, column, scope, inlined_at }: Location) -> Place {
+        let (file, discriminator) = match self.find(scope) {
+            Some((Node::Subprogram { file, .. }, _)) => (file, 0),
+            Some((Node::Scope { file, discriminator, .. }, _)) => (file, discriminator),
+            _ => return Place::default(),
         };
-        let Node::File(file) = self.find(file)?.0 else { return None };
-        (line != 0).then_some(Position { file, line, column })
+        let position = match self.find(file) {
+            Some((Node::File(file), _)) if line != 0 => Some(Position { file, line, column }),
+            _ => None,
+        };
+        let inlined_at = Some(inlined_at.0).filter(|&node| node != 0);
+        Place { position, discriminator, scope: scope.0, inlined_at }
+    }
+
+    pub fn cutoffs(&self, list: NodeId, values: &Values) -> Vec<Cutoff> {
+        let numbers = |&entry| self.tuple(entry).iter().map_while(|&id| self.count(id, values));
+        self.tuple(list).iter().map(numbers).filter_map(Cutoff::of).collect()
     }
 
     /// The value in the first tuple that starts with `name`.
@@ -199,5 +229,22 @@ impl<'a> Metadata<'a> {
             Constant::Integer { value, width: 64 } => Some(value as u64),
             _ => None,
         }
+    }
+}
+
+impl DebugInfo for &Metadata<'_> {
+    fn location(&mut self, node: NodeNumber) -> Option<Place> {
+        Some(self.place(NodeId(node)))
+    }
+
+    fn outer_scope(&self, node: NodeNumber) -> Option<NodeNumber> {
+        let (Node::Scope { outer, .. }, _) = self.find(NodeId(node))? else { return None };
+        Some(outer.0)
+    }
+
+    fn subprogram(&mut self, node: NodeNumber) -> Option<Subprogram> {
+        let (Node::Subprogram { name, .. }, _) = self.find(NodeId(node))? else { return None };
+        let name = crate::name_from_bytes(self.text(name).unwrap_or_default());
+        Some(Subprogram { name, position: self.place(NodeId(node)).position })
     }
 }

@@ -89,9 +89,18 @@ fn read_module(found: &Found, detail: Detail) -> Result<Module> {
     let profile = metadata
         .summary_field(b"ProfileFormat")
         .map(|format| ProfileKind::named(metadata.text(format)));
-    let max_count =
-        metadata.summary_field(b"MaxCount").and_then(|count| metadata.count(count, values));
-    Ok(Module { source_name, files, functions, declarations, profile, max_count })
+    let field = |name: &[u8]| profile.and_then(|_| metadata.summary_field(name));
+    let count = |name: &[u8]| metadata.count(field(name)?, values);
+    Ok(Module {
+        source_name,
+        files,
+        functions,
+        declarations,
+        profile,
+        max_count: count(b"MaxCount"),
+        total_count: count(b"TotalCount"),
+        cutoffs: field(b"DetailedSummary").map_or_else(Vec::new, |it| metadata.cutoffs(it, values)),
+    })
 }
 
 fn read_outline<'a>(found: &Found<'a>, budget: &Budget) -> Result<Outline<'a>> {

@@ -3,13 +3,15 @@
 use compact_str::ToCompactString;
 use rustc_hash::FxHashMap;
 
+use super::debug::Places;
 use super::error::Fault;
 use super::header;
 use super::index::Index;
 use super::instruction::{self, Conditions, Operands, Target};
 use super::layout::{BlockText, FunctionText};
 use super::lexer::{self, Lexer, Token};
-use super::metadata::{Reference, Scopes};
+use super::metadata::Reference;
+use crate::frames::{Frames, Place};
 use crate::{Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind, Traits};
 
 /// `start` is the offset of the `define`, which `lexer` has passed.
@@ -19,12 +21,14 @@ pub(super) fn read<'a>(
     index: &'a Index<'a>,
     detail: Detail,
 ) -> Result<(Function, FunctionText), Fault> {
-    let mut scopes = Scopes::default();
-    let (function, next_number) = header::read_definition(lexer, index, &mut scopes)?;
+    let mut places = Places::new(&index.metadata);
+    let (function, next_number) = header::read_definition(lexer, index, &mut places)?;
     let mut reader = Reader {
         index,
         detail,
-        scopes,
+        places,
+        frames: Frames::default(),
+        loop_starts: Vec::new(),
         next_number,
         function,
         text: FunctionText { header: start..lexer.offset(), ..FunctionText::default() },
@@ -33,13 +37,17 @@ pub(super) fn read<'a>(
     };
     while reader.statement(lexer)? {}
     reader.link_blocks()?;
+    reader.finish_frames();
     Ok((reader.function, reader.text))
 }
 
 struct Reader<'a> {
     index: &'a Index<'a>,
     detail: Detail,
-    scopes: Scopes,
+    places: Places<'a>,
+    frames: Frames,
+    /// By block. Their frames are numbered last, as they are in bitcode.
+    loop_starts: Vec<(usize, Place)>,
     /// The number that LLVM would give the next unnamed block.
     next_number: u32,
     function: Function,
@@ -157,33 +165,35 @@ impl<'a> Reader<'a> {
         self.terminator(lexer, start, kind)
     }
 
-    /// Adds an instruction to the open block, and returns its position.
-    fn tally(&mut self, location: Option<Reference>) -> Result<Option<Position>, Fault> {
+    /// Adds an instruction to the open block, and returns its place.
+    fn tally(&mut self, location: Option<Reference>) -> Result<Place, Fault> {
         let block = &mut self.open.get_or_insert_default().block;
         block.instructions = block.instructions.saturating_add(1);
         self.locate(location)
     }
 
     /// Notes the position of the open block's last instruction, and returns it.
-    fn locate(&mut self, location: Option<Reference>) -> Result<Option<Position>, Fault> {
+    fn locate(&mut self, location: Option<Reference>) -> Result<Place, Fault> {
         let (Some(location), Some(OpenBlock { block, .. })) = (location, &mut self.open) else {
-            return Ok(None);
+            return Ok(Place::default());
         };
-        let position = self.index.metadata.position(location, &mut self.scopes)?;
-        block.position = block.position.or(position);
+        let place @ Place { position, .. } = self.places.place(location)?;
+        if block.position.is_none() {
+            (block.position, block.frame) = (position, self.frames.of(place, &mut self.places));
+        }
         if let Some(Position { file, line, .. }) = position.filter(|_| self.detail == Detail::Full)
             && block.lines.last() != Some(&(file, line))
         {
             block.lines.push((file, line));
         }
-        Ok(position)
+        Ok(place)
     }
 
     fn call(
         &mut self,
         operands: &Operands<'a>,
         result: &'a [u8],
-        place: std::ops::Range<usize>,
+        span: std::ops::Range<usize>,
     ) -> Result<(), Fault> {
         let open = self.open.get_or_insert_default();
         if let Some(Token::Global(symbol)) = operands.callee {
@@ -198,9 +208,38 @@ impl<'a> Reader<'a> {
                 };
             }
         }
-        let wanted = open.block.position.is_none() || self.detail == Detail::Full;
-        let position = self.tally(operands.location.filter(|_| wanted))?;
-        self.open.get_or_insert_default().add_call(operands, position, place, self.detail);
+        let wanted = open.block.position.is_none() || self.detail != Detail::Blocks;
+        let place = self.tally(operands.location.filter(|_| wanted))?;
+        self.add_call(operands, place, span)
+    }
+
+    fn add_call(
+        &mut self,
+        operands: &Operands,
+        place: Place,
+        span: std::ops::Range<usize>,
+    ) -> Result<(), Fault> {
+        let callee = match operands.callee {
+            Some(Token::Global(symbol)) => Callee::Direct(lexer::unescape(symbol)),
+            Some(Token::Word(_)) => Callee::Assembly,
+            _ => Callee::Indirect,
+        };
+        let mut call = Call { callee, traits: operands.traits, ..Call::default() };
+        if self.detail != Detail::Blocks {
+            call.locate(place, self.frames.of(place, &mut self.places));
+            if let Some(node) = operands.weights {
+                call.profile = self.index.metadata.call_profile(node)?;
+            }
+        }
+        let open = self.open.get_or_insert_default();
+        // Most blocks with a call have just one, and `push` would make room for four.
+        if open.block.calls.is_empty() {
+            open.block.calls.reserve_exact(1);
+        }
+        open.block.calls.push(call);
+        if self.detail == Detail::Full {
+            open.text.calls.push(span);
+        }
         Ok(())
     }
 
@@ -212,7 +251,10 @@ impl<'a> Reader<'a> {
     ) -> Result<(), Fault> {
         let first_target = self.targets.len();
         let operands = instruction::read_operands(lexer, self.index, &mut self.targets)?;
-        let position = self.tally(operands.location)?;
+        let place = self.tally(operands.location)?;
+        if matches!(kind, TerminatorKind::Invoke | TerminatorKind::CallBranch) {
+            self.add_call(&operands, place, start..lexer.offset())?;
+        }
         let mut open = self.open.take().unwrap_or_default();
         let targets = &self.targets[first_target..];
         let is_whole = match kind {
@@ -224,20 +266,20 @@ impl<'a> Reader<'a> {
         if !is_whole {
             return Err(Fault::new(start, "this instruction has the wrong number of labels"));
         }
-        if matches!(kind, TerminatorKind::Invoke | TerminatorKind::CallBranch) {
-            open.add_call(&operands, position, start..lexer.offset(), self.detail);
-        }
 
         let metadata = &self.index.metadata;
         let terminator = &mut open.block.terminator;
         terminator.kind = kind;
-        terminator.position = position;
+        terminator.position = place.position;
+        terminator.frame = self.frames.of(place, &mut self.places);
         terminator.successors.resize(targets.len(), 0);
         if kind == TerminatorKind::Branch && targets.len() == 2 {
             terminator.test = open.conditions.test(operands.first);
         }
         if let Some(node) = operands.loop_node {
-            terminator.loop_start = metadata.loop_start(node, &mut self.scopes)?;
+            let start = self.places.loop_start(node)?;
+            terminator.loop_start = start.position;
+            self.loop_starts.push((self.function.blocks.len(), start));
         }
         if let Some(node) = operands.weights {
             let weights = metadata.weights(node)?;
@@ -267,6 +309,14 @@ impl<'a> Reader<'a> {
             }
         }
         Err(Fault::new(at, format!("block %{} ends without a terminator", open.block.name)))
+    }
+
+    fn finish_frames(&mut self) {
+        for &(block, start) in &self.loop_starts {
+            self.function.blocks[block].terminator.loop_frame =
+                self.frames.of(start, &mut self.places);
+        }
+        self.function.frames = std::mem::take(&mut self.frames.list);
     }
 
     fn link_blocks(&mut self) -> Result<(), Fault> {
@@ -302,24 +352,5 @@ impl OpenBlock<'_> {
         open.block.name = name;
         open.text.start = start;
         open
-    }
-
-    fn add_call(
-        &mut self,
-        operands: &Operands,
-        position: Option<Position>,
-        place: std::ops::Range<usize>,
-        detail: Detail,
-    ) {
-        let callee = match operands.callee {
-            Some(Token::Global(symbol)) => Callee::Direct(lexer::unescape(symbol)),
-            Some(Token::Word(_)) => Callee::Assembly,
-            _ => Callee::Indirect,
-        };
-        let position = position.filter(|_| detail == Detail::Full);
-        self.block.calls.push(Call { callee, traits: operands.traits, position });
-        if detail == Detail::Full {
-            self.text.calls.push(place);
-        }
     }
 }

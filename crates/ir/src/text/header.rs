@@ -1,10 +1,10 @@
 //! Reads what follows `define` and `declare`, up to the body.
 
+use super::debug::Places;
 use super::error::Fault;
 use super::index::Index;
 use super::instruction::reference;
 use super::lexer::{self, Lexer, Token};
-use super::metadata::Scopes;
 use crate::{Declaration, Function, Linkage, Name, Traits};
 
 pub(super) fn read_declaration(lexer: &mut Lexer, index: &Index) -> Result<Declaration, Fault> {
@@ -23,7 +23,7 @@ pub(super) fn read_declaration(lexer: &mut Lexer, index: &Index) -> Result<Decla
 pub(super) fn read_definition(
     lexer: &mut Lexer,
     index: &Index,
-    scopes: &mut Scopes,
+    places: &mut Places,
 ) -> Result<(Function, u32), Fault> {
     let (symbol, linkage) = read_name(lexer)?;
     let numbered = read_parameters(lexer)?;
@@ -40,12 +40,17 @@ pub(super) fn read_definition(
             Token::Punct(b'{') if depth == 0 => return Ok((function, numbered)),
             Token::Metadata(b"dbg") => {
                 if let Some(node) = reference(lexer) {
-                    function.position = index.metadata.position(node, scopes)?;
+                    function.position = places.place(node)?.position;
                 }
             }
             Token::Metadata(b"prof") => {
                 if let Some(node) = reference(lexer) {
                     function.entry_count = index.metadata.entry_count(node)?;
+                }
+            }
+            Token::Metadata(b"annotation") => {
+                if let Some(node) = reference(lexer) {
+                    function.traits |= index.metadata.annotations(node)?;
                 }
             }
             token => {

@@ -29,6 +29,8 @@ pub(super) struct Found {
     pub files: Vec<(u32, usize)>,
     pub profile_format: Option<usize>,
     pub max_count: Option<usize>,
+    pub total_count: Option<usize>,
+    pub cutoffs: Option<usize>,
     definitions: Vec<usize>,
     groups: Vec<(u32, Range<usize>, Traits)>,
     metadata_runs: Vec<Range<usize>>,
@@ -112,6 +114,10 @@ impl Found {
             self.profile_format.get_or_insert(node.1);
         } else if value.starts_with(b"!{!\"MaxCount\"") {
             self.max_count.get_or_insert(node.1);
+        } else if value.starts_with(b"!{!\"TotalCount\"") {
+            self.total_count.get_or_insert(node.1);
+        } else if value.starts_with(b"!{!\"DetailedSummary\"") {
+            self.cutoffs.get_or_insert(node.1);
         }
         // The last line is left to the second pass, which sees whether it was cut.
         if matches!(value.last(), Some(b')' | b'}')) && line_end < text.len() {

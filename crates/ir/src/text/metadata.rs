@@ -1,11 +1,12 @@
 //! Reads metadata nodes when they are asked for. Most never are.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::error::Fault;
 use super::index::Found;
 use super::lexer::{self, Lexer, Token};
-use crate::{FileId, Position, ProfileKind, SourceFile, Weights};
+use crate::{CallProfile, Cutoff, FileId, ProfileKind, SourceFile, Traits, Weights};
 
 /// A use of `!7`.
 #[derive(Clone, Copy)]
@@ -18,15 +19,14 @@ pub(super) struct Metadata<'a> {
     pub files: Vec<SourceFile>,
     pub profile: Option<ProfileKind>,
     pub max_count: Option<u64>,
+    pub total_count: Option<u64>,
+    pub cutoffs: Vec<Cutoff>,
     text: &'a [u8],
     /// Offsets by number, 0 where there is no node. Printed IR numbers its nodes without gaps.
     dense: Vec<usize>,
     sparse: FxHashMap<u32, usize>,
     file_ids: FxHashMap<u32, FileId>,
 }
-
-/// The file of each scope that has been looked up.
-pub(super) type Scopes = FxHashMap<u32, Option<FileId>>;
 
 impl<'a> Metadata<'a> {
     pub fn new(text: &'a [u8], chunks: &[Found]) -> Self {
@@ -59,14 +59,18 @@ impl<'a> Metadata<'a> {
             Some(Operand::Text(format)) => Some(ProfileKind::named(Some(format))),
             _ => None,
         };
-        let max_count = match summary_field(|found| found.max_count) {
-            Some(Operand::Integer(count)) => Some(count),
-            _ => None,
-        };
-        Self { files, profile, max_count, text, dense, sparse, file_ids }
+        let max_count = integers(summary_field(|found| found.max_count)).next();
+        let total_count = integers(summary_field(|found| found.total_count)).next();
+        let cutoffs = Vec::new();
+        let mut metadata =
+            Self { files, profile, max_count, total_count, cutoffs, text, dense, sparse, file_ids };
+        if let Some(Operand::Node(list)) = summary_field(|found| found.cutoffs) {
+            metadata.cutoffs = metadata.read_cutoffs(list);
+        }
+        metadata
     }
 
-    fn node(&self, reference: Reference) -> Result<Lexer<'a>, Fault> {
+    pub fn node(&self, reference: Reference) -> Result<Lexer<'a>, Fault> {
         let Reference { id, offset } = reference;
         match self.dense.get(id as usize).or_else(|| self.sparse.get(&id)) {
             Some(&at) if at != 0 => Ok(Lexer::new(self.text, at)),
@@ -74,59 +78,35 @@ impl<'a> Metadata<'a> {
         }
     }
 
-    /// The position in a `DILocation` or a `DISubprogram`; `None` for other nodes.
-    pub fn position(
-        &self,
-        reference: Reference,
-        scopes: &mut Scopes,
-    ) -> Result<Option<Position>, Fault> {
-        let (kind, fields) = fields(self.node(reference)?);
-        let (mut line, mut column, mut scope) = (0, 0, None);
-        match kind {
-            b"DILocation" => {}
-            b"DISubprogram" => scope = Some(reference),
-            _ => return Ok(None),
-        }
-        for (name, value) in fields {
-            match (name, value) {
-                (b"line", Token::Word(digits)) => line = lexer::number(digits).unwrap_or(0),
-                (b"column", Token::Word(digits)) => column = lexer::number(digits).unwrap_or(0),
-                (b"scope", Token::Metadata(digits)) if scope.is_none() => {
-                    scope = lexer::number(digits).map(|id| Reference { id, ..reference });
-                }
-                _ => {}
-            }
-        }
-        let Some(scope) = scope.filter(|_| line != 0) else { return Ok(None) };
-        let file = match scopes.get(&scope.id) {
-            Some(&file) => file,
-            None => *scopes.entry(scope.id).or_insert(self.file_of(scope)?),
-        };
-        Ok(file.map(|file| Position { file, line, column }))
-    }
-
-    fn file_of(&self, scope: Reference) -> Result<Option<FileId>, Fault> {
-        Ok(fields(self.node(scope)?).1.find_map(|field| match field {
-            (b"file", Token::Metadata(digits)) => {
-                self.file_ids.get(&lexer::number(digits)?).copied()
-            }
+    /// The nodes that a `!{...}` lists.
+    pub fn elements(&self, tuple: Reference) -> Result<impl Iterator<Item = Reference>, Fault> {
+        Ok(operands(self.node(tuple)?).filter_map(move |operand| match operand {
+            Operand::Node(id) => Some(Reference { id, ..tuple }),
             _ => None,
         }))
     }
 
-    pub fn loop_start(
-        &self,
-        reference: Reference,
-        scopes: &mut Scopes,
-    ) -> Result<Option<Position>, Fault> {
-        for operand in operands(self.node(reference)?) {
-            if let Operand::Node(id) = operand
-                && let Some(position) = self.position(Reference { id, ..reference }, scopes)?
-            {
-                return Ok(Some(position));
-            }
-        }
-        Ok(None)
+    pub fn file(&self, id: u32) -> Option<FileId> {
+        self.file_ids.get(&id).copied()
+    }
+
+    fn read_cutoffs(&self, list: u32) -> Vec<Cutoff> {
+        let entries = self.elements(Reference { id: list, offset: 0 }).into_iter().flatten();
+        entries.filter_map(|entry| Cutoff::of(integers(operands(self.node(entry).ok()?)))).collect()
+    }
+
+    pub fn call_profile(&self, reference: Reference) -> Result<Option<Box<CallProfile>>, Fault> {
+        let mut operands = operands(self.node(reference)?);
+        let Some(Operand::Text(tag)) = operands.next() else { return Ok(None) };
+        Ok(CallProfile::of(tag, &integers(operands).collect::<SmallVec<[u64; 8]>>()))
+    }
+
+    pub fn annotations(&self, reference: Reference) -> Result<Traits, Fault> {
+        let traits = operands(self.node(reference)?).map(|operand| match operand {
+            Operand::Text(text) => Traits::from_annotation(text),
+            _ => Traits::empty(),
+        });
+        Ok(traits.collect())
     }
 
     pub fn weights(&self, reference: Reference) -> Result<Option<Weights>, Fault> {
@@ -168,7 +148,9 @@ fn read_file(lexer: Lexer) -> SourceFile {
 }
 
 /// The kind of a `!Kind(name: value, ...)`, and each name with the first token of its value.
-fn fields<'a>(mut lexer: Lexer<'a>) -> (&'a [u8], impl Iterator<Item = (&'a [u8], Token<'a>)>) {
+pub(super) fn fields<'a>(
+    mut lexer: Lexer<'a>,
+) -> (&'a [u8], impl Iterator<Item = (&'a [u8], Token<'a>)>) {
     let mut head = lexer.token();
     if head == Token::Word(b"distinct") {
         head = lexer.token();
@@ -197,6 +179,13 @@ enum Operand<'a> {
     /// Unsigned, although it prints as signed.
     Integer(u64),
     Node(u32),
+}
+
+fn integers<'a>(operands: impl IntoIterator<Item = Operand<'a>>) -> impl Iterator<Item = u64> {
+    operands.into_iter().filter_map(|operand| match operand {
+        Operand::Integer(value) => Some(value),
+        _ => None,
+    })
 }
 
 /// The strings, integers and references of a `!{...}`.

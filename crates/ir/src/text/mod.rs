@@ -5,6 +5,7 @@
 //! new instructions and attributes pass through.
 
 mod body;
+mod debug;
 mod error;
 mod header;
 mod index;
@@ -94,6 +95,8 @@ fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
     }
     module.profile = index.metadata.profile;
     module.max_count = index.metadata.max_count;
+    module.total_count = index.metadata.total_count;
+    module.cutoffs = index.metadata.cutoffs;
     module.files = index.metadata.files;
     layout.attribute_groups = index.group_texts;
     Ok((module, layout))

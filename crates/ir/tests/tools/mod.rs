@@ -44,7 +44,7 @@ impl Folder {
     pub fn agree(&self, version: u32, line: &str) -> Module {
         let bytes = self.make("made.bc", line);
         let printed = self.run(&format!("llvm-dis-{version} made.bc -o -"));
-        let [_, full] = [Detail::Blocks, Detail::Full].map(|detail| {
+        let [.., full] = [Detail::Blocks, Detail::Calls, Detail::Full].map(|detail| {
             let ours = bitcode::read(&bytes, detail).unwrap_or_else(|e| panic!("{line}: {e}"));
             let expected = text::read(&printed, detail).unwrap_or_else(|e| panic!("{line}: {e}"));
             // The smallest parts first, for a message that can be read.

@@ -1,0 +1,118 @@
+//! Looks up the source positions of one function.
+
+use rustc_hash::FxHashMap;
+
+use super::error::Fault;
+use super::lexer::{self, Token};
+use super::metadata::{Metadata, Reference, fields};
+use crate::frames::{DebugInfo, NodeNumber, Place};
+use crate::{FileId, Name, Position, Subprogram};
+
+pub(super) struct Places<'a> {
+    metadata: &'a Metadata<'a>,
+    /// The file and discriminator of each scope that has been looked up.
+    scopes: FxHashMap<u32, (Option<FileId>, u32)>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(metadata: &'a Metadata<'a>) -> Self {
+        Self { metadata, scopes: FxHashMap::default() }
+    }
+
+    /// What a `DILocation` or a `DISubprogram` says; nothing for other nodes.
+    pub fn place(&mut self, reference: Reference) -> Result<Place, Fault> {
+        let (kind, fields) = fields(self.metadata.node(reference)?);
+        let (mut line, mut column, mut scope, mut inlined_at) = (0, 0, None, None);
+        match kind {
+            b"DILocation" => {}
+            b"DISubprogram" => scope = Some(reference.id),
+            _ => return Ok(Place::default()),
+        }
+        for (name, value) in fields {
+            match (name, value) {
+                (b"line", Token::Word(digits)) => line = lexer::number(digits).unwrap_or(0),
+                (b"column", Token::Word(digits)) => column = lexer::number(digits).unwrap_or(0),
+                (b"scope", Token::Metadata(digits)) => scope = scope.or(lexer::number(digits)),
+                (b"inlinedAt", Token::Metadata(digits)) => inlined_at = lexer::number(digits),
+                _ => {}
+            }
+        }
+        let Some(scope) = scope else { return Ok(Place::default()) };
+        let (file, discriminator) = self.scope(Reference { id: scope, ..reference })?;
+        let position = file.filter(|_| line != 0).map(|file| Position { file, line, column });
+        Ok(Place { position, discriminator, scope, inlined_at })
+    }
+
+    fn scope(&mut self, scope: Reference) -> Result<(Option<FileId>, u32), Fault> {
+        if let Some(&known) = self.scopes.get(&scope.id) {
+            return Ok(known);
+        }
+        let (kind, mut fields) = fields(self.metadata.node(scope)?);
+        let (mut file, mut discriminator) = (None, 0);
+        while let Some(field) =
+            fields.next().filter(|_| file.is_none() || kind == b"DILexicalBlockFile")
+        {
+            match field {
+                (b"file", Token::Metadata(digits)) => {
+                    file = lexer::number(digits).and_then(|id| self.metadata.file(id));
+                }
+                (b"discriminator", Token::Word(digits)) => {
+                    discriminator = lexer::number(digits).unwrap_or(0);
+                }
+                _ => {}
+            }
+        }
+        self.scopes.insert(scope.id, (file, discriminator));
+        Ok((file, discriminator))
+    }
+
+    /// The first location in an `!llvm.loop`.
+    pub fn loop_start(&mut self, reference: Reference) -> Result<Place, Fault> {
+        for element in self.metadata.elements(reference)? {
+            let place = self.place(element)?;
+            if place.position.is_some() {
+                return Ok(place);
+            }
+        }
+        Ok(Place::default())
+    }
+}
+
+/// A node that only other nodes refer to. If it is missing, the chain ends there without an error.
+fn inner(id: NodeNumber) -> Reference {
+    Reference { id, offset: 0 }
+}
+
+impl DebugInfo for Places<'_> {
+    fn location(&mut self, node: NodeNumber) -> Option<Place> {
+        self.place(inner(node)).ok()
+    }
+
+    fn outer_scope(&self, node: NodeNumber) -> Option<NodeNumber> {
+        let (b"DILexicalBlock" | b"DILexicalBlockFile", mut fields) =
+            fields(self.metadata.node(inner(node)).ok()?)
+        else {
+            return None;
+        };
+        fields.find_map(|field| match field {
+            (b"scope", Token::Metadata(digits)) => lexer::number(digits),
+            _ => None,
+        })
+    }
+
+    fn subprogram(&mut self, node: NodeNumber) -> Option<Subprogram> {
+        let (b"DISubprogram", fields) = fields(self.metadata.node(inner(node)).ok()?) else {
+            return None;
+        };
+        let (mut plain, mut linkage) = (None, None);
+        for field in fields {
+            match field {
+                (b"name", Token::Text(name)) => plain = Some(name),
+                (b"linkageName", Token::Text(name)) => linkage = Some(name),
+                _ => {}
+            }
+        }
+        let name = linkage.or(plain).map_or_else(Name::default, lexer::unescape);
+        Some(Subprogram { name, position: self.location(node)?.position })
+    }
+}
