@@ -1,3 +1,23 @@
 //! Symbols, inline frames and machine code of native programs.
 //!
 //! An inner part of llheat, with no stable API.
+//!
+//! Opening a [`Binary`] reads only its headers. Each table is built when it is first asked for, and
+//! any number of threads may ask.
+
+mod address;
+mod binary;
+mod dwarf;
+mod elf;
+mod error;
+mod search;
+mod stubs;
+mod symbols;
+mod unwind;
+
+pub use address::{FileOffset, LinkAddress};
+pub use binary::{Binary, Function, Section};
+pub use dwarf::Frame;
+pub use elf::{Architecture, Bytes};
+pub use error::OpenError;
+pub use search::Search;

@@ -1,0 +1,198 @@
+//! A program or library, with whatever files hold its symbols and debug information.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use crate::dwarf::{DebugInfo, Frame};
+use crate::elf::{Architecture, Bytes, Elf};
+use crate::stubs::{self, Slots, Target};
+use crate::symbols::{Symbols, Table};
+use crate::unwind::UnwindRanges;
+use crate::{FileOffset, LinkAddress, OpenError, Search};
+
+pub struct Binary {
+    file: Elf,
+    recorded_path: PathBuf,
+    search: Search,
+    debug_file: OnceLock<Option<Elf>>,
+    symbols: OnceLock<Symbols>,
+    slots: Slots,
+    unwind_ranges: UnwindRanges,
+    debug_info: OnceLock<Option<DebugInfo>>,
+}
+
+/// A function in machine code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Function<'a> {
+    pub addresses: Range<LinkAddress>,
+    /// The linkage name. `None` in stripped code, where only the bounds are known.
+    pub symbol: Option<&'a str>,
+    /// This is not `symbol` itself but the stub that jumps to it, written `symbol@plt`.
+    pub is_stub: bool,
+}
+
+/// A section, in a form that an unwinder can keep.
+#[derive(Clone)]
+pub struct Section {
+    pub addresses: Range<u64>,
+    pub bytes: Bytes,
+}
+
+impl Binary {
+    /// Finds the file that was mapped from `path`. Given a build id, it takes no other build.
+    pub fn open(path: &Path, build_id: Option<&[u8]>, search: &Search) -> Result<Self, OpenError> {
+        Ok(Self {
+            file: search.binary(path, build_id)?,
+            recorded_path: path.into(),
+            search: search.clone(),
+            debug_file: OnceLock::new(),
+            symbols: OnceLock::new(),
+            slots: Slots::default(),
+            unwind_ranges: UnwindRanges::default(),
+            debug_info: OnceLock::new(),
+        })
+    }
+
+    /// Where the file was found, which may be in a cache.
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// Where the file was when it ran.
+    pub fn recorded_path(&self) -> &Path {
+        &self.recorded_path
+    }
+
+    pub fn build_id(&self) -> Option<&[u8]> {
+        self.file.build_id.as_deref()
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.file.architecture
+    }
+
+    pub fn link_address(&self, offset: FileOffset) -> Option<LinkAddress> {
+        self.file.link_address(offset)
+    }
+
+    /// What to take from a run-time address to get a link address, for code of which `size` bytes
+    /// from `offset` are mapped at `start`. It wraps. A mapping begins on a page, and so may begin
+    /// before its segment.
+    pub fn bias(&self, start: u64, size: u64, FileOffset(offset): FileOffset) -> Option<u64> {
+        let segment = self.file.segments.iter().find(|it| {
+            let overlaps = it.offset < offset.saturating_add(size)
+                && offset < it.offset.saturating_add(it.size);
+            it.executable && overlaps
+        })?;
+        Some(start.wrapping_sub(offset).wrapping_add(segment.offset).wrapping_sub(segment.address))
+    }
+
+    /// The lowest link address that is loaded.
+    pub fn base(&self) -> LinkAddress {
+        LinkAddress(self.file.segments.iter().map(|segment| segment.address).min().unwrap_or(0))
+    }
+
+    /// A section of the file or else of its debug file. Each call unpacks a compressed one anew.
+    pub fn section(&self, name: &str) -> Option<Section> {
+        let section = self.file.section(name).or_else(|| self.debug_file()?.section(name))?;
+        Some(Section { addresses: section.addresses.clone(), bytes: section.contents()? })
+    }
+
+    pub fn code(&self, addresses: Range<LinkAddress>) -> Option<&[u8]> {
+        self.file.loaded(addresses.start.0..addresses.end.0)
+    }
+
+    /// The function that holds an address. A symbol that merely comes before it is never taken.
+    pub fn function_at(&self, LinkAddress(address): LinkAddress) -> Option<Function<'_>> {
+        let function = |range: Range<u64>, symbol, is_stub| Function {
+            addresses: LinkAddress(range.start)..LinkAddress(range.end),
+            symbol,
+            is_stub,
+        };
+        if let Some((range, name)) = self.symbol_covering(address) {
+            return Some(function(range, Some(name), false));
+        }
+        if let Some((range, slot)) = stubs::stub_at(&self.file, address) {
+            let symbol = self.symbol_in_slot(LinkAddress(slot));
+            return Some(function(range, symbol, symbol.is_some()));
+        }
+        if let Some(range) = self.unwind_ranges.covering(&self.file, address) {
+            let label =
+                self.label_before(range.start).filter(|(room, _)| room.start == range.start);
+            return Some(function(range, label.map(|(_, name)| name), false));
+        }
+        // Only in a full table is the next symbol sure to be the next function.
+        self.symbol_table().filter(|table| table.section.name == ".symtab")?;
+        let (room, name) = self.label_before(address)?;
+        let section = self.file.code_section(room.start)?;
+        let range = room.start..room.end.min(section.addresses.end);
+        let has_own_bounds = self.unwind_ranges.covering(&self.file, room.start).is_some();
+        (range.contains(&address) && !has_own_bounds).then(|| function(range, Some(name), false))
+    }
+
+    /// The function whose address the loader puts into a slot of the global offset table.
+    pub fn symbol_in_slot(&self, LinkAddress(slot): LinkAddress) -> Option<&str> {
+        match self.slots.target(&self.file, slot)? {
+            Target::Imported(name) => Some(name),
+            Target::Own(address) => {
+                let (range, name) = self.symbol_covering(address)?;
+                (range.start == address).then_some(name)
+            }
+        }
+    }
+
+    pub fn has_debug_info(&self) -> bool {
+        self.dwarf_file().is_some()
+    }
+
+    /// The source positions of an instruction: first the innermost inlined function, last the one
+    /// that holds the code. Empty without debug information. For a return address, ask for the
+    /// byte before it.
+    pub fn frames(&self, address: LinkAddress) -> Vec<Frame<'_>> {
+        let info = self.debug_info.get_or_init(|| {
+            Some(DebugInfo::read(self.dwarf_file()?, &self.recorded_path, &self.search))
+        });
+        let mut frames = info.as_ref().map(|info| info.frames(address.0)).unwrap_or_default();
+        // Line tables alone describe a function only if something was inlined into it, and then
+        // without its linkage name.
+        if let Some(outermost) = frames.last_mut().filter(|frame| !frame.has_linkage_name) {
+            let symbol = self.symbol_covering(address.0).map(|(_, name)| name);
+            let is_mangled = |name: &&str| name.starts_with("_Z") || name.starts_with("_R");
+            outermost.symbol = symbol.filter(is_mangled).or(outermost.symbol).or(symbol);
+        }
+        frames
+    }
+
+    /// What has kept `frames` from answering in full so far, such as a missing `.dwo` file.
+    pub fn warnings(&self) -> Vec<String> {
+        self.debug_info.get().and_then(Option::as_ref).map(DebugInfo::warnings).unwrap_or_default()
+    }
+
+    fn debug_file(&self) -> Option<&Elf> {
+        let find = || self.search.debug_file(&self.file, &self.recorded_path);
+        self.debug_file.get_or_init(find).as_ref()
+    }
+
+    fn dwarf_file(&self) -> Option<&Elf> {
+        let has_dwarf = |file: &&Elf| file.section(".debug_info").is_some();
+        Some(&self.file).filter(has_dwarf).or_else(|| self.debug_file().filter(has_dwarf))
+    }
+
+    fn symbol_table<'a>(&'a self) -> Option<Table<'a>> {
+        let table = |file: &'a Elf, name| Some(Table { file, section: file.section(name)? });
+        table(&self.file, ".symtab")
+            .or_else(|| table(self.debug_file()?, ".symtab"))
+            .or_else(|| table(&self.file, ".dynsym"))
+    }
+
+    fn symbol_covering(&self, address: u64) -> Option<(Range<u64>, &str)> {
+        let table = self.symbol_table()?;
+        self.symbols.get_or_init(|| Symbols::read(table)).covering(table, address)
+    }
+
+    fn label_before(&self, address: u64) -> Option<(Range<u64>, &str)> {
+        let table = self.symbol_table()?;
+        self.symbols.get_or_init(|| Symbols::read(table)).unsized_before(table, address)
+    }
+}

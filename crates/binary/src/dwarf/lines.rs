@@ -1,0 +1,96 @@
+//! A unit's line table.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use gimli::{ColumnType, LineProgramHeader, UnitRef};
+
+use super::{Slice, text};
+
+/// A line or column of 0 is unknown.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+    pub discriminator: u32,
+}
+
+/// Rows for adjoining instructions.
+struct Sequence {
+    addresses: Range<u64>,
+    rows: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Lines {
+    files: Vec<Option<String>>,
+    rows: Vec<(u64, Position)>,
+    sequences: Vec<Sequence>,
+}
+
+impl Lines {
+    pub fn read(unit: UnitRef<Slice>) -> gimli::Result<Self> {
+        let Some(program) = unit.line_program.clone() else { return Ok(Self::default()) };
+        let mut lines = Self::default();
+        let mut program = program.rows();
+        let mut first = 0;
+        while let Some((_, row)) = program.next_row()? {
+            if !row.end_sequence() {
+                let position = Position {
+                    file: row.file_index() as u32,
+                    line: row.line().map_or(0, |line| line.get() as u32),
+                    column: match row.column() {
+                        ColumnType::Column(column) => column.get() as u32,
+                        ColumnType::LeftEdge => 0,
+                    },
+                    discriminator: row.discriminator() as u32,
+                };
+                lines.rows.push((row.address(), position));
+                continue;
+            }
+            match lines.rows.get(first) {
+                // Code that the linker dropped is left at address 0.
+                Some(&(start, _)) if start != 0 && start < row.address() => {
+                    let rows = first..lines.rows.len();
+                    lines.sequences.push(Sequence { addresses: start..row.address(), rows });
+                }
+                _ => lines.rows.truncate(first),
+            }
+            first = lines.rows.len();
+        }
+        lines.rows.shrink_to_fit();
+        lines.sequences.sort_by_key(|sequence| sequence.addresses.start);
+        lines.sequences.dedup_by_key(|sequence| sequence.addresses.start);
+        let header = program.header();
+        lines.files = (0..=header.file_names().len()).map(|at| path(unit, header, at)).collect();
+        Ok(lines)
+    }
+
+    pub fn at(&self, address: u64) -> Option<Position> {
+        let before = self.sequences.partition_point(|it| it.addresses.start <= address);
+        let sequence = self.sequences[..before].last().filter(|it| address < it.addresses.end)?;
+        let rows = &self.rows[sequence.rows.clone()];
+        rows[..rows.partition_point(|&(start, _)| start <= address)].last().map(|row| row.1)
+    }
+
+    pub fn file(&self, index: u32) -> Option<&str> {
+        self.files.get(index as usize)?.as_deref()
+    }
+}
+
+fn path<'d>(
+    unit: UnitRef<Slice<'d>>,
+    header: &LineProgramHeader<Slice<'d>>,
+    index: usize,
+) -> Option<String> {
+    let file = header.file(index as u64)?;
+    // An absolute part replaces what came before it. Folder 0 is the compiler's own.
+    let mut path = PathBuf::from(unit.comp_dir.map(text).unwrap_or_default());
+    if let Some(folder) = file.directory(header) {
+        let folder = text(unit.attr_string(folder).ok()?);
+        if file.directory_index() == 0 { path = folder.into() } else { path.push(folder) }
+    }
+    path.push(text(unit.attr_string(file.path_name()).ok()?));
+    path.into_os_string().into_string().ok()
+}

@@ -1,0 +1,89 @@
+//! Split DWARF, where the scopes are in a `.dwo` file for each unit, or in one `.dwp` package.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use gimli::{Dwarf, DwarfPackageSections, SectionId, UnitRef};
+
+use super::scopes::Scopes;
+use super::sections::{self, Sections};
+use super::{Slice, text, unit_starts};
+use crate::Search;
+use crate::elf::{Bytes, Elf};
+
+type Package = DwarfPackageSections<Option<Bytes>>;
+
+pub struct SplitFiles {
+    /// The paths of the binary and of its debug file, beside which a package may lie.
+    neighbours: Vec<PathBuf>,
+    search: Search,
+    package: OnceLock<Option<Package>>,
+}
+
+impl SplitFiles {
+    pub fn new(file: &Elf, recorded_path: &Path, search: &Search) -> Self {
+        let mut neighbours = search.places(recorded_path);
+        neighbours.push(file.path.clone());
+        Self { neighbours, search: search.clone(), package: OnceLock::new() }
+    }
+
+    /// The scopes of a unit that was split, or a warning if they are not to be found.
+    pub fn scopes(
+        &self,
+        skeleton: UnitRef<Slice>,
+        parent: &Sections,
+    ) -> Result<Option<Scopes>, String> {
+        let name = skeleton.dwo_name().ok().flatten().and_then(|it| skeleton.attr_string(it).ok());
+        let Some(name) = name.map(text) else { return Ok(None) };
+        let path = Path::new(&skeleton.comp_dir.map(text).unwrap_or_default()).join(name);
+        let scopes =
+            self.in_package(skeleton, parent).or_else(|| self.in_own_file(skeleton, parent, &path));
+        scopes.map(Some).ok_or_else(|| {
+            format!("{} is missing or was rebuilt: inlined calls are not known", path.display())
+        })
+    }
+
+    fn in_package(&self, skeleton: UnitRef<Slice>, parent: &Sections) -> Option<Scopes> {
+        let package = self.package.get_or_init(|| self.read_package()).as_ref()?;
+        let package = package.borrow(sections::slice, sections::slice(&None)).ok()?;
+        read(&package.find_cu(skeleton.dwo_id?, &parent.dwarf()).ok()??, skeleton)
+    }
+
+    fn read_package(&self) -> Option<Package> {
+        let file = self.neighbours.iter().find_map(|binary| {
+            let mut path = binary.clone().into_os_string();
+            path.push(".dwp");
+            Elf::open(path.as_ref()).ok()
+        })?;
+        let section = |id: SectionId| Ok(sections::contents(&file, id, id.dwo_name()));
+        Package::load::<_, gimli::Error>(section).ok()
+    }
+
+    fn in_own_file(
+        &self,
+        skeleton: UnitRef<Slice>,
+        parent: &Sections,
+        path: &Path,
+    ) -> Option<Scopes> {
+        let name = path.file_name()?;
+        let beside = self.neighbours.iter().map(|binary| binary.with_file_name(name));
+        self.search.places(path).into_iter().chain(beside).find_map(|path| {
+            let sections = Sections::read_split(&Elf::open(&path).ok()?);
+            let mut dwarf = sections.dwarf();
+            dwarf.make_dwo(&parent.dwarf());
+            read(&dwarf, skeleton)
+        })
+    }
+}
+
+fn read(dwarf: &Dwarf<Slice>, skeleton: UnitRef<Slice>) -> Option<Scopes> {
+    let starts = unit_starts(dwarf);
+    let mut units = starts.iter().filter_map(|&it| dwarf.unit(dwarf.unit_header(it).ok()?).ok());
+    let mut unit = units.find(|unit| unit.dwo_id == skeleton.dwo_id)?;
+    // What the linker had to relocate stayed in the skeleton.
+    (unit.low_pc, unit.addr_base) = (skeleton.low_pc, skeleton.addr_base);
+    if unit.header.version() < 5 {
+        unit.rnglists_base = skeleton.rnglists_base;
+    }
+    Scopes::read(unit.unit_ref(dwarf), &starts).ok()
+}
