@@ -1,4 +1,5 @@
 //! The counting compiler: takes clang's command line, and does what clang would, with counters.
+//! As the stand-in of a plain project it adds none, and only collects what the run asked for.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -7,6 +8,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
+use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::run_folder::{self, Note};
@@ -17,6 +19,20 @@ pub struct Compiler {
     pub language: Language,
     /// The folder of the `llheat run` that this compiler works for.
     pub run_folder: Option<PathBuf>,
+}
+
+/// One command line, and what is known about it.
+struct Call<'a> {
+    arguments: &'a [OsString],
+    listing: &'a Listing,
+    scratch: &'a Path,
+    request: Option<Request>,
+}
+
+impl Call<'_> {
+    fn request_for(&self, job: &Job) -> Option<&Request> {
+        self.request.as_ref().filter(|request| request.covers(job))
+    }
 }
 
 /// As a shell would give it.
@@ -35,7 +51,9 @@ fn warn(message: &str) {
 impl Compiler {
     /// Returns clang's exit status.
     pub fn run(&self, arguments: &[OsString]) -> Result<u8, Error> {
-        if arguments.iter().any(|it| it == "-###" || it == "-cc1" || it == "-cc1as") {
+        let request = self.run_folder.as_deref().and_then(run_folder::request);
+        let is_idle = !self.counts() && request.is_none();
+        if is_idle || arguments.iter().any(|it| it == "-###" || it == "-cc1" || it == "-cc1as") {
             return self.pass_on(&[], arguments);
         }
         let scratch = cache::scratch()?;
@@ -46,9 +64,25 @@ impl Compiler {
             }
             return self.pass_on(&[], arguments);
         }
+        let call = Call { arguments, listing: &listing, scratch: scratch.path(), request };
+        if self.counts() {
+            self.count(&call)
+        } else if listing.jobs.iter().any(|job| call.request_for(job).is_some()) {
+            self.run_jobs(&call, None)
+        } else {
+            self.pass_on(&[], arguments)
+        }
+    }
+
+    fn counts(&self) -> bool {
+        !self.run_folder.as_deref().is_some_and(run_folder::is_plain)
+    }
+
+    fn count(&self, call: &Call) -> Result<u8, Error> {
+        let &Call { arguments, listing, scratch, .. } = call;
         let link = listing.jobs.iter().find(|job| job.is_link());
         let compiles = listing.jobs.iter().any(Job::makes_code);
-        if let Some(why) = compiles.then(|| obstacle(&listing, link)).flatten() {
+        if let Some(why) = compiles.then(|| obstacle(listing, link)).flatten() {
             listing
                 .jobs
                 .iter()
@@ -56,25 +90,16 @@ impl Compiler {
                 .for_each(|job| self.uncounted(job, &why));
             return self.pass_on(&[], arguments);
         }
-        let runtime = link.filter(|link| runtime::is_needed(&listing, link)).map(|link| {
-            self.note_plain_objects(link, scratch.path());
-            runtime::object(&self.clang, &listing, link, self.run_folder.as_deref())
+        let runtime = link.filter(|link| runtime::is_needed(listing, link)).map(|link| {
+            self.note_plain_objects(link, scratch);
+            runtime::object(&self.clang, listing, link, self.run_folder.as_deref())
         });
         let runtime = runtime.transpose()?;
         if !compiles {
             let added = runtime.iter().flat_map(|path| [OsStr::new("-Xlinker"), path.as_os_str()]);
             return self.pass_on(&added.collect::<Vec<_>>(), arguments);
         }
-        // Only the driver writes a compilation database, and only when it really compiles.
-        if arguments.iter().any(|it| it.to_string_lossy().starts_with("-MJ")) {
-            _ = self.clang.command(self.language).args(arguments).stdin(Stdio::null()).output();
-        }
-        self.run_jobs(
-            &listing,
-            arguments.iter().any(|it| it == "-v" || it == "--verbose"),
-            runtime,
-            scratch.path(),
-        )
+        self.run_jobs(call, runtime)
     }
 
     fn pass_on(&self, added: &[&OsStr], arguments: &[OsString]) -> Result<u8, Error> {
@@ -106,13 +131,13 @@ impl Compiler {
     }
 
     /// Like clang, goes on after a failure with the jobs that do not need the failed one's output.
-    fn run_jobs(
-        &self,
-        listing: &Listing,
-        is_verbose: bool,
-        runtime: Option<PathBuf>,
-        scratch: &Path,
-    ) -> Result<u8, Error> {
+    fn run_jobs(&self, call: &Call, runtime: Option<PathBuf>) -> Result<u8, Error> {
+        let &Call { arguments, listing, .. } = call;
+        // Only the driver writes a compilation database, and only when it really compiles.
+        if arguments.iter().any(|it| it.to_string_lossy().starts_with("-MJ")) {
+            _ = self.clang.command(self.language).args(arguments).stdin(Stdio::null()).output();
+        }
+        let is_verbose = arguments.iter().any(|it| it == "-v" || it == "--verbose");
         let shown: &[&str] = if is_verbose { &[""] } else { &["warning: ", "note: ", "remark: "] };
         listing.diagnostics(shown).for_each(say);
         let mut first_failure = 0;
@@ -134,7 +159,7 @@ impl Compiler {
             if is_verbose {
                 say(with_runtime.display() + "\n");
             }
-            let status = self.run_job(&with_runtime, listing, scratch)?;
+            let status = self.run_and_collect(&with_runtime, call)?;
             if !status.success() {
                 self.report_failure(job, status);
                 missing.extend(job.output());
@@ -144,8 +169,18 @@ impl Compiler {
         Ok(first_failure)
     }
 
+    fn run_and_collect(&self, job: &Job, call: &Call) -> Result<ExitStatus, Error> {
+        let run = |job: &Job| self.run_job(job, call.listing, call.scratch);
+        let Some(request) = call.request_for(job) else { return run(job) };
+        let (status, has_file) = request.fulfil(job, call.listing, call.scratch, run)?;
+        if has_file {
+            self.note(Note::SideFile, job.source());
+        }
+        Ok(status)
+    }
+
     fn run_job(&self, job: &Job, listing: &Listing, scratch: &Path) -> Result<ExitStatus, Error> {
-        if !job.makes_code() {
+        if !job.makes_code() || !self.counts() {
             let status = clang::command(&job.program).args(&job.arguments).status();
             return status.map_err(Error::spawn(&job.program));
         }

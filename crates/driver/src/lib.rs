@@ -4,6 +4,7 @@
 
 mod cache;
 mod clang;
+mod collect;
 mod compile;
 mod compiler;
 mod error;
@@ -13,6 +14,7 @@ mod run_folder;
 mod runtime;
 
 pub use clang::{Clang, Language};
+pub use collect::SideFile;
 pub use compiler::Compiler;
 pub use error::Error;
 pub use llheat_count::runtime::NOWHERE;

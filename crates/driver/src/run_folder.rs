@@ -14,10 +14,17 @@ use llheat_count::runtime::OUT_LINK;
 use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::collect::{Request, SideFile};
 use crate::{Clang, Error, cache};
 
 /// A file of this name marks a folder of stand-ins.
 pub(crate) const STAND_IN_MARK: &str = ".llheat-stand-ins";
+/// A file of this name marks a run folder whose stand-ins add no counters.
+const PLAIN_MARK: &str = "plain";
+/// With a process number after it, the file of that run's `Request`.
+const REQUEST: &str = "request";
+/// Names that file, so that runs which overlap in one project stay apart.
+const REQUEST_VARIABLE: &str = "LLHEAT_REQUEST";
 const LOG: &str = "log";
 const STAND_INS: &str = "bin";
 
@@ -31,6 +38,7 @@ pub struct RunFolder {
 #[repr(u8)]
 pub(crate) enum Note {
     Counted = b'c',
+    SideFile = b's',
     PlainObject = b'p',
     Uncounted = b'u',
 }
@@ -39,6 +47,8 @@ pub(crate) enum Note {
 #[derive(Default)]
 pub struct BuildLog {
     pub counted_files: usize,
+    /// The files that `collect` has brought.
+    pub side_files: usize,
     /// Object files that were linked, but have no counters.
     pub plain_objects: BTreeSet<String>,
     /// Sources that the stand-ins had to compile without counters.
@@ -54,6 +64,33 @@ pub(crate) fn note(folder: &Path, note: Note, file: &OsStr) {
         .and_then(|mut log| log.write_all(&entry));
 }
 
+pub(crate) fn is_plain(folder: &Path) -> bool {
+    folder.join(PLAIN_MARK).exists()
+}
+
+/// The request of the run that this process belongs to. A build may have cleared its environment.
+pub(crate) fn request(folder: &Path) -> Option<Request> {
+    let named = env::var_os(REQUEST_VARIABLE).map(PathBuf::from);
+    let named = named.filter(|file| file.parent() == Some(folder));
+    let file = named.or_else(|| of_live_runs(folder, REQUEST).pop())?;
+    Request::from_bytes(&fs::read(file).ok()?)
+}
+
+/// The files `stem.PROCESS` of the runs that are still going. Those of killed runs are removed.
+fn of_live_runs(folder: &Path, stem: &str) -> Vec<PathBuf> {
+    let is_live = |path: &PathBuf| {
+        let is_wanted = path.file_stem().is_some_and(|found| found == stem);
+        let Some(process) = path.extension().filter(|_| is_wanted) else { return false };
+        let is_live = Path::new("/proc").join(process).exists();
+        if !is_live {
+            _ = fs::remove_file(path);
+        }
+        is_live
+    };
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).filter(is_live).collect()
+}
+
 impl RunFolder {
     pub fn temporary() -> Result<Self, Error> {
         let folder = cache::scratch()?;
@@ -65,6 +102,17 @@ impl RunFolder {
     /// The same folder whenever the project in the current directory is built with `clang`.
     /// `llheat` is the program that the stand-ins call.
     pub fn for_project(clang: &Clang, llheat: &Path) -> Result<Self, Error> {
+        Self::with_stand_ins("projects", clang, llheat)
+    }
+
+    /// Likewise, with stand-ins that add no counters. Unless told to `collect`, they are just clang.
+    pub fn for_plain_project(clang: &Clang, llheat: &Path) -> Result<Self, Error> {
+        let folder = Self::with_stand_ins("plain-projects", clang, llheat)?;
+        cache::write(&folder.path.join(PLAIN_MARK), b"", 0o644)?;
+        Ok(folder)
+    }
+
+    fn with_stand_ins(shelf: &str, clang: &Clang, llheat: &Path) -> Result<Self, Error> {
         let project = env::current_dir().map_err(Error::io(Path::new(".")))?;
         let key = xxh3_64(
             project
@@ -72,8 +120,7 @@ impl RunFolder {
                 .as_os_str()
                 .as_bytes(),
         );
-        let folder =
-            Self { path: cache::folder(&format!("projects/{key:016x}"))?, temporary: None };
+        let folder = Self { path: cache::folder(&format!("{shelf}/{key:016x}"))?, temporary: None };
         let stand_ins = folder.path.join(STAND_INS);
         fs::create_dir_all(&stand_ins).map_err(Error::io(&stand_ins))?;
         cache::write(&stand_ins.join(STAND_IN_MARK), b"", 0o644)?;
@@ -125,9 +172,20 @@ impl RunFolder {
         &self.path
     }
 
+    /// Until this is dropped, each compilation also leaves a file in `folder`, named after its
+    /// source. Call it before `prepare` or `use_stand_ins`. Where counters are added, remarks are
+    /// still those of the plain code; times should be taken in a plain project.
+    pub fn collect(&self, kind: SideFile, folder: &Path) -> Result<(), Error> {
+        let folder = fs::create_dir_all(folder)
+            .and_then(|()| folder.canonicalize())
+            .map_err(Error::io(folder))?;
+        let project = fs::canonicalize(".").map_err(Error::io(Path::new(".")))?;
+        cache::write(&self.own_file(REQUEST), &Request { kind, folder, project }.to_bytes(), 0o644)
+    }
+
     /// Makes `command` use the stand-ins, and what it runs record in `recording`.
     pub fn prepare(&self, command: &mut Command, recording: &Path) -> Result<(), Error> {
-        for link in [self.own_link(), self.path.join(OUT_LINK)] {
+        for link in [self.own_file(OUT_LINK), self.path.join(OUT_LINK)] {
             let relink = || {
                 let make = |draft: &Path| std::os::unix::fs::symlink(recording, draft);
                 Ok(tempfile::Builder::new().make_in(&self.path, make)?.persist(&link)?)
@@ -135,6 +193,17 @@ impl RunFolder {
             relink().map_err(Error::io(&link))?;
         }
         command.env("LLHEAT_OUT", recording);
+        self.use_stand_ins(command);
+        Ok(())
+    }
+
+    pub fn use_stand_ins(&self, command: &mut Command) {
+        let request = self.own_file(REQUEST);
+        if request.exists() {
+            // A compilation that a cache answers would leave no file.
+            command.env("CCACHE_DISABLE", "1").env("SCCACHE_RECACHE", "1");
+        }
+        command.env(REQUEST_VARIABLE, request);
         if self.temporary.is_none() {
             let stand_ins = self.path.join(STAND_INS);
             command.env("CC", stand_ins.join("clang")).env("CXX", stand_ins.join("clang++"));
@@ -144,26 +213,10 @@ impl RunFolder {
                 command.env("PATH", path);
             }
         }
-        Ok(())
     }
 
-    fn own_link(&self) -> PathBuf {
-        self.path.join(format!("{OUT_LINK}.{}", std::process::id()))
-    }
-
-    /// The links of the other runs that are still going. Those of killed runs are removed.
-    fn other_links(&self) -> Vec<PathBuf> {
-        let is_live = |path: &PathBuf| {
-            let is_link = path.file_stem().is_some_and(|stem| stem == OUT_LINK);
-            let Some(process) = path.extension().filter(|_| is_link) else { return false };
-            let is_live = Path::new("/proc").join(process).exists();
-            if !is_live {
-                _ = fs::remove_file(path);
-            }
-            is_live && *path != self.own_link()
-        };
-        let entries = self.path.read_dir().into_iter().flatten().flatten();
-        entries.map(|entry| entry.path()).filter(is_live).collect()
+    fn own_file(&self, stem: &str) -> PathBuf {
+        self.path.join(format!("{stem}.{}", std::process::id()))
     }
 
     pub fn log(&self) -> BuildLog {
@@ -172,6 +225,8 @@ impl RunFolder {
         for (&kind, file) in bytes.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
             if kind == Note::Counted as u8 {
                 log.counted_files += 1;
+            } else if kind == Note::SideFile as u8 {
+                log.side_files += 1;
             } else if kind == Note::Uncounted as u8 {
                 log.uncounted_files.insert(String::from_utf8_lossy(file).into());
             } else {
@@ -186,9 +241,11 @@ impl Drop for RunFolder {
     /// A program that is run by hand later must not add to this run's recording.
     fn drop(&mut self) {
         let shared = self.path.join(OUT_LINK);
-        _ = fs::remove_file(self.own_link());
+        _ = fs::remove_file(self.own_file(REQUEST));
+        _ = fs::remove_file(self.own_file(OUT_LINK));
         _ = fs::remove_file(&shared);
-        if let Some(recording) = self.other_links().iter().find_map(|link| link.read_link().ok()) {
+        let other_links = of_live_runs(&self.path, OUT_LINK);
+        if let Some(recording) = other_links.iter().find_map(|link| link.read_link().ok()) {
             _ = std::os::unix::fs::symlink(recording, shared);
         }
     }
