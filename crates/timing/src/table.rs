@@ -1,0 +1,91 @@
+//! The table of passes, wherever its times come from.
+
+/// In seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Time {
+    pub wall: Option<f64>,
+    pub user: Option<f64>,
+    pub system: Option<f64>,
+}
+
+impl Time {
+    pub fn of_wall(wall: Option<f64>) -> Self {
+        Self { wall, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Phase {
+    FrontEnd,
+    Optimiser,
+    CodeGeneration,
+    /// Optimiser and code generation, where the input does not tell them apart.
+    BackEnd,
+    Link,
+    /// Starting up, writing files, and what else the input puts in no phase.
+    Other,
+}
+
+impl Phase {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FrontEnd => "front end",
+            Self::Optimiser => "optimiser",
+            Self::CodeGeneration => "code generation",
+            Self::BackEnd => "back end",
+            Self::Link => "link",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// A named time. Every share is a fraction of the table's total.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Part {
+    pub name: String,
+    pub time: Time,
+    pub share: f64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PassRow {
+    pub name: String,
+    /// `None` if it is not known, or if the pass ran in several.
+    pub phase: Option<Phase>,
+    /// With the analyses that the pass asked for, and without the passes that it ran.
+    pub time: Time,
+    pub share: f64,
+    /// The rows of reports that were summed, or the runs in traces.
+    pub instances: Option<u64>,
+    /// Seconds without the parts. Only traces tell.
+    pub own: Option<f64>,
+    /// Seconds with the passes that it ran. Only traces tell.
+    pub total: Option<f64>,
+    /// Times that lie within this one, the largest first.
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PhaseRow {
+    pub phase: Phase,
+    pub time: Time,
+    pub share: f64,
+    /// What none of the table's passes explains of it.
+    pub unexplained: Part,
+    /// Times that lie within this one, and are not passes.
+    pub parts: Vec<Part>,
+}
+
+/// The rows and `unexplained` add up to the total, and so do the phases if there are any.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PassTable {
+    /// Disjoint, the largest first.
+    pub rows: Vec<PassRow>,
+    pub phases: Vec<PhaseRow>,
+    pub unexplained: Part,
+    pub total: Time,
+    /// Times that overlap the rows: wrappers of passes, and analyses that passes asked for.
+    pub wrappers: Vec<Part>,
+    pub analyses: Vec<Part>,
+    pub compilations: Option<u64>,
+}
