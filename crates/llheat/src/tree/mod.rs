@@ -1,5 +1,7 @@
 //! `llheat tree`.
 
+pub mod open;
+
 use clap::Args;
 
 use crate::failure::{Failure, Status};

@@ -1,0 +1,72 @@
+//! Reads perf.data into samples whose frames are offsets in files.
+
+mod attribute;
+mod bytes;
+mod chain;
+mod error;
+mod header;
+mod machine;
+mod maps;
+mod model;
+mod order;
+mod records;
+mod sample;
+
+use std::io::{Read, Seek};
+
+pub use error::Error;
+pub use model::*;
+
+use crate::Binaries;
+use chain::Walker;
+use header::Header;
+use machine::Machine;
+use order::Queue;
+use records::{Kind, Records};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Only the instruction that was running. Nothing is unwound, and no binary is opened.
+    Leaf,
+    Stacks,
+}
+
+pub fn is_perf_data(start: &[u8]) -> bool {
+    [header::MAGIC, header::SWAPPED_MAGIC, header::OLD_MAGIC].iter().any(|it| start.starts_with(it))
+}
+
+/// `more` are the files that `perf record --threads` writes beside the main one.
+pub fn read<R: Read + Seek>(
+    mut input: R,
+    more: Vec<R>,
+    depth: Depth,
+    binaries: &mut Binaries,
+) -> Result<Recording, Error> {
+    let (header, data) = Header::read(&mut input)?;
+    let mut machine = Machine::new(header, Walker::new(depth, binaries));
+    let mut parts = vec![Records::new(input, data)?];
+    for part in more {
+        parts.push(Records::new(part, header::Data::WHOLE_FILE)?);
+    }
+    let has_rounds = parts.len() == 1;
+    let mut queue = Queue::default();
+    // The part that lags furthest goes next, so that the queue gets them nearly in order.
+    while let Some(at) = (0..parts.len()).min_by_key(|&at| parts[at].latest_time) {
+        let Some(record) = parts[at].next(queue.spare_buffer()) else {
+            machine.damage.extend(parts.swap_remove(at).damage);
+            continue;
+        };
+        if record.kind == Kind::FINISHED_ROUND && has_rounds {
+            queue.finish_round();
+        } else if let Some(time) = machine.header.time_of(&record) {
+            parts[at].latest_time = time;
+            queue.push(time, record);
+        } else {
+            machine.take(&record);
+        }
+        queue.hand_over(|record| machine.take(record));
+    }
+    queue.finish();
+    queue.hand_over(|record| machine.take(record));
+    machine.finish()
+}

@@ -1,0 +1,137 @@
+//! Looks up the step for an instruction in a binary's `.eh_frame` or `.debug_frame`.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use gimli::{
+    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian,
+    RegisterRule, UnwindContext, UnwindExpression, UnwindSection, Vendor,
+};
+use llheat_binary::{Architecture, Binary, FileOffset, Section};
+
+use super::step::{Rule, Step};
+
+type Slice<'a> = EndianSlice<'a, LittleEndian>;
+/// The first address of each entry with its offset in the section, sorted.
+type Index = Vec<(u64, usize)>;
+
+pub struct Tables {
+    binary: Arc<Binary>,
+    bases: BaseAddresses,
+    eh_frame: Option<Section>,
+    /// The linker's index, which static programs lack.
+    eh_frame_hdr: Option<Section>,
+    own_index: OnceCell<Index>,
+    debug_frame: OnceCell<Option<(Section, Index)>>,
+    context: Box<UnwindContext<usize>>,
+}
+
+impl Tables {
+    pub fn new(binary: Arc<Binary>) -> Self {
+        let [eh_frame, eh_frame_hdr] = [".eh_frame", ".eh_frame_hdr"].map(|it| binary.section(it));
+        let start = |section: &Option<Section>| section.as_ref().map_or(0, |it| it.addresses.start);
+        let bases = BaseAddresses::default()
+            .set_eh_frame(start(&eh_frame))
+            .set_eh_frame_hdr(start(&eh_frame_hdr));
+        let (own_index, debug_frame, context) = Default::default();
+        Self { binary, bases, eh_frame, eh_frame_hdr, own_index, debug_frame, context }
+    }
+
+    pub fn architecture(&self) -> Architecture {
+        self.binary.architecture()
+    }
+
+    pub fn step(&mut self, offset: FileOffset) -> Option<Step> {
+        let address = self.binary.link_address(offset)?;
+        // lld describes no stubs.
+        let of_stub = |binary: &Binary| {
+            binary.function_at(address)?.is_stub.then(|| Step::at_entry(binary.architecture()))
+        };
+        self.in_eh_frame(address.0)
+            .or_else(|| of_stub(&self.binary))
+            .or_else(|| self.in_debug_frame(address.0))
+    }
+
+    fn vendor(&self) -> Vendor {
+        if self.architecture() == Architecture::AArch64 { Vendor::AArch64 } else { Vendor::Default }
+    }
+
+    fn in_eh_frame(&mut self, address: u64) -> Option<Step> {
+        let section = self.eh_frame.as_ref()?;
+        let mut frames = EhFrame::new(&section.bytes, LittleEndian);
+        frames.set_vendor(self.vendor());
+        let by_linker = self.eh_frame_hdr.as_ref().and_then(|index| {
+            let index = EhFrameHdr::new(&index.bytes, LittleEndian).parse(&self.bases, 8).ok()?;
+            let entry = index.table()?.lookup(address, &self.bases).ok()?.direct().ok()?;
+            usize::try_from(entry.checked_sub(section.addresses.start)?).ok()
+        });
+        let entry = by_linker.or_else(|| {
+            find(self.own_index.get_or_init(|| index(&frames, &self.bases)), address)
+        })?;
+        step(&frames, &self.bases, &mut self.context, entry, address)
+    }
+
+    fn in_debug_frame(&mut self, address: u64) -> Option<Step> {
+        let read = || {
+            let section = self.binary.section(".debug_frame")?;
+            let index = index(&DebugFrame::new(&section.bytes, LittleEndian), &self.bases);
+            Some((section, index))
+        };
+        let (section, index) = self.debug_frame.get_or_init(read).as_ref()?;
+        let mut frames = DebugFrame::new(&section.bytes, LittleEndian);
+        frames.set_vendor(self.vendor());
+        step(&frames, &self.bases, &mut self.context, find(index, address)?, address)
+    }
+}
+
+fn index<'a, S: UnwindSection<Slice<'a>>>(section: &S, bases: &BaseAddresses) -> Index {
+    let mut index = Vec::new();
+    let mut entries = section.entries(bases);
+    while let Ok(Some(entry)) = entries.next() {
+        if let CieOrFde::Fde(partial) = entry
+            && let Ok(entry) = partial.parse(S::cie_from_offset)
+        {
+            index.push((entry.initial_address(), entry.offset()));
+        }
+    }
+    index.sort_unstable();
+    index
+}
+
+fn find(index: &Index, address: u64) -> Option<usize> {
+    index[..index.partition_point(|&(start, _)| start <= address)].last().map(|entry| entry.1)
+}
+
+fn step<'a, S: UnwindSection<Slice<'a>>>(
+    section: &S,
+    bases: &BaseAddresses,
+    context: &mut UnwindContext<usize>,
+    entry: usize,
+    address: u64,
+) -> Option<Step> {
+    let entry = section.fde_from_offset(bases, entry.into(), S::cie_from_offset).ok()?;
+    let row = entry.unwind_info_for_address(section, bases, context, address).ok()?;
+    let code = |it: &UnwindExpression<usize>| Some(it.get(section).ok()?.0.slice().into());
+    let rule = |register, rule: &RegisterRule<usize>| match rule {
+        RegisterRule::SameValue => Some(Rule::RegisterPlus(register, 0)),
+        RegisterRule::Register(other) => Some(Rule::RegisterPlus(*other, 0)),
+        RegisterRule::Offset(offset) => Some(Rule::AtFramePlus(*offset)),
+        RegisterRule::ValOffset(offset) => Some(Rule::FramePlus(*offset)),
+        RegisterRule::Expression(it) => code(it).map(Rule::AtExpression),
+        RegisterRule::ValExpression(it) => code(it).map(Rule::Expression),
+        _ => Some(Rule::Undefined),
+    };
+    let link = entry.cie().return_address_register();
+    let saved = row.registers().map(|(register, it)| Some((*register, rule(*register, it)?)));
+    Some(Step {
+        frame_address: match row.cfa() {
+            CfaRule::RegisterAndOffset { register, offset } => {
+                Rule::RegisterPlus(*register, *offset)
+            }
+            CfaRule::Expression(it) => Rule::Expression(code(it)?),
+        },
+        return_address: rule(link, &row.register(link).unwrap_or(RegisterRule::SameValue))?,
+        saved: saved.collect::<Option<_>>()?,
+        is_signal_frame: entry.is_signal_trampoline(),
+    })
+}
