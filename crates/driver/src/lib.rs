@@ -12,6 +12,7 @@ mod jobs;
 mod loose_files;
 mod run_folder;
 mod runtime;
+mod version;
 
 pub use clang::{Clang, Language};
 pub use collect::SideFile;

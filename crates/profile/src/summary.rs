@@ -1,0 +1,116 @@
+//! LLVM's summary of a profile, and its rule for which counts are hot and cold.
+
+/// Cut-offs are in millionths of the sum of all counts.
+pub const HOT_CUTOFF: u32 = 990_000;
+pub const COLD_CUTOFF: u32 = 999_999;
+const WHOLE: u128 = 1_000_000;
+
+/// Those that LLVM stores and shows.
+pub const CUTOFFS: [u32; 16] = [
+    10_000, 100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 700_000, 800_000, 900_000,
+    950_000, 990_000, 999_000, 999_900, 999_990, 999_999,
+];
+
+/// The largest counts that together reach a share of the total.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cutoff {
+    pub cutoff: u32,
+    /// The smallest of them; 0 if none is needed.
+    pub min_count: u64,
+    /// How many they are.
+    pub counts: u64,
+}
+
+/// Hot is at or above `hot`, cold at or below `cold`. Both are 0 if all counts sum to 1 or less.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Thresholds {
+    pub hot: u64,
+    pub cold: u64,
+}
+
+impl Thresholds {
+    pub fn of(counts: Vec<u64>) -> Self {
+        Summary::of(counts).thresholds()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub functions: u64,
+    /// How many counters, or lines with samples, there are.
+    pub counts: u64,
+    pub total: u128,
+    pub max_count: u64,
+    /// The largest first counter, or the most head samples.
+    pub max_function_count: u64,
+    /// The largest counter that is not a first one. A sample profile has none.
+    pub max_internal_count: Option<u64>,
+    pub cutoffs: [Cutoff; CUTOFFS.len()],
+}
+
+impl Summary {
+    /// Takes counts from the largest down, equal ones together, until they reach each cut-off.
+    /// What concerns functions is left at 0.
+    pub(crate) fn of(mut counts: Vec<u64>) -> Self {
+        let all = counts.len() as u64;
+        counts.retain(|&count| count > 0);
+        counts.sort_unstable_by(|a, b| b.cmp(a));
+        let total: u128 = counts.iter().map(|&count| u128::from(count)).sum();
+        let mut runs = counts.chunk_by(|a, b| a == b);
+        let (mut sum, mut min_count, mut taken) = (0, 0, 0);
+        let cutoffs = CUTOFFS.map(|cutoff| {
+            while sum < total * u128::from(cutoff) / WHOLE {
+                let Some(run) = runs.next() else { break };
+                min_count = run[0];
+                taken += run.len() as u64;
+                sum += u128::from(min_count) * run.len() as u128;
+            }
+            Cutoff { cutoff, min_count, counts: taken }
+        });
+        Self {
+            functions: 0,
+            counts: all,
+            total,
+            max_count: counts.first().copied().unwrap_or(0),
+            max_function_count: 0,
+            max_internal_count: None,
+            cutoffs,
+        }
+    }
+
+    pub fn thresholds(&self) -> Thresholds {
+        let at = |cutoff| {
+            self.cutoffs.iter().find(|it| it.cutoff == cutoff).map_or(0, |it| it.min_count)
+        };
+        Thresholds { hot: at(HOT_CUTOFF), cold: at(COLD_CUTOFF) }
+    }
+
+    /// As much of the total as a file has room for.
+    pub(crate) fn stored_total(&self) -> u64 {
+        u64::try_from(self.total).unwrap_or(u64::MAX)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_the_cut_offs() {
+        let counts = vec![1, 9_000_000, 0, 990_000, 9_000, 990, 9];
+        assert_eq!(Thresholds::of(counts), Thresholds { hot: 990_000, cold: 990 });
+    }
+
+    #[test]
+    fn equal_counts_go_together() {
+        let half = Summary::of(vec![40, 20, 20, 20]).cutoffs[5];
+        assert_eq!(half, Cutoff { cutoff: 500_000, min_count: 20, counts: 4 });
+    }
+
+    #[test]
+    fn the_total_may_pass_64_bits() {
+        let summary = Summary::of(vec![u64::MAX, u64::MAX, 7]);
+        assert_eq!(summary.total, 2 * u128::from(u64::MAX) + 7);
+        assert_eq!(summary.thresholds(), Thresholds { hot: u64::MAX, cold: u64::MAX });
+    }
+}
