@@ -131,6 +131,16 @@ impl Binary {
         (range.contains(&address) && !has_own_bounds).then(|| function(range, Some(name), false))
     }
 
+    pub fn function_starting_at(&self, address: LinkAddress) -> Option<Function<'_>> {
+        self.file.code_section(address.0)?;
+        self.function_at(address).filter(|function| function.addresses.start == address)
+    }
+
+    /// The address in this file that the loader writes at a place.
+    pub(crate) fn relocated(&self, place: u64) -> Option<u64> {
+        self.slots.own_address(&self.file, place)
+    }
+
     /// The function whose address the loader puts into a slot of the global offset table.
     pub fn symbol_in_slot(&self, LinkAddress(slot): LinkAddress) -> Option<&str> {
         match self.slots.target(&self.file, slot)? {

@@ -6,10 +6,13 @@
 //! any number of threads may ask.
 
 mod address;
+pub mod annotation;
 mod binary;
+mod code;
 mod dwarf;
 mod elf;
 mod error;
+mod executions;
 mod search;
 mod stubs;
 mod symbols;
@@ -17,7 +20,9 @@ mod unwind;
 
 pub use address::{FileOffset, LinkAddress};
 pub use binary::{Binary, Function, Section};
+pub use code::Syntax;
 pub use dwarf::Frame;
 pub use elf::{Architecture, Bytes};
 pub use error::OpenError;
+pub use executions::{Execution, Executions};
 pub use search::Search;

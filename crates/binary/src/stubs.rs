@@ -26,6 +26,15 @@ pub struct Slots {
 }
 
 impl Slots {
+    /// The address in the same file that is written at any place. Linkers put such relocations
+    /// first, sorted by place.
+    pub fn own_address(&self, file: &Elf, place: u64) -> Option<u64> {
+        let all = file.section(".rela.dyn")?.entries::<Rela64<LE>>();
+        let is_own = |it: &Rela64<LE>| it.r_sym(LE, false) == 0;
+        let found = all.get(all.partition_point(|it| is_own(it) && it.r_offset.get(LE) < place))?;
+        (is_own(found) && found.r_offset.get(LE) == place).then(|| found.r_addend.get(LE) as u64)
+    }
+
     pub fn target<'a>(&self, file: &'a Elf, slot: u64) -> Option<Target<'a>> {
         let tables = file.sections.iter().filter(|section| section.name.starts_with(".got"));
         let in_table = |at: u64| tables.clone().any(|table| table.addresses.contains(&at));
