@@ -1,0 +1,81 @@
+//! Cuts a stream into YAML documents, holding only a few at a time.
+
+use std::io::{self, Read};
+
+use memchr::memmem;
+
+use crate::Remark;
+use crate::document::{self, Fault};
+
+const CHUNK_BYTES: u64 = 1 << 18;
+/// Of one remark. The longest, with deep stacks of C++ names, have some ten thousand.
+const MOST_BYTES: usize = 1 << 24;
+const START: &[u8] = b"\n---";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Io(#[from] io::Error),
+    #[error("line {line}: {message}")]
+    Syntax { line: usize, message: &'static str },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Yaml,
+    /// Known by its magic number, but not read.
+    Bitstream,
+}
+
+/// The format of a file of remarks that starts with `head`.
+pub fn sniff(head: &[u8]) -> Option<Format> {
+    if head.starts_with(b"RMRK") {
+        return Some(Format::Bitstream);
+    }
+    let head = String::from_utf8_lossy(head);
+    let mut lines = head.trim_start_matches('\u{feff}').lines();
+    let first = lines.find(|line| !document::is_filler(line))?;
+    document::kind(first).map(|_| Format::Yaml)
+}
+
+/// Shows `visit` each remark of a pass that `wants` accepts. The others are skipped unread.
+pub fn read(
+    mut source: impl Read,
+    wants: impl Fn(&str) -> bool,
+    mut visit: impl FnMut(&Remark),
+) -> Result<(), Error> {
+    let starts = memmem::Finder::new(START);
+    let (mut buffer, mut line, mut has_end_marks) = (Vec::new(), 1, false);
+    loop {
+        let searched = buffer.len().saturating_sub(START.len());
+        let is_last = source.by_ref().take(CHUNK_BYTES).read_to_end(&mut buffer)? == 0;
+        let ends = starts.find_iter(&buffer[searched..]).map(|at| searched + at + 1);
+        let mut start = 0;
+        for end in ends.chain(is_last.then_some(buffer.len())) {
+            let bytes = &buffer[start..end];
+            let is_ended = bytes.trim_ascii_end().ends_with(b"\n...");
+            let text =
+                str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
+            // YAML does not need the marks, but a file that has had them was cut if one is missing.
+            if is_last && has_end_marks && !is_ended && !text.contains("\n...") {
+                return Err(Error::Syntax { line, message: "this remark is cut short" });
+            }
+            has_end_marks |= is_ended;
+            match document::parse(text.trim_start_matches('\u{feff}'), &wants) {
+                Ok(remark) => remark.iter().for_each(&mut visit),
+                Err(Fault { lines_before, message }) => {
+                    return Err(Error::Syntax { line: line + lines_before, message });
+                }
+            }
+            line += memchr::memchr_iter(b'\n', bytes).count();
+            start = end;
+        }
+        if is_last {
+            return Ok(());
+        }
+        buffer.drain(..start);
+        if buffer.len() > MOST_BYTES {
+            return Err(Error::Syntax { line, message: "this remark is longer than 16 MB" });
+        }
+    }
+}
