@@ -94,7 +94,11 @@ pub struct Function {
     pub symbol: Name,
     pub linkage: Linkage,
     pub traits: Traits,
+    /// A hash of its `target-features`, or 0 if it has none.
+    pub features: u32,
     pub position: Option<Position>,
+    /// Its name in the debug information, if that is not the symbol. Read with [`Detail::Calls`].
+    pub plain_name: Option<Name>,
     /// From a profile. A sample profile's -1 is `None`.
     pub entry_count: Option<u64>,
     /// Never empty; the entry comes first.
@@ -245,6 +249,12 @@ impl CallProfile {
     }
 }
 
+impl Function {
+    pub(crate) fn set_plain_name(&mut self, name: Option<Name>) {
+        self.plain_name = name.filter(|name| !name.is_empty() && *name != self.symbol);
+    }
+}
+
 impl Callee {
     pub fn symbol(&self) -> Option<&str> {
         match self {
@@ -271,6 +281,12 @@ impl Test {
 
 pub(crate) fn name_from_bytes(bytes: &[u8]) -> Name {
     Name::from_utf8(bytes).unwrap_or_else(|_| Name::from_utf8_lossy(bytes))
+}
+
+/// FNV-1a. Recordings store the result, so it must not change.
+pub(crate) fn hash_features(list: impl IntoIterator<Item = u8>) -> u32 {
+    list.into_iter()
+        .fold(0x811C_9DC5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 /// Whether `symbol` is `llvm.expect` for some integer type.

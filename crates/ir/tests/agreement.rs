@@ -35,6 +35,7 @@ fn clang_agrees(version: u32) {
     // Before any pass, coroutines are whole and `llvm.expect` is still a call.
     agree("-O2 -g -Xclang -disable-llvm-passes -std=c++20 coroutine.cpp");
     let raw = agree("-O2 -g -Xclang -disable-llvm-passes control.c");
+    assert_ne!(raw.functions[0].features, 0);
     assert!(terminators(&raw).any(|terminator| terminator.test == Test::Expected(false)));
 
     let counted = format!("clang-{version} -w -S -emit-llvm -Xclang -disable-llvm-passes");

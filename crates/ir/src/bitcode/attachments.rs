@@ -9,7 +9,7 @@ use super::metadata::{Metadata, NodeId};
 use super::module::Tables;
 use super::values::Values;
 use crate::frames::Frames;
-use crate::{CallProfile, Function, Traits, Weights};
+use crate::{CallProfile, Detail, Function, Traits, Weights};
 
 /// The numbers that the module gives the kinds of attachment.
 #[derive(Default)]
@@ -46,6 +46,7 @@ pub(super) struct Attacher<'r> {
     /// The same for calls, each with its block and its place there.
     pub calls: &'r [(u64, u32, u32)],
     pub frames: &'r mut Frames,
+    pub detail: Detail,
 }
 
 impl Attacher<'_> {
@@ -66,7 +67,13 @@ impl Attacher<'_> {
                     || tables.budget.spend(size_of_val(tuple), record.at).map(|()| tuple);
                 match instruction {
                     [] if kind == kinds.debug => {
-                        function.position = self.metadata.place(node).position
+                        function.position = self.metadata.place(node).position;
+                        let name = self
+                            .metadata
+                            .plain_name(node)
+                            .filter(|_| self.detail != Detail::Blocks);
+                        tables.budget.spend(name.map_or(0, <[u8]>::len), record.at)?;
+                        function.set_plain_name(name.map(crate::name_from_bytes));
                     }
                     [] if is_profile => function.entry_count = self.entry_count(node),
                     [] if kind == kinds.annotation => {

@@ -12,8 +12,9 @@ const FUNCTION_SLOT: u64 = u32::MAX as u64;
 
 #[derive(Default)]
 pub(super) struct Attributes {
-    groups: FxHashMap<u64, Traits>,
-    lists: Vec<Traits>,
+    /// Each with the hash of its `target-features`.
+    groups: FxHashMap<u64, (Traits, u32)>,
+    lists: Vec<(Traits, u32)>,
 }
 
 impl Attributes {
@@ -23,11 +24,15 @@ impl Attributes {
         block.records(info, wanted, |record| {
             match record.code {
                 AttributeCode::GROUP if record.get(1)? == FUNCTION_SLOT => {
-                    self.groups.insert(record.get(0)?, group_traits(record.rest(2)));
+                    let attributes = record.rest(2);
+                    self.groups
+                        .insert(record.get(0)?, (group_traits(attributes), features(attributes)));
                 }
                 AttributeCode::LIST => {
                     let groups = record.operands.iter().filter_map(|id| self.groups.get(id));
-                    self.lists.push(groups.copied().collect());
+                    self.lists.push(
+                        groups.fold(Default::default(), |all, it| (all.0 | it.0, all.1 | it.1)),
+                    );
                 }
                 _ => {}
             }
@@ -37,7 +42,15 @@ impl Attributes {
 
     /// Lists count from 1, and 0 is the empty one.
     pub fn traits(&self, list: u64, at: BitOffset) -> Result<Traits> {
-        let Some(index) = list.checked_sub(1) else { return Ok(Traits::empty()) };
+        Ok(self.list(list, at)?.0)
+    }
+
+    pub fn features(&self, list: u64, at: BitOffset) -> Result<u32> {
+        Ok(self.list(list, at)?.1)
+    }
+
+    fn list(&self, list: u64, at: BitOffset) -> Result<(Traits, u32)> {
+        let Some(index) = list.checked_sub(1) else { return Ok(Default::default()) };
         let found = item(&self.lists, index).copied();
         found.ok_or_else(|| at.damaged(format!("attribute list {list} is never defined")))
     }
@@ -57,6 +70,14 @@ fn group_traits(mut operands: &[u64]) -> Traits {
             _ => return traits,
         };
     }
+}
+
+/// A string attribute is a 4, then its key and its value, each ended by a 0.
+fn features(operands: &[u64]) -> u32 {
+    let key = b"\x04target-features\0".map(u64::from);
+    let Some(at) = operands.windows(key.len()).position(|window| window == key) else { return 0 };
+    let value = operands[at + key.len()..].iter().take_while(|&&letter| letter != 0);
+    crate::hash_features(value.map(|&letter| letter as u8))
 }
 
 fn keyword_traits(keyword: u64) -> Traits {

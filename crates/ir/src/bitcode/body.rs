@@ -26,6 +26,7 @@ pub(super) fn read<'a>(
         symbol: symbol.clone(),
         linkage: header.linkage,
         traits: header.traits | tables.attributes.traits(header.attributes, header.at)?,
+        features: tables.attributes.features(header.attributes, header.at)?,
         ..Function::default()
     };
     let mut reader = Reader {
@@ -111,13 +112,14 @@ impl<'a> Reader<'a> {
     }
 
     fn inner_block(&mut self, block: Span<'a>) -> Result<()> {
-        let Self { tables, values, metadata, function, terminators, calls, frames, .. } = self;
+        let Self { tables, values, metadata, function, terminators, calls, frames, detail, .. } =
+            self;
         match block.id {
             BlockId::CONSTANTS => values.read_constants(block, &tables.info, &tables.types),
             BlockId::METADATA => metadata.read(block, &tables.info, &tables.budget),
             BlockId::NAMES => self.names.read(block, &tables.info, &mut function.blocks),
             BlockId::ATTACHMENTS => {
-                Attacher { tables, values, metadata, terminators, calls, frames }
+                Attacher { detail: *detail, tables, values, metadata, terminators, calls, frames }
                     .read(block, function)
             }
             _ => Ok(()),

@@ -27,6 +27,7 @@ enum Node {
         file: NodeId,
         line: u32,
         name: NodeId,
+        linkage_name: NodeId,
     },
     Scope {
         file: NodeId,
@@ -110,11 +111,12 @@ impl<'a> Metadata<'a> {
                     self.files.push(SourceFile { directory: directory.into(), name: name.into() });
                     Node::File(FileId(self.first_file + self.files.len() as u32 - 1))
                 }
-                Code::SUBPROGRAM => {
-                    let has_linkage_name = record.get(3)? != 0;
-                    let name = node(if has_linkage_name { 3 } else { 2 })?;
-                    Node::Subprogram { file: node(4)?, line: number(5)?, name }
-                }
+                Code::SUBPROGRAM => Node::Subprogram {
+                    name: node(2)?,
+                    linkage_name: node(3)?,
+                    file: node(4)?,
+                    line: number(5)?,
+                },
                 Code::LEXICAL_BLOCK => {
                     Node::Scope { outer: node(1)?, file: node(2)?, discriminator: 0 }
                 }
@@ -209,6 +211,11 @@ impl<'a> Metadata<'a> {
         Place { position, discriminator, scope: scope.0, inlined_at }
     }
 
+    pub fn plain_name(&self, subprogram: NodeId) -> Option<&'a [u8]> {
+        let (Node::Subprogram { name, .. }, _) = self.find(subprogram)? else { return None };
+        self.text(name)
+    }
+
     pub fn cutoffs(&self, list: NodeId, values: &Values) -> Vec<Cutoff> {
         let numbers = |&entry| self.tuple(entry).iter().map_while(|&id| self.count(id, values));
         self.tuple(list).iter().map(numbers).filter_map(Cutoff::of).collect()
@@ -243,8 +250,11 @@ impl DebugInfo for &Metadata<'_> {
     }
 
     fn subprogram(&mut self, node: NodeNumber) -> Option<Subprogram> {
-        let (Node::Subprogram { name, .. }, _) = self.find(NodeId(node))? else { return None };
-        let name = crate::name_from_bytes(self.text(name).unwrap_or_default());
+        let (Node::Subprogram { name, linkage_name, .. }, _) = self.find(NodeId(node))? else {
+            return None;
+        };
+        let name =
+            crate::name_from_bytes(self.text(linkage_name).or(self.text(name)).unwrap_or_default());
         Some(Subprogram { name, position: self.place(NodeId(node)).position })
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn read<'a>(
     detail: Detail,
 ) -> Result<(Function, FunctionText), Fault> {
     let mut places = Places::new(&index.metadata);
-    let (function, next_number) = header::read_definition(lexer, index, &mut places)?;
+    let (function, next_number) = header::read_definition(lexer, index, &mut places, detail)?;
     let mut reader = Reader {
         index,
         detail,

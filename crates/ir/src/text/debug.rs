@@ -66,6 +66,14 @@ impl<'a> Places<'a> {
         Ok((file, discriminator))
     }
 
+    /// One of the names of a `DISubprogram`.
+    pub fn name(&self, subprogram: NodeNumber, wanted: &[u8]) -> Option<Name> {
+        fields(self.metadata.node(inner(subprogram)).ok()?).1.find_map(|field| match field {
+            (key, Token::Text(name)) if key == wanted => Some(lexer::unescape(name)),
+            _ => None,
+        })
+    }
+
     /// The first location in an `!llvm.loop`.
     pub fn loop_start(&mut self, reference: Reference) -> Result<Place, Fault> {
         for element in self.metadata.elements(reference)? {
@@ -101,18 +109,7 @@ impl DebugInfo for Places<'_> {
     }
 
     fn subprogram(&mut self, node: NodeNumber) -> Option<Subprogram> {
-        let (b"DISubprogram", fields) = fields(self.metadata.node(inner(node)).ok()?) else {
-            return None;
-        };
-        let (mut plain, mut linkage) = (None, None);
-        for field in fields {
-            match field {
-                (b"name", Token::Text(name)) => plain = Some(name),
-                (b"linkageName", Token::Text(name)) => linkage = Some(name),
-                _ => {}
-            }
-        }
-        let name = linkage.or(plain).map_or_else(Name::default, lexer::unescape);
-        Some(Subprogram { name, position: self.location(node)?.position })
+        let name = self.name(node, b"linkageName").or_else(|| self.name(node, b"name"));
+        Some(Subprogram { name: name.unwrap_or_default(), position: self.location(node)?.position })
     }
 }

@@ -5,7 +5,7 @@ use super::error::Fault;
 use super::index::Index;
 use super::instruction::reference;
 use super::lexer::{self, Lexer, Token};
-use crate::{Declaration, Function, Linkage, Name, Traits};
+use crate::{Declaration, Detail, Function, Linkage, Name, Traits};
 
 pub(super) fn read_declaration(lexer: &mut Lexer, index: &Index) -> Result<Declaration, Fault> {
     let (symbol, _) = read_name(lexer)?;
@@ -24,6 +24,7 @@ pub(super) fn read_definition(
     lexer: &mut Lexer,
     index: &Index,
     places: &mut Places,
+    detail: Detail,
 ) -> Result<(Function, u32), Fault> {
     let (symbol, linkage) = read_name(lexer)?;
     let numbered = read_parameters(lexer)?;
@@ -41,6 +42,9 @@ pub(super) fn read_definition(
             Token::Metadata(b"dbg") => {
                 if let Some(node) = reference(lexer) {
                     function.position = places.place(node)?.position;
+                    if detail != Detail::Blocks {
+                        function.set_plain_name(places.name(node.id, b"name"));
+                    }
                 }
             }
             Token::Metadata(b"prof") => {
@@ -56,6 +60,7 @@ pub(super) fn read_definition(
             token => {
                 depth += token.nesting();
                 function.traits |= index.traits(token);
+                function.features |= index.features(token);
             }
         }
     }

@@ -16,7 +16,8 @@ pub(super) struct Index<'a> {
     /// The offset of each `define`.
     pub definitions: Vec<usize>,
     pub group_texts: Vec<(u32, Range<usize>)>,
-    groups: FxHashMap<u32, Traits>,
+    /// Each with the hash of its `target-features`.
+    groups: FxHashMap<u32, (Traits, u32)>,
     /// Stretches of whole metadata lines, which the second pass need not look at again.
     metadata_runs: Vec<Range<usize>>,
 }
@@ -32,7 +33,7 @@ pub(super) struct Found {
     pub total_count: Option<usize>,
     pub cutoffs: Option<usize>,
     definitions: Vec<usize>,
-    groups: Vec<(u32, Range<usize>, Traits)>,
+    groups: Vec<(u32, Range<usize>, (Traits, u32))>,
     metadata_runs: Vec<Range<usize>>,
 }
 
@@ -53,7 +54,7 @@ impl<'a> Index<'a> {
             metadata: Metadata::new(text, &chunks),
             definitions: chunks.iter().flat_map(|found| found.definitions.clone()).collect(),
             group_texts: groups().map(|(id, range, _)| (*id, range.clone())).collect(),
-            groups: groups().map(|&(id, _, traits)| (id, traits)).collect(),
+            groups: groups().map(|&(id, _, group)| (id, group)).collect(),
             metadata_runs: chunks.iter().flat_map(|found| found.metadata_runs.clone()).collect(),
         }
     }
@@ -62,11 +63,17 @@ impl<'a> Index<'a> {
     pub fn traits(&self, token: Token) -> Traits {
         match token {
             Token::Word(word) => Traits::from_keyword(word),
-            Token::Group(digits) => lexer::number(digits)
-                .and_then(|id| self.groups.get(&id).copied())
-                .unwrap_or_default(),
+            Token::Group(digits) => self.group(digits).0,
             _ => Traits::empty(),
         }
+    }
+
+    pub fn features(&self, token: Token) -> u32 {
+        if let Token::Group(digits) = token { self.group(digits).1 } else { 0 }
+    }
+
+    fn group(&self, digits: &[u8]) -> (Traits, u32) {
+        lexer::number(digits).and_then(|id| self.groups.get(&id).copied()).unwrap_or_default()
     }
 
     pub fn end_of_metadata_run(&self, start: usize) -> Option<usize> {
@@ -129,21 +136,26 @@ impl Found {
     }
 }
 
-fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, Traits)> {
+fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, (Traits, u32))> {
     let (Token::Word(b"attributes"), Token::Group(id), Token::Punct(b'='), Token::Punct(b'{')) =
         (lexer.token(), lexer.token(), lexer.token(), lexer.token())
     else {
         return None;
     };
     let start = lexer.offset();
-    let mut traits = Traits::empty();
+    let (mut traits, mut features) = (Traits::empty(), 0);
     loop {
         match lexer.token() {
             Token::Punct(b'}') => {
-                return Some((lexer::number(id)?, start..lexer.offset() - 1, traits));
+                return Some((lexer::number(id)?, start..lexer.offset() - 1, (traits, features)));
             }
             Token::End | Token::Group(_) => return None,
             Token::Word(word) => traits |= Traits::from_keyword(word),
+            Token::Text(b"target-features") => {
+                if let (Token::Punct(b'='), Token::Text(list)) = (lexer.token(), lexer.token()) {
+                    features = crate::hash_features(list.iter().copied());
+                }
+            }
             _ => {}
         }
     }
