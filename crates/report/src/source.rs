@@ -13,10 +13,10 @@ use crate::{Options, blocks, text};
 const TAB_WIDTH: usize = 8;
 
 #[derive(Clone, Copy, Default)]
-struct Heat {
-    count: Option<u64>,
-    frequency: Option<Rate>,
-    quality: Quality,
+pub struct Heat {
+    pub count: Option<u64>,
+    pub frequency: Option<Rate>,
+    pub quality: Quality,
 }
 
 impl Heat {
@@ -32,7 +32,7 @@ impl Heat {
 
 /// A line runs as often as its hottest block. Functions defined at one place, as the instances of
 /// a template are, add up.
-fn heat_by_line(rows: &[&BlockRow]) -> BTreeMap<u32, Heat> {
+pub fn heat_by_line(rows: &[&BlockRow]) -> BTreeMap<u32, Heat> {
     let mut by_function: BTreeMap<_, Heat> = BTreeMap::new();
     for row in rows {
         let heat = Heat { count: row.count, frequency: row.frequency, quality: row.quality };
@@ -54,7 +54,7 @@ fn heat_by_line(rows: &[&BlockRow]) -> BTreeMap<u32, Heat> {
     by_line
 }
 
-fn mark(quality: Quality) -> &'static str {
+pub fn mark(quality: Quality) -> &'static str {
     match quality {
         Quality::Exact => "",
         Quality::LowerBound => "≥",
@@ -83,7 +83,8 @@ fn trips(row: &LoopRow) -> String {
     format!("{}{entries}{trip}", mark(row.quality()))
 }
 
-fn expand_tabs(line: &str) -> String {
+/// The line is printable too.
+pub fn expand_tabs(line: &str) -> String {
     let mut parts = line.split('\t').map(text::printable);
     let first = parts.next().unwrap_or_default();
     parts.fold(first, |line, part| {

@@ -4,6 +4,7 @@ mod dot;
 mod layout;
 mod legend;
 mod palette;
+mod plan;
 mod shapes;
 mod svg;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 mod words;
 
 pub use dot::write_dot;
+pub use plan::Plan;
 pub use svg::write_svg;
 
 #[derive(Clone, Debug)]

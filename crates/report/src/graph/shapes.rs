@@ -1,6 +1,6 @@
 //! The SVG of boxes and arrows, which the graph and its legend share.
 
-use std::fmt::Arguments;
+use std::fmt::{self, Arguments};
 use std::io::{self, Write};
 
 use super::layout::{CORNER, Point, RING, Rect, Stroke};
@@ -36,27 +36,39 @@ pub fn block(
 
 pub fn stroke(stroke: &Stroke, out: &mut impl Write) -> io::Result<()> {
     let colour = palette::line(stroke.heat, stroke.is_back);
-    let width = palette::thickness(stroke.heat);
-    let (head, wing) = (6.0 + width, 2.8 + 0.9 * width);
-    let mut points = stroke.points.clone();
-    let Some(last) = points.last_mut() else { return Ok(()) };
-    let Point { x, y, .. } = *last;
-    if stroke.has_arrow {
-        // A thick line would blunt the tip.
-        last.y -= head - 1.0;
-    }
-    write!(out, r#"<path d=""#)?;
-    path(&points, out)?;
-    let dashes = dashes(stroke.heat);
-    writeln!(out, r#"" fill="none" stroke="{colour}" stroke-width="{width:.1}"{dashes}/>"#)?;
-    if stroke.has_arrow {
-        let base = 2.0 * wing;
-        writeln!(out, r#"<path d="M{x} {y}l-{wing:.1} -{head:.1}h{base:.1}z" fill="{colour}"/>"#)?;
-    }
-    Ok(())
+    let (width, dashes) = (palette::thickness(stroke.heat), dashes(stroke.heat));
+    let line = line(stroke);
+    write!(out, r#"<path d="{line}" fill="none" "#)?;
+    writeln!(out, r#"stroke="{colour}" stroke-width="{width:.1}"{dashes}/>"#)?;
+    arrow(stroke).map_or(Ok(()), |arrow| writeln!(out, r#"<path d="{arrow}" fill="{colour}"/>"#))
 }
 
-fn path(points: &[Point], out: &mut impl Write) -> io::Result<()> {
+fn arrow_length(stroke: &Stroke) -> f64 {
+    6.0 + palette::thickness(stroke.heat)
+}
+
+/// The path data of a stroke's head, if it has one.
+pub fn arrow(stroke: &Stroke) -> Option<String> {
+    let Point { x, y, .. } = stroke.points.last().filter(|_| stroke.has_arrow)?;
+    let (head, wing) = (arrow_length(stroke), 2.8 + 0.9 * palette::thickness(stroke.heat));
+    Some(format!("M{x} {y}l-{wing:.1} -{head:.1}h{:.1}z", 2.0 * wing))
+}
+
+/// The path data of a stroke, without its head.
+pub fn line(stroke: &Stroke) -> String {
+    let mut points = stroke.points.clone();
+    let Some(last) = points.last_mut() else { return String::new() };
+    if stroke.has_arrow {
+        // A thick line would blunt the tip.
+        last.y -= arrow_length(stroke) - 1.0;
+    }
+    let mut data = String::new();
+    // Writing to a string cannot fail.
+    _ = path(&points, &mut data);
+    data
+}
+
+fn path(points: &[Point], out: &mut impl fmt::Write) -> fmt::Result {
     write!(out, "M{} {}", points[0].x, points[0].y)?;
     for (index, pair) in points.windows(2).enumerate() {
         let (from, Point { x, y, is_curve }) = (pair[0], pair[1]);

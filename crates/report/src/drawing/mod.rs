@@ -1,5 +1,9 @@
 //! Says what the picture of a function's blocks shows.
 
+mod part;
+
+pub use part::Part;
+
 use llheat_hotness::{BlockRow, Rate};
 use llheat_outline::Quality;
 

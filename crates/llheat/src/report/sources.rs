@@ -1,0 +1,34 @@
+//! Reads the source files that counts name, where they were compiled.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use llheat_page::SourceText;
+
+use crate::inputs::{Reader, text};
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// When the newest file at or below `paths` was written. `None` for a pipe.
+pub fn last_written(paths: &[PathBuf]) -> Option<SystemTime> {
+    let paths = paths.iter().filter(|path| path.is_file() || path.is_dir());
+    let files = paths.flat_map(|path| Reader::new().files_below(path));
+    files.filter_map(|file| file.metadata().ok()?.modified().ok()).max()
+}
+
+/// The error is a few words on why not.
+pub fn read(path: &str, counted: Option<SystemTime>) -> Result<SourceText, String> {
+    let reason = |error: std::io::Error| error.kind().to_string().replace("entity", "file");
+    let metadata = fs::metadata(path).map_err(reason)?;
+    if !metadata.is_file() {
+        return Err("not a plain file".into());
+    } else if metadata.len() > MAX_FILE_BYTES {
+        return Err(format!("larger than {} MiB", MAX_FILE_BYTES >> 20));
+    }
+    let bytes = fs::read(path).map_err(reason)?;
+    Ok(SourceText {
+        text: String::from_utf8_lossy(&text::decode(&bytes)).into_owned(),
+        is_newer: metadata.modified().ok().zip(counted).is_some_and(|(it, counted)| it > counted),
+    })
+}

@@ -1,0 +1,79 @@
+//! Chooses the lines of a source file that go into the page, and checks that they are the ones
+//! that were compiled.
+
+use llheat_hotness::LoopRow;
+use llheat_report::{source, text};
+use serde::Serialize;
+
+use super::rows::keyword;
+use crate::limits::LINE_COLUMNS;
+
+/// Lines before and after each one that is wanted.
+const CONTEXT: usize = 6;
+/// A gap of no more lines than this is kept, so that a function is seldom torn apart.
+const SHORT_GAP: usize = 30;
+
+#[derive(Serialize)]
+pub struct Stretch {
+    /// The number of its first line.
+    first: usize,
+    lines: Vec<String>,
+}
+
+impl Stretch {
+    /// `lines` start at line `first`.
+    pub fn new(first: usize, lines: &[&str]) -> Self {
+        let shown = |line: &&str| text::fit(&source::expand_tabs(line), LINE_COLUMNS);
+        Self { first, lines: lines.iter().map(shown).collect() }
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.lines.iter().map(|line| line.len() + 1).sum()
+    }
+}
+
+/// `wanted` are rising line numbers, none past the end.
+pub fn around(lines: &[&str], wanted: impl Iterator<Item = u32>) -> Vec<Stretch> {
+    let mut ranges: Vec<(usize, usize)> = Vec::new();
+    for line in wanted.map(|line| line as usize) {
+        let (start, end) = (line.saturating_sub(CONTEXT + 1), lines.len().min(line + CONTEXT));
+        match ranges.last_mut() {
+            Some(last) if start <= last.1 + SHORT_GAP => last.1 = end,
+            _ => ranges.push((start, end)),
+        }
+    }
+    ranges.into_iter().map(|(start, end)| Stretch::new(start + 1, &lines[start..end])).collect()
+}
+
+/// A loop's position is that of its keyword, or of the macro that it came from. If a good part of
+/// a file's loops stand at no word, it is not the text that was compiled.
+pub fn has_moved(lines: &[&str], loops: &[&LoopRow]) -> bool {
+    let is_at_a_word = |row: &&LoopRow| {
+        keyword(row.statement)?;
+        let line = lines.get(row.site.line?.checked_sub(1)? as usize)?.as_bytes();
+        let at = row.site.column?.checked_sub(1)? as usize;
+        let is_letter =
+            |at: usize| line.get(at).is_some_and(|&it| it.is_ascii_alphabetic() || it == b'_');
+        // Columns count bytes, which decoding may have changed.
+        line.is_ascii().then(|| is_letter(at) && (at == 0 || !is_letter(at - 1)))
+    };
+    let checks: Vec<bool> = loops.iter().filter_map(is_at_a_word).collect();
+    4 * checks.iter().filter(|&&fits| !fits).count() > checks.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_lines_share_a_stretch() {
+        let lines = ["x"; 200];
+        let stretches = around(&lines, [2, 40, 120, 199].into_iter());
+        let spans: Vec<_> = stretches.iter().map(|it| (it.first, it.line_count())).collect();
+        assert_eq!(spans, [(1, 46), (114, 13), (193, 8)]);
+    }
+}

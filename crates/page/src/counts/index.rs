@@ -1,0 +1,95 @@
+//! Turns the names in rows into places in the page's lists, by which the views link to one another.
+
+use std::collections::BTreeSet;
+
+use llheat_hotness::{FunctionRow, Site};
+use llheat_outline::Program;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::values::Text;
+
+pub struct Index<'a> {
+    programs: FxHashMap<&'a str, usize>,
+    /// Sorted.
+    pub paths: Vec<&'a str>,
+    /// By program and symbol. Statics of several files may share one.
+    functions: FxHashMap<(&'a str, &'a str), Vec<(usize, &'a Site)>>,
+}
+
+/// Where a row's code is.
+#[derive(Serialize)]
+pub struct Place {
+    program: usize,
+    /// The place of its function, or the name of one that the page leaves out.
+    #[serde(rename = "fn")]
+    function: Reference,
+    file: Option<usize>,
+    line: Option<u32>,
+    column: Option<u32>,
+    system: bool,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Reference {
+    Listed(usize),
+    Named(Text),
+}
+
+impl<'a> Index<'a> {
+    pub fn new(programs: &'a [Program], rows: &[&'a FunctionRow]) -> Self {
+        let mut functions: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for (at, FunctionRow { site, .. }) in rows.iter().enumerate() {
+            functions.entry((&*site.program, &*site.symbol)).or_default().push((at, site));
+        }
+        let mut paths = BTreeSet::new();
+        for unit in programs.iter().flat_map(|program| &program.units) {
+            let mut has_code = vec![false; unit.files.len()];
+            for function in unit.functions.iter().map(|it| &it.function) {
+                let blocks = function.blocks.iter();
+                let positions = blocks.flat_map(|it| [it.position, it.terminator.position]);
+                let positions = positions.chain([function.position]).flatten();
+                positions.for_each(|at| has_code[at.file.0 as usize] = true);
+            }
+            let files = unit.files.iter().zip(has_code);
+            paths.extend(files.filter_map(|(file, has_code)| has_code.then_some(&*file.path)));
+        }
+        Self {
+            programs: programs.iter().enumerate().map(|(at, it)| (&*it.name, at)).collect(),
+            paths: paths.into_iter().collect(),
+            functions,
+        }
+    }
+
+    pub fn program(&self, site: &Site) -> usize {
+        self.programs[&*site.program]
+    }
+
+    pub fn file(&self, site: &Site) -> Option<usize> {
+        self.paths.binary_search(&site.file.as_deref()?).ok()
+    }
+
+    /// The function that `site` lies in. `None` if it is not listed, or cannot be told from another.
+    pub fn function(&self, site: &Site) -> Option<usize> {
+        match &self.functions.get(&(&*site.program, &*site.symbol))?[..] {
+            [(only, _)] => Some(*only),
+            several => {
+                let mut in_file = several.iter().filter(|(_, it)| it.file == site.file);
+                in_file.next().filter(|_| in_file.next().is_none()).map(|(at, _)| *at)
+            }
+        }
+    }
+
+    pub fn place(&self, site: &Site) -> Place {
+        let named = || Reference::Named(Text::from(&site.function));
+        Place {
+            program: self.program(site),
+            function: self.function(site).map_or_else(named, Reference::Listed),
+            file: self.file(site),
+            line: site.line,
+            column: site.column,
+            system: site.is_system,
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The part of the page that comes from counted or estimated programs.
+
+mod excerpt;
+mod graphs;
+mod index;
+mod rows;
+mod sources;
+
+use llheat_hotness::{BlockRow, FunctionRow, LoopRow, Work};
+use llheat_outline::{Program, Quality};
+use rayon::prelude::*;
+use serde::Serialize;
+
+pub use sources::SourceText;
+
+use crate::values::{Count, Text};
+use crate::{Notes, Topic};
+use graphs::Graph;
+use index::Index;
+use rows::{Function, Loop};
+use sources::{File, Listing};
+
+#[derive(Serialize)]
+pub struct Counts {
+    programs: Vec<Summary>,
+    /// This and `loops` come with the largest share of a program first.
+    functions: Vec<Function>,
+    loops: Vec<Loop>,
+    files: Vec<File>,
+    listings: Vec<Listing>,
+    graphs: Vec<Graph>,
+}
+
+/// Of all of a program's rows, whatever the tables leave out.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Summary {
+    name: Text,
+    hides_system: bool,
+    work: Option<Count>,
+    loop_work: Option<Count>,
+    /// The count of its hottest block.
+    max_count: Option<Count>,
+    functions: usize,
+    functions_run: Option<usize>,
+    loops: usize,
+    loops_run: Option<usize>,
+    /// The worst among the functions that have counts.
+    quality: &'static str,
+}
+
+/// One program's rows.
+struct Rows {
+    functions: Vec<FunctionRow>,
+    loops: Vec<LoopRow>,
+    blocks: Vec<BlockRow>,
+}
+
+impl Counts {
+    /// `read_source` gives the file at a path, or says why it cannot.
+    pub fn new(
+        programs: &[Program],
+        read_source: &dyn Fn(&str) -> Result<SourceText, String>,
+        notes: &mut Notes,
+    ) -> Self {
+        let rows: Vec<Rows> = programs.par_iter().map(Rows::new).collect();
+        let mut functions: Vec<&FunctionRow> = rows.iter().flat_map(|it| &it.functions).collect();
+        functions.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
+        notes.cut(Topic::Functions, "functions", &mut functions);
+        let mut loops: Vec<&LoopRow> = rows.iter().flat_map(|it| &it.loops).collect();
+        loops.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
+        notes.cut(Topic::Loops, "loops", &mut loops);
+        let blocks: Vec<&[BlockRow]> = rows.iter().map(|it| &it.blocks[..]).collect();
+
+        let index = Index::new(programs, &functions);
+        let (files, listings) = sources::collect(&blocks, &loops, &index, read_source, notes);
+        Self {
+            programs: programs.iter().zip(&rows).map(|(it, rows)| rows.summary(it)).collect(),
+            graphs: graphs::draw(&blocks, &loops, &index, notes),
+            functions: functions.par_iter().map(|row| Function::new(row, &index)).collect(),
+            loops: loops.par_iter().map(|row| Loop::new(row, &index)).collect(),
+            files,
+            listings,
+        }
+    }
+}
+
+/// Shares come first, so that a small program of a suite is not lost behind a large one.
+fn hotter(a: (Option<f64>, Work), b: (Option<f64>, Work)) -> std::cmp::Ordering {
+    b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)).then(b.1.compare(a.1))
+}
+
+impl Rows {
+    fn new(program: &Program) -> Self {
+        Self {
+            functions: llheat_hotness::function_rows(program),
+            loops: llheat_hotness::loop_rows(program),
+            blocks: llheat_hotness::block_rows(program),
+        }
+    }
+
+    fn summary(&self, program: &Program) -> Summary {
+        let counted = || self.functions.iter().filter(|row| row.entries.is_some());
+        let has_counts = counted().next().is_some();
+        let loop_counts = self.loops.iter().flat_map(|row| &row.counts);
+        let loop_work = self.loops.iter().filter_map(|row| row.work.counted());
+        Summary {
+            name: Text::from(&program.name),
+            hides_system: false,
+            work: has_counts.then(|| Count(counted().filter_map(|it| it.work.counted()).sum())),
+            loop_work: has_counts.then(|| Count(loop_work.sum())),
+            max_count: counted().filter_map(|row| row.max_count).max().map(Count::from),
+            functions: self.functions.len(),
+            functions_run: has_counts.then(|| counted().filter(|it| it.entries > Some(0)).count()),
+            loops: self.loops.len(),
+            loops_run: has_counts.then(|| loop_counts.filter(|it| it.entries > 0).count()),
+            quality: counted().map(|row| row.quality).max().unwrap_or(Quality::Estimated).name(),
+        }
+    }
+}

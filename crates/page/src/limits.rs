@@ -1,0 +1,15 @@
+//! What keeps a page small enough to attach and quick to open. The page names each limit it meets.
+
+/// Rows of one table. A browser's tallest element holds about 500,000.
+pub const TABLE_ROWS: usize = 200_000;
+
+/// Bytes of source text in all.
+pub const SOURCE_BYTES: usize = 8 << 20;
+/// A longer file gives only the stretches around code that ran.
+pub const WHOLE_FILE_LINES: usize = 5000;
+pub const LINE_COLUMNS: usize = 400;
+
+/// Functions whose graphs are drawn.
+pub const GRAPHS: usize = 200;
+/// A function is drawn with at most so many blocks, at each level of detail.
+pub const GRAPH_BLOCKS: [usize; 2] = [40, 200];
