@@ -160,10 +160,7 @@ impl Binary {
     /// that holds the code. Empty without debug information. For a return address, ask for the
     /// byte before it.
     pub fn frames(&self, address: LinkAddress) -> Vec<Frame<'_>> {
-        let info = self.debug_info.get_or_init(|| {
-            Some(DebugInfo::read(self.dwarf_file()?, &self.recorded_path, &self.search))
-        });
-        let mut frames = info.as_ref().map(|info| info.frames(address.0)).unwrap_or_default();
+        let mut frames = self.debug_info().map(|info| info.frames(address.0)).unwrap_or_default();
         // Line tables alone describe a function only if something was inlined into it, and then
         // without its linkage name.
         if let Some(outermost) = frames.last_mut().filter(|frame| !frame.has_linkage_name) {
@@ -174,9 +171,18 @@ impl Binary {
         frames
     }
 
+    pub(crate) fn is_from_gcc(&self, address: LinkAddress) -> bool {
+        self.debug_info().is_some_and(|info| info.is_from_gcc(address.0))
+    }
+
     /// What has kept `frames` from answering in full so far, such as a missing `.dwo` file.
     pub fn warnings(&self) -> Vec<String> {
         self.debug_info.get().and_then(Option::as_ref).map(DebugInfo::warnings).unwrap_or_default()
+    }
+
+    fn debug_info(&self) -> Option<&DebugInfo> {
+        let read = || Some(DebugInfo::read(self.dwarf_file()?, &self.recorded_path, &self.search));
+        self.debug_info.get_or_init(read).as_ref()
     }
 
     fn debug_file(&self) -> Option<&Elf> {

@@ -58,6 +58,7 @@ pub(crate) struct DebugInfo {
 struct Unit {
     lines: Lines,
     scopes: Scopes,
+    is_from_gcc: bool,
 }
 
 impl DebugInfo {
@@ -84,7 +85,7 @@ impl DebugInfo {
     }
 
     pub fn frames(&self, address: u64) -> Vec<Frame<'_>> {
-        let Some(Unit { lines, scopes }) = self.unit_at(address) else { return Vec::new() };
+        let Some(Unit { lines, scopes, .. }) = self.unit_at(address) else { return Vec::new() };
         let frame = |position: Position| Frame {
             file: lines.file(position.file),
             line: Some(position.line).filter(|&line| line != 0),
@@ -105,6 +106,10 @@ impl DebugInfo {
         }
         frames.extend(position.map(frame));
         frames
+    }
+
+    pub fn is_from_gcc(&self, address: u64) -> bool {
+        self.unit_at(address).is_some_and(|unit| unit.is_from_gcc)
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -143,7 +148,10 @@ impl DebugInfo {
             None
         });
         let scopes = split.map_or_else(|| Scopes::read(unit, &self.starts), Ok)?;
-        Ok(Unit { lines: Lines::read(unit)?, scopes })
+        let producer = unit.entry(unit.header.root_offset())?.attr_value(gimli::DW_AT_producer);
+        let producer = producer.and_then(|producer| unit.attr_string(producer).ok());
+        let is_from_gcc = producer.is_some_and(|producer| producer.starts_with(b"GNU"));
+        Ok(Unit { lines: Lines::read(unit)?, scopes, is_from_gcc })
     }
 }
 

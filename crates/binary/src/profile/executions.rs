@@ -7,6 +7,7 @@
 use llheat_flow::Node;
 use llheat_flow::repair::{self, Ending, Observation, Observed};
 
+use crate::code::Destination::{Address, Table};
 use crate::code::{Blocks, Code, Control, Instruction};
 use crate::{Binary, Function, LinkAddress};
 
@@ -30,6 +31,7 @@ pub struct Execution<'a> {
 
 pub struct Executions<'a> {
     pub entries: u64,
+    end: LinkAddress,
     /// By address, without padding.
     pub instructions: Vec<Execution<'a>>,
 }
@@ -55,12 +57,13 @@ impl<'a> Executions<'a> {
         let instructions =
             instructions.map(|(at, it)| execution(binary, &code, it, runs(blocks.node_of(at))));
         let entries = narrow(flow.edges[blocks.graph.outgoing(Node::ENTRY)[0]]).max(1);
-        Some(Self { entries, instructions: instructions.collect() })
+        Some(Self { entries, end: function.addresses.end, instructions: instructions.collect() })
     }
 
-    /// The index of the instruction that holds an address.
-    pub fn holding(&self, address: LinkAddress) -> Option<usize> {
-        self.instructions.partition_point(|it| it.address <= address).checked_sub(1)
+    pub fn holding(&self, address: LinkAddress) -> Option<&Execution<'a>> {
+        let before =
+            &self.instructions[..self.instructions.partition_point(|it| it.address <= address)];
+        before.last().filter(|_| address < self.end)
     }
 }
 
@@ -82,7 +85,6 @@ fn observed(code: &Code, blocks: &Blocks, weights: &[Option<f64>]) -> Observed {
 }
 
 fn execution<'a>(binary: &'a Binary, code: &Code, it: &Instruction, runs: u64) -> Execution<'a> {
-    use crate::code::Destination::{Address, Table};
     let is_call = match it.control {
         Control::Call(_) => true,
         Control::Jump(Address(to)) => !code.addresses.contains(&to),

@@ -1,0 +1,122 @@
+//! Finds the function that the user means.
+
+use std::cmp::Reverse;
+
+use llheat_binary::LinkAddress;
+use llheat_binary::annotation::{Heat, Name, Surroundings};
+use wildmatch::WildMatch;
+
+use super::sampled::{HotFunction, SYMFS_HELP, Sampled};
+use super::surroundings::Lookup;
+use crate::failure::Failure;
+
+/// How many other functions a message names.
+const LISTED: usize = 3;
+
+type Test<'a> = &'a dyn Fn(&Name) -> bool;
+
+pub fn function<'a>(
+    sampled: &'a Sampled,
+    wanted: Option<&str>,
+    lookup: &mut Lookup,
+    warnings: &mut Vec<String>,
+) -> Result<&'a HotFunction, Failure> {
+    let Some(wanted) = wanted else { return hottest(sampled, warnings) };
+    let address = wanted.strip_prefix("0x").and_then(|it| u64::from_str_radix(it, 16).ok());
+    let pattern = WildMatch::new(wanted);
+    let is_whole = |name: &Name| {
+        let is_last_part = |it: &str| it.strip_suffix(wanted).is_some_and(|it| it.ends_with("::"));
+        spellings(name).any(|it| it == wanted) || is_last_part(&name.short)
+    };
+    let is_part =
+        |name: &Name| spellings(name).any(|it| it.contains(wanted) || pattern.matches(it));
+    // A whole name wins, even an inlined one, so that `hash` does not bring `rehash`.
+    for test in [&is_whole as Test, &is_part] {
+        let matches = |hot: &&HotFunction| match address {
+            Some(address) => hot.addresses.contains(&LinkAddress(address)),
+            None => test(&lookup.function(hot)),
+        };
+        if let [first, others @ ..] =
+            &sampled.functions.iter().filter(matches).collect::<Vec<_>>()[..]
+        {
+            if !others.is_empty() {
+                let others = list(sampled, others.iter().copied(), lookup);
+                warnings.push(format!(
+                    "this is the hottest match for {wanted}; the others are {others}"
+                ));
+            }
+            return Ok(first);
+        }
+        if let Some((host, heat)) = hottest_host(sampled, test, lookup) {
+            let (name, share) = (lookup.function(host), sampled.percent(heat));
+            warnings.push(format!(
+                "{wanted} was inlined; this is {}, where it has {share} of the profile",
+                name.short
+            ));
+            return Ok(host);
+        }
+    }
+    let help = match sampled.functions.is_empty() {
+        true => SYMFS_HELP.into(),
+        false => format!("the hottest are {}", list(sampled, sampled.functions.iter(), lookup)),
+    };
+    Err(Failure::new(format!("no function that has samples matches {wanted}"), help))
+}
+
+/// Showing the best of the rest would mislead where the hottest may be in a file that is gone.
+fn hottest<'a>(
+    sampled: &'a Sampled,
+    warnings: &mut Vec<String>,
+) -> Result<&'a HotFunction, Failure> {
+    let first = sampled.functions.first();
+    let is_hotter = |heat: Heat| heat.period > first.map_or(0, |first| first.heat.period);
+    if sampled.unusable.first().is_some_and(|&(_, heat)| is_hotter(heat)) {
+        return Err(Failure::new(
+            "the hottest function may be in a binary that cannot be used",
+            SYMFS_HELP,
+        ));
+    }
+    if is_hotter(sampled.in_kernel) {
+        let share = sampled.percent(sampled.in_kernel);
+        warnings.push(format!("{share} of the samples are in the kernel, which is not annotated"));
+    }
+    first.ok_or_else(|| {
+        let help = "`llheat tree --flat` shows where they are";
+        Failure::new("no sample is in a function of a program or library", help)
+    })
+}
+
+fn spellings(name: &Name) -> impl Iterator<Item = &str> {
+    name.symbol.iter().chain([&name.full, &name.short]).map(String::as_str)
+}
+
+/// The function in which inlined code that passes the test has the most samples.
+fn hottest_host<'a>(
+    sampled: &'a Sampled,
+    test: Test,
+    lookup: &mut Lookup,
+) -> Option<(&'a HotFunction, Heat)> {
+    let heat_inlined = |hot: &'a HotFunction| {
+        let inside = hot.samples.iter().filter(|&&(address, _)| {
+            let frames = hot.binary.frames(address);
+            frames.iter().rev().skip(1).filter_map(|it| it.symbol).any(|it| test(&lookup.name(it)))
+        });
+        (hot, inside.map(|&(_, heat)| heat).sum::<Heat>())
+    };
+    let hosts = sampled.functions.iter().map(heat_inlined).filter(|(_, heat)| heat.samples > 0);
+    hosts.min_by_key(|(_, heat)| Reverse(heat.period))
+}
+
+/// With addresses, by which the instances of a template can be asked for.
+fn list<'a>(
+    sampled: &Sampled,
+    functions: impl ExactSizeIterator<Item = &'a HotFunction>,
+    lookup: &mut Lookup,
+) -> String {
+    let more = functions.len().checked_sub(LISTED).filter(|&more| more > 0);
+    let listed = functions.take(LISTED).map(|hot| {
+        let (name, share) = (lookup.function(hot), sampled.percent(hot.heat));
+        format!("{} ({share}, {})", name.short, hot.addresses.start)
+    });
+    listed.chain(more.map(|more| format!("and {more} more"))).collect::<Vec<_>>().join(", ")
+}

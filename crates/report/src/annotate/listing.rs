@@ -1,0 +1,182 @@
+//! The disassembly for people: shares, loops and arrows in the margin, and source lines between.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use anstyle::{AnsiColor, Style};
+use llheat_binary::annotation::{Annotation, Heat, Place, Row};
+use unicode_width::UnicodeWidthStr;
+
+use super::arrows::Arrows;
+use super::{Report, View, inline_chain, instruction, loop_name, position};
+use crate::terminal::{BOLD, CHART, DIM};
+use crate::{markdown, text};
+
+const CAPTION: &str =
+    "Shares are of this function. A sample tends to land just after the slow instruction.";
+const SHARE_WIDTH: usize = "100.0%".len();
+/// Text is cut to fit the terminal, but to no less than this.
+const LEAST_TEXT_WIDTH: usize = 40;
+
+struct Listing<'a> {
+    annotation: &'a Annotation,
+    width: Option<usize>,
+    has_colours: bool,
+    out: &'a mut dyn Write,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{BOLD}{}{BOLD:#}. {DIM}{CAPTION}{DIM:#}", text::printable(&report.title()))?;
+    Listing { annotation: report.annotation, width: report.width, has_colours: true, out }
+        .body(report)
+}
+
+pub fn write_markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut body = Vec::new();
+    Listing { annotation: report.annotation, width: None, has_colours: false, out: &mut body }
+        .body(report)?;
+    let body = String::from_utf8_lossy(&body);
+    // The fence must be longer than any run of backticks in the source.
+    let longest = body.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    writeln!(out, "**{}**. {CAPTION}\n", markdown::escape(&report.title()))?;
+    writeln!(out, "{fence}text\n{}{fence}", body.trim_start_matches('\n'))?;
+    report.warnings.iter().try_for_each(|it| writeln!(out, "\n> Warning: {}", markdown::escape(it)))
+}
+
+impl Listing<'_> {
+    fn body(&mut self, report: &Report) -> io::Result<()> {
+        let annotation = self.annotation;
+        if annotation.name.full != annotation.name.short {
+            self.line("", DIM, &annotation.name.full)?;
+        }
+        if report.view == View::Whole {
+            writeln!(self.out)?;
+            return self.stretch(0..annotation.rows.len());
+        }
+        let regions = annotation.regions();
+        let shown = &regions[..regions.len().min(report.limit())];
+        for region in shown {
+            let (first, last) =
+                (&annotation.rows[region.rows.start], &annotation.rows[region.rows.end - 1]);
+            let share = self.percent(region.heat);
+            writeln!(self.out)?;
+            self.line("", BOLD, &format!("{share} from {} to {}", first.address, last.address))?;
+            self.stretch(region.rows.clone())?;
+        }
+        let left = annotation.rows.len() - shown.iter().map(|it| it.rows.len()).sum::<usize>();
+        if left > 0 {
+            let heat: Heat = shown.iter().map(|region| region.heat).sum();
+            let share = text::percent(1.0 - annotation.share(heat));
+            let left = text::counted(left, "more instructions");
+            let more =
+                if shown.len() < regions.len() { "--top N shows more regions, " } else { "" };
+            writeln!(self.out)?;
+            self.line("", DIM, &format!("and {left}, with {share} ({more}--all shows all)"))?;
+        }
+        Ok(())
+    }
+
+    fn stretch(&mut self, stretch: Range<usize>) -> io::Result<()> {
+        let annotation = self.annotation;
+        let arrows = Arrows::new(&annotation.rows, stretch.clone());
+        let rows = &annotation.rows[stretch.clone()];
+        let address_width = rows.last().map_or(0, |row| format!("{:x}", row.address.0).len());
+        let loop_width =
+            rows.iter().filter_map(|row| row.in_loop).max().map_or(0, |it| loop_name(it).len() + 1);
+        let indent = " ".repeat(SHARE_WIDTH + 2 + address_width + 1 + loop_width);
+        let mut introduced = vec![false; annotation.loops.len()];
+        for (at, row) in rows.iter().enumerate() {
+            let margin = format!("{indent}{} ", arrows.above(at));
+            self.introduce_loops(&margin, row, &mut introduced)?;
+            self.source(&margin, &row.frames, at.checked_sub(1).map(|at| &*rows[at].frames))?;
+
+            let share = if row.heat.samples > 0 { self.percent(row.heat) } else { String::new() };
+            let heat = self.style(heat_style(annotation.share(row.heat)));
+            let (chart, in_loop) =
+                (self.style(CHART), row.in_loop.map(loop_name).unwrap_or_default());
+            let code = self.fit(indent.len() + arrows.width() + 1, &instruction(row));
+            writeln!(
+                self.out,
+                "{heat}{share:>SHARE_WIDTH$}{heat:#}  {:address_width$x} {chart}{in_loop:loop_width$}{}{chart:#} {heat}{code}{heat:#}",
+                row.address.0,
+                arrows.at(at),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Says each loop's share before the first of its rows that is shown.
+    fn introduce_loops(
+        &mut self,
+        margin: &str,
+        row: &Row,
+        introduced: &mut [bool],
+    ) -> io::Result<()> {
+        let Annotation { loops, rows, .. } = self.annotation;
+        let around = std::iter::successors(row.in_loop, |&it| loops[it].parent);
+        let new: Vec<usize> = around.take_while(|&it| !introduced[it]).collect();
+        for index in new.into_iter().rev() {
+            introduced[index] = true;
+            let it = &loops[index];
+            let inside = it.parent.map(|it| format!(" in {}", loop_name(it))).unwrap_or_default();
+            let (name, share) = (loop_name(index), self.percent(it.heat));
+            let (size, header) =
+                (text::counted(it.instructions, "instructions"), rows[it.header].address);
+            self.line(
+                margin,
+                CHART.bold(),
+                &format!("loop {name}{inside}: {share}, {size}, head at {header}"),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Writes what differs from the row before.
+    fn source(
+        &mut self,
+        margin: &str,
+        frames: &[Place],
+        before: Option<&[Place]>,
+    ) -> io::Result<()> {
+        let Some(place) = frames.first() else { return Ok(()) };
+        let before = before.unwrap_or_default();
+        let chain = inline_chain(frames);
+        let is_new_chain = chain != inline_chain(before);
+        if is_new_chain || before.first().map(position) != Some(position(place)) {
+            let source = place.source.as_deref().unwrap_or_default();
+            self.line(margin, DIM, format!("; {}  {source}", position(place)).trim_end())?;
+        }
+        if is_new_chain && !chain.is_empty() {
+            self.line(margin, DIM, &format!(";   in {chain}"))?;
+        }
+        Ok(())
+    }
+
+    fn line(&mut self, margin: &str, style: Style, text: &str) -> io::Result<()> {
+        let (chart, style, text) =
+            (self.style(CHART), self.style(style), self.fit(margin.width(), text));
+        writeln!(self.out, "{chart}{margin}{chart:#}{style}{text}{style:#}")
+    }
+
+    fn fit(&self, margin: usize, text: &str) -> String {
+        let room = self.width.map(|all| all.saturating_sub(margin).max(LEAST_TEXT_WIDTH));
+        text::fit(&text::printable(text), room.unwrap_or(usize::MAX))
+    }
+
+    fn style(&self, style: Style) -> Style {
+        if self.has_colours { style } else { Style::new() }
+    }
+
+    fn percent(&self, heat: Heat) -> String {
+        text::percent(self.annotation.share(heat))
+    }
+}
+
+fn heat_style(share: f64) -> Style {
+    match share {
+        0.1.. => AnsiColor::Red.on_default().bold(),
+        0.01.. => AnsiColor::Yellow.on_default(),
+        _ => Style::new(),
+    }
+}
