@@ -10,10 +10,10 @@ use super::header::Header;
 use super::maps::Maps;
 use super::model::*;
 use super::sample::Sample;
+use crate::profile::KERNEL;
 use crate::unwind::{Memory, Registers, Step, Tables};
 use crate::{Binaries, Id, StackId};
 
-pub const KERNEL: &str = "[kernel.kallsyms]";
 /// From here upwards, the entries of a chain are markers that say whose addresses follow.
 const FIRST_MARKER: u64 = -4095i64 as u64;
 const KERNEL_MARKER: u64 = -128i64 as u64;

@@ -8,12 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::Error;
 use super::bytes::Bytes;
-use super::chain::{KERNEL, Moment, Walker};
+use super::chain::{Moment, Walker};
 use super::header::Header;
 use super::maps::{Mapping, Maps};
 use super::model::*;
 use super::records::{Kind, Record};
 use super::sample::Sample;
+use crate::profile::KERNEL;
 use crate::{Id, StackId};
 
 const MODE_BITS: u16 = 7;

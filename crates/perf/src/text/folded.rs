@@ -1,0 +1,87 @@
+//! Folded stacks: `main;parse;lex 120`.
+
+use rustc_hash::FxHashMap;
+
+use super::{Options, Read, Skipped, content, function};
+use crate::{FunctionId, Kind, Profile, Unit, Weight};
+
+/// Where counts have fractions, they are kept in parts of this size.
+const PARTS: f64 = 1e6;
+
+fn split(line: &str) -> Option<(&str, &str)> {
+    let (stack, count) = line.trim().rsplit_once([' ', '\t'])?;
+    let (whole, fraction) = count.split_once('.').unwrap_or((count, "0"));
+    let is_digits = |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit());
+    (is_digits(whole) && is_digits(fraction)).then_some((stack.trim_end(), count))
+}
+
+pub fn is_line(line: &str) -> bool {
+    // Other formats also have lines that end in a number.
+    let is_stack =
+        |stack: &str| stack.contains(';') || !stack.contains([' ', '\t']) && !stack.ends_with(':');
+    split(line).is_some_and(|(stack, _)| is_stack(stack) && !stack.starts_with(';'))
+}
+
+pub fn read(text: &str, options: &Options) -> Read {
+    let has_fractions = content(text).filter_map(|it| split(it.1)).any(|it| it.1.contains('.'));
+    let mut profile = Profile::default();
+    profile.unit = if has_fractions { Unit::Relative } else { Unit::Count };
+    profile.counts_samples = !has_fractions;
+    let weight = |count: &str| match has_fractions {
+        true => count
+            .parse()
+            .ok()
+            .map(|it: f64| Weight { period: (it * PARTS).round() as u64, samples: 0 }),
+        false => count.parse().ok().map(|period| Weight { period, samples: period }),
+    };
+    let mut known: FxHashMap<&str, FunctionId> = FxHashMap::default();
+    let (mut frames, mut skipped) = (Vec::new(), Skipped::default());
+    for (number, line) in content(text) {
+        let Some((stack, weight)) = split(line).and_then(|it| Some((it.0, weight(it.1)?))) else {
+            skipped.add(number);
+            continue;
+        };
+        frames.clear();
+        for name in names(stack) {
+            let id = *known.entry(name).or_insert_with(|| intern(name, options, &mut profile));
+            frames.extend(
+                (options.inline_frames || profile.functions[id].kind != Kind::Inlined)
+                    .then_some(id),
+            );
+        }
+        if !weight.is_zero() {
+            profile.total += weight;
+            profile.add(&frames, weight);
+        }
+    }
+    let warnings = skipped.warning("a stack and a count").into_iter().collect();
+    Read { profiles: vec![(profile, warnings)], ..Read::default() }
+}
+
+/// Rust's `[u8; 4]` has a semicolon of its own, and always a space and a digit after it.
+fn names(mut stack: &str) -> impl Iterator<Item = &str> {
+    let next = move || {
+        let is_border = |&at: &usize| {
+            !matches!(stack.as_bytes()[at + 1..], [b' ', b'0'..=b'9' | b'A'..=b'Z', ..])
+        };
+        let end = memchr::memchr_iter(b';', stack.as_bytes()).find(is_border);
+        let name = &stack[..end.unwrap_or(stack.len())];
+        let had_any = !stack.is_empty();
+        stack = end.map_or("", |end| &stack[end + 1..]);
+        had_any.then_some(name.trim())
+    };
+    std::iter::from_fn(next).filter(|name| !name.is_empty())
+}
+
+/// Collapsing scripts mark inlined, kernel and generated functions by a suffix.
+fn intern(name: &str, options: &Options, profile: &mut Profile) -> FunctionId {
+    let cut = profile.cut();
+    let function = match name.rsplit_once("_[") {
+        _ if *profile.functions[cut].name == *name => return cut,
+        Some((name, "i]")) => function(&format!("{name} (inlined)"), None, options),
+        Some((name, "k]")) => function(name, Some(crate::profile::KERNEL), options),
+        Some((name, "j]")) => function(name, None, options),
+        _ => function(name, None, options),
+    };
+    profile.functions.intern(function)
+}

@@ -1,0 +1,113 @@
+//! Reads the profiles that come as text.
+
+mod folded;
+mod outline;
+mod report;
+mod script;
+
+use crate::data::Thread;
+use crate::{Function, Kind, Profile, Split};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Folded,
+    Script,
+    /// `perf report --stdio`, or a piece of its interactive screen.
+    Report,
+}
+
+pub struct Options<'a> {
+    pub takes: &'a dyn Fn(&Thread) -> bool,
+    pub split: Split,
+    pub inline_frames: bool,
+    pub demangle: fn(&str) -> String,
+}
+
+#[derive(Default)]
+pub struct Read {
+    /// One for each event, with the warnings about it.
+    pub profiles: Vec<(Profile, Vec<String>)>,
+    /// Only `perf script` names them.
+    pub threads: Vec<Thread>,
+}
+
+/// How many lines tell the format.
+const TELLING_LINES: usize = 200;
+
+impl Format {
+    /// `text` may be only the beginning.
+    pub fn of(text: &str) -> Option<Self> {
+        let lines: Vec<&str> = content(text).map(|line| line.1).take(TELLING_LINES).collect();
+        let count = |test: fn(&str) -> bool| lines.iter().filter(|line| test(line)).count();
+        match () {
+            () if count(folded::is_line) * 2 > lines.len() && count(script::is_line) == 0 => {
+                Some(Self::Folded)
+            }
+            () if count(outline::is_line) > 0 => Some(Self::Report),
+            () if count(script::is_line) * 3 > lines.len() => Some(Self::Script),
+            () => None,
+        }
+    }
+
+    pub fn read(self, text: &str, options: &Options) -> Read {
+        match self {
+            Self::Folded => folded::read(text, options),
+            Self::Script => script::read(text, options),
+            Self::Report => report::read(text, options),
+        }
+    }
+}
+
+/// Numbered lines, without empty ones, comments and the fences of Markdown.
+fn content(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines()).filter(|(_, line)| !is_filler(line))
+}
+
+fn is_filler(line: &str) -> bool {
+    let line = line.trim_start();
+    line.is_empty() || line.starts_with('#') || line.starts_with("```")
+}
+
+/// A function as perf prints it. `binary` may be a path.
+fn function(name: &str, binary: Option<&str>, options: &Options) -> Function {
+    let binary = binary.map(|path| path.rsplit('/').next().unwrap_or(path));
+    let is_address = name == "0" || name.strip_prefix("0x").is_some_and(is_hex);
+    let (name, kind) = match name.strip_suffix(" (inlined)") {
+        Some(name) => ((options.demangle)(name), Kind::Inlined),
+        None if is_address || name.starts_with('[') && name.ends_with(']') => {
+            (name.into(), Kind::Unnamed)
+        }
+        None => ((options.demangle)(name), Kind::Named),
+    };
+    Function { binary: binary.map(Into::into), ..Function::new(&name, kind) }
+}
+
+fn is_hex(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The lines that could not be read.
+#[derive(Default)]
+struct Skipped {
+    first: usize,
+    count: usize,
+}
+
+impl Skipped {
+    fn add(&mut self, line: usize) {
+        self.first = if self.count == 0 { line } else { self.first };
+        self.count += 1;
+    }
+
+    fn warning(&self, expected: &str) -> Option<String> {
+        let Self { first, count } = self;
+        match count {
+            0 => None,
+            1 => Some(format!("line {first} is not {expected}, and is left out")),
+            _ => Some(format!(
+                "line {first} and {} more are not {expected}, and are left out",
+                count - 1
+            )),
+        }
+    }
+}
