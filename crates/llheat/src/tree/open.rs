@@ -151,11 +151,16 @@ pub fn perf_data(path: &Path, choice: &Choice, depth: Depth) -> Result<Opened, F
 
 /// The `perf.data` of a folder, else the one profile that is below it.
 fn only_profile_in(folder: &Path) -> Result<PathBuf, Failure> {
+    const TELLING_BYTES: u64 = 64 << 10;
     if folder.join("perf.data").is_file() {
         return Ok(folder.join("perf.data"));
     }
     let mut files = crate::inputs::Reader::new().files_below(folder);
-    files.retain(|file| Input::open(file).is_ok_and(|mut it| it.is_perf_data()));
+    files.retain(|path| {
+        let mut start = Vec::new();
+        let read = File::open(path).and_then(|it| it.take(TELLING_BYTES).read_to_end(&mut start));
+        read.is_ok() && super::load::is_perf_input(&start)
+    });
     match &files[..] {
         [file] => Ok(file.clone()),
         [] => Err(Failure::new(format!("{} holds no profile", folder.display()), RECORD_HELP)),

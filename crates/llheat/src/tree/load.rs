@@ -1,0 +1,125 @@
+//! From a path to a profile of named stacks, whatever kind of perf input it is.
+
+use std::io::Read;
+use std::path::Path;
+
+use llheat_hotness::names::demangle;
+use llheat_perf::data::{self, CallGraph, Depth};
+use llheat_perf::naming::{self, Gaps};
+use llheat_perf::text::{self, Format};
+use llheat_perf::{Profile, Split};
+use llheat_report::text::percent;
+
+use super::open::{Choice, Input, Opened, RECORD_HELP, no_thread_matches};
+use crate::failure::Failure;
+use crate::inputs::text::decode_ir;
+
+/// A gap that is smaller is in the JSON, but not worth a warning.
+const NOTABLE_SHARE: f64 = 0.005;
+
+#[derive(Clone, Copy)]
+pub struct Detail {
+    pub inline_frames: bool,
+    /// For `Profile::by_pass`: whether to name the passes of a stripped compiler.
+    pub classes: bool,
+    pub split: Split,
+}
+
+impl Default for Detail {
+    fn default() -> Self {
+        Self { inline_frames: true, classes: false, split: Split::None }
+    }
+}
+
+pub struct Loaded {
+    /// With whole names. `simplified` gives what `tree` shows.
+    pub profile: Profile,
+    /// The share of all samples that perf lost, if the input tells.
+    pub lost: Option<f64>,
+    /// They have not been printed.
+    pub warnings: Vec<String>,
+}
+
+/// Whether a file that begins so is a perf.data, `perf script` output, folded stacks or a report.
+/// 64 KB are enough to tell.
+pub fn is_perf_input(start: &[u8]) -> bool {
+    data::is_perf_data(start) || Format::of(&String::from_utf8_lossy(&decode_ir(start))).is_some()
+}
+
+/// `path` is a file, a folder or `-`.
+pub fn load(path: &Path, choice: &Choice, detail: Detail) -> Result<Loaded, Failure> {
+    let mut input = Input::open(path)?;
+    if input.is_perf_data() {
+        let name = input.name.clone();
+        return Ok(of_recording(&name, input.read(choice, Depth::Stacks)?, detail));
+    }
+    let Input { name, mut file, .. } = input;
+    let mut bytes = Vec::new();
+    let loaded = file.read_to_end(&mut bytes).map_err(|it| (it.to_string(), RECORD_HELP.into()));
+    let loaded =
+        loaded.and_then(|_| of_text(&String::from_utf8_lossy(&decode_ir(&bytes)), choice, detail));
+    let mut loaded =
+        loaded.map_err(|(what, help)| Failure::new(format!("{name}: {what}"), help))?;
+    loaded.warnings.iter_mut().for_each(|warning| *warning = format!("{name}: {warning}"));
+    Ok(loaded)
+}
+
+fn of_recording(name: &str, opened: Opened, detail: Detail) -> Loaded {
+    let Opened { recording, event, mut binaries, lost, mut warnings } = opened;
+    let Detail { inline_frames, classes, split } = detail;
+    let options = naming::Options { inline_frames, classes, split, demangle };
+    let (profile, gaps) = naming::profile(&recording, &event, &mut binaries, options);
+    if event.call_graph == CallGraph::None {
+        warnings.push(format!("{name}: it has no call stacks; `llheat record` records them"));
+    }
+    warnings.extend(gap_warnings(name, gaps));
+    Loaded { profile, lost: Some(lost), warnings }
+}
+
+fn gap_warnings(name: &str, gaps: Gaps) -> Vec<String> {
+    let files = gaps.files.iter().map(|(why, share)| {
+        format!("{why}, so its frames have no names, on {} of the stacks", percent(*share))
+    });
+    let mut warnings: Vec<String> = files.chain(gaps.notes).collect();
+    let cuts = [
+        (gaps.too_deep, "perf kept only the top of the stack; `llheat record` keeps 64 KB"),
+        (gaps.no_unwind_table, "a binary or its unwind table is missing"),
+        (gaps.no_frame_pointer, "the code keeps no frame pointers; `llheat record` needs none"),
+    ];
+    for (share, why) in cuts.into_iter().filter(|cut| cut.0 >= NOTABLE_SHARE) {
+        let share = percent(share);
+        warnings.push(format!(
+            "{name}: {share} of the stacks are cut, and their callers' totals too low, as {why}"
+        ));
+    }
+    warnings
+}
+
+/// An error is what is wrong, and what to do.
+fn of_text(text: &str, choice: &Choice, detail: Detail) -> Result<Loaded, (String, String)> {
+    let kinds = "it is no perf.data, `perf script` output, folded stacks or `perf report` tree";
+    let format = Format::of(text).ok_or((kinds.into(), RECORD_HELP.into()))?;
+    if format != Format::Script && (choice.filters_threads() || detail.split != Split::None) {
+        let help = "choose or split them in a perf.data or in `perf script` output";
+        return Err(("it does not tell processes and threads apart".into(), help.into()));
+    }
+    let (Detail { inline_frames, split, .. }, takes) = (detail, &|it: &_| choice.takes(it));
+    let mut read = format.read(text, &text::Options { takes, split, inline_frames, demangle });
+    read.profiles.retain(|(profile, _)| profile.has_stacks() || !profile.listed.is_empty());
+    if read.profiles.is_empty() && !read.threads.is_empty() {
+        return Err(no_thread_matches(&read.threads));
+    }
+    let events = read.profiles.iter().map(|it| it.0.event.as_deref().unwrap_or("an unnamed event"));
+    let (at, several) =
+        choice.pick(&events.collect::<Vec<_>>()).map_err(|it| (it, RECORD_HELP.into()))?;
+    let (profile, mut warnings) = read.profiles.swap_remove(at);
+    warnings.extend(several);
+    let cut = profile.cut_share();
+    if cut >= NOTABLE_SHARE {
+        warnings.push(format!(
+            "{} of the stacks are cut, and their callers' totals too low",
+            percent(cut)
+        ));
+    }
+    Ok(Loaded { profile, lost: None, warnings })
+}
