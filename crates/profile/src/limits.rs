@@ -9,8 +9,8 @@ pub const MAX_INLINE_DEPTH: usize = 500;
 /// How many records of a raw profile may share a counter, on average. Weak functions do.
 pub const MAX_COUNTER_SHARING: usize = 64;
 
-/// How many times longer a sample profile's contexts may be when spelled out than its sections.
-pub const MAX_CONTEXT_GROWTH: usize = 1024;
+/// Of all of a sample profile's calling contexts, spelled out.
+pub const MAX_CONTEXT_BYTES: usize = 2 << 30;
 
 /// The indexed format has one byte for the number of values at a site.
 pub const MAX_VALUES_AT_A_SITE: usize = 255;

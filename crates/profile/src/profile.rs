@@ -69,6 +69,14 @@ impl Profile {
         }
     }
 
+    /// The oldest LLVM whose binary form loses nothing of it. All later ones read that form too.
+    pub fn oldest_llvm(&self) -> u32 {
+        match self {
+            Self::Instrumented(profile) => instrumented::indexed::oldest_llvm(profile),
+            Self::Samples(profile) => profile.oldest_llvm(),
+        }
+    }
+
     /// The bytes of a file. What the encoding has no room for is told in `warnings`.
     pub fn encode(
         &self,

@@ -1,9 +1,7 @@
 //! Sums profiles of one kind. The result does not depend on their order, nor on how they were
 //! shared out among partial sums.
 
-use crate::instrumented::Totals;
-use crate::sample::Samples;
-use crate::{Kind, Profile};
+use crate::{Kind, Profile, instrumented, sample};
 
 /// The caller's number for an input. Where inputs disagree, the lower number wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,8 +50,8 @@ pub struct Sum {
     families: Vec<(Source, Family)>,
     /// Stands for the sum if no input has a function. It has no say in the family.
     empty: Option<(Source, Profile)>,
-    totals: Totals,
-    samples: Samples,
+    totals: instrumented::Totals,
+    samples: sample::Totals,
 }
 
 impl Sum {
@@ -65,7 +63,7 @@ impl Sum {
         self.note_family((source, Family::of(&profile)));
         match profile {
             Profile::Instrumented(profile) => self.totals.add(profile, weight, source),
-            Profile::Samples(profile) => self.samples.add(profile, weight),
+            Profile::Samples(profile) => self.samples.add(profile, weight, source),
         }
     }
 
@@ -73,7 +71,7 @@ impl Sum {
         other.families.into_iter().for_each(|family| self.note_family(family));
         other.empty.into_iter().for_each(|empty| self.note_empty(empty));
         self.totals.absorb(other.totals);
-        self.samples.add(other.samples, 1);
+        self.samples.absorb(other.samples);
     }
 
     fn note_empty(&mut self, empty: (Source, Profile)) {

@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
-use llheat_profile::Foreign;
-use llheat_profile::Format;
+use llheat_profile::{Foreign, Format};
 use rayon::prelude::*;
 
 use crate::failure::Failure;
@@ -15,16 +14,42 @@ use crate::inputs::{Reader, STDIN, text};
 /// Enough for comments, and for the long names that a text profile may open with.
 const HEAD_BYTES: u64 = 16 << 10;
 
+#[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
     /// What its counts are multiplied by.
     pub weight: u64,
+    pub origin: Origin,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Named,
+    /// In a folder, as a run left it.
+    FoundRaw,
+    /// In a folder, and already the sum of some runs.
+    FoundMerged,
+}
+
+impl Input {
+    pub fn name(&self) -> String {
+        match self.path == Path::new(STDIN) {
+            true => "standard input".into(),
+            false => self.path.display().to_string(),
+        }
+    }
+}
+
+/// Nothing is used up: standard input keeps what it has buffered, and other pipes are left alone.
+/// Whoever reads the whole file reports what is wrong with it.
 pub fn head(path: &Path) -> Vec<u8> {
+    if path == Path::new(STDIN) {
+        return io::stdin().lock().fill_buf().map(<[u8]>::to_vec).unwrap_or_default();
+    }
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    // Whoever reads the whole file reports what is wrong with it.
-    _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+    if path.is_file() {
+        _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+    }
     head
 }
 
@@ -33,46 +58,57 @@ pub fn format_of(head: &[u8]) -> Option<Format> {
 }
 
 /// A file of such a name that is no profile is damaged, and must not go missing in silence.
-pub fn is_named_as_profile(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "profraw" || it == "profdata" || it == "proftext")
+pub fn format_by_name(path: &Path) -> Option<Format> {
+    match path.extension()?.to_str()? {
+        "profraw" => Some(Format::Raw),
+        "profdata" => Some(Format::Indexed),
+        "proftext" => Some(Format::Text),
+        _ => None,
+    }
 }
 
-/// Whether a search takes it. gcov's files are no business of ours unless the user names them.
-pub fn is_profile(file: &Path) -> bool {
-    is_named_as_profile(file)
-        || format_of(&head(file)).is_some_and(|it| it != Format::Foreign(Foreign::Gcov))
+/// `None` if a search passes over it, as it does over the files of gcov.
+pub fn origin_in_folder(file: &Path) -> Option<Origin> {
+    match format_of(&head(file)).or_else(|| format_by_name(file))? {
+        Format::Foreign(Foreign::Gcov) => None,
+        Format::Raw => Some(Origin::FoundRaw),
+        _ => Some(Origin::FoundMerged),
+    }
+}
+
+pub fn is_folder(path: &Path) -> bool {
+    path != Path::new(STDIN) && path.is_dir()
 }
 
 /// A file that the user names is taken whatever it holds, and as often as it is named, as
-/// llvm-profdata takes it. One that a search finds is taken once, and only if it is a profile.
-pub fn find<'a>(
-    paths: impl IntoIterator<Item = (&'a Path, u64)>,
-    reader: &mut Reader,
-) -> Vec<Input> {
-    let paths: Vec<_> = paths.into_iter().collect();
-    let is_folder = |path: &Path| path != Path::new(STDIN) && path.is_dir();
+/// llvm-profdata takes it. One that a search finds is taken once, and only if it is a profile
+/// other than the `output`.
+pub fn find(paths: &[(&Path, u64)], output: Option<&Path>, reader: &mut Reader) -> Vec<Input> {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let mut seen = HashSet::new();
     if paths.iter().any(|it| is_folder(it.0)) {
-        seen.extend(paths.iter().map(|it| identity(it.0)));
+        seen.extend(paths.iter().map(|it| it.0).chain(output).map(identity));
     }
     let mut inputs = Vec::new();
-    for (path, weight) in paths {
+    for &(path, weight) in paths {
         if !is_folder(path) {
-            inputs.push(Input { path: path.into(), weight });
+            inputs.push(Input { path: path.into(), weight, origin: Origin::Named });
             continue;
         }
-        let files: Vec<PathBuf> =
-            reader.files_below(path).into_par_iter().filter(|file| is_profile(file)).collect();
-        if files.is_empty() {
+        let take = |path: PathBuf| {
+            let origin = origin_in_folder(&path)?;
+            Some((identity(&path), Input { path, weight, origin }))
+        };
+        let found: Vec<_> = reader.files_below(path).into_par_iter().filter_map(take).collect();
+        let output = output.map(identity);
+        if found.iter().all(|it| Some(&it.0) == output.as_ref()) {
             reader.fail(Failure::new(
-                format!("{} holds no LLVM profile", path.display()),
+                format!("{} holds no LLVM profile to read", path.display()),
                 "run a program built with -fprofile-generate or -fprofile-instr-generate; \
                  LLVM_PROFILE_FILE says where it writes",
             ));
         }
-        let new = files.into_iter().filter(|file| seen.insert(identity(file)));
-        inputs.extend(new.map(|path| Input { path, weight }));
+        inputs.extend(found.into_iter().filter_map(|(id, it)| seen.insert(id).then_some(it)));
     }
     inputs
 }

@@ -1,23 +1,30 @@
 //! LLVM's profiles as inputs and outputs.
 
+mod claim;
 mod find;
+mod load;
+mod programs;
+mod rows;
 mod sum;
+mod table;
 
 use std::path::{Path, PathBuf};
 
-pub use find::{Input, find};
+pub use claim::{Rivals, are_profiles};
+pub use find::find;
 use llheat_profile::{Encoding, Profile};
 pub use sum::{Summed, sum};
+pub use table::functions;
 
-use crate::failure::{Failure, Status};
-use crate::functions::Functions;
+use crate::failure::Failure;
 use crate::inputs::Reader;
 use crate::output;
 
 /// The sum of the profiles in these files and folders. A file that cannot be read is reported to
 /// `reader` and left out. `None` if that leaves nothing; an error if their kinds do not mix.
 pub fn read(paths: &[PathBuf], reader: &mut Reader) -> Result<Option<Summed>, Failure> {
-    let inputs = find(paths.iter().map(|path| (path.as_path(), 1)), reader);
+    let paths: Vec<_> = paths.iter().map(|path| (path.as_path(), 1)).collect();
+    let inputs = find(&paths, None, reader);
     sum(&inputs, reader)
 }
 
@@ -36,9 +43,4 @@ pub fn write_as(
         .map_err(|error| Failure::new(&error, error.help))?;
     output::to_file(path, |out| out.write_all(&bytes))?;
     Ok(warnings)
-}
-
-/// `None` if the inputs are not profiles.
-pub fn functions(_: &Functions) -> Result<Option<Status>, Failure> {
-    Ok(None)
 }

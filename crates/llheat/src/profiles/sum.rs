@@ -1,16 +1,14 @@
 //! Reads and sums profiles in parallel, with one file and one partial sum for each core.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use llheat_profile::{Conflict, Format, Profile, Source, Sum};
+use llheat_profile::{Conflict, Profile, Source, Sum};
 use rayon::prelude::*;
 
-use super::Input;
+use super::find::{Input, Origin};
+use super::load::Loader;
 use crate::failure::{Failure, progress_bar};
-use crate::inputs::{Reader, STDIN, text};
+use crate::inputs::Reader;
 
 pub struct Summed {
     pub profile: Profile,
@@ -23,26 +21,21 @@ pub struct Summed {
 /// One core's share of the work.
 #[derive(Default)]
 struct Worker {
-    reader: llheat_profile::Reader,
-    bytes: Vec<u8>,
+    loader: Loader,
     sum: Sum,
     failures: Vec<(Source, Failure)>,
     empty_files: Vec<Source>,
 }
 
-fn name(path: &Path) -> String {
-    if path == Path::new(STDIN) { "standard input".into() } else { path.display().to_string() }
-}
-
 /// A file that cannot be read is reported to `reader`, and none of it is counted.
 pub fn sum(inputs: &[Input], reader: &mut Reader) -> Result<Option<Summed>, Failure> {
     let Worker { sum, mut failures, empty_files, .. } = read_all(inputs);
-    let name_of = |source: Source| name(&inputs[source.0].path);
+    let name_of = |source: Source| inputs[source.0].name();
     let files = inputs.len() - failures.len() - empty_files.len();
     failures.sort_by_key(|failure| failure.0);
     failures.into_iter().for_each(|failure| reader.fail(failure.1));
 
-    let mut warnings = Vec::new();
+    let mut warnings = Vec::from_iter(doubt_of_double_counting(inputs));
     // A process that is killed, or still runs, leaves one. llvm-profdata passes over them too.
     if let Some(first) = empty_files.iter().min().map(|&first| name_of(first)) {
         let message = match empty_files.len() - 1 {
@@ -66,6 +59,16 @@ pub fn sum(inputs: &[Input], reader: &mut Reader) -> Result<Option<Summed>, Fail
     Ok(profile.map(|profile| Summed { profile, files, warnings }))
 }
 
+/// A build folder often holds both the raw profiles and what was merged from them.
+fn doubt_of_double_counting(inputs: &[Input]) -> Option<String> {
+    let find = |origin| inputs.iter().find(|input| input.origin == origin);
+    let (raw, merged) = (find(Origin::FoundRaw)?.name(), find(Origin::FoundMerged)?.name());
+    Some(format!(
+        "{merged} is summed with raw profiles such as {raw}; \
+         if it was merged from them, their counts are doubled"
+    ))
+}
+
 fn read_all(inputs: &[Input]) -> Worker {
     let bar = progress_bar("reading profiles", Some(inputs.len()));
     let next = AtomicUsize::new(0);
@@ -74,9 +77,7 @@ fn read_all(inputs: &[Input]) -> Worker {
         loop {
             let at = next.fetch_add(1, Ordering::Relaxed);
             let Some(input) = inputs.get(at) else { return worker };
-            if let Err(failure) = worker.add(input, Source(at)) {
-                worker.failures.push((Source(at), failure));
-            }
+            worker.add(input, Source(at));
             bar.inc(1);
         }
     };
@@ -85,34 +86,11 @@ fn read_all(inputs: &[Input]) -> Worker {
 }
 
 impl Worker {
-    fn add(&mut self, input: &Input, source: Source) -> Result<(), Failure> {
-        self.load(&input.path).map_err(|error| {
-            let message = format!("{}: {error}", name(&input.path));
-            Failure::new(message, "check the path and its permissions")
-        })?;
-        if self.bytes.is_empty() {
-            self.empty_files.push(source);
-            return Ok(());
-        }
-        let read = match llheat_profile::sniff(&self.bytes) {
-            None | Some(Format::Text | Format::SampleText) => {
-                self.reader.read(&text::decode_ir(&self.bytes))
-            }
-            Some(_) => self.reader.read(&self.bytes),
-        };
-        let profile = read.map_err(|error| {
-            Failure::new(format!("{}, {error}", name(&input.path)), error.help())
-        })?;
-        self.sum.add(profile, input.weight, source);
-        Ok(())
-    }
-
-    fn load(&mut self, path: &Path) -> io::Result<usize> {
-        self.bytes.clear();
-        if path == Path::new(STDIN) {
-            io::stdin().read_to_end(&mut self.bytes)
-        } else {
-            File::open(path)?.read_to_end(&mut self.bytes)
+    fn add(&mut self, input: &Input, source: Source) {
+        match self.loader.load(input) {
+            Ok(Some(profile)) => self.sum.add(profile, input.weight, source),
+            Ok(None) => self.empty_files.push(source),
+            Err(failure) => self.failures.push((source, failure)),
         }
     }
 

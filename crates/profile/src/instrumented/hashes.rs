@@ -9,13 +9,14 @@ use super::Instrumented;
 pub const CONTEXT_BIT: u64 = 1 << 60;
 const KEPT_BITS: u64 = CONTEXT_BIT - 1;
 
-pub fn shortened(hash: u64) -> u64 {
+/// A front-end hash by the newer rule.
+pub fn short_hash(hash: u64) -> u64 {
     hash & KEPT_BITS
 }
 
 /// By either rule.
 pub fn same_front_end_hash(a: u64, b: u64) -> bool {
-    shortened(a) == shortened(b)
+    short_hash(a) == short_hash(b)
 }
 
 /// Up to ten statements are spelled out, six bits to each. More are digested with MD5, and only

@@ -3,6 +3,7 @@
 mod build_ids;
 mod hashes;
 pub(crate) mod indexed;
+mod local_names;
 mod names;
 pub(crate) mod raw;
 pub(crate) mod text;
@@ -12,7 +13,7 @@ mod variant;
 
 use std::collections::BTreeSet;
 
-pub use hashes::same_front_end_hash;
+pub use hashes::{same_front_end_hash, short_hash};
 pub(crate) use names::NameCache;
 pub(crate) use totals::Totals;
 pub use values::{Value, ValueKind, ValueSite, ValueSites};

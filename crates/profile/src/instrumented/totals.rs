@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::{Instrumented, MAX_COUNT, Record, hashes};
+use super::{Instrumented, MAX_COUNT, Record, hashes, local_names};
 use crate::sum::some_functions;
 use crate::{Name, Source};
 
@@ -44,7 +44,7 @@ impl Totals {
             }
             let key = Key {
                 name: record.name.clone(),
-                hash: if is_ir { record.hash } else { hashes::shortened(record.hash) },
+                hash: if is_ir { record.hash } else { hashes::short_hash(record.hash) },
                 shape: (record.counters.len(), record.bitmap.len(), record.is_mark()),
             };
             self.add_total(key, Total { record, first_source: source, lost_values: false });
@@ -110,7 +110,9 @@ impl Totals {
             |it| it.record.counters.contains(&MAX_COUNT),
             "reached the largest count that a profile can hold, and stopped there",
         );
-        Instrumented { records: totals.into_iter().map(|it| it.1.record).collect(), ..self.rest }
+        let records = totals.into_iter().map(|it| it.1.record).collect();
+        let sum = Instrumented { records, ..self.rest };
+        local_names::join_twins(&sum).unwrap_or(sum)
     }
 }
 

@@ -107,6 +107,20 @@ impl ValueSites {
         out.patch_u64(start, (out.len() - start) as u64 | written << 32);
     }
 
+    /// Replaces the values for which there is a new one, and sums those that then agree.
+    pub(crate) fn rename(&mut self, kind: ValueKind, new_value: impl Fn(u64) -> Option<u64>) {
+        for site in &mut self[kind] {
+            let mut renamed = ValueSite::new();
+            site.retain(|it| {
+                let new = new_value(it.value).map(|value| Value { value, ..*it });
+                renamed.extend(new);
+                new.is_none()
+            });
+            renamed.sort_by_key(|it| it.value);
+            add_site(site, renamed);
+        }
+    }
+
     pub(crate) fn scale(&mut self, weight: u64) {
         for value in self.0.iter_mut().flatten().flatten() {
             value.count = value.count.saturating_mul(weight).min(MAX_COUNT);

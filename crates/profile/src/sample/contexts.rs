@@ -3,18 +3,45 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{Function, Samples, Symbol};
+use super::{Function, Location, Samples, Symbol};
 
-pub const SEPARATOR: &str = " @ ";
+const SEPARATOR: &str = " @ ";
 
-/// `None` if it is a plain symbol.
-pub fn frames(name: &str) -> Option<impl Iterator<Item = &str>> {
-    Some(name.strip_prefix('[')?.strip_suffix(']')?.split(SEPARATOR))
+/// A function, and where it calls the next.
+pub type Frame<'a> = (&'a str, Location);
+
+fn inside(name: &str) -> Option<&str> {
+    name.strip_prefix('[')?.strip_suffix(']')
+}
+
+/// Never empty: a plain symbol is one frame.
+pub fn frames(name: &str) -> Vec<Frame<'_>> {
+    let Some(context) = inside(name) else { return vec![(name, Location::default())] };
+    let frame = |text| {
+        let (name, at) = str::rsplit_once(text, ':')?;
+        Some((name, Location::parse(at.as_bytes())?))
+    };
+    context.split(SEPARATOR).map(|it| frame(it).unwrap_or((it, Location::default()))).collect()
+}
+
+pub fn spell(frames: &[(Symbol, Location)]) -> Symbol {
+    let (last, callers) = frames.split_last().map_or(("", frames), |(it, rest)| (&it.0, rest));
+    let callers: String =
+        callers.iter().map(|(name, at)| format!("{name}:{at}{SEPARATOR}")).collect();
+    format!("[{callers}{last}]").into()
+}
+
+/// Renames a symbol, or each function of a context.
+pub fn rename(name: &str, new_name: impl Fn(&str) -> Symbol) -> Symbol {
+    if inside(name).is_none() {
+        return new_name(name);
+    }
+    spell(&frames(name).iter().map(|&(name, at)| (new_name(name), at)).collect::<Vec<_>>())
 }
 
 impl Samples {
     pub fn has_contexts(&self) -> bool {
-        self.functions.keys().any(|name| frames(name).is_some())
+        self.functions.keys().any(|name| inside(name).is_some())
     }
 
     /// With each function's contexts summed, as LLVM does for the summary.
@@ -24,7 +51,7 @@ impl Samples {
         }
         let mut functions: BTreeMap<Symbol, Function> = BTreeMap::new();
         for (name, function) in &self.functions {
-            let symbol = frames(name).and_then(Iterator::last).unwrap_or(name);
+            let symbol = frames(name).last().map_or(&**name, |frame| frame.0);
             functions.entry(symbol.into()).or_default().add(function.clone(), 1);
         }
         Cow::Owned(functions)

@@ -8,7 +8,13 @@ pub(crate) mod text;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub(crate) use sum::Totals;
+
 use crate::{Encoding, Summary, Unwritable};
+
+/// LLVM 13 laid out calling contexts and metadata in another way.
+const LLVM_WITH_CONTEXT_TABLE: u32 = 14;
+const LLVM_WITH_VIRTUAL_TABLES: u32 = 22;
 
 /// A linkage name, or its [`crate::name_hash`] in decimal.
 pub type Symbol = Arc<str>;
@@ -26,6 +32,8 @@ pub struct Samples {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags {
     pub has_hashed_names: bool,
+    /// Some names are from `-funique-internal-linkage-names`, which their hashes cannot show.
+    pub has_unique_suffixes: bool,
     /// Code without samples is not to be taken as cold.
     pub is_partial: bool,
     pub has_flow_sensitive_discriminators: bool,
@@ -70,9 +78,19 @@ impl Location {
     pub fn new(line: u32, first_line: u32, discriminator: u32) -> Self {
         Self { offset: line.wrapping_sub(first_line) & Self::MAX_OFFSET, discriminator }
     }
+
+    /// From `offset[.discriminator]`.
+    fn parse(text: &[u8]) -> Option<Self> {
+        let mut numbers = text.splitn(2, |&byte| byte == b'.');
+        let number = |digits| u32::try_from(crate::lines::integer(digits)?).ok();
+        let offset = number(numbers.next()?).filter(|&offset| offset <= Self::MAX_OFFSET)?;
+        Some(Self { offset, discriminator: numbers.next().map_or(Some(0), number)? })
+    }
 }
 
 impl Function {
+    /// The attribute of a call that llvm-profgen chose to inline.
+    const SHOULD_BE_INLINED: u32 = 2;
     /// The attribute of an inlined copy whose samples are also in the function's own record.
     const IS_DUPLICATE: u32 = 4;
 
@@ -111,6 +129,8 @@ impl Function {
 }
 
 impl Samples {
+    const UNIQUE_SUFFIX: &str = ".__uniq.";
+
     pub fn has_probes(&self) -> bool {
         self.functions.values().any(|function| function.checksum.is_some())
     }
@@ -128,7 +148,7 @@ impl Samples {
 
     /// The text form, which every LLVM reads. It has no room for `flags` and `symbol_list`.
     pub fn to_text(&self) -> String {
-        text::write(self, true)
+        text::write(self)
     }
 
     fn any_function(&self, test: impl Fn(&Function) -> bool) -> bool {
@@ -137,12 +157,56 @@ impl Samples {
         is_found
     }
 
+    pub(crate) fn oldest_llvm(&self) -> u32 {
+        match () {
+            () if self.has_virtual_tables() => LLVM_WITH_VIRTUAL_TABLES,
+            () if self.has_contexts() || self.has_probes() || self.flags.is_preinlined => {
+                LLVM_WITH_CONTEXT_TABLE
+            }
+            () => crate::OLDEST_LLVM,
+        }
+    }
+
+    fn has_virtual_tables(&self) -> bool {
+        self.any_function(|function| !function.virtual_tables.is_empty())
+    }
+
     pub(crate) fn encode(
         &self,
-        _encoding: Encoding,
-        _warnings: &mut Vec<String>,
+        encoding: Encoding,
+        warnings: &mut Vec<String>,
     ) -> Result<Vec<u8>, Unwritable> {
-        let _ = self.any_function(|_| true);
-        Ok(self.to_text().into_bytes())
+        let Encoding::Binary { llvm } = encoding else {
+            warnings.extend(self.losses_as_text().map(String::from));
+            return Ok(self.to_text().into_bytes());
+        };
+        if llvm < LLVM_WITH_CONTEXT_TABLE && self.has_contexts() {
+            return Err(Unwritable {
+                message: format!("calling contexts cannot be written in LLVM {llvm}'s binary form"),
+                help: "write the text form, with --text",
+            });
+        }
+        let (has_tables, has_room) = (self.has_virtual_tables(), llvm >= LLVM_WITH_VIRTUAL_TABLES);
+        if has_tables && !has_room {
+            warnings.push(format!("vtable profiles are left out, since LLVM {llvm} has none"));
+        }
+        Ok(binary::write(self, llvm, has_tables && has_room))
+    }
+
+    fn losses_as_text(&self) -> impl Iterator<Item = &'static str> {
+        [
+            (
+                self.flags.has_hashed_names,
+                "names are MD5 hashes, which no compiler matches in text",
+            ),
+            (self.flags.is_partial, "text cannot say that the profile is partial"),
+            (
+                self.flags.has_flow_sensitive_discriminators,
+                "text cannot say that discriminators are flow-sensitive",
+            ),
+            (!self.symbol_list.is_empty(), "the list of the binary's symbols is left out of text"),
+        ]
+        .into_iter()
+        .filter_map(|(applies, loss)| applies.then_some(loss))
     }
 }

@@ -4,7 +4,7 @@ mod read;
 mod write;
 
 pub use read::read;
-pub use write::write;
+pub use write::{oldest_llvm, write};
 
 pub const MAGIC: &[u8] = b"\xFFlprofi\x81";
 
@@ -20,6 +20,8 @@ mod since {
     pub const NEWEST: u32 = 13;
 }
 
+const NEWEST_LLVM: u32 = 22;
+
 /// The newest version that this LLVM reads. It reads all older ones too.
 fn version_for(llvm: u32) -> u32 {
     match llvm {
@@ -29,6 +31,6 @@ fn version_for(llvm: u32) -> u32 {
         17 => 10,
         18 => 11,
         19..=21 => 12,
-        22.. => 13,
+        NEWEST_LLVM.. => 13,
     }
 }

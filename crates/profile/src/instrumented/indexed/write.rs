@@ -1,9 +1,11 @@
 //! Writes an indexed profile that a given LLVM accepts.
 
-use super::{MAGIC, since, version_for};
+use super::{MAGIC, NEWEST_LLVM, since, version_for};
 use crate::bytes::Put;
-use crate::instrumented::{Instrumented, Record, ValueKind, build_ids, hashes, names, summarize};
-use crate::{Summary, Unwritable};
+use crate::instrumented::{
+    Instrumented, Record, ValueKind, build_ids, hashes, local_names, names, summarize,
+};
+use crate::{OLDEST_LLVM, Summary, Unwritable};
 
 /// The first LLVM that can place counters at loop entries.
 const LLVM_WITH_LOOP_ENTRIES: u32 = 20;
@@ -26,33 +28,44 @@ pub fn write(
             help: "write it for LLVM 20 or later, or count without -pgo-instrument-loop-entries",
         });
     }
+    warnings.extend(losses(profile, llvm));
+    let respelled = local_names::for_llvm(profile, llvm);
+    let profile = respelled.as_ref().unwrap_or(profile);
     let mut writer = Writer { profile, version: version_for(llvm), out: MAGIC.to_vec() };
-    warnings.extend(writer.losses(llvm));
     writer.write();
     Ok(writer.out)
 }
 
-impl Writer<'_> {
-    fn losses(&self, llvm: u32) -> Vec<String> {
-        let records = || self.profile.records.iter();
-        let mut losses = Vec::new();
-        if self.version < since::BITMAPS && records().any(|it| !it.bitmap.is_empty()) {
-            losses.push(format!("MC/DC bitmaps are left out, since LLVM {llvm} has none"));
-        }
-        let has_tables = |record: &Record| !record.values[ValueKind::VirtualTable].is_empty();
-        if self.version < since::VIRTUAL_TABLES && records().any(has_tables) {
-            losses.push(format!("vtable profiles are left out, since LLVM {llvm} has none"));
-        }
-        let shortened = hashes::count_shortened(self.profile);
-        if self.version < since::SHORT_HASHES && shortened > 0 {
-            losses.push(format!(
-                "the profile seems to be from clang 22 or later, which shortens hashes; if so, \
-                 clang {llvm} will not match {shortened} of its functions"
-            ));
-        }
-        losses
-    }
+pub fn oldest_llvm(profile: &Instrumented) -> u32 {
+    let first = match () {
+        () if profile.variant.counts_loop_entries => LLVM_WITH_LOOP_ENTRIES,
+        () if local_names::has_semicolons(profile) => local_names::LLVM_WITH_SEMICOLONS,
+        () => OLDEST_LLVM,
+    };
+    (first..NEWEST_LLVM).find(|&llvm| losses(profile, llvm).is_empty()).unwrap_or(NEWEST_LLVM)
+}
 
+fn losses(profile: &Instrumented, llvm: u32) -> Vec<String> {
+    let version = version_for(llvm);
+    let mut losses = Vec::new();
+    if version < since::BITMAPS && profile.records.iter().any(|it| !it.bitmap.is_empty()) {
+        losses.push(format!("MC/DC bitmaps are left out, since LLVM {llvm} has none"));
+    }
+    let has_tables = |record: &Record| !record.values[ValueKind::VirtualTable].is_empty();
+    if version < since::VIRTUAL_TABLES && profile.records.iter().any(has_tables) {
+        losses.push(format!("vtable profiles are left out, since LLVM {llvm} has none"));
+    }
+    let shortened = hashes::count_shortened(profile);
+    if version < since::SHORT_HASHES && shortened > 0 {
+        losses.push(format!(
+            "the profile seems to be from clang 22 or later, which shortens hashes; if so, \
+             clang {llvm} will not match {shortened} of its functions"
+        ));
+    }
+    losses
+}
+
+impl Writer<'_> {
     fn write(&mut self) {
         self.out.put_u64(self.profile.variant.to_word(self.version));
         // An unused word, and the code for MD5.
@@ -99,7 +112,7 @@ impl Writer<'_> {
 
     fn hash(&self, record: &Record) -> u64 {
         let is_short = !self.profile.variant.is_ir && self.version >= since::SHORT_HASHES;
-        if is_short { hashes::shortened(record.hash) } else { record.hash }
+        if is_short { hashes::short_hash(record.hash) } else { record.hash }
     }
 
     /// llvm-profdata goes by the bit alone, so it leaves out of the summary a front-end function

@@ -35,11 +35,7 @@ fn heading(text: &[u8]) -> Option<(&[u8], u64, u64)> {
 /// What follows `offset[.discriminator]:`.
 fn located(text: &[u8]) -> Option<(Location, &[u8])> {
     let colon = text.iter().position(|&byte| byte == b':')?;
-    let mut numbers = text[..colon].splitn(2, |&byte| byte == b'.');
-    let number = |digits| u32::try_from(integer(digits)?).ok();
-    let offset = number(numbers.next()?).filter(|&offset| offset <= Location::MAX_OFFSET)?;
-    let discriminator = numbers.next().map_or(Some(0), number)?;
-    Some((Location { offset, discriminator }, text[colon + 1..].trim_ascii_start()))
+    Some((Location::parse(&text[..colon])?, text[colon + 1..].trim_ascii_start()))
 }
 
 /// A function whose lines are still being read.
@@ -78,6 +74,8 @@ impl Parser {
     /// Ends the functions that a line of this indent is not part of.
     fn close(&mut self, indent: usize) {
         while let Some(done) = self.open.pop_if(|open| open.indent >= indent) {
+            let is_preinlined = done.function.attributes & Function::SHOULD_BE_INLINED != 0;
+            self.profile.flags.is_preinlined |= is_preinlined;
             let place = match self.open.last_mut() {
                 Some(caller) => caller.function.inlinee(done.called_at, done.name),
                 None => self.profile.functions.entry(done.name).or_default(),
@@ -95,14 +93,17 @@ impl Parser {
         let Some(mut open) = self.open.pop() else {
             let expected = || line.expected("NAME:TOTAL:HEAD, or an indented line");
             let (name, total, head) = heading(line.text).ok_or_else(expected)?;
-            return self.begin(line, name, Location::default(), (total, head));
+            let outermost = self.begin(line, name, Location::default(), (total, head));
+            self.open.push(outermost);
+            return Ok(());
         };
-        let inlined = self.content(line, &mut open.function);
-        self.open.push(open);
-        match inlined? {
-            Some((at, name, total)) => self.begin(line, name, at, (total, 0)),
-            None => Ok(()),
+        let inlined = self.content(line, &mut open.function)?;
+        self.open.extend([open].into_iter().chain(inlined));
+        if self.open.len() > MAX_INLINE_DEPTH + 1 {
+            let message = format!("calls are inlined more than {MAX_INLINE_DEPTH} deep");
+            return Err(Error::at_line(line.number, message));
         }
+        Ok(())
     }
 
     fn begin(
@@ -111,23 +112,13 @@ impl Parser {
         name: &[u8],
         called_at: Location,
         (total, head): (u64, u64),
-    ) -> Result<(), Error> {
-        if self.open.len() > MAX_INLINE_DEPTH {
-            let message = format!("calls are inlined more than {MAX_INLINE_DEPTH} deep");
-            return Err(Error::at_line(line.number, message));
-        }
+    ) -> Open {
         let function = Function { total, head, ..Function::default() };
-        let name = self.symbol(name);
-        self.open.push(Open { name, called_at, indent: line.indent, function });
-        Ok(())
+        Open { name: self.symbol(name), called_at, indent: line.indent, function }
     }
 
-    /// Returns the place, name and total of the inlined call that the line begins, if it does.
-    fn content<'a>(
-        &mut self,
-        line: Line<'a>,
-        function: &mut Function,
-    ) -> Result<Option<(Location, &'a [u8], u64)>, Error> {
+    /// Returns the inlined call that the line begins, if it does.
+    fn content(&mut self, line: Line, function: &mut Function) -> Result<Option<Open>, Error> {
         if line.text.starts_with(b"!") {
             let expected = || line.expected("!CFGChecksum: N, !Attributes: N or !Flat");
             return metadata(line.text, function).map(|()| None).ok_or_else(expected);
@@ -145,7 +136,7 @@ impl Parser {
             self.counted_names(others, own).ok_or_else(expected)?;
         } else {
             let (name, total) = counted_name(rest).ok_or_else(expected)?;
-            return Ok(Some((at, name, total)));
+            return Ok(Some(self.begin(line, name, at, (total, 0))));
         }
         Ok(None)
     }

@@ -7,14 +7,13 @@ use super::{ATTRIBUTES, CHECKSUM, VIRTUAL_TABLES};
 use crate::sample::{Function, Samples, Symbol};
 
 struct Writer {
-    with_virtual_tables: bool,
     out: String,
 }
 
-pub fn write(profile: &Samples, with_virtual_tables: bool) -> String {
+pub fn write(profile: &Samples) -> String {
     let mut functions: Vec<_> = profile.functions.iter().collect();
     functions.sort_by_key(|(_, function)| Reverse(function.total));
-    let mut writer = Writer { with_virtual_tables, out: String::new() };
+    let mut writer = Writer { out: String::new() };
     for (name, function) in functions {
         writer.line(0, format!("{name}:{}:{}", function.total, function.head));
         writer.body(function, 1);
@@ -32,11 +31,9 @@ impl Writer {
         for (at, line) in &function.lines {
             self.line(depth, format!("{at}: {}{}", line.count, commonest_first(&line.calls)));
         }
-        if self.with_virtual_tables {
-            for (at, tables) in &function.virtual_tables {
-                let word = VIRTUAL_TABLES.trim_end();
-                self.line(depth, format!("{at}: {word}{}", commonest_first(tables)));
-            }
+        for (at, tables) in &function.virtual_tables {
+            let word = VIRTUAL_TABLES.trim_end();
+            self.line(depth, format!("{at}: {word}{}", commonest_first(tables)));
         }
         for (at, name, inlinee) in function.each_inlinee() {
             self.line(depth, format!("{at}: {name}:{}", inlinee.total));

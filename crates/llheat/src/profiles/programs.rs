@@ -1,0 +1,118 @@
+//! Decides which profiles are of one program.
+//!
+//! In a folder, raw profiles with the same functions are runs of one program, and a merged profile
+//! stands alone. Files that are named one by one are summed, unless their `main`s differ.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use llheat_outline::short_names;
+use llheat_profile::instrumented::short_hash;
+use llheat_profile::{Kind, Profile, name_hash};
+use rayon::prelude::*;
+
+use super::find::{Input, Origin};
+use super::load::Loader;
+use crate::inputs::STDIN;
+
+pub struct Program {
+    pub name: String,
+    pub inputs: Vec<Input>,
+}
+
+/// What a profile shows of the binary that wrote it.
+#[derive(Clone, Copy, Default)]
+struct Traits {
+    /// A shared library has none.
+    main: Option<(Kind, u64)>,
+    symbols: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    /// By the hash of `main`.
+    Named(Option<u64>),
+    /// By the hash of all symbols.
+    Runs(Option<u64>),
+    /// By its place among the inputs.
+    Alone(usize),
+}
+
+/// With `is_suite`, named files are told apart as those in a folder are.
+pub fn group(inputs: Vec<Input>, is_suite: bool) -> Vec<Program> {
+    let must_look = |input: &Input| inputs.len() > 1 && input.origin != Origin::FoundMerged;
+    let look = |loader: &mut Loader, input| must_look(input).then(|| traits(loader, input))?;
+    let traits: Vec<Option<Traits>> = inputs.par_iter().map_init(Loader::default, look).collect();
+    let mains = || traits.iter().flatten().filter_map(|it| it.main);
+    // Kinds that do not mix are left for the sum to report.
+    let is_one_kind = mains().all(|main| Some(main.0) == mains().next().map(|first| first.0));
+    let group_of = |at: usize, input: &Input| {
+        let Traits { main, symbols } = traits[at].unwrap_or_default();
+        match input.origin {
+            Origin::Named if !is_suite => Group::Named(main.filter(|_| is_one_kind).map(|it| it.1)),
+            Origin::FoundRaw => Group::Runs(main.map(|_| symbols)),
+            Origin::Named | Origin::FoundMerged => Group::Alone(at),
+        }
+    };
+    let mut groups: BTreeMap<Group, Vec<Input>> = BTreeMap::new();
+    for (at, input) in inputs.into_iter().enumerate() {
+        groups.entry(group_of(at, &input)).or_default().push(input);
+    }
+    join_libraries(&mut groups, Group::Named);
+    join_libraries(&mut groups, Group::Runs);
+    name_programs(groups.into_values().collect())
+}
+
+/// `None` if it cannot be read twice, or at all. The sum says what is wrong with it.
+fn traits(loader: &mut Loader, input: &Input) -> Option<Traits> {
+    if input.path == Path::new(STDIN) || !input.path.is_file() {
+        return None;
+    }
+    let profile = loader.load(input).ok()??;
+    let Profile::Instrumented(counted) = &profile else { return None };
+    let main = counted.records.iter().find(|record| record.name.bytes() == b"main");
+    let main = main.filter(|&main| !counted.is_after_inlining(main));
+    let symbols = counted.records.iter().map(|record| match record.name.file() {
+        // The file's part is spelled differently by each kind of profile and each LLVM.
+        Some(_) => name_hash(&*record.name.symbol()),
+        None => record.name.md5(),
+    });
+    Some(Traits {
+        main: main.map(|main| (profile.kind(), short_hash(main.hash))),
+        symbols: symbols.collect::<BTreeSet<u64>>().into_iter().fold(0, u64::wrapping_add),
+    })
+}
+
+/// Profiles without a `main` belong to the program beside them, if there is just one.
+fn join_libraries(groups: &mut BTreeMap<Group, Vec<Input>>, sort: fn(Option<u64>) -> Group) {
+    let Some(mut libraries) = groups.remove(&sort(None)) else { return };
+    let mut programs = groups.range_mut(sort(Some(0))..=sort(Some(u64::MAX)));
+    match (programs.next(), programs.next()) {
+        (Some((_, program)), None) => program.append(&mut libraries),
+        _ => _ = groups.insert(sort(None), libraries),
+    }
+}
+
+/// After its first file, or after its folder if no other program's files are there.
+fn name_programs(groups: Vec<Vec<Input>>) -> Vec<Program> {
+    let first_file = |inputs: &[Input]| match &inputs[0].path {
+        path if path == Path::new(STDIN) => PathBuf::from("stdin"),
+        path => std::path::absolute(path).unwrap_or_else(|_| path.clone()),
+    };
+    let files: Vec<PathBuf> = groups.iter().map(|inputs| first_file(inputs)).collect();
+    let shorten = |(file, inputs): (&PathBuf, &Vec<Input>)| match file.parent() {
+        Some(folder) if inputs[0].origin == Origin::FoundRaw => folder.to_path_buf(),
+        _ => file.with_extension(""),
+    };
+    let short: Vec<PathBuf> = files.iter().zip(&groups).map(shorten).collect();
+    let paths = files.iter().zip(&short).map(|(file, own)| {
+        let is_unique = short.iter().filter(|&other| other == own).count() == 1;
+        if is_unique { own } else { file }.to_string_lossy()
+    });
+    let paths: Vec<_> = paths.collect();
+    let names = short_names(&paths.iter().map(AsRef::as_ref).collect::<Vec<&str>>());
+    let mut programs: Vec<_> =
+        names.into_iter().zip(groups).map(|(name, inputs)| Program { name, inputs }).collect();
+    programs.sort_by(|a, b| a.name.cmp(&b.name));
+    programs
+}
