@@ -17,6 +17,7 @@ pub struct Binary {
     search: Search,
     debug_file: OnceLock<Option<Elf>>,
     symbols: OnceLock<Symbols>,
+    variables: OnceLock<Symbols>,
     slots: Slots,
     unwind_ranges: UnwindRanges,
     debug_info: OnceLock<Option<DebugInfo>>,
@@ -48,6 +49,7 @@ impl Binary {
             search: search.clone(),
             debug_file: OnceLock::new(),
             symbols: OnceLock::new(),
+            variables: OnceLock::new(),
             slots: Slots::default(),
             unwind_ranges: UnwindRanges::default(),
             debug_info: OnceLock::new(),
@@ -136,6 +138,13 @@ impl Binary {
         self.function_at(address).filter(|function| function.addresses.start == address)
     }
 
+    /// The symbol of the variable that holds an address.
+    pub(crate) fn variable_at(&self, LinkAddress(address): LinkAddress) -> Option<&str> {
+        let table = self.symbol_table()?;
+        let variables = self.variables.get_or_init(|| Symbols::variables(table));
+        variables.covering(table, address).map(|(_, name)| name)
+    }
+
     /// The address in this file that the loader writes at a place.
     pub(crate) fn relocated(&self, place: u64) -> Option<u64> {
         self.slots.own_address(&self.file, place)
@@ -204,11 +213,11 @@ impl Binary {
 
     fn symbol_covering(&self, address: u64) -> Option<(Range<u64>, &str)> {
         let table = self.symbol_table()?;
-        self.symbols.get_or_init(|| Symbols::read(table)).covering(table, address)
+        self.symbols.get_or_init(|| Symbols::functions(table)).covering(table, address)
     }
 
     fn label_before(&self, address: u64) -> Option<(Range<u64>, &str)> {
         let table = self.symbol_table()?;
-        self.symbols.get_or_init(|| Symbols::read(table)).unsized_before(table, address)
+        self.symbols.get_or_init(|| Symbols::functions(table)).unsized_before(table, address)
     }
 }

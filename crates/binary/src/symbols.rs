@@ -1,4 +1,4 @@
-//! The functions of a symbol table, by address.
+//! The functions or variables of a symbol table, by address.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -45,8 +45,8 @@ impl<'a> Table<'a> {
 }
 
 impl Symbols {
-    pub fn read(table: Table) -> Self {
-        let is_function = |symbol: &Sym64<LE>, index| {
+    pub fn functions(table: Table) -> Self {
+        Self::read(table, |symbol, index| {
             let home = table.file.sections.get(usize::from(symbol.st_shndx.get(LE).0));
             let in_code = home.is_some_and(|section| section.executable);
             in_code
@@ -58,10 +58,17 @@ impl Symbols {
                     }
                     _ => false,
                 }
-        };
+        })
+    }
+
+    pub fn variables(table: Table) -> Self {
+        Self::read(table, |symbol, _| symbol.st_type() == elf::STT_OBJECT)
+    }
+
+    fn read(table: Table, is_wanted: impl Fn(&Sym64<LE>, u32) -> bool) -> Self {
         let symbols = table.section.entries::<Sym64<LE>>().iter().zip(0..);
         let mut entries: Vec<Entry> = symbols
-            .filter(|&(symbol, index)| is_function(symbol, index))
+            .filter(|&(symbol, index)| is_wanted(symbol, index))
             .filter_map(|(symbol, index)| {
                 let size = symbol.st_size.get(LE).try_into().ok()?;
                 Some(Entry { start: symbol.st_value.get(LE), size, index })

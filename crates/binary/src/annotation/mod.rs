@@ -75,7 +75,7 @@ pub struct Place {
 pub struct Row {
     pub address: LinkAddress,
     pub instruction: String,
-    /// The other function that it calls, jumps to or takes the address of, or its own if it recurses.
+    /// The function or variable that it refers to.
     pub target: Option<Arc<Name>>,
     /// The row of this function that it jumps to.
     pub jump: Option<usize>,
@@ -185,10 +185,12 @@ fn target(
 ) -> Option<Arc<Name>> {
     let function = match (instruction.control.destination(), instruction.operand.map(LinkAddress)) {
         (Some(Destination::Address(address)), _) => binary.function_at(LinkAddress(address))?,
-        (_, operand) => match binary.symbol_in_slot(operand?) {
-            Some(symbol) => return Some(surroundings.name(symbol)),
-            None => binary.function_starting_at(operand?)?,
-        },
+        (_, operand) => {
+            match binary.symbol_in_slot(operand?).or_else(|| binary.variable_at(operand?)) {
+                Some(symbol) => return Some(surroundings.name(symbol)),
+                None => binary.function_starting_at(operand?)?,
+            }
+        }
     };
     Some(surroundings.function_name(binary, &function))
 }

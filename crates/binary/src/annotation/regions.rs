@@ -16,7 +16,7 @@ const AFTER: usize = 2;
 /// A gap of no more rows than this is shown, as it is hardly longer than saying that it is left out.
 const SHORT_GAP: usize = 4;
 /// A loop of no more rows than this is shown whole.
-const SHORT_LOOP: usize = 40;
+const SHORT_LOOP: usize = 60;
 
 #[derive(Clone, Debug)]
 pub struct Region {

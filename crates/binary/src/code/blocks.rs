@@ -14,18 +14,28 @@ pub struct Blocks {
     pub graph: Graph,
     /// For each node, the indices of its instructions.
     pub spans: Vec<Range<usize>>,
-    /// For each node, whether control may go from it to somewhere that the graph does not show.
-    pub leaves: Vec<bool>,
+    pub ways_out: Vec<WayOut>,
     /// Whether there is both a jump whose targets are not known, and code that it may lead to.
     pub has_unknown_jumps: bool,
+}
+
+/// Whether control may go from a block to somewhere that the graph does not show.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum WayOut {
+    #[default]
+    None,
+    /// A return, or a jump to another function.
+    Ordinary,
+    /// A trap, or a call that does not return.
+    Abrupt,
+    UnknownJump,
 }
 
 /// Where control goes after the last instruction of a block.
 #[derive(Default)]
 struct Exit {
     targets: Vec<usize>,
-    leaves: bool,
-    is_unknown: bool,
+    way_out: WayOut,
 }
 
 impl Blocks {
@@ -37,21 +47,22 @@ impl Blocks {
         let exits: Vec<_> = (0..count).map(|at| exit(binary, code, at, &mut endless)).collect();
         let spans = spans(&exits);
         let mut successors = vec![vec![Self::FIRST]];
-        let mut leaves = vec![false];
+        let mut ways_out = vec![WayOut::None];
         for span in &spans[1..] {
             let exit = exits[span.end - 1].as_ref();
             let targets = exit.map_or(std::slice::from_ref(&span.end), |exit| &exit.targets);
             let inside = targets.iter().filter(|&&at| at < count);
             successors.push(inside.map(|&at| node_of(&spans, at)).collect());
-            leaves.push(exit.is_some_and(|exit| exit.leaves) || targets.contains(&count));
+            let way_out = exit.map_or(WayOut::None, |exit| exit.way_out);
+            ways_out.push(if targets.contains(&count) { WayOut::Abrupt } else { way_out });
         }
         let is_padding =
             |node: Node| code.instructions[spans[node].clone()].iter().all(|it| it.is_padding);
         let ends = edges(successors, is_padding);
         let graph = Graph::new(spans.len(), ends);
         let has_unknown_jumps =
-            graph.outgoing(Node::ENTRY).len() > 1 && exits.iter().flatten().any(|it| it.is_unknown);
-        Self { graph, spans, leaves, has_unknown_jumps }
+            graph.outgoing(Node::ENTRY).len() > 1 && ways_out.contains(&WayOut::UnknownJump);
+        Self { graph, spans, ways_out, has_unknown_jumps }
     }
 
     pub fn node_of(&self, instruction: usize) -> Node {
@@ -67,11 +78,12 @@ fn node_of(spans: &[Range<usize>], instruction: usize) -> Node {
 fn exit(binary: &Binary, code: &Code, at: usize, endless: &mut EndlessCalls) -> Option<Exit> {
     let to = |address| {
         let target = code.starting_at(address);
-        Exit { targets: target.into_iter().collect(), leaves: target.is_none(), is_unknown: false }
+        let way_out = if target.is_some() { WayOut::None } else { WayOut::Ordinary };
+        Exit { targets: target.into_iter().collect(), way_out }
     };
-    let out = |is_unknown| Exit { targets: Vec::new(), leaves: true, is_unknown };
+    let out = |way_out| Exit { targets: Vec::new(), way_out };
     Some(match code.instructions[at].control {
-        Control::Call(callee) if endless.contains(callee) => out(false),
+        Control::Call(callee) if endless.contains(callee) => out(WayOut::Abrupt),
         Control::Next | Control::Call(_) => return None,
         Control::Branch(address) => {
             let mut exit = to(address);
@@ -80,11 +92,12 @@ fn exit(binary: &Binary, code: &Code, at: usize, endless: &mut EndlessCalls) -> 
         }
         Control::Jump(Destination::Address(address)) => to(address),
         Control::Jump(Destination::Table(table)) => match table.targets(binary, code) {
-            targets if targets.is_empty() => out(true),
+            targets if targets.is_empty() => out(WayOut::UnknownJump),
             targets => Exit { targets, ..Exit::default() },
         },
-        Control::Jump(Destination::Unknown) => out(true),
-        Control::Jump(Destination::Slot(_)) | Control::Return | Control::Trap => out(false),
+        Control::Jump(Destination::Unknown) => out(WayOut::UnknownJump),
+        Control::Jump(Destination::Slot(_)) | Control::Return => out(WayOut::Ordinary),
+        Control::Trap => out(WayOut::Abrupt),
     })
 }
 

@@ -8,7 +8,7 @@ mod x86;
 
 use std::ops::Range;
 
-pub use blocks::Blocks;
+pub use blocks::{Blocks, WayOut};
 use table::JumpTable;
 
 use crate::{Architecture, Binary, Function, LinkAddress};

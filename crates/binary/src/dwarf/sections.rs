@@ -1,5 +1,7 @@
 //! The DWARF sections that positions need, unpacked once.
 
+use std::convert::Infallible;
+
 use gimli::{Dwarf, DwarfSections, LittleEndian, SectionId};
 
 use super::Slice;
@@ -26,18 +28,16 @@ impl Sections {
 }
 
 fn load(file: &Elf, name: fn(SectionId) -> Option<&'static str>) -> DwarfSections<Option<Bytes>> {
-    let section = |id| Ok::<_, std::convert::Infallible>(contents(file, id, name(id)));
-    let Ok(sections) = DwarfSections::load(section);
+    use SectionId::*;
+    let Ok::<_, Infallible>(sections) = DwarfSections::load(|id| match id {
+        // Variables, types and macros take much room, and say nothing of positions.
+        DebugLoc | DebugLocLists | DebugTypes | DebugMacinfo | DebugMacro | DebugNames => Ok(None),
+        _ => Ok(contents(file, name(id))),
+    });
     sections
 }
 
-/// Nothing for the sections about variables, types and macros, which are large.
-pub fn contents(file: &Elf, id: SectionId, name: Option<&str>) -> Option<Bytes> {
-    use SectionId::*;
-    if matches!(id, DebugLoc | DebugLocLists | DebugTypes | DebugMacinfo | DebugMacro | DebugNames)
-    {
-        return None;
-    }
+pub fn contents(file: &Elf, name: Option<&str>) -> Option<Bytes> {
     // Before they are linked, type units have sections of the same name, which come first.
     let mut sections = file.sections.iter().rev();
     sections.find(|section| Some(section.name.as_str()) == name)?.contents()

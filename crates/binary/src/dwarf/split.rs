@@ -55,7 +55,7 @@ impl SplitFiles {
             path.push(".dwp");
             Elf::open(path.as_ref()).ok()
         })?;
-        let section = |id: SectionId| Ok(sections::contents(&file, id, id.dwo_name()));
+        let section = |id: SectionId| Ok(sections::contents(&file, id.dwo_name()));
         Package::load::<_, gimli::Error>(section).ok()
     }
 

@@ -8,7 +8,7 @@ use llheat_flow::Node;
 use llheat_flow::repair::{self, Ending, Observation, Observed};
 
 use crate::code::Destination::{Address, Table};
-use crate::code::{Blocks, Code, Control, Instruction};
+use crate::code::{Blocks, Code, Control, Instruction, WayOut};
 use crate::{Binary, Function, LinkAddress};
 
 /// The runs that one sample stands for in a block of one instruction. Only ratios have meaning:
@@ -18,6 +18,8 @@ const RUNS_PER_SAMPLE: f64 = 1000.0;
 /// A sample proves that a block ran, while its absence proves little. So it costs this much more
 /// to lower a count than to raise it.
 const LOWERING_COST: u32 = 2;
+/// A failed assertion is the shortest way out of many a function, but hardly the one that was taken.
+const ABRUPT_END_COST: u32 = 1000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Execution<'a> {
@@ -77,9 +79,11 @@ fn observed(code: &Code, blocks: &Blocks, weights: &[Option<f64>]) -> Observed {
         // Costs by length make the error that is kept least an error in samples.
         let (count, down) = (runs.round() as u64, length * LOWERING_COST);
         observed.nodes[node] = Some(Observation { count, up: length, down });
-        if blocks.leaves[node] {
-            observed.endings[node] = Ending::Exit;
-        }
+        observed.endings[node] = match blocks.ways_out[node] {
+            WayOut::None => Ending::Never,
+            WayOut::Ordinary | WayOut::UnknownJump => Ending::Exit,
+            WayOut::Abrupt => Ending::Leak(ABRUPT_END_COST),
+        };
     }
     observed
 }
