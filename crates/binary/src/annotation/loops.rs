@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llheat_flow::{Dominators, Forest, LoopId};
+use llheat_flow::{Dominators, Forest};
 
 use super::{Heat, Row};
 use crate::code::Blocks;
@@ -24,26 +24,53 @@ pub struct Loop {
 /// Finds the loops, and tells each row which one it is in.
 pub fn mark(blocks: &Blocks, rows: &mut [Row]) -> Vec<Loop> {
     let forest = Forest::new(&blocks.graph, &Dominators::new(&blocks.graph));
-    let empty = |id| {
-        let cycle = forest.cycle(id);
-        let span = blocks.spans[cycle.header].clone();
-        let (parent, depth) = (cycle.parent.map(LoopId::index), cycle.depth);
-        Loop { header: span.start, span, parent, depth, instructions: 0, heat: Heat::default() }
-    };
-    let mut loops: Vec<Loop> = forest.ids().map(empty).collect();
+    let (mut loops, indices) = skeletons(blocks, &forest);
     for node in blocks.graph.nodes() {
-        let Some(id) = forest.innermost(node) else { continue };
+        let Some(index) = forest.innermost(node).map(|id| indices[id]) else { continue };
         let span = blocks.spans[node].clone();
-        rows[span.clone()].iter_mut().for_each(|row| row.in_loop = Some(id.index()));
-        loops[id].include(&span, span.len(), rows[span.clone()].iter().map(|row| row.heat).sum());
+        rows[span.clone()].iter_mut().for_each(|row| row.in_loop = Some(index));
+        loops[index].include(
+            &span,
+            span.len(),
+            rows[span.clone()].iter().map(|row| row.heat).sum(),
+        );
     }
-    for id in forest.ids().rev() {
-        let Loop { span, parent, instructions, heat, .. } = loops[id].clone();
+    for index in (0..loops.len()).rev() {
+        let Loop { span, parent, instructions, heat, .. } = loops[index].clone();
         if let Some(parent) = parent {
             loops[parent].include(&span, instructions, heat);
         }
     }
     loops
+}
+
+/// Loops with nothing in them yet, and for each of the forest's the index of the one that stands for it.
+///
+/// Where every handler of an interpreter jumps to every other, the forest peels off one handler at
+/// each level. Such a nest is one loop to a reader.
+fn skeletons(blocks: &Blocks, forest: &Forest) -> (Vec<Loop>, Vec<usize>) {
+    let (mut loops, mut indices): (Vec<Loop>, Vec<usize>) = Default::default();
+    for cycle in forest.ids().map(|id| forest.cycle(id)) {
+        let parent = cycle.parent.map(|id| indices[id]);
+        let is_peeled =
+            cycle.irreducible && cycle.parent.is_some_and(|id| forest.cycle(id).irreducible);
+        if let Some(parent) = parent.filter(|_| is_peeled) {
+            indices.push(parent);
+            continue;
+        }
+        indices.push(loops.len());
+        let span = blocks.spans[cycle.header].clone();
+        let depth = parent.map_or(1, |parent| loops[parent].depth + 1);
+        loops.push(Loop {
+            header: span.start,
+            span,
+            parent,
+            depth,
+            instructions: 0,
+            heat: Heat::default(),
+        });
+    }
+    (loops, indices)
 }
 
 impl Loop {

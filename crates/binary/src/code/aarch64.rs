@@ -18,7 +18,8 @@ pub fn decode(bytes: &[u8], start: u64, with_text: bool) -> Vec<Instruction> {
     let instruction = |(index, bytes): (usize, &[u8; 4])| {
         let word = Word { bits: u32::from_le_bytes(*bytes), address: start + 4 * index as u64 };
         let operand = tables.step(word);
-        let control = word.control(tables.table.filter(|table| table.base != 0));
+        let control =
+            word.control(tables.table.filter(|table| table.base != 0 || table.entry_size == 8));
         if control != Control::Next {
             tables.end_block(word);
         }

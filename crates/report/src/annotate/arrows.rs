@@ -29,12 +29,16 @@ pub struct Arrows {
 
 impl Arrows {
     /// A jump that leaves the stretch, or finds no free lane, only shows which way it goes.
+    /// One that comes from outside shows only its tip.
     pub fn new(all: &[Row], stretch: Range<usize>) -> Self {
         let mut drawing = Self {
             cells: vec![[0; MAX_LANES]; stretch.len()],
             tips: vec![' '; stretch.len()],
             lanes: 0,
         };
+        for target in all.iter().filter_map(|row| row.jump).filter(|it| stretch.contains(it)) {
+            drawing.tips[target - stretch.start] = '>';
+        }
         let mut inside = Vec::new();
         for (source, row) in all[stretch.clone()].iter().enumerate() {
             let Some(target) = row.jump else { continue };

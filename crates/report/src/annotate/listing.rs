@@ -14,6 +14,8 @@ use crate::{markdown, text};
 
 const CAPTION: &str =
     "Shares are of this function. A sample tends to land just after the slow instruction.";
+/// Of the loops around a row, the innermost say the most.
+const MAX_LOOPS_NAMED: usize = 3;
 const SHARE_WIDTH: usize = "100.0%".len();
 /// Text is cut to fit the terminal, but to no less than this.
 const LEAST_TEXT_WIDTH: usize = 40;
@@ -115,7 +117,8 @@ impl Listing<'_> {
     ) -> io::Result<()> {
         let Annotation { loops, rows, .. } = self.annotation;
         let around = std::iter::successors(row.in_loop, |&it| loops[it].parent);
-        let new: Vec<usize> = around.take_while(|&it| !introduced[it]).collect();
+        let new: Vec<usize> =
+            around.take(MAX_LOOPS_NAMED).take_while(|&it| !introduced[it]).collect();
         for index in new.into_iter().rev() {
             introduced[index] = true;
             let it = &loops[index];
