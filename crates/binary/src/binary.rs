@@ -66,33 +66,12 @@ impl Binary {
         &self.recorded_path
     }
 
-    pub fn build_id(&self) -> Option<&[u8]> {
-        self.file.build_id.as_deref()
-    }
-
     pub fn architecture(&self) -> Architecture {
         self.file.architecture
     }
 
     pub fn link_address(&self, offset: FileOffset) -> Option<LinkAddress> {
         self.file.link_address(offset)
-    }
-
-    /// What to take from a run-time address to get a link address, for code of which `size` bytes
-    /// from `offset` are mapped at `start`. It wraps. A mapping begins on a page, and so may begin
-    /// before its segment.
-    pub fn bias(&self, start: u64, size: u64, FileOffset(offset): FileOffset) -> Option<u64> {
-        let segment = self.file.segments.iter().find(|it| {
-            let overlaps = it.offset < offset.saturating_add(size)
-                && offset < it.offset.saturating_add(it.size);
-            it.executable && overlaps
-        })?;
-        Some(start.wrapping_sub(offset).wrapping_add(segment.offset).wrapping_sub(segment.address))
-    }
-
-    /// The lowest link address that is loaded.
-    pub fn base(&self) -> LinkAddress {
-        LinkAddress(self.file.segments.iter().map(|segment| segment.address).min().unwrap_or(0))
     }
 
     /// A section of the file or else of its debug file. Each call unpacks a compressed one anew.

@@ -55,11 +55,10 @@ impl Deref for Bytes {
     }
 }
 
-pub struct Segment {
-    pub offset: u64,
-    pub address: u64,
-    pub size: u64,
-    pub executable: bool,
+struct Segment {
+    offset: u64,
+    address: u64,
+    size: u64,
 }
 
 pub struct ElfSection {
@@ -118,7 +117,7 @@ pub struct Elf {
     pub bytes: Bytes,
     pub architecture: Architecture,
     pub build_id: Option<Vec<u8>>,
-    pub segments: Vec<Segment>,
+    segments: Vec<Segment>,
     pub sections: Vec<ElfSection>,
 }
 
@@ -147,7 +146,6 @@ impl Elf {
             offset: it.p_offset(LE),
             address: it.p_vaddr(LE),
             size: it.p_filesz(LE),
-            executable: it.p_flags(LE).contains(elf::PF_X),
         });
         let table = header.sections(LE, data)?;
         let sections = table.iter().map(|it| ElfSection {

@@ -18,9 +18,3 @@ pub enum OpenError {
     #[error("{} is damaged, or is no 64-bit little-endian ELF file ({cause})", path.display())]
     Malformed { path: PathBuf, cause: String },
 }
-
-impl OpenError {
-    pub fn help(&self) -> &'static str {
-        "put the file that ran at its path below a folder and give --symfs FOLDER, or record again"
-    }
-}

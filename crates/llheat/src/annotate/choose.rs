@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use llheat_binary::LinkAddress;
 use llheat_binary::annotation::{Heat, Name, Surroundings};
+use llheat_perf::names::simplify;
 use wildmatch::WildMatch;
 
 use super::sampled::{HotFunction, SYMFS_HELP, Sampled};
@@ -26,7 +27,9 @@ pub fn function<'a>(
     let pattern = WildMatch::new(wanted);
     let is_whole = |name: &Name| {
         let is_last_part = |it: &str| it.strip_suffix(wanted).is_some_and(|it| it.ends_with("::"));
-        spellings(name).any(|it| it == wanted) || is_last_part(&name.short)
+        // `tree` shows a pass's model by the name of the pass.
+        let (in_tree, _) = simplify(&name.full);
+        spellings(name).chain([&*in_tree]).any(|it| it == wanted) || is_last_part(&in_tree)
     };
     let is_part =
         |name: &Name| spellings(name).any(|it| it.contains(wanted) || pattern.matches(it));

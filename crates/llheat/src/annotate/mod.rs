@@ -4,6 +4,7 @@ mod choose;
 pub mod sampled;
 mod surroundings;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -114,7 +115,7 @@ fn annotations(
     let mut warnings = opened.warnings;
     warnings.extend(sampled.warnings());
     let mut lookup = Lookup::new(choice.search());
-    let mut functions = Vec::new();
+    let (mut functions, mut of_binaries) = (Vec::new(), BTreeSet::new());
     for hot in choose(&sampled, &mut lookup, &mut warnings)? {
         let (binary, function) = (&*hot.binary, hot.function());
         let annotation =
@@ -125,11 +126,9 @@ fn annotations(
                 .push(format!("the code of {} cannot be read as x86-64 or AArch64", name.short));
         }
         functions.extend(annotation);
-        warnings.extend(
-            binary.warnings().into_iter().filter(|it| !warnings.contains(it)).collect::<Vec<_>>(),
-        );
+        of_binaries.extend(binary.warnings());
     }
-    warnings.extend(lookup.warnings);
+    warnings.extend(of_binaries.into_iter().chain(lookup.warnings));
     Ok(Annotations { functions, event: opened.event.name, warnings })
 }
 

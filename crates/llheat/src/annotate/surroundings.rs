@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use llheat_binary::annotation::{Name, Surroundings};
 use llheat_binary::{Binary, Function, Search};
-use llheat_hotness::names;
+use llheat_hotness::names::demangle;
 use llheat_outline::file_name;
+use llheat_perf::names;
 use rustc_hash::FxHashMap;
 
 use super::sampled::HotFunction;
@@ -65,7 +66,8 @@ impl Surroundings for Lookup {
         if let Some(name) = self.names.get(symbol) {
             return name.clone();
         }
-        let (full, short) = (names::demangle(symbol), names::template_name(symbol));
+        let full = demangle(symbol);
+        let short = names::short(&full);
         let name = Arc::new(Name { symbol: Some(symbol.into()), full, short });
         self.names.insert(symbol.into(), name.clone());
         name

@@ -4,7 +4,7 @@
 volatile unsigned sink;
 
 static inline __attribute__((always_inline)) unsigned mix(unsigned value) {
-  return (value ^ value >> 15) * 2654435761u; // innermost
+  return (value ^ value >> 15) * 2654435761u;
 }
 
 static inline __attribute__((always_inline)) unsigned hash(unsigned value) {
@@ -15,11 +15,15 @@ static inline __attribute__((always_inline)) unsigned hash(unsigned value) {
   __attribute__((noinline)) unsigned name(unsigned value) { return value * factor + sink; }
 CALLED(step, 3)
 CALLED(rare, 5)
+#ifdef SLOW_CALLEE
+CALLED(often, hash(value))
+#else
 CALLED(often, 7)
+#endif
 CALLED(never, 9)
 unsigned (*volatile chosen)(unsigned) = often;
 
-__attribute__((noinline)) unsigned scan(long count) {
+__attribute__((noinline)) unsigned scan(long count) { // sampled
   unsigned sum = 0;
   for (long i = 0; i < count; i++) {
     sum += hash(sum + i); // inlined

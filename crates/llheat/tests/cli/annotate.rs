@@ -1,1 +1,0 @@
-//! `llheat annotate` and `llheat samples`.
