@@ -19,6 +19,14 @@ pub enum Error {
     Runtime(String),
     #[error("{} is too long a path for llheat's own files", .0.display())]
     LongPath(PathBuf),
+    #[error("{} has no compile_commands.json", .0.display())]
+    NoDatabase(PathBuf),
+    #[error("{} is not a compilation database: {what}", path.display())]
+    Database { path: PathBuf, what: String },
+    #[error("cannot apply the profile to {source_name}:\n{why}")]
+    Rerun { source_name: String, why: String },
+    #[error("cargo finds no workspace: {0}")]
+    NoWorkspace(String),
 }
 
 impl Error {
@@ -32,6 +40,13 @@ impl Error {
             Self::Runtime(_) => {
                 "install the C library's headers for this target (Debian: libc6-dev)"
             }
+            Self::NoDatabase(_) | Self::Database { .. } => {
+                "configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or build with `bear -- make`"
+            }
+            Self::Rerun { .. } => {
+                "its sources, generated ones too, and its compiler must be there as they were for the build"
+            }
+            Self::NoWorkspace(_) => "run it in a Rust project, or give --manifest-path",
             Self::LongPath(_) => "set XDG_CACHE_HOME and TMPDIR to shorter ones",
         }
     }

@@ -3,6 +3,7 @@
 //! An inner part of llheat, with no stable API.
 
 mod cache;
+pub mod cargo;
 mod clang;
 mod collect;
 mod compile;
@@ -10,10 +11,13 @@ mod compiler;
 mod error;
 mod jobs;
 mod loose_files;
+pub mod project;
+pub mod rerun;
 mod run_folder;
 mod runtime;
 mod version;
 
+pub use cache::scratch;
 pub use clang::{Clang, Language};
 pub use collect::SideFile;
 pub use compiler::Compiler;

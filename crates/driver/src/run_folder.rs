@@ -91,6 +91,12 @@ fn of_live_runs(folder: &Path, stem: &str) -> Vec<PathBuf> {
     entries.map(|entry| entry.path()).filter(is_live).collect()
 }
 
+/// As one word of a shell script.
+pub(crate) fn quoted(path: &Path) -> Vec<u8> {
+    let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
+    [b"'", &parts.join(&b"'\\''"[..])[..], b"'"].concat()
+}
+
 impl RunFolder {
     pub fn temporary() -> Result<Self, Error> {
         let folder = cache::scratch()?;
@@ -149,20 +155,16 @@ impl RunFolder {
 
     /// It needs nothing from the environment, which a test runner may have cleared.
     fn script(&self, llheat: &Path, command: &str, clang: &Clang) -> Vec<u8> {
-        let quote = |path: &Path| {
-            let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
-            [b"'", &parts.join(&b"'\\''"[..])[..], b"'"].concat()
-        };
         let dates =
             [llheat, &clang.path].map(|path| path.metadata().and_then(|it| it.modified()).ok());
         let stamp = xxh3_64(format!("{dates:?}").as_bytes());
         [
             format!("#!/bin/sh\n# {stamp:016x} changes with llheat and clang, so that ccache notices.\nexec ").into_bytes(),
-            quote(llheat),
+            quoted(llheat),
             format!(" {command} --llheat-run-folder ").into_bytes(),
-            quote(&self.path),
+            quoted(&self.path),
             b" --clang ".into(),
-            quote(&clang.path),
+            quoted(&clang.path),
             b" \"$@\"\n".into(),
         ]
         .concat()

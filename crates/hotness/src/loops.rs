@@ -1,9 +1,10 @@
 //! One row for each loop of the source.
 
 use std::collections::hash_map::Entry;
+use std::hash::Hash;
 use std::sync::Arc;
 
-use llheat_outline::{Body, LoopCounts, Program, Quality, Statement, Trips};
+use llheat_outline::{Body, Loop, LoopCounts, Program, Quality, Statement, Trips};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -30,6 +31,10 @@ pub struct LoopRow {
     estimated_trip: Option<Rate>,
     /// How many template instances it stands for.
     pub instances: usize,
+    /// Whether several loops of the source share its header.
+    pub is_merged: bool,
+    /// The library's function that it is in, if its site is the user's line that it runs for.
+    pub within: Option<Arc<str>>,
     /// Tells apart the loops of one function that have one position, as those of a macro do.
     ordinal: usize,
 }
@@ -64,12 +69,19 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
     let has_loops =
         |copies: &&Copies| copies.variants.iter().any(|it| !it.counted.loops.list.is_empty());
     let rows = functions.par_iter().filter(has_loops);
-    rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect()
+    let mut rows: Vec<LoopRow> =
+        rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect();
+    if !program.applied.as_ref().is_some_and(|it| it.is_simplified || it.is_rust()) {
+        return rows;
+    }
+    // Inlined copies, and the instances of a generic Rust function, which have one name.
+    rows.sort_by(|a, b| b.work.compare(a.work));
+    sum_alike(rows.into_iter(), |row| row.site.function.clone(), |_, _| {})
 }
 
 pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<LoopRow> {
     let rows = copies.variants.iter().flat_map(|variant| of_variant(variant, site, total));
-    if copies.variants.len() == 1 { rows.collect() } else { sum_alike(rows, |_, _| {}) }
+    if copies.variants.len() == 1 { rows.collect() } else { sum_alike(rows, |_| (), |_, _| {}) }
 }
 
 fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
@@ -88,27 +100,49 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
     }
     let mut seen = FxHashMap::default();
     let rows = loops.list.iter().enumerate().filter(|(_, written)| written.body != Body::Never);
+    let written_in = |written: &Loop| match counted.function.inline_stack(written.frame).next() {
+        Some(frame) => site.in_function(&frame.subprogram.name).at(unit, written.position),
+        None => site.at(unit, written.position),
+    };
+    // Those around an inlined call are not around the loop as it was written.
+    let depth = |written: &Loop| {
+        let outwards =
+            std::iter::successors(Some(written), |it| it.parent.map(|id| &loops.list[id]));
+        outwards.filter(|it| it.frame == written.frame).count() as u32
+    };
     rows.map(|(id, written)| LoopRow {
-        site: site.at(unit, written.position),
+        site: written
+            .traced_to
+            .as_ref()
+            .map_or_else(|| written_in(written), |it| site.of_caller(it)),
+        within: written.traced_to.as_ref().map(|_| written_in(written).function),
+        is_merged: written.is_merged,
         header: counted.function.blocks[written.header].name.to_string(),
         statement: written.statement,
-        depth: written.depth,
+        depth: written.frame.map_or(written.depth, |_| depth(written)),
         irreducible: written.irreducible,
         counts: counts.as_ref().map(|counts| counts.loops[id].clone()),
-        frequency: variant.frequency(written.header),
+        frequency: variant
+            .frequency(written.header)
+            .filter(|_| written.frame.is_none() && written.traced_to.is_none()),
         estimated_trip: variant.estimate().and_then(|it| it.trips[id]).map(Rate::Solved),
         work: work[id],
         total_work: total_work[id],
         share: work[id].share(total),
         instances: 1,
-        ordinal: *seen.entry(written.position).and_modify(|count| *count += 1).or_insert(0),
+        ordinal: *seen
+            .entry((written.position, written.frame))
+            .and_modify(|count| *count += 1)
+            .or_insert(0),
     })
     .collect()
 }
 
-/// Sums the rows that are one loop of the source. `also` sees each sum and the row just added.
-fn sum_alike(
+/// Sums the rows that are one loop of the source. `kind` keeps more of them apart, and `also` sees
+/// each sum and the row just added.
+fn sum_alike<K: Hash + Eq>(
     rows: impl Iterator<Item = LoopRow>,
+    kind: impl Fn(&LoopRow) -> K,
     also: impl Fn(&mut LoopRow, &LoopRow),
 ) -> Vec<LoopRow> {
     let mut sums: Vec<LoopRow> = Vec::new();
@@ -124,6 +158,8 @@ fn sum_alike(
             row.ordinal,
             unplaced,
             row.counts.is_some(),
+            row.within.clone(),
+            kind(&row),
         )) {
             Entry::Vacant(place) => {
                 place.insert(sums.len());
@@ -132,6 +168,7 @@ fn sum_alike(
             Entry::Occupied(place) => {
                 let sum = &mut sums[*place.get()];
                 sum.counts.iter_mut().zip(&row.counts).for_each(|(sum, more)| sum.add(more));
+                sum.is_merged |= row.is_merged;
                 sum.work = sum.work + row.work;
                 sum.total_work = sum.total_work + row.total_work;
                 sum.share = sum.share.zip(row.share).map(|(sum, more)| sum + more);
@@ -147,10 +184,14 @@ fn sum_alike(
 /// Makes one row of all instances of a template's loop, with the hottest one's symbol.
 pub fn group_templates(mut rows: Vec<LoopRow>) -> Vec<LoopRow> {
     rows.sort_by(|a, b| b.work.compare(a.work));
-    sum_alike(rows.into_iter(), |sum, row| {
-        if sum.instances == 1 && sum.site.function != row.site.function {
-            sum.site.function = names::template_name(&sum.site.symbol).into();
-        }
-        sum.instances += 1;
-    })
+    sum_alike(
+        rows.into_iter(),
+        |_| (),
+        |sum, row| {
+            if sum.instances == 1 && sum.site.function != row.site.function {
+                sum.site.function = names::template_name(&sum.site.symbol).into();
+            }
+            sum.instances += 1;
+        },
+    )
 }

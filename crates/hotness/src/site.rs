@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use llheat_ir::{Function, Position};
-use llheat_outline::Unit;
+use llheat_outline::{Caller, Unit};
 
 use crate::names;
 
@@ -44,6 +44,21 @@ impl Site {
             line: position.map(|at| at.line),
             column: position.map(|at| at.column).filter(|&column| column != 0),
             is_system: file.map_or(self.is_system, |file| file.is_system),
+        }
+    }
+
+    /// The same place, as part of a function that was inlined here.
+    pub(crate) fn in_function(&self, symbol: &str) -> Self {
+        Self { function: names::demangle(symbol).into(), symbol: symbol.into(), ..self.clone() }
+    }
+
+    pub(crate) fn of_caller(&self, caller: &Caller) -> Self {
+        Self {
+            file: Some(caller.file.clone()),
+            line: Some(caller.line),
+            column: Some(caller.column).filter(|&column| column != 0),
+            is_system: false,
+            ..self.in_function(&caller.symbol)
         }
     }
 

@@ -39,6 +39,8 @@ pub enum Command {
     Cxx(Compile),
     /// Count a Rust workspace: cargo run, test or bench, then the loop table
     Cargo(cargo::Cargo),
+    #[command(name = llheat_driver::cargo::STAND_IN, hide = true)]
+    RustcStandIn(cargo::StandIn),
     /// Make a recording from a PGO profile and compile_commands.json
     Import(import::Import),
     /// List loops, the hottest first
@@ -132,6 +134,9 @@ pub struct Selection {
     /// Leave out code from system headers
     #[arg(long, alias = "no-system")]
     pub hide_system: bool,
+    /// For Rust, also show code from outside the workspace
+    #[arg(long, alias = "show-system", conflicts_with = "hide_system")]
+    pub all_code: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

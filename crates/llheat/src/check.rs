@@ -1,21 +1,28 @@
 //! `llheat check`.
 
 use std::cmp::Ordering;
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use llheat_ir::Detail;
-use llheat_outline::Program;
-use llheat_report::Options;
+use llheat_outline::{Fit, MisfitKind, Program};
+use llheat_report::{Options, fits, text};
+use llheat_weights::{Defined, Records};
 
 use crate::arguments::{Inputs, Table, fraction};
 use crate::failure::{self, Failure, Status};
 use crate::found::Found;
+use crate::profiles;
 
 #[derive(Args)]
 pub struct Check {
     #[command(flatten)]
     pub inputs: Inputs,
-    /// The damage allowed at a block, over its function's largest count: 0.01 or 1%
+    /// The profile that the IR was compiled with, to tell how much of it applied
+    #[arg(long, value_name = "P")]
+    pub profile: Vec<PathBuf>,
+    /// The damage allowed at a block, over its function's largest count, and the share of a
+    /// profile that may be lost: 0.01 or 1%
     #[arg(long, value_name = "FRACTION", default_value = "0", value_parser = fraction)]
     pub tolerance: f64,
     /// The order of the rows; damage comes first
@@ -34,7 +41,7 @@ pub enum CheckKey {
 }
 
 pub fn run(arguments: &Check) -> Result<Status, Failure> {
-    let Check { inputs, table: Table { format, selection }, sort, tolerance } = arguments;
+    let Check { inputs, table: Table { format, selection }, sort, tolerance, profile } = arguments;
     let Some(mut found) =
         Found::read(inputs, Detail::Blocks, selection, llheat_hotness::check_rows)
     else {
@@ -59,13 +66,48 @@ pub fn run(arguments: &Check) -> Result<Status, Failure> {
     });
     let damaged =
         found.rows.iter().filter(|row| row.is_damage() && row.fraction > *tolerance).count();
+    let summed =
+        if profile.is_empty() { None } else { profiles::read(profile, &mut found.reader)? };
+    let account = account(
+        &found.programs,
+        &summed.as_ref().map(|it| Records::new(&it.profile)).unwrap_or_default(),
+    );
+    found.head.extend(fits::lines(&account));
+    found.beside.push(("applied", serde_json::json!(fits::records(&account))));
     let status = found.print(*format, selection.top, Options::default(), |_, _| Ok(()))?;
-    if damaged == 0 {
-        return Ok(status);
+
+    let is_stale = |fit: &Fit| {
+        fit.lost().is_some_and(|lost| {
+            lost > *tolerance || (*tolerance == 0.0 && fit.count(MisfitKind::Mismatched) > 0)
+        })
+    };
+    let stale = account.iter().filter(|(_, fit)| is_stale(fit)).count();
+    let faults = [
+        (damaged, format!("is damaged at {}", text::counted(damaged, "blocks"))),
+        (stale, format!("did not apply to {}", text::counted(stale, "programs"))),
+    ];
+    for (_, fault) in faults.iter().filter(|(count, _)| *count > 0) {
+        failure::progress(&format!(
+            "the profile {fault}, by more than the tolerance of {tolerance}"
+        ));
     }
-    let blocks = if damaged == 1 { "1 block".into() } else { format!("{damaged} blocks") };
-    failure::progress(&format!(
-        "the profile is damaged at {blocks}, by more than the tolerance of {tolerance}"
-    ));
-    Ok(if status == Status::DONE { Status::GATE_TRIPPED } else { status })
+    Ok(if status == Status::DONE && damaged + stale > 0 { Status::GATE_TRIPPED } else { status })
+}
+
+/// For each program whose counts came from a profile.
+fn account(programs: &[Program], records: &Records) -> Vec<(String, Fit)> {
+    let imported =
+        programs.iter().filter_map(|it| Some((it.name.clone(), it.applied.as_ref()?.fit.clone())));
+    let is_from_ir =
+        |it: &&Program| it.applied.is_none() && it.units.iter().any(|unit| unit.summary.is_some());
+    let from_ir: Vec<&Program> = programs.iter().filter(is_from_ir).collect();
+    let functions = from_ir.iter().map(|program| {
+        let units = program
+            .units
+            .iter()
+            .map(|unit| (unit.source_name.as_deref().unwrap_or_default(), &unit.functions));
+        units.flat_map(|(source, all)| all.iter().map(move |it| (source, &it.function))).collect()
+    });
+    let fits = records.fits(&functions.collect::<Vec<Vec<Defined>>>());
+    imported.chain(from_ir.iter().map(|program| program.name.clone()).zip(fits)).collect()
 }

@@ -37,11 +37,12 @@ impl<R: Row> Found<R> {
         let read = reader.programs(inputs, detail);
         let mut rows: Vec<R> = read.programs.iter().flat_map(rows_of).collect();
         let mut warnings = read.warnings;
+        let head = Vec::from_iter(selection::hide_foreign(&mut rows, &read.programs, selection));
         warnings.extend(selection::filter(&mut rows, selection));
         (!read.programs.is_empty()).then_some(Self {
             programs: read.programs,
             rows,
-            head: Vec::new(),
+            head,
             beside: Vec::new(),
             warnings,
             reader,

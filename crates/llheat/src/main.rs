@@ -7,8 +7,10 @@ mod calls;
 mod cargo;
 mod cc;
 mod check;
+mod child;
 mod diff;
 mod failure;
+mod fits;
 mod found;
 mod functions;
 mod import;
@@ -34,7 +36,8 @@ use arguments::{Cli, Command};
 use failure::{Failure, Status};
 
 fn main() -> ExitCode {
-    let Cli { clang, command } = Cli::parse_from(cc::shield(std::env::args_os().collect()));
+    let Cli { clang, command } =
+        Cli::parse_from(cargo::shield(cc::shield(std::env::args_os().collect())));
     let clang = clang.as_deref();
     let outcome: Result<Status, Failure> = match command {
         Command::Run(arguments) => run::run(&arguments, clang),
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments, clang),
         Command::Cargo(arguments) => cargo::run(&arguments),
+        Command::RustcStandIn(arguments) => cargo::stand_in(&arguments),
         Command::Import(arguments) => import::run(&arguments, clang),
         Command::Calls(arguments) => calls::run(&arguments),
         Command::Passes(arguments) => passes::run(&arguments, clang),

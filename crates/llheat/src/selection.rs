@@ -1,8 +1,8 @@
 //! Chooses the rows that the user asked for.
 
 use llheat_hotness::Site;
-use llheat_outline::file_name;
-use llheat_report::Row;
+use llheat_outline::{Program, file_name};
+use llheat_report::{Row, text};
 use wildmatch::WildMatch;
 
 use crate::arguments::Selection;
@@ -36,6 +36,33 @@ pub fn filter<R: Row>(rows: &mut Vec<R>, selection: &Selection) -> Vec<String> {
     }
     rows.retain(|row| !(selection.hide_system && row.site().is_system));
     warnings
+}
+
+/// Drops the code from outside a Rust workspace, unless it is asked for. Returns a line that says so.
+pub fn hide_foreign<R: Row>(
+    rows: &mut Vec<R>,
+    programs: &[Program],
+    selection: &Selection,
+) -> Option<String> {
+    let hiding: Vec<&str> =
+        programs.iter().filter(|it| it.hides_system()).map(|it| it.name.as_str()).collect();
+    if hiding.is_empty()
+        || selection.all_code
+        || !selection.function.is_empty()
+        || !selection.file.is_empty()
+    {
+        return None;
+    }
+    let is_hidden = |row: &mut R| row.site().is_system && hiding.contains(&&*row.site().program);
+    let hidden: Vec<R> = rows.extract_if(.., is_hidden).collect();
+    let share: Option<f64> =
+        hidden.iter().map(Row::share).sum::<Option<f64>>().filter(|_| programs.len() == 1);
+    let share = share
+        .map(|share| format!(", with {} of the work", text::percent(share)))
+        .unwrap_or_default();
+    let rows = text::counted(hidden.len(), R::PLURAL);
+    (!hidden.is_empty())
+        .then(|| format!("--all-code adds {rows} from outside the workspace{share}."))
 }
 
 /// A whole name wins, so that `main` does not also bring `mainSort`.

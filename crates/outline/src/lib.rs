@@ -3,6 +3,7 @@
 //! Whatever produces counts hands them over as a [`Program`], so that whatever ranks them need not
 //! know where they came from. An inner part of llheat, with no stable API.
 
+mod applied;
 mod control;
 mod counts;
 mod estimate;
@@ -15,13 +16,14 @@ mod program;
 mod statement;
 mod trips;
 
+pub use applied::{Applied, Fit, Misfit, MisfitKind, OwnSource, SourceLoop, Spot};
 pub use control::Control;
 pub use counts::{Counts, LoopCounts, Quality};
 pub use estimate::Estimate;
 pub use imbalance::{Cause, Imbalance};
 pub use llheat_flow::frequency::{Frequency, Magnitude};
 pub use llheat_flow::{Edge, Graph, LoopId, Node};
-pub use loops::{Body, Loop, Loops};
+pub use loops::{Body, Caller, Loop, Loops};
 pub use network::{Network, Part};
 pub use paths::{file_name, resolve_path, short_names};
 pub use program::{Counted, Program, Programs, SourcePath, Summary, Unit};

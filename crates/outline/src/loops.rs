@@ -1,7 +1,7 @@
 //! Describes each cycle of a function as the loop that its author wrote.
 
 use llheat_flow::{Edge, Graph, LoopId, Node};
-use llheat_ir::{Function, Position, TerminatorKind, Test};
+use llheat_ir::{FrameId, Function, Name, Position, TerminatorKind, Test};
 
 use crate::statement::{self, Statement};
 use crate::{Control, LoopCounts};
@@ -24,6 +24,20 @@ pub struct Loop {
     /// Of the `for`, `while` or `do`; else of the first code in the loop.
     pub position: Option<Position>,
     pub body: Body,
+    /// The inlined call that it came with. Set only where such copies are to be summed.
+    pub frame: Option<FrameId>,
+    /// Whether several loops of the source share its header.
+    pub is_merged: bool,
+    /// For a library's loop that runs for one line of the user's code.
+    pub traced_to: Option<Box<Caller>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Caller {
+    pub symbol: Name,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
 }
 
 /// Where an iteration begins.
@@ -176,6 +190,9 @@ impl Reader<'_> {
             statement,
             position,
             body,
+            frame: None,
+            is_merged: false,
+            traced_to: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
-use crate::{Counts, Estimate, Imbalance, Loops};
+use crate::{Applied, Counts, Estimate, Imbalance, Loops};
 
 #[derive(Default)]
 pub struct Programs {
@@ -16,6 +16,15 @@ pub struct Program {
     /// Unique among the programs that were read together.
     pub name: String,
     pub units: Vec<Unit>,
+    /// If it was imported from a PGO profile.
+    pub applied: Option<Applied>,
+}
+
+impl Program {
+    /// Whether tables leave out what is not the user's own code, unless asked for it.
+    pub fn hides_system(&self) -> bool {
+        self.applied.as_ref().is_some_and(Applied::is_rust)
+    }
 }
 
 /// What one source file was compiled to.

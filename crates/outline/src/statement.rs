@@ -14,9 +14,15 @@ pub enum Statement {
     Other,
 }
 
-/// A block's name without the number that makes it unique. Empty for an unnamed block.
+/// A block's name without the numbers that make it unique, and the `.i` that each inlining adds.
+/// Empty for an unnamed block.
 pub(crate) fn stem(name: &str) -> &str {
-    name.trim_end_matches(|letter: char| letter.is_ascii_digit())
+    let bare = |name| str::trim_end_matches(name, |letter: char| letter.is_ascii_digit());
+    let mut stem = bare(name);
+    while let Some(before) = stem.strip_suffix(".i") {
+        stem = bare(before);
+    }
+    stem
 }
 
 impl Statement {

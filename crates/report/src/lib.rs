@@ -10,6 +10,7 @@ mod column;
 mod decimal;
 pub mod diff;
 pub mod drawing;
+pub mod fits;
 mod functions;
 pub mod graph;
 mod histogram;

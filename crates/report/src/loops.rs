@@ -16,6 +16,8 @@ struct Record<'a> {
     statement: Option<&'static str>,
     depth: u32,
     irreducible: bool,
+    merged: bool,
+    within: Option<&'a str>,
     entries: Option<u64>,
     iterations: Option<u64>,
     header_count: Option<u64>,
@@ -53,6 +55,10 @@ fn notes(row: &LoopRow) -> String {
     let notes = [
         unfinished.map(|count| format!("{} unfinished", text::number(count))),
         row.irreducible.then(|| "irreducible".into()),
+        row.is_merged.then(|| "merged".into()),
+        row.within
+            .as_ref()
+            .map(|name| format!("in {}", text::fit(name.rsplit("::").next().unwrap_or(name), 20))),
         (row.instances > 1).then(|| format!("{} instances", row.instances)),
     ];
     notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -90,6 +96,8 @@ impl Row for LoopRow {
         "instances",
         "system",
         "quality",
+        "merged",
+        "within",
     ];
 
     fn site(&self) -> &Site {
@@ -119,6 +127,8 @@ impl Row for LoopRow {
             },
             depth: self.depth,
             irreducible: self.irreducible,
+            merged: self.is_merged,
+            within: self.within.as_deref(),
             entries: counts.map(|counts| counts.entries),
             iterations: counts.and_then(|counts| counts.iterations),
             header_count: counts.map(|counts| counts.header_count),

@@ -4,11 +4,13 @@
 //! wrong and still add up, so only the call graph can tell.
 
 use llheat_ir::{Callees, Linkage, Name, TerminatorKind, Traits};
-use llheat_outline::{Cause, Control, Counted, Imbalance, Node};
+use llheat_outline::{Cause, Control, Counted, Imbalance, Node, SourcePath};
 use rustc_hash::FxHashMap;
 
 use crate::call_graph::{CallGraph, Cut, Id, base_forms, functions};
 use crate::program::Recovered;
+
+const CATCH: &str = "__cxa_begin_catch";
 
 /// Marks the counts, and explains the imbalances that follow. `outside` has the functions of
 /// libraries that were cut short; the same for these units is returned.
@@ -17,6 +19,7 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     let mut cuts: FxHashMap<Id, Cut> = FxHashMap::default();
     let mut arrivals: Vec<(Id, Name)> = Vec::new();
     let mut uncounted: Vec<(Id, Cut)> = Vec::new();
+    let is_catching = units.iter().any(catches);
     for (at, unit) in units.iter_mut().enumerate() {
         for (number, counted) in unit.functions.iter_mut().enumerate() {
             let found = origins(counted, &unit.callees, outside);
@@ -28,7 +31,11 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
                     cuts.entry((at, number)).or_insert((origin.cause, origin.callee.clone()));
                 }
             }
-            uncounted.extend(possible_cut(counted, &unit.callees).map(|cut| ((at, number), cut)));
+            // Clang's front end counts nothing in system headers, which are full of throws. One that
+            // nobody caught would have ended the program without a profile.
+            let may_throw = is_catching || !is_system(counted, &unit.files);
+            let possible = possible_cut(counted, &unit.callees, may_throw);
+            uncounted.extend(possible.map(|cut| ((at, number), cut)));
             counted.imbalances.extend(found.into_iter().filter_map(Origin::into_imbalance));
         }
     }
@@ -60,6 +67,20 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     exported
 }
 
+fn is_system(counted: &Counted, files: &[SourcePath]) -> bool {
+    counted.function.position.is_some_and(|at| files[at.file.0 as usize].is_system)
+}
+
+/// Whether the user's own code has a `catch`.
+fn catches(unit: &Recovered) -> bool {
+    let is_own = |it: &&Counted| {
+        !is_system(it, &unit.files) && it.function.symbol != "__clang_call_terminate"
+    };
+    let blocks = unit.functions.iter().filter(is_own).flat_map(|it| &it.function.blocks);
+    let mut calls = blocks.flat_map(|block| &block.calls);
+    unit.callees.contains(CATCH) && calls.any(|call| call.callee.symbol() == Some(CATCH))
+}
+
 fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
     let throws =
         ["__cxa_throw", "__cxa_rethrow", "__throw_", "rethrow_exception", "_Unwind_", "panic"];
@@ -73,7 +94,7 @@ fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
 }
 
 /// A function without counts, as after a hash mismatch, may have made any of its calls.
-fn possible_cut(counted: &Counted, callees: &Callees) -> Option<Cut> {
+fn possible_cut(counted: &Counted, callees: &Callees, may_throw: bool) -> Option<Cut> {
     if counted.counts.is_some() || counted.function.linkage == Linkage::Borrowed {
         return None;
     }
@@ -81,7 +102,8 @@ fn possible_cut(counted: &Counted, callees: &Callees) -> Option<Cut> {
     let fatal = ["abort", "assert", "terminate", "llvm.", "__stack_chk"];
     counted.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
         let symbol = call.callee.symbol()?;
-        let cause = cause_of(symbol, callees.traits_of(call))?;
+        let cause = cause_of(symbol, callees.traits_of(call));
+        let cause = cause.filter(|&cause| may_throw || cause != Cause::Unwinding)?;
         (!fatal.iter().any(|part| symbol.contains(part))).then(|| (cause, symbol.into()))
     })
 }

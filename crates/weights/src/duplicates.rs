@@ -4,9 +4,10 @@
 //! gets all of it. A build folder may also hold one module in several files.
 
 use llheat_ir::{Function, Linkage, Module, Name, Traits};
-use llheat_outline::file_name;
+use llheat_outline::{Fit, MisfitKind, file_name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::fit::Defined;
 use crate::program::Recovered;
 use crate::reading::Encoding;
 
@@ -112,4 +113,41 @@ pub fn mark_colliding_statics(units: &mut [Recovered]) -> Option<Name> {
         units[at].functions[number].counts.iter_mut().for_each(|counts| counts.mark_inferred());
     }
     colliding.iter().map(|&(at, number)| units[at].functions[number].function.symbol.clone()).min()
+}
+
+/// For each of the programs that share a profile, the functions that another has the same counts for.
+/// Each has then been given the sum.
+pub fn shared_functions(programs: &[Vec<Defined>]) -> Vec<Vec<Name>> {
+    let key = |&(source, function): &Defined| {
+        let source = (function.linkage == Linkage::Local).then(|| file_name(source).to_owned());
+        let entries = function.entry_count.filter(|&entries| entries > 0)?;
+        let weights =
+            function.blocks.iter().filter_map(|block| block.terminator.weights.as_deref());
+        Some((
+            source,
+            function.symbol.clone(),
+            entries,
+            weights.flat_map(|it| it.values.clone()).collect::<Vec<u64>>(),
+        ))
+    };
+    let keys: Vec<FxHashSet<_>> =
+        programs.iter().map(|all| all.iter().filter_map(key).collect()).collect();
+    let mut owners: FxHashMap<_, usize> = FxHashMap::default();
+    keys.iter().flatten().for_each(|key| *owners.entry(key).or_default() += 1);
+    let shared = keys.iter().map(|keys| {
+        let mut symbols: Vec<Name> =
+            keys.iter().filter(|key| owners[key] > 1).map(|key| key.1.clone()).collect();
+        symbols.sort_unstable();
+        symbols
+    });
+    shared.collect()
+}
+
+/// What the linker threw away has no record, and is no part of the program.
+pub fn drop_unlinked(modules: &mut [Module], fit: &Fit) {
+    let missing = fit.misfits.iter().filter(|misfit| misfit.kind == MisfitKind::Missing);
+    let missing: FxHashSet<&Name> = missing.map(|misfit| &misfit.symbol).collect();
+    for module in modules {
+        module.functions.retain(|it| it.entry_count.is_some() || !missing.contains(&it.symbol));
+    }
 }

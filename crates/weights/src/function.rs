@@ -38,7 +38,8 @@ pub fn recover(function: Function, reading: Reading, twins: &Twins, callees: &Ca
         }
     }
     let Found { mut counts, estimate, imbalances } = found;
-    if reading.is_sampled || (reading.is_optimised && !function.traits.contains(Traits::OPT_NONE)) {
+    let is_changed = reading.is_optimised || reading.is_simplified;
+    if reading.is_sampled || (is_changed && !function.traits.contains(Traits::OPT_NONE)) {
         counts.iter_mut().for_each(Counts::mark_inferred);
     }
     Counted { function, loops, counts, estimate, imbalances }

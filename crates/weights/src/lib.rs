@@ -6,13 +6,20 @@
 mod balance;
 mod call_graph;
 mod cuts;
+mod cycle;
 mod duplicates;
 mod equations;
+mod fit;
 mod function;
 mod inlined;
 mod mend;
 mod program;
 mod reading;
+mod rust;
+mod simplified;
 mod slips;
 
+pub use duplicates::shared_functions;
+pub use fit::{Defined, Records, defined_in, misfit_warning};
 pub use program::{Modules, clash, has_main, programs};
+pub use rust::loops_in;

@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use llheat_ir::{Callees, Declaration, Module, Name, SourceFile};
-use llheat_outline::{Counted, Program, Programs, SourcePath, Summary, Unit, resolve_path};
+use llheat_outline::{
+    Applied, Counted, Program, Programs, SourcePath, Summary, Unit, resolve_path,
+};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::call_graph::Cut;
 use crate::inlined::Twins;
 use crate::reading::Reading;
-use crate::{cuts, duplicates, function};
+use crate::{cuts, duplicates, fit, function, rust, simplified};
 
 /// IR does not say which headers are the system's, so these folders are taken for that.
 const SYSTEM_FOLDERS: [&str; 5] =
@@ -20,6 +22,8 @@ const SYSTEM_FOLDERS: [&str; 5] =
 pub struct Modules {
     pub name: String,
     pub modules: Vec<Module>,
+    /// If llheat had the profile applied.
+    pub applied: Option<Applied>,
 }
 
 pub fn has_main(modules: &[Module]) -> bool {
@@ -42,52 +46,34 @@ pub(crate) struct Recovered {
     pub reading: Reading,
     pub callees: Callees,
     pub functions: Vec<Counted>,
-    files: Vec<SourcePath>,
+    pub files: Vec<SourcePath>,
     declarations: Vec<Declaration>,
     summary: Option<Summary>,
 }
 
+/// In their order, but for those without a `main`, which come first.
 pub fn programs(mut all: Vec<Modules>) -> Programs {
     // What has no `main` is a library, whose exits and throws matter to the others.
     all.sort_by_cached_key(|program| has_main(&program.modules));
     let mut found = Programs::default();
     let mut library_cuts: FxHashMap<Name, Cut> = FxHashMap::default();
-    let mut is_solved = false;
-    for mut program in all {
-        let is_library = !has_main(&program.modules);
-        duplicates::drop_repeated_modules(&mut program.modules);
-        let mut warnings = Vec::from_iter(clash(&program.modules).map(|symbol| {
-            format!("two modules define {symbol}; if its subfolders are programs of their own, pass --suite")
-        }));
-        let readings: Vec<Reading> = program.modules.par_iter().map(Reading::new).collect();
-        let disputed = duplicates::drop_inline_copies(&mut program.modules);
-        let units = program.modules.into_par_iter().zip(readings);
-        let mut units: Vec<Recovered> =
-            units.map(|(module, reading)| recover(module, reading, &disputed)).collect();
-
-        warnings.extend(duplicates::mark_colliding_statics(&mut units).map(|symbol| {
-            format!("statics such as {symbol} share one profile record with namesakes in files of the same base name, and are inferred")
-        }));
+    let (mut is_solved, mut may_race) = (false, false);
+    for Modules { name, modules, applied } in all {
+        let is_library = !has_main(&modules);
+        let mut warnings = Vec::new();
+        let mut units = solve(modules, applied.as_ref(), &mut warnings);
         let cuts = cuts::mark(&mut units, &library_cuts);
-        // A name such as `exit` says more than a mangled one.
-        let culprit = cuts
-            .values()
-            .map(|(_, callee)| callee)
-            .filter(|it| !it.is_empty() && !it.starts_with("_Z") && !it.starts_with("_R"))
-            .min();
-        let culprit = culprit.map(|callee| format!(" of {callee}")).unwrap_or_default();
-        if !cuts.is_empty() {
-            warnings.push(format!("a call{culprit} did not simply return, so the functions that it may have cut short are inferred"));
-        }
+        warnings.extend(cut_warning(&cuts));
         if is_library {
             library_cuts.extend(cuts);
         }
         let has_counts = |unit: &Recovered| unit.functions.iter().any(|it| it.counts.is_some());
         is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.reading.is_sampled);
+        // `llheat cargo` has the counters updated atomically.
+        may_race |= !applied.as_ref().is_some_and(Applied::is_rust);
         warnings.extend(caveats(&units).map(String::from));
-        found
-            .warnings
-            .extend(warnings.into_iter().map(|warning| format!("{}: {warning}", program.name)));
+        found.warnings.extend(warnings.into_iter().map(|warning| format!("{name}: {warning}")));
+        found.warnings.extend(applied.as_ref().and_then(|it| fit::misfit_warning(&name, &it.fit)));
         let units = (0..).zip(units).map(|(identity, unit)| Unit {
             identity,
             files: unit.files,
@@ -96,13 +82,63 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
             declarations: unit.declarations,
             summary: unit.summary,
         });
-        found.programs.push(Program { name: program.name, units: units.collect() });
+        found.programs.push(Program { name, units: units.collect(), applied });
     }
     if is_solved {
-        let assumed = "counts solved from weights assume that callees outside these files returned, and that threads did not race";
-        found.warnings.push(assumed.into());
+        let threads = if may_race { ", and that threads did not race" } else { "" };
+        found.warnings.push(format!(
+            "counts solved from weights assume that callees outside these files returned{threads}"
+        ));
     }
     found
+}
+
+fn solve(
+    mut modules: Vec<Module>,
+    applied: Option<&Applied>,
+    warnings: &mut Vec<String>,
+) -> Vec<Recovered> {
+    let in_rust = applied.filter(|applied| applied.is_rust());
+    match applied {
+        None => {
+            duplicates::drop_repeated_modules(&mut modules);
+            warnings.extend(clash(&modules).map(|symbol| {
+                format!("two modules define {symbol}; if its subfolders are programs of their own, pass --suite")
+            }));
+        }
+        Some(applied) => warnings.extend(applied.shared.first().map(|symbol| {
+            format!("functions such as {symbol} have one record for several programs, and are inferred; give each program its own profile")
+        })),
+    }
+    in_rust.iter().for_each(|applied| duplicates::drop_unlinked(&mut modules, &applied.fit));
+    let readings: Vec<Reading> = modules.par_iter().map(|it| Reading::new(it, applied)).collect();
+    let mut disputed = duplicates::drop_inline_copies(&mut modules);
+    disputed.extend(applied.iter().flat_map(|applied| applied.shared.iter().cloned()));
+    let units = modules.into_par_iter().zip(readings);
+    let mut units: Vec<Recovered> =
+        units.map(|(module, reading)| recover(module, reading, &disputed)).collect();
+
+    warnings.extend(duplicates::mark_colliding_statics(&mut units).map(|symbol| {
+        format!("statics such as {symbol} share one profile record with namesakes in files of the same base name, and are inferred")
+    }));
+    if let Some(applied) = in_rust {
+        rust::restate(&mut units, &applied.own_sources);
+    } else if applied.is_some_and(|applied| applied.is_simplified) {
+        let functions = units.par_iter_mut().flat_map(|unit| &mut unit.functions);
+        functions.filter(|it| !it.loops.list.is_empty()).for_each(simplified::restate);
+    }
+    units
+}
+
+fn cut_warning(cuts: &FxHashMap<Name, Cut>) -> Option<String> {
+    // A name such as `exit` says more than a mangled one.
+    let callees = cuts.values().map(|(_, callee)| callee);
+    let culprit =
+        callees.filter(|it| !it.is_empty() && !it.starts_with("_Z") && !it.starts_with("_R")).min();
+    let culprit = culprit.map(|callee| format!(" of {callee}")).unwrap_or_default();
+    (!cuts.is_empty()).then(|| {
+        format!("a call{culprit} did not simply return, so the functions that it may have cut short are inferred")
+    })
 }
 
 fn caveats(units: &[Recovered]) -> impl Iterator<Item = &'static str> + use<> {
@@ -111,6 +147,7 @@ fn caveats(units: &[Recovered]) -> impl Iterator<Item = &'static str> + use<> {
     [
         (profiled().next().is_none(), "there is no profile, so all is estimated; count it with `llheat run`, or compile it with -fprofile-instr-use=FILE"),
         (profiled().any(|unit| unit.reading.is_sampled), "the profile is sampled, so its counts are inferred, and are samples rather than runs"),
+        (profiled().any(|unit| unit.reading.is_simplified && !unit.reading.is_sampled), "the code was simplified and partly inlined before it was counted, so its counts are inferred, and a function's entries lack the calls that were inlined; a build without optimisation gives exact ones"),
         (profiled().any(|unit| unit.reading.is_optimised), "the IR is optimised, so its counts are inferred and its loops may not be those of the source; emit it at -O0 or with -Xclang -disable-llvm-passes"),
     ]
     .into_iter()

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, Graph, Node};
 use llheat_ir::{Function, Module, ProfileKind, TerminatorKind, Traits, Weights};
-use llheat_outline::Control;
+use llheat_outline::{Applied, Control};
 
 use crate::equations::{Assume, Equations};
 
@@ -29,6 +29,8 @@ pub struct Reading {
     pub is_sampled: bool,
     /// Weights are then odds and no longer counts, and loops no longer those of the source.
     pub is_optimised: bool,
+    /// Weights are counts, but of code that passes had changed before it was counted.
+    pub is_simplified: bool,
     has_summary: bool,
     max_count: Option<u64>,
 }
@@ -45,7 +47,7 @@ pub struct Observed {
 }
 
 impl Reading {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(module: &Module, applied: Option<&Applied>) -> Self {
         let traits = module
             .functions
             .iter()
@@ -58,10 +60,21 @@ impl Reading {
             is_optimised: traits
                 .into_iter()
                 .any(|traits| traits.contains(Traits::LOCAL_UNNAMED_ADDR)),
+            is_simplified: false,
             has_summary: module.profile.is_some(),
             max_count: module.max_count,
         };
-        if plain.is_sampled { plain } else { plain.vote(module) }
+        match applied {
+            Some(applied) => Self {
+                encoding: if applied.is_front_end { Encoding::PlusOne } else { Encoding::Plain },
+                is_established: !plain.is_sampled,
+                is_optimised: false,
+                is_simplified: applied.is_simplified,
+                ..plain
+            },
+            None if plain.is_sampled => plain,
+            None => plain.vote(module),
+        }
     }
 
     fn vote(self, module: &Module) -> Self {

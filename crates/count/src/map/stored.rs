@@ -259,6 +259,9 @@ impl Map {
         for written in &stored.loops {
             let parent = optional(written.parent, |id| below(list.len(), id).map(LoopId))?;
             list.push(outline::Loop {
+                frame: None,
+                is_merged: false,
+                traced_to: None,
                 header: node(written.header)?,
                 parent,
                 depth: parent.map_or(1, |parent| list[parent].depth + 1),

@@ -4,17 +4,19 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Error, counts_file};
+use super::{Error, counts_file, imported};
 
 pub const COUNTS: &str = "counts";
 pub const MAPS: &str = "maps";
+/// The ending of an imported program, which lies among the counts files and is treated as one.
+pub const IMPORTED: &str = ".imported";
 
 pub fn map_path(recording: &Path, map_id: u64) -> PathBuf {
     recording.join(MAPS).join(format!("{map_id:016x}.map"))
 }
 
 /// Whether a file is named as we name ours: 16 hex digits, perhaps a number, and `ending`.
-fn is_our_name(path: &Path, ending: &str) -> bool {
+pub(super) fn is_our_name(path: &Path, ending: &str) -> bool {
     let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
     let Some((id, rest)) = name.strip_suffix(ending).and_then(|stem| stem.split_at_checked(16))
     else {
@@ -26,10 +28,14 @@ fn is_our_name(path: &Path, ending: &str) -> bool {
             .all(|part| part == "map" || part.bytes().all(|byte| byte.is_ascii_digit()))
 }
 
+fn is_named_as_counts(path: &Path) -> bool {
+    is_our_name(path, ".counts") || is_our_name(path, IMPORTED)
+}
+
 fn last_run_in(file: &Path) -> Option<u64> {
     let mut head = [0; counts_file::HEADER_WORDS * 8];
     File::open(file).and_then(|mut file| file.read_exact(&mut head)).ok()?;
-    counts_file::last_run(&head)
+    counts_file::last_run(&head).or_else(|| imported::made(&head))
 }
 
 fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -46,7 +52,7 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 /// The counts files directly in one recording.
 pub(super) fn counts_files(recording: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = list(&recording.join(COUNTS))?;
-    files.retain(|path| is_our_name(path, ".counts"));
+    files.retain(|path| is_named_as_counts(path));
     Ok(files)
 }
 
@@ -58,7 +64,7 @@ pub fn last_run(recording: &Path) -> Option<u64> {
 /// Whether `file` holds counts, by its content. A damaged one is known by its name and place.
 pub fn is_counts_file(file: &Path) -> bool {
     let folder = file.parent().and_then(Path::file_name);
-    (folder.is_some_and(|name| name == COUNTS) && is_our_name(file, ".counts"))
+    (folder.is_some_and(|name| name == COUNTS) && is_named_as_counts(file))
         || last_run_in(file).is_some()
 }
 

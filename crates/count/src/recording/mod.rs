@@ -1,7 +1,9 @@
 //! Reads, sums and writes recordings. docs/recording.md describes the format.
 
 mod counts_file;
+mod description;
 mod folder;
+mod imported;
 mod programs;
 mod read;
 mod solve;
@@ -13,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use folder::{clear, is_counts_file, last_run};
+pub use imported::{Imported, Packed};
 pub use programs::Builds;
 
 use llheat_outline::file_name;
@@ -53,6 +56,7 @@ impl Error {
 pub struct Recording {
     builds: Vec<Build>,
     maps: HashMap<u64, Arc<LoadedMap>>,
+    imported: Vec<Imported>,
 }
 
 struct LoadedMap {
@@ -102,13 +106,23 @@ const ENDINGS: [Ending; 3] = [Ending::Clean, Ending::LeftRunning, Ending::Killed
 
 impl Recording {
     pub fn is_empty(&self) -> bool {
-        self.builds.is_empty()
+        self.builds.is_empty() && self.imported.is_empty()
+    }
+
+    pub fn of_imported(imported: Vec<Imported>) -> Self {
+        Self { imported, ..Self::default() }
+    }
+
+    /// These are not among its [`Self::programs`], as their counts have yet to be solved.
+    pub fn imported(&self) -> &[Imported] {
+        &self.imported
     }
 
     /// Adds a recording that may come from another machine. The same build under the same file
     /// name is the same program there, whatever its folder, unless that would be ambiguous.
     pub fn absorb(&mut self, other: Recording) {
         self.maps.extend(other.maps);
+        self.imported.extend(other.imported);
         let twins = |builds: &[Build], of: &Build| -> Vec<String> {
             let is_twin =
                 |build: &&Build| build.id == of.id && file_name(&build.path) == file_name(&of.path);

@@ -89,7 +89,11 @@ impl Recording {
                 ..Unit::default()
             }
         };
-        Program { name, units: modules.par_iter().zip(solutions).map(unit).collect() }
+        Program {
+            name,
+            units: modules.par_iter().zip(solutions).map(unit).collect(),
+            applied: None,
+        }
     }
 }
 

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Build, Error, LoadedMap, ModuleId, Recording, counts_file, folder};
+use super::{
+    Build, Error, Imported, LoadedMap, ModuleId, Recording, counts_file, folder, imported,
+};
 use crate::map::Map;
 
 impl Recording {
@@ -21,7 +23,9 @@ impl Recording {
 
     fn add_file(&mut self, path: &Path) -> Result<(), Error> {
         let bytes = fs::read(path).map_err(Error::io(path))?;
-        if let Some(build) = counts_file::parse(path, &bytes)? {
+        if imported::made(&bytes).is_some() || folder::is_our_name(path, folder::IMPORTED) {
+            self.imported.push(Imported::parse(path, &bytes)?);
+        } else if let Some(build) = counts_file::parse(path, &bytes)? {
             self.load_maps(path, &build)?;
             self.add(build);
         }

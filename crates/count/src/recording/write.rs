@@ -31,6 +31,12 @@ impl Recording {
                 }
             }
         }
+        for bytes in self.imported.iter().map(|program| program.encode()) {
+            drafts.push((
+                draft(out, &bytes)?,
+                format!("{:016x}{}", xxh3_64(&bytes), folder::IMPORTED),
+            ));
+        }
         folder::counts_files(out)?.iter().try_for_each(|old| folder::remove(old))?;
         for (draft, name) in drafts {
             publish(draft, &out.join(folder::COUNTS).join(name))?;

@@ -85,6 +85,7 @@ impl Grouping {
         let named = |(name, modules): (String, Vec<Module>)| Modules {
             name: if taken.contains(name.as_str()) { format!("{name} (IR)") } else { name },
             modules,
+            applied: None,
         };
         names.into_iter().zip(self.programs.into_values()).map(named).collect()
     }

@@ -1,6 +1,7 @@
 //! Finds and reads what the user named. A file's kind is told from its content.
 
 mod grouping;
+mod imported;
 mod modules;
 pub mod text;
 
@@ -52,6 +53,12 @@ impl Reader {
         self.status = failure.report();
     }
 
+    /// Takes over what another has reported.
+    pub fn absorb(&mut self, other: Reader) {
+        self.status = self.status.max(other.status);
+        self.left_out.extend(other.left_out);
+    }
+
     pub fn programs(&mut self, inputs: &Inputs, detail: Detail) -> Programs {
         let default = [default_recording()];
         let paths = if inputs.paths.is_empty() { &default } else { &inputs.paths[..] };
@@ -87,6 +94,7 @@ impl Reader {
             }
         }
         let mut found = sum.programs(if inputs.all_builds { Builds::All } else { Builds::Newest });
+        imported::add(sum.imported(), detail, &mut found, self);
         let taken: HashSet<&str> =
             found.programs.iter().map(|program| program.name.as_str()).collect();
         let from_weights = llheat_weights::programs(grouping.finish(&taken));

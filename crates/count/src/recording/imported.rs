@@ -1,0 +1,122 @@
+//! A program whose counts came from a PGO profile: its IR, as the profile left it.
+//!
+//! The counts are solved whenever it is read, so a recording gains from what a later llheat can do.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use llheat_ir::{Detail, Module};
+use llheat_outline::Applied;
+use rayon::prelude::*;
+
+use super::Error;
+use super::description::Description;
+
+const MAGIC: &[u8; 8] = b"llheatIR";
+const VERSION: u64 = 1;
+const HEADER_BYTES: usize = 24;
+/// Of one module, unpacked. LLVM's own largest are a tenth of it.
+const MOST_BYTES: u64 = 4 << 30;
+
+pub struct Imported {
+    pub name: String,
+    pub applied: Applied,
+    /// Each with its offset in the file.
+    modules: Vec<(usize, Packed)>,
+    /// Nanoseconds since 1970. It keeps two imports of one profile apart.
+    made: u64,
+    path: PathBuf,
+}
+
+#[derive(Clone)]
+pub struct Packed(Vec<u8>);
+
+impl Packed {
+    pub fn new(bytes: &[u8]) -> Self {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
+        // Writing to memory cannot fail.
+        Self(encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap_or_default())
+    }
+
+    fn unpack(&self) -> Result<Vec<u8>, String> {
+        let mut bytes = Vec::new();
+        let unpacked = GzDecoder::new(&self.0[..]).take(MOST_BYTES).read_to_end(&mut bytes);
+        unpacked.map(|_| bytes).map_err(|error| format!("a part is damaged ({error})"))
+    }
+}
+
+fn word(bytes: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
+}
+
+/// When it was made, if `head` is the start of such a file.
+pub(super) fn made(head: &[u8]) -> Option<u64> {
+    head.starts_with(MAGIC).then(|| word(head, 16))?
+}
+
+impl Imported {
+    /// `modules` are IR as text.
+    pub fn new(name: String, applied: Applied, modules: Vec<Packed>) -> Self {
+        let made =
+            SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_nanos() as u64);
+        Self {
+            name,
+            applied,
+            modules: modules.into_iter().map(|it| (0, it)).collect(),
+            made,
+            path: PathBuf::new(),
+        }
+    }
+
+    pub fn modules(&self, detail: Detail) -> Result<Vec<Module>, Error> {
+        let read = |(offset, packed): &(usize, Packed)| {
+            let module = packed.unpack().and_then(|text| {
+                llheat_ir::text::read(&text, detail).map_err(|error| format!("its IR, at {error}"))
+            });
+            module.map_err(|what| Error::Damaged { path: self.path.clone(), offset: *offset, what })
+        };
+        self.modules.par_iter().map(read).collect()
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let description = Description::new(&self.name, &self.applied, self.modules.len());
+        let description = Packed::new(&serde_json::to_vec(&description).unwrap_or_default());
+        let mut bytes = [*MAGIC, VERSION.to_le_bytes(), self.made.to_le_bytes()].concat();
+        for Packed(part) in std::iter::once(&description).chain(self.modules.iter().map(|it| &it.1))
+        {
+            bytes.extend((part.len() as u64).to_le_bytes());
+            bytes.extend(part);
+        }
+        bytes
+    }
+
+    pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let damaged = |offset, what: String| Error::Damaged { path: path.into(), offset, what };
+        let made = made(bytes)
+            .ok_or_else(|| damaged(0, "this is not the start of an imported program".into()))?;
+        if let Some(version) = word(bytes, 8).filter(|&version| version != VERSION) {
+            return Err(Error::Newer { path: path.into(), version });
+        }
+        let mut end = HEADER_BYTES;
+        let mut next_part = || {
+            let start = end;
+            let part = word(bytes, start)
+                .and_then(|length| bytes[start + 8..].get(..length.try_into().ok()?));
+            let part = part.ok_or_else(|| damaged(start, "the file ends within a part".into()))?;
+            end += 8 + part.len();
+            Ok((start, Packed(part.into())))
+        };
+        let description = next_part()?.1.unpack();
+        let description: Description = description
+            .and_then(|text| serde_json::from_slice(&text).map_err(|error| error.to_string()))
+            .map_err(|what| damaged(HEADER_BYTES, what))?;
+        let modules =
+            (0..description.modules).map(|_| next_part()).collect::<Result<_, Error>>()?;
+        let (name, applied) = description.into_parts();
+        Ok(Self { name, applied, modules, made, path: path.into() })
+    }
+}

@@ -1,0 +1,180 @@
+//! `llheat import`: apply a PGO profile to a build's sources, and keep the result as a recording.
+
+mod batches;
+mod programs;
+pub mod recording;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use clap::Args;
+use indicatif::ProgressBar;
+use llheat_count::recording::Imported;
+use llheat_driver::project::Project;
+use llheat_driver::rerun::{Rerun, Stage};
+use llheat_profile::{Kind, Profile};
+use llheat_weights::Records;
+use rayon::prelude::*;
+
+use crate::arguments::Format;
+use crate::failure::{self, Failure, Status};
+use crate::inputs::{self, Reader, text};
+use crate::{fits, profiles};
+use batches::Batch;
+use recording::{Compiled, ProfileFiles};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  llheat import build --profile app.profraw && llheat loops
+  llheat import test-suite-build --out suite    # each target's own TARGET.profdata")]
+pub struct Import {
+    /// A configured build folder, with compile_commands.json in it
+    #[arg(value_name = "BUILD_DIR")]
+    pub build: PathBuf,
+    /// A raw, indexed, text or sample profile, or a folder of them; several are summed
+    /// [default: TARGET.profdata beside each executable, else the one in the build's flags]
+    #[arg(long, value_name = "P")]
+    pub profile: Vec<PathBuf>,
+    /// The folder for the recording; one that is there is replaced [default: $LLHEAT_OUT, else llheat-out]
+    #[arg(short = 'o', long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Only the targets of this name, or of a pattern with * and ?
+    #[arg(long, alias = "target", value_name = "NAME")]
+    pub program: Vec<String>,
+    /// How many compilers to run at once [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// How to write the account of what applied
+    #[arg(long, default_value = "table")]
+    pub format: Format,
+}
+
+struct Importer<'a> {
+    project: &'a Project,
+    clang: Option<&'a Path>,
+    bar: ProgressBar,
+    reader: Mutex<Reader>,
+    warnings: Mutex<BTreeSet<String>>,
+    versions: Mutex<BTreeMap<PathBuf, u32>>,
+}
+
+pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> {
+    let project = Project::read(&arguments.build, |bytes| text::decode(bytes).into())?;
+    let mut reader = Reader::new();
+    let mut warnings = Vec::new();
+    let batches = batches::plan(&project, arguments, &mut reader, &mut warnings)?;
+    let compilations = batches.iter().map(|batch| batch.entries.len()).sum();
+    failure::progress(&format!(
+        "applying the profile in {}",
+        llheat_report::text::counted(compilations, "compilations")
+    ));
+    let importer = Importer {
+        project: &project,
+        clang,
+        bar: failure::progress_bar("compiling", Some(compilations)),
+        reader: Mutex::new(reader),
+        warnings: Mutex::new(warnings.into_iter().collect()),
+        versions: Mutex::default(),
+    };
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, usize::from));
+    // It fails only if there is a pool already.
+    _ = threads.build_global();
+    let import = |batch| importer.import(batch).unwrap_or_else(|failure| importer.fail(failure));
+    let mut imported: Vec<Imported> = batches.par_iter().flat_map_iter(import).collect();
+    importer.bar.finish_and_clear();
+
+    let (reader, warnings) = (unlocked(importer.reader), unlocked(importer.warnings));
+    if imported.is_empty() {
+        return Ok(Status::FAILED);
+    }
+    recording::shorten_names(&mut imported);
+    let account: Vec<_> =
+        imported.iter().map(|it| (it.name.clone(), it.applied.fit.clone())).collect();
+    let mut warnings = Vec::from_iter(warnings);
+    warnings
+        .extend(account.iter().filter_map(|(name, fit)| llheat_weights::misfit_warning(name, fit)));
+    warnings.iter().for_each(|warning| failure::warn(warning));
+    warnings.extend(reader.left_out);
+    fits::print(&account, arguments.format, &warnings)?;
+    if account.iter().all(|(_, fit)| fit.matched == 0) {
+        return Err(Failure::new(
+            "no function of the build matches the profile, so nothing was written",
+            "give the profile that these sources made, in a build with the flags that made it",
+        ));
+    }
+    let out = arguments.out.clone().unwrap_or_else(inputs::default_recording);
+    recording::write(imported, &out)?;
+    failure::progress(&format!("wrote {0}; `llheat loops {0}` shows its loops", out.display()));
+    Ok(reader.status)
+}
+
+/// A thread that panicked has ended the process by now.
+fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+fn unlocked<T>(mutex: Mutex<T>) -> T {
+    mutex.into_inner().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+impl Importer<'_> {
+    fn fail<T: Default>(&self, failure: Failure) -> T {
+        self.bar.suspend(|| locked(&self.reader).fail(failure));
+        T::default()
+    }
+
+    fn import(&self, batch: &Batch) -> Result<Vec<Imported>, Failure> {
+        let mut reader = Reader::new();
+        let summed = profiles::read(&batch.profiles, &mut reader);
+        locked(&self.reader).absorb(reader);
+        let Some(summed) = summed? else { return Ok(Vec::new()) };
+        let profile = &summed.profile;
+        let (reruns, files) = self.prepare(batch, profile)?;
+        locked(&self.warnings).extend(summed.warnings.iter().chain(&files.warnings).cloned());
+
+        let stage = match profile.kind() {
+            Kind::FrontEnd => Stage::FrontEnd,
+            Kind::Ir => Stage::Ir,
+            Kind::Sample => Stage::Sample,
+        };
+        let compile = |&(at, ref rerun, version): &(usize, Rerun, u32)| {
+            let source = self.project.entries[at].source.display();
+            self.bar.set_message(llheat_report::printable(&source.to_string()));
+            let annotated = rerun.apply(stage, &files.path(version)).map_err(Failure::from);
+            let compiled =
+                annotated.and_then(|it| it.map(|it| Compiled::new(&it, &source)).transpose());
+            self.bar.inc(1);
+            Some((at, compiled.unwrap_or_else(|failure| self.fail(failure))?))
+        };
+        let compiled: BTreeMap<usize, Compiled> =
+            reruns.par_iter().with_max_len(1).filter_map(compile).collect();
+
+        let records = Records::new(profile);
+        let mut warnings = Vec::new();
+        let programs = programs::divide(self.project, batch, &compiled, &records, &mut warnings);
+        locked(&self.warnings).extend(warnings);
+        Ok(recording::programs(programs, &records, stage == Stage::FrontEnd))
+    }
+
+    /// Finds each entry's compiler, and writes the profile in a form that it reads.
+    fn prepare(
+        &self,
+        batch: &Batch,
+        profile: &Profile,
+    ) -> Result<(Vec<(usize, Rerun<'_>, u32)>, ProfileFiles), Failure> {
+        let mut files = ProfileFiles::new()?;
+        let mut reruns = Vec::new();
+        for &at in &batch.entries {
+            let rerun = Rerun::new(&self.project.entries[at], self.clang)?;
+            let known = locked(&self.versions).get(&rerun.clang().path).copied();
+            let version = known.map_or_else(|| rerun.clang().llvm_version(), Ok)?;
+            locked(&self.versions).insert(rerun.clang().path.clone(), version);
+            files.write(profile, version)?;
+            reruns.push((at, rerun, version));
+        }
+        Ok((reruns, files))
+    }
+}

@@ -1,0 +1,91 @@
+//! The steps from a profile to a recording that `import` and `cargo` share.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use llheat_count::recording::{Imported, Packed, Recording};
+use llheat_driver::rerun::Annotated;
+use llheat_ir::{Detail, Module};
+use llheat_outline::{Applied, short_names};
+use llheat_profile::Profile;
+use llheat_weights::{Defined, Records, defined_in};
+use tempfile::TempDir;
+
+use crate::failure::Failure;
+use crate::profiles;
+
+/// One profile, as each version of LLVM reads it.
+pub struct ProfileFiles {
+    folder: TempDir,
+    pub warnings: Vec<String>,
+}
+
+impl ProfileFiles {
+    pub fn new() -> Result<Self, Failure> {
+        Ok(Self { folder: llheat_driver::scratch()?, warnings: Vec::new() })
+    }
+
+    pub fn path(&self, llvm: u32) -> PathBuf {
+        self.folder.path().join(format!("llvm-{llvm}.profdata"))
+    }
+
+    pub fn write(&mut self, profile: &Profile, llvm: u32) -> Result<(), Failure> {
+        if !self.path(llvm).exists() {
+            self.warnings.extend(profiles::write(profile, llvm, &self.path(llvm))?);
+        }
+        Ok(())
+    }
+}
+
+/// One file or crate, with the profile applied.
+pub struct Compiled {
+    pub module: Module,
+    packed: Packed,
+    is_simplified: bool,
+}
+
+impl Compiled {
+    pub fn new(annotated: &Annotated, source: impl Display) -> Result<Self, Failure> {
+        let module = llheat_ir::text::read(&annotated.ir, Detail::Blocks).map_err(|error| {
+            Failure::new(
+                format!("cannot read the IR of {source}, at {error}"),
+                "llheat reads the IR of LLVM 13 to 22",
+            )
+        })?;
+        Ok(Self {
+            module,
+            packed: Packed::new(&annotated.ir),
+            is_simplified: annotated.is_simplified,
+        })
+    }
+}
+
+/// For programs that share the profile that `records` are of.
+pub fn programs(
+    programs: Vec<(String, Vec<&Compiled>)>,
+    records: &Records,
+    is_front_end: bool,
+) -> Vec<Imported> {
+    let functions = programs
+        .iter()
+        .map(|(_, files)| files.iter().flat_map(|it| defined_in(&it.module)).collect());
+    let functions: Vec<Vec<Defined>> = functions.collect();
+    let accounts =
+        records.fits(&functions).into_iter().zip(llheat_weights::shared_functions(&functions));
+    let imported = |((name, files), (fit, shared)): ((String, Vec<&Compiled>), _)| {
+        let is_simplified = files.iter().any(|file| file.is_simplified);
+        let applied = Applied { is_front_end, is_simplified, shared, fit, own_sources: Vec::new() };
+        Imported::new(name, applied, files.iter().map(|file| file.packed.clone()).collect())
+    };
+    programs.into_iter().zip(accounts).map(imported).collect()
+}
+
+/// From paths to as little as tells them apart.
+pub fn shorten_names(programs: &mut [Imported]) {
+    let names = short_names(&programs.iter().map(|it| it.name.as_str()).collect::<Vec<_>>());
+    programs.iter_mut().zip(names).for_each(|(program, name)| program.name = name);
+}
+
+pub fn write(programs: Vec<Imported>, out: &Path) -> Result<(), Failure> {
+    Ok(Recording::of_imported(programs).write(out)?)
+}

@@ -1,0 +1,99 @@
+//! Solves the counts of a recording's imported programs.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use llheat_count::recording::Imported;
+use llheat_ir::Detail;
+use llheat_outline::{Program, Programs, Unit};
+use llheat_weights::Modules;
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
+use super::Reader;
+
+pub fn add(imported: &[Imported], detail: Detail, found: &mut Programs, reader: &mut Reader) {
+    let read = |program: &Imported| {
+        // A loop is traced to the user's line through the calls.
+        let needs_calls = program.applied.is_rust() && detail == Detail::Blocks;
+        let modules = program.modules(if needs_calls { Detail::Calls } else { detail })?;
+        Ok(Modules { name: program.name.clone(), modules, applied: Some(program.applied.clone()) })
+    };
+    let read: Vec<Result<Modules, llheat_count::recording::Error>> =
+        imported.par_iter().map(read).collect();
+    let read = read.into_iter().filter_map(|it| it.map_err(|error| reader.fail(error.into())).ok());
+    let solved = llheat_weights::programs(read.collect());
+    for mut program in solved.programs {
+        program
+            .units
+            .iter_mut()
+            .for_each(|unit| unit.identity = FxBuildHasher.hash_one(source_of(unit)));
+        match found.programs.iter_mut().find(|other| is_same_build(other, &program)) {
+            Some(other) => absorb(other, program),
+            None => {
+                let names = (2..).map(|number| format!("{} ({number})", program.name));
+                let mut names = [program.name.clone()].into_iter().chain(names);
+                let name =
+                    names.find(|name| found.programs.iter().all(|other| other.name != *name));
+                found.programs.push(Program { name: name.unwrap_or_default(), ..program });
+            }
+        }
+    }
+    found.warnings.extend(once_for_all(solved.warnings, &found.programs));
+}
+
+/// A suite's programs tend to have the same things wrong with them.
+fn once_for_all(warnings: Vec<String>, programs: &[Program]) -> Vec<String> {
+    let mut grouped: Vec<(&str, Vec<&str>)> = Vec::new();
+    for warning in &warnings {
+        let of_program = |program: &Program| {
+            Some((
+                &warning[..program.name.len().min(warning.len())],
+                warning.strip_prefix(&program.name)?.strip_prefix(": ")?,
+            ))
+        };
+        let is_prefix = |program: &&Program| warning.starts_with(&program.name);
+        let (name, text) =
+            programs.iter().filter(is_prefix).find_map(of_program).unwrap_or(("", warning));
+        match grouped.iter_mut().find(|group| group.0 == text) {
+            Some(group) => group.1.push(name),
+            None => grouped.push((text, vec![name])),
+        }
+    }
+    let worded = |(text, mut names): (&str, Vec<&str>)| {
+        names.dedup();
+        match names[..] {
+            [] | [""] => text.into(),
+            [name] => format!("{name}: {text}"),
+            [name, ..] => format!("{name} and {} more: {text}", names.len() - 1),
+        }
+    };
+    grouped.into_iter().map(worded).collect()
+}
+
+/// The folder that it was built in is left out, as another machine has another.
+fn source_of(unit: &Unit) -> (&str, Vec<(&str, usize)>) {
+    let functions =
+        unit.functions.iter().map(|it| (it.function.symbol.as_str(), it.function.blocks.len()));
+    (
+        llheat_outline::file_name(unit.source_name.as_deref().unwrap_or_default()),
+        functions.collect(),
+    )
+}
+
+fn is_same_build(ours: &Program, theirs: &Program) -> bool {
+    let units =
+        |program: &Program| program.units.iter().map(|it| it.identity).collect::<BTreeSet<_>>();
+    ours.applied.is_some() && ours.name == theirs.name && units(ours) == units(theirs)
+}
+
+/// Copies of a function are summed when rows are made.
+fn absorb(sum: &mut Program, more: Program) {
+    let lost = |program: &Program| program.applied.as_ref().and_then(|it| it.fit.lost());
+    if lost(&more) > lost(sum) {
+        sum.applied = more.applied;
+    }
+    sum.units.extend(more.units);
+    // Neither profile's thresholds are those of the sum.
+    sum.units.iter_mut().for_each(|unit| unit.summary = None);
+}

@@ -1,0 +1,87 @@
+//! One loop's blocks, seen from the function that the loop was written in.
+
+use llheat_flow::{Edge, LoopId, Node};
+use llheat_ir::{FrameId, Function, Position};
+use llheat_outline::{Control, Counts};
+
+pub struct Cycle<'a> {
+    pub function: &'a Function,
+    pub control: &'a Control,
+    pub id: LoopId,
+    /// Without those of nested loops.
+    pub own_blocks: Vec<Node>,
+    /// The innermost inlined call that holds all of it.
+    pub frame: Option<FrameId>,
+}
+
+impl<'a> Cycle<'a> {
+    /// In the order of the function's loops.
+    pub fn all(function: &'a Function, control: &'a Control) -> Vec<Self> {
+        let new = |id| Self { function, control, id, own_blocks: Vec::new(), frame: None };
+        let mut cycles: Vec<Self> = control.forest.ids().map(new).collect();
+        for node in control.graph.nodes() {
+            control.forest.innermost(node).iter().for_each(|&id| cycles[id].own_blocks.push(node));
+        }
+        cycles.iter_mut().for_each(|cycle| cycle.frame = cycle.common_frame());
+        cycles
+    }
+
+    /// `frame`, then those around it.
+    fn outwards(&self, frame: Option<FrameId>) -> impl Iterator<Item = FrameId> + 'a {
+        let frames = &self.function.frames;
+        std::iter::successors(frame, |frame| frames[frame.index()].parent)
+    }
+
+    fn common_frame(&self) -> Option<FrameId> {
+        let blocks = self.own_blocks.iter().map(|&node| &self.function.blocks[node]);
+        let places = blocks.flat_map(|it| {
+            [(it.position, it.frame), (it.terminator.position, it.terminator.frame)]
+        });
+        let frames = places.filter_map(|(position, frame)| position.map(|_| frame));
+        frames.reduce(|ours, theirs| {
+            self.outwards(ours).find(|&it| self.outwards(theirs).any(|other| other == it))
+        })?
+    }
+
+    /// The position of a block's branch, or of the call that it was inlined from.
+    pub fn end_of(&self, node: Node) -> Option<Position> {
+        let terminator = &self.function.blocks[node].terminator;
+        let (mut position, mut frame) = (terminator.position?, terminator.frame);
+        while frame != self.frame {
+            let inlined = &self.function.frames[frame?.index()];
+            (position, frame) = (inlined.call?, inlined.parent);
+        }
+        Some(position)
+    }
+
+    pub fn contains(&self, node: Node) -> bool {
+        self.control.forest.contains(self.id, node)
+    }
+
+    pub fn header(&self) -> Node {
+        self.control.forest.cycle(self.id).header
+    }
+
+    /// The edges by which it is entered.
+    pub fn doors(&self) -> impl Iterator<Item = Edge> {
+        let graph = &self.control.graph;
+        let arriving = self.own_blocks.iter().flat_map(|&node| graph.incoming(node));
+        arriving.copied().filter(|&edge| !self.contains(graph.source(edge)))
+    }
+
+    /// The edges by which one of its blocks leaves it.
+    pub fn exits_of(&self, node: Node) -> impl Iterator<Item = Edge> {
+        let graph = &self.control.graph;
+        graph.outgoing(node).iter().copied().filter(|&edge| !self.contains(graph.target(edge)))
+    }
+
+    /// How often the loop was left from the blocks that `is_test` picks.
+    pub fn left_at(&self, counts: &Counts, is_test: impl Fn(Node) -> bool) -> u64 {
+        let tests = self.own_blocks.iter().copied().filter(|&node| is_test(node));
+        flow(counts, tests.flat_map(|node| self.exits_of(node)))
+    }
+}
+
+pub fn flow(counts: &Counts, edges: impl Iterator<Item = Edge>) -> u64 {
+    edges.fold(0, |sum, edge| sum.saturating_add(counts.edges[edge]))
+}
