@@ -32,8 +32,9 @@ pub struct Value {
     pub count: u64,
 }
 
-/// Ordered by value. Each unknown callee keeps a 0 of its own, as in LLVM: taken together they
-/// could outrank a known one, and keep it from being promoted.
+/// As in LLVM, values keep a file's order until they are summed, which decides between equal
+/// counts. And each unknown callee keeps a 0 of its own: taken together they could outrank a known
+/// one, and keep it from being promoted.
 pub type ValueSite = Vec<Value>;
 
 /// A function's sites of each kind, in the order of its code.
@@ -74,9 +75,7 @@ impl ValueSites {
             let read_site = |&length: &u8| {
                 let read_value =
                     |_| Ok(Value { value: translate(kind, block.u64()?), count: block.u64()? });
-                let mut site = (0..length).map(read_value).collect::<Result<ValueSite, Error>>()?;
-                site.sort_by_key(|it| it.value);
-                Ok(site)
+                (0..length).map(read_value).collect::<Result<ValueSite, Error>>()
             };
             all[kind] = lengths.iter().map(read_site).collect::<Result<_, Error>>()?;
         }
@@ -116,8 +115,9 @@ impl ValueSites {
                 renamed.extend(new);
                 new.is_none()
             });
-            renamed.sort_by_key(|it| it.value);
-            add_site(site, renamed);
+            if !renamed.is_empty() {
+                add_site(site, renamed);
+            }
         }
     }
 
@@ -145,7 +145,9 @@ impl ValueSites {
     }
 }
 
-fn add_site(own: &mut ValueSite, other: ValueSite) {
+fn add_site(own: &mut ValueSite, mut other: ValueSite) {
+    own.sort_by_key(|it| it.value);
+    other.sort_by_key(|it| it.value);
     let known = own.len();
     let mut at = 0;
     for new in other {

@@ -59,7 +59,7 @@ fn losses(profile: &Instrumented, llvm: u32) -> Vec<String> {
     if version < since::SHORT_HASHES && shortened > 0 {
         losses.push(format!(
             "the profile seems to be from clang 22 or later, which shortens hashes; if so, \
-             clang {llvm} will not match {shortened} of its functions"
+             clang {llvm} will fail to match up to {shortened} of its functions"
         ));
     }
     losses

@@ -147,7 +147,6 @@ impl<'a, I: Iterator<Item = Line<'a>>> Parser<'a, I> {
             }
             site.push(Value { value, count });
         }
-        site.sort_by_key(|it| it.value);
         Ok(site)
     }
 }

@@ -1,1 +1,0 @@
-//! LLVM's profiles as inputs.
