@@ -30,8 +30,8 @@ pub fn sniff(head: &[u8]) -> Option<Format> {
         _ if instrumented::raw::sniff(head) => Format::Raw,
         _ if head.starts_with(instrumented::indexed::MAGIC) => Format::Indexed,
         _ if head.starts_with(b"\x81rforpm\xFF") => Format::Foreign(Foreign::Heap),
-        [b'C', b'T', b'X', b'P', ..] => Format::Foreign(Foreign::Contextual),
-        [b'a', b'd', b'c', b'g', ..] => Format::Foreign(Foreign::Gcov),
+        [b'C', b'T', b'X', b'P', ..] if head.contains(&0) => Format::Foreign(Foreign::Contextual),
+        [b'a', b'd', b'c', b'g', ..] if head.contains(&0) => Format::Foreign(Foreign::Gcov),
         _ => match sample_magic {
             Some(sample::binary::EXTENDED_MAGIC | sample::binary::PLAIN_MAGIC) => {
                 Format::SampleBinary

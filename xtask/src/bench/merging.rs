@@ -81,3 +81,11 @@ fn ten_times(raw: &Path, copies: &Path) -> Result<PathBuf> {
     }
     Ok(copies.into())
 }
+
+fn peak_megabytes(command: &Command, folder: &Path) -> Result<f64> {
+    let report = folder.join("memory");
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program());
+    timed.args(command.get_args()).read()?;
+    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
+}

@@ -69,11 +69,21 @@ pub fn format_by_name(path: &Path) -> Option<Format> {
 
 /// `None` if a search passes over it, as it does over the files of gcov.
 pub fn origin_in_folder(file: &Path) -> Option<Origin> {
-    match format_of(&head(file)).or_else(|| format_by_name(file))? {
+    let (head, by_name) = (head(file), format_by_name(file));
+    match format_of(&head).or(by_name)? {
         Format::Foreign(Foreign::Gcov) => None,
+        Format::Text if by_name.is_none() && !is_surely_text_profile(&head) => None,
         Format::Raw => Some(Origin::FoundRaw),
         _ => Some(Origin::FoundMerged),
     }
+}
+
+/// A column of numbers below a title begins just as one does.
+fn is_surely_text_profile(head: &[u8]) -> bool {
+    let text = text::decode_ir(head);
+    text.starts_with(b":")
+        || memchr::memmem::find(&text, b"# Func Hash").is_some()
+        || llheat_profile::read(&text).is_ok()
 }
 
 pub fn is_folder(path: &Path) -> bool {

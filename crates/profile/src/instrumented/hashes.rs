@@ -23,8 +23,9 @@ pub fn same_front_end_hash(a: u64, b: u64) -> bool {
 /// such a hash has top bits to lose.
 fn is_digest(hash: u64) -> bool {
     const STATEMENT_CODES: std::ops::Range<u64> = 1..32;
-    let codes = (0..64).step_by(6).map(|shift| hash >> shift).take_while(|&rest| rest != 0);
-    hash > KEPT_BITS || codes.into_iter().any(|rest| !STATEMENT_CODES.contains(&(rest & 63)))
+    let mut codes = (0..64).step_by(6).map(|shift| hash >> shift).take_while(|&rest| rest != 0);
+    // A small number is more likely made up, in a profile that was written by hand.
+    hash > u32::MAX.into() && codes.any(|rest| !STATEMENT_CODES.contains(&(rest & 63)))
 }
 
 /// How many hashes seem to have lost their top bits. One whole digest in 16 looks so by chance.

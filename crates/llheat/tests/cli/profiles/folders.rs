@@ -40,7 +40,7 @@ fn programs_keep_their_own_thresholds() {
         ("suite/small.proftext", &record("main", 1, &[1, 10])),
         ("suite/large.proftext", &record("main", 2, &[1, 1_000_000_000])),
         ("suite/notes.txt", "12:30:45\n12:30:46\n"),
-        ("suite/numbers.txt", "1\n2\n3\n4\n"),
+        ("suite/numbers.txt", "size\n10\n20\n30\n40\n"),
     ]);
     for paths in ["suite", "suite/*.proftext"] {
         let rows = sandbox.brief(&format!("llheat functions {paths}"), "program max_count hotness");
