@@ -36,11 +36,13 @@ impl<'a> Cursor<'a> {
         self.rest.is_empty()
     }
 
+    #[cold]
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::at_byte(self.offset, message)
     }
 
     /// Splits off `count` items of `size` bytes. `what` names them in the plural.
+    #[inline]
     pub fn items(&mut self, count: u64, size: usize, what: &str) -> Result<Self, Error> {
         let length = self.at_most(count, size, what)? * size;
         let part = Self { rest: &self.rest[..length], ..*self };
@@ -49,6 +51,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// `count`, if as many items of at least `size` bytes can follow.
+    #[inline]
     pub fn at_most(&self, count: u64, size: usize, what: &str) -> Result<usize, Error> {
         let present = self.rest.len() / size;
         (usize::try_from(count).ok().filter(|&count| count <= present))
@@ -76,12 +79,14 @@ impl<'a> Cursor<'a> {
         self.advance(self.rest.iter().take_while(|&&byte| byte == 0).count());
     }
 
+    #[inline]
     fn advance(&mut self, length: usize) {
         self.rest = &self.rest[length..];
         self.offset += length;
     }
 
     /// Least significant first.
+    #[inline]
     fn number<const N: usize>(&mut self) -> Result<[u8; N], Error> {
         let Some(mut bytes) = self.rest.first_chunk::<N>().copied() else {
             return Err(self.error("the data ends where a number should be"));
@@ -93,14 +98,17 @@ impl<'a> Cursor<'a> {
         Ok(bytes)
     }
 
+    #[inline]
     pub fn u16(&mut self) -> Result<u16, Error> {
         self.number().map(u16::from_le_bytes)
     }
 
+    #[inline]
     pub fn u32(&mut self) -> Result<u32, Error> {
         self.number().map(u32::from_le_bytes)
     }
 
+    #[inline]
     pub fn u64(&mut self) -> Result<u64, Error> {
         self.number().map(u64::from_le_bytes)
     }

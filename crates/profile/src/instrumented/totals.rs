@@ -1,7 +1,6 @@
 //! Sums the records of instrumented profiles.
 
 use std::collections::BTreeSet;
-use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -11,14 +10,15 @@ use crate::{Name, Source};
 
 /// Records that can be summed. Those that differ only in `shape` are kept apart to the end, so
 /// that which of them wins does not depend on the order of the work.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Key {
-    name: Name,
+    name_hash: u64,
     hash: u64,
     shape: (usize, usize, bool),
 }
 
 struct Total {
+    key: Key,
     record: Record,
     first_source: Source,
     lost_values: bool,
@@ -28,7 +28,11 @@ struct Total {
 pub struct Totals {
     /// All but the records.
     rest: Instrumented,
-    records: FxHashMap<Key, Total>,
+    /// In the order that they first came in.
+    totals: Vec<Total>,
+    places: FxHashMap<Key, usize>,
+    /// Each run of a program has its records in the same order, so the next most likely goes here.
+    next_place: usize,
 }
 
 impl Totals {
@@ -43,17 +47,17 @@ impl Totals {
                 record.values.scale(weight);
             }
             let key = Key {
-                name: record.name.clone(),
+                name_hash: record.name.md5(),
                 hash: if is_ir { record.hash } else { hashes::short_hash(record.hash) },
                 shape: (record.counters.len(), record.bitmap.len(), record.is_mark()),
             };
-            self.add_total(key, Total { record, first_source: source, lost_values: false });
+            self.add_total(Total { key, record, first_source: source, lost_values: false });
         }
     }
 
     pub fn absorb(&mut self, other: Self) {
         self.include(other.rest);
-        other.records.into_iter().for_each(|(key, total)| self.add_total(key, total));
+        other.totals.into_iter().for_each(|total| self.add_total(total));
     }
 
     fn include(&mut self, rest: Instrumented) {
@@ -62,10 +66,15 @@ impl Totals {
         self.rest.virtual_tables.extend(rest.virtual_tables);
     }
 
-    fn add_total(&mut self, key: Key, total: Total) {
-        match self.records.entry(key) {
-            Entry::Occupied(known) => known.into_mut().add(total),
-            Entry::Vacant(place) => _ = place.insert(total),
+    fn add_total(&mut self, total: Total) {
+        let place = match self.totals.get(self.next_place) {
+            Some(next) if next.key == total.key => self.next_place,
+            _ => *self.places.entry(total.key).or_insert(self.totals.len()),
+        };
+        self.next_place = place + 1;
+        match self.totals.get_mut(place) {
+            Some(known) => known.add(total),
+            None => self.totals.push(total),
         }
     }
 
@@ -74,20 +83,21 @@ impl Totals {
         name: impl Fn(Source) -> String,
         warnings: &mut Vec<String>,
     ) -> Instrumented {
-        let mut totals: Vec<(Key, Total)> = self.records.into_iter().collect();
-        totals.sort_unstable_by(|(a, of_a), (b, of_b)| {
-            (&a.name, a.hash, of_a.first_source, a.shape).cmp(&(
-                &b.name,
-                b.hash,
-                of_b.first_source,
-                b.shape,
+        let mut totals = self.totals;
+        totals.sort_unstable_by(|a, b| {
+            (&a.record.name, a.key.hash, a.first_source, a.key.shape).cmp(&(
+                &b.record.name,
+                b.key.hash,
+                b.first_source,
+                b.key.shape,
             ))
         });
-        let mut clashes = Vec::new();
-        totals.dedup_by(|(key, lost), (kept_key, kept)| {
-            let is_clash = (&key.name, key.hash) == (&kept_key.name, kept_key.hash);
-            clashes
-                .extend(is_clash.then(|| (key.name.clone(), kept.first_source, lost.first_source)));
+        let mut clashes: Vec<(Name, Source, Source)> = Vec::new();
+        totals.dedup_by(|lost, kept| {
+            let is_clash = lost.record.name == kept.record.name && lost.key.hash == kept.key.hash;
+            if is_clash {
+                clashes.push((kept.record.name.clone(), kept.first_source, lost.first_source));
+            }
             is_clash
         });
         if let Some((function, kept, lost)) = clashes.first() {
@@ -100,9 +110,12 @@ impl Totals {
             ));
         }
         let mut warn = |test: fn(&Total) -> bool, what: &str| {
-            let mut found = totals.iter().filter(|it| test(&it.1));
-            if let Some((first, _)) = found.next() {
-                warnings.push(format!("{} {what}", some_functions(&first.name, 1 + found.count())));
+            let mut found = totals.iter().filter(|it| test(it));
+            if let Some(first) = found.next() {
+                warnings.push(format!(
+                    "{} {what}",
+                    some_functions(&first.record.name, 1 + found.count())
+                ));
             }
         };
         warn(|it| it.lost_values, "lost value profiles, whose sites differ between the inputs");
@@ -110,7 +123,7 @@ impl Totals {
             |it| it.record.counters.contains(&MAX_COUNT),
             "reached the largest count that a profile can hold, and stopped there",
         );
-        let records = totals.into_iter().map(|it| it.1.record).collect();
+        let records = totals.into_iter().map(|it| it.record).collect();
         let sum = Instrumented { records, ..self.rest };
         local_names::join_twins(&sum).unwrap_or(sum)
     }
@@ -123,7 +136,8 @@ impl Total {
         own.hash = own.hash.max(new.hash);
         if own.is_mark() {
             own.counters[0] = own.counters[0].max(new.counters[0]);
-        } else {
+        } else if new.counters.iter().fold(0, |any, count| any | count) != 0 {
+            // Most functions never run, and the test above is far cheaper than this.
             for (own, new) in own.counters.iter_mut().zip(new.counters) {
                 *own = own.saturating_add(new).min(MAX_COUNT);
             }

@@ -31,6 +31,7 @@ impl Machine {
         Some(Self { is_big_endian, pointer_bytes })
     }
 
+    #[inline]
     pub fn pointer(self, data: &mut Cursor) -> Result<u64, Error> {
         if self.pointer_bytes == 8 { data.u64() } else { data.u32().map(u64::from) }
     }
