@@ -75,3 +75,10 @@ fn wrong_flags_are_wrong_usage() {
     sandbox.try_run("llheat merge a --for-llvm 12 -o out").assert_says(2, "13 or later");
     sandbox.try_run("llheat --clang absent merge a -o out").assert_says(1, "was not found");
 }
+
+#[test]
+fn a_wrapped_compiler_is_asked_for_its_version() {
+    let sandbox =
+        Sandbox::new(&[("a", &record("f", 1, &[4])), ("cc", "#!/bin/sh\nexec clang-15 \"$@\"")]);
+    sandbox.run("chmod +x cc; llheat --clang ./cc merge a -o out").assert_says(0, "for LLVM 15 ");
+}
