@@ -16,6 +16,12 @@ const LISTED: usize = 3;
 
 type Test<'a> = &'a dyn Fn(&Name) -> bool;
 
+enum Found<'a> {
+    /// At least one, hottest first.
+    Functions(Vec<&'a HotFunction>),
+    InlinedIn(&'a HotFunction, Heat),
+}
+
 pub fn function<'a>(
     sampled: &'a Sampled,
     wanted: Option<&str>,
@@ -23,47 +29,62 @@ pub fn function<'a>(
     warnings: &mut Vec<String>,
 ) -> Result<&'a HotFunction, Failure> {
     let Some(wanted) = wanted else { return hottest(sampled, warnings) };
-    let address = wanted.strip_prefix("0x").and_then(|it| u64::from_str_radix(it, 16).ok());
-    let pattern = WildMatch::new(wanted);
+    let matches = match find(sampled, wanted, lookup) {
+        Some(Found::Functions(matches)) => matches,
+        Some(Found::InlinedIn(host, heat)) => {
+            let (name, share) = (&lookup.function(host).short, sampled.percent(heat));
+            warnings.push(format!(
+                "{wanted} was inlined; this is {name}, where it has {share} of the profile"
+            ));
+            vec![host]
+        }
+        None => return Err(no_match(sampled, wanted, lookup)),
+    };
+    if matches.len() > 1 {
+        let others = list(sampled, matches[1..].iter().copied(), lookup);
+        warnings.push(format!("this is the hottest match for {wanted}; the others are {others}"));
+    }
+    Ok(matches[0])
+}
+
+fn find<'a>(sampled: &'a Sampled, wanted: &str, lookup: &mut Lookup) -> Option<Found<'a>> {
+    let functions = |test: &mut dyn FnMut(&HotFunction) -> bool| {
+        let matches: Vec<_> = sampled.functions.iter().filter(|hot| test(hot)).collect();
+        (!matches.is_empty()).then_some(Found::Functions(matches))
+    };
+    if let Some(address) = wanted.strip_prefix("0x").and_then(|it| u64::from_str_radix(it, 16).ok())
+    {
+        return functions(&mut |hot| hot.addresses.contains(&LinkAddress(address)));
+    }
     let is_whole = |name: &Name| {
-        let is_last_part = |it: &str| it.strip_suffix(wanted).is_some_and(|it| it.ends_with("::"));
         // `tree` shows a pass's model by the name of the pass.
         let (in_tree, _) = simplify(&name.full);
-        spellings(name).chain([&*in_tree]).any(|it| it == wanted) || is_last_part(&in_tree)
+        let is_last_part = in_tree.strip_suffix(wanted).is_some_and(|it| it.ends_with("::"));
+        is_last_part || spellings(name).chain([&*in_tree]).any(|it| it == wanted)
     };
+    let pattern = WildMatch::new(wanted);
     let is_part =
         |name: &Name| spellings(name).any(|it| it.contains(wanted) || pattern.matches(it));
-    // A whole name wins, even an inlined one, so that `hash` does not bring `rehash`.
-    for test in [&is_whole as Test, &is_part] {
-        let matches = |hot: &&HotFunction| match address {
-            Some(address) => hot.addresses.contains(&LinkAddress(address)),
-            None => test(&lookup.function(hot)),
-        };
-        if let [first, others @ ..] =
-            &sampled.functions.iter().filter(matches).collect::<Vec<_>>()[..]
-        {
-            if !others.is_empty() {
-                let others = list(sampled, others.iter().copied(), lookup);
-                warnings.push(format!(
-                    "this is the hottest match for {wanted}; the others are {others}"
-                ));
-            }
-            return Ok(first);
-        }
-        if let Some((host, heat)) = hottest_host(sampled, test, lookup) {
-            let (name, share) = (lookup.function(host), sampled.percent(heat));
-            warnings.push(format!(
-                "{wanted} was inlined; this is {}, where it has {share} of the profile",
-                name.short
-            ));
-            return Ok(host);
-        }
-    }
+
+    // Demangling all of a compiler takes longer than the rest, and most symbols spell their name out.
+    let word =
+        wanted.split(['(', '<']).next().and_then(|it| it.rsplit("::").next()).unwrap_or(wanted);
+    let has_word = |hot: &HotFunction| hot.function().symbol.is_some_and(|it| it.contains(word));
+    functions(&mut |hot| has_word(hot) && is_whole(&lookup.function(hot))).or_else(|| {
+        // A whole name wins, even an inlined one, so that `hash` does not bring `rehash`.
+        [&is_whole as Test, &is_part].into_iter().find_map(|test| {
+            functions(&mut |hot| test(&lookup.function(hot)))
+                .or_else(|| hottest_host(sampled, test, lookup))
+        })
+    })
+}
+
+fn no_match(sampled: &Sampled, wanted: &str, lookup: &mut Lookup) -> Failure {
     let help = match sampled.functions.is_empty() {
         true => SYMFS_HELP.into(),
         false => format!("the hottest are {}", list(sampled, sampled.functions.iter(), lookup)),
     };
-    Err(Failure::new(format!("no function that has samples matches {wanted}"), help))
+    Failure::new(format!("no function that has samples matches {wanted}"), help)
 }
 
 /// Showing the best of the rest would mislead where the hottest may be in a file that is gone.
@@ -94,11 +115,7 @@ fn spellings(name: &Name) -> impl Iterator<Item = &str> {
 }
 
 /// The function in which inlined code that passes the test has the most samples.
-fn hottest_host<'a>(
-    sampled: &'a Sampled,
-    test: Test,
-    lookup: &mut Lookup,
-) -> Option<(&'a HotFunction, Heat)> {
+fn hottest_host<'a>(sampled: &'a Sampled, test: Test, lookup: &mut Lookup) -> Option<Found<'a>> {
     let heat_inlined = |hot: &'a HotFunction| {
         let inside = hot.samples.iter().filter(|&&(address, _)| {
             let frames = hot.binary.frames(address);
@@ -107,7 +124,9 @@ fn hottest_host<'a>(
         (hot, inside.map(|&(_, heat)| heat).sum::<Heat>())
     };
     let hosts = sampled.functions.iter().map(heat_inlined).filter(|(_, heat)| heat.samples > 0);
-    hosts.min_by_key(|(_, heat)| Reverse(heat.period))
+    hosts
+        .min_by_key(|(_, heat)| Reverse(heat.period))
+        .map(|(host, heat)| Found::InlinedIn(host, heat))
 }
 
 /// With addresses, by which the instances of a template can be asked for.

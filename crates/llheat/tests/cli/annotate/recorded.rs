@@ -82,3 +82,15 @@ fn a_rebuilt_or_missing_binary_is_named() {
     assert!(sandbox.run(cut).stdout.starts_with("scan in hot"));
     sandbox.try_run("llheat annotate hot.c").assert_says(1, "hot.c is no perf.data");
 }
+
+#[test]
+fn a_cpp_function_is_found_by_any_of_its_names_or_by_what_was_inlined() {
+    let sandbox = record("clang++-22 -O2 -g -Wno-deprecated");
+    for name in ["scan", "'scan(long)'", "_Z4scanl", "mix"] {
+        let outcome = sandbox.run(&format!("llheat annotate perf.data {name}"));
+        assert_eq!(outcome.stderr.contains("mix was inlined; this is scan"), name == "mix");
+        let chain = format!("in mix < hash (hot.c:11) < scan (hot.c:{})", line_of("inlined"));
+        let parts = ["scan in hot: ", "\nscan(long)\n", "  <step>\n", &chain];
+        assert!(parts.iter().all(|part| outcome.stdout.contains(part)), "{outcome:#?}");
+    }
+}
