@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::Phase;
+
 /// What LLVM puts after the name of a legacy pass's class, or of the class that does its work.
 const CLASS_ENDINGS: [&str; 6] =
     ["LegacyPass", "WrapperPass", "WrapperLegacy", "Legacy", "Impl", "Base"];
@@ -16,16 +18,25 @@ const CLASS_ENDINGS: [&str; 6] =
 struct Names {
     by_option: FxHashMap<&'static str, &'static str>,
     by_class: FxHashMap<&'static str, &'static str>,
+    phases: FxHashMap<&'static str, Phase>,
     successors: FxHashMap<&'static str, &'static str>,
 }
 
 static NAMES: LazyLock<Names> = LazyLock::new(|| {
     let mut names = Names::default();
-    for line in include_str!("names.txt").lines().filter(|line| !line.starts_with('#')) {
+    let mut phase = Phase::BackEnd;
+    let lines = include_str!("names.txt").lines();
+    for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        if let Some(found) = Phase::ALL.iter().find(|it| line.trim_matches(['[', ']']) == it.name())
+        {
+            phase = *found;
+            continue;
+        }
         let mut fields = line.split('|').map(str::trim);
         let [name, options, classes, successor] = [(); 4].map(|()| fields.next().unwrap_or(""));
         names.by_option.extend(options.split_whitespace().map(|option| (option, name)));
         names.by_class.extend(classes.split_whitespace().map(|class| (class, name)));
+        names.phases.insert(name, phase);
         names.successors.extend((!successor.is_empty()).then_some((name, successor)));
     }
     names
@@ -35,7 +46,7 @@ static NAMES: LazyLock<Names> = LazyLock::new(|| {
 /// or `(anonymous namespace)::MachineScheduler`. An unknown class only loses its namespace.
 pub fn pass_name(spelling: &str) -> &str {
     let name = without_namespace(split_instance(spelling.trim()).0);
-    let class = name.split('<').next().unwrap_or(name);
+    let class = class_of(name);
     let stem = CLASS_ENDINGS.iter().find_map(|ending| class.strip_suffix(ending));
     let by_class = |class| NAMES.by_class.get(class);
     let known = NAMES.by_option.get(name).or(by_class(class)).or(stem.and_then(by_class));
@@ -50,9 +61,56 @@ pub fn newest_name(name: &str) -> &str {
 
 /// Whether this only runs other passes.
 pub fn is_wrapper(name: &str) -> bool {
-    let class = name.split('<').next().unwrap_or(name);
+    let class = class_of(name);
     let endings = ["PassManager", "Pass Manager", "PassAdaptor", "RepeatedPass"];
-    endings.iter().any(|ending| class.ends_with(ending)) || class == "ModuleInlinerWrapperPass"
+    endings.iter().any(|ending| class.ends_with(ending))
+        || matches!(class, "ModuleInlinerWrapperPass" | "CoroConditionalWrapper")
+}
+
+/// An analysis of the new manager, which runs inside the pass that asks for it. A legacy analysis
+/// has a place of its own in the pipeline.
+pub(crate) fn is_analysis(name: &str) -> bool {
+    let class = class_of(name);
+    let is_named_so = ["Analysis", "AA", "AAManager", "Proxy"].iter().any(|it| class.ends_with(it))
+        || class.starts_with("ShouldRunExtra");
+    is_named_so && is_class(name) && !is_legacy(name)
+}
+
+/// Whether the name alone shows it to be a pass of the new manager.
+pub(crate) fn is_new_pass(name: &str) -> bool {
+    let class = class_of(name);
+    let others = ["GVN", "SROA", "InjectTLIMappings", "InstrProfiling", "MemProfRemoveInfo"];
+    is_class(name)
+        && (class.ends_with("Pass")
+            || others.contains(&class)
+            || class.starts_with("PGO") && !is_legacy(name))
+}
+
+pub(crate) fn is_class(name: &str) -> bool {
+    !without_namespace(class_of(name)).contains(' ')
+}
+
+fn class_of(name: &str) -> &str {
+    name.split('<').next().unwrap_or(name)
+}
+
+/// The description of the legacy pass that JSON timers call `option`.
+pub(crate) fn description(option: &str) -> Option<&'static str> {
+    NAMES.by_option.get(option).copied()
+}
+
+pub(crate) fn is_legacy(name: &str) -> bool {
+    NAMES.phases.contains_key(name)
+}
+
+/// Of a legacy pass that `names.txt` has.
+pub(crate) fn usual_phase(name: &str) -> Option<Phase> {
+    NAMES.phases.get(name).copied()
+}
+
+/// Whether this shows that the legacy manager ran the optimiser too, and not only code generation.
+pub(crate) fn is_legacy_optimiser(name: &str) -> bool {
+    matches!(name, "Combine redundant instructions" | "Function Integration/Inlining")
 }
 
 /// Takes off the `#2` of a pass's second place in the pipeline.

@@ -27,6 +27,15 @@ pub enum Phase {
 }
 
 impl Phase {
+    pub const ALL: [Self; 6] = [
+        Self::FrontEnd,
+        Self::Optimiser,
+        Self::CodeGeneration,
+        Self::BackEnd,
+        Self::Link,
+        Self::Other,
+    ];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::FrontEnd => "front end",
@@ -70,8 +79,8 @@ pub struct PhaseRow {
     pub phase: Phase,
     pub time: Time,
     pub share: f64,
-    /// What none of the table's passes explains of it.
-    pub unexplained: Part,
+    /// What none of the table's passes explains of it. Unknown if some passes are in no known phase.
+    pub unexplained: Option<Part>,
     /// Times that lie within this one, and are not passes.
     pub parts: Vec<Part>,
 }
@@ -84,7 +93,7 @@ pub struct PassTable {
     pub phases: Vec<PhaseRow>,
     pub unexplained: Part,
     pub total: Time,
-    /// Times that overlap the rows: wrappers of passes, and analyses that passes asked for.
+    /// Times that overlap the rows: wrappers of passes; analyses and other timers within passes.
     pub wrappers: Vec<Part>,
     pub analyses: Vec<Part>,
     pub compilations: Option<u64>,

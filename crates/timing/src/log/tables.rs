@@ -1,0 +1,193 @@
+//! Puts the lines of LLVM's timer tables together, also where parallel jobs have mixed them.
+
+use super::cells::{self, Cells, Columns, ROUNDING};
+use crate::Warning;
+use crate::nanos::{Nanos, seconds};
+
+/// More tables than this are not being written at once; the oldest was cut short.
+const MOST_OPEN: usize = 16;
+/// Fewer rows, with no head above them, are taken for chance.
+const LEAST_HEADLESS_ROWS: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Table {
+    pub title: String,
+    pub rows: Vec<Row>,
+    /// What the table says that its rows come to.
+    pub total: Option<Nanos>,
+}
+
+#[derive(Debug)]
+pub struct Row {
+    pub name: String,
+    pub time: Nanos,
+    percent: f64,
+}
+
+#[derive(Default)]
+struct Open {
+    table: Table,
+    first_line: u64,
+    last_line: u64,
+    columns: Option<Columns>,
+    /// The processor and wall time above the table.
+    announced: Option<(f64, f64)>,
+    /// The first line that looked like a row and was none.
+    damage: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    /// The length of what stood before the rule on the line before, if that was one.
+    after_rule: Option<usize>,
+    next: Open,
+    open: Vec<Open>,
+    done: Vec<Table>,
+    warnings: Vec<Warning>,
+    /// The line of a quoted row, which a mail program may have wrapped, and its table.
+    quoted: Option<(u64, usize)>,
+}
+
+impl Row {
+    pub fn new(name: &str, time: Nanos) -> Self {
+        Self { name: name.into(), time, percent: 0.0 }
+    }
+}
+
+/// Whether `wall` is `percent` of `whole`, as far as printed numbers can show.
+fn is_share(wall: f64, percent: f64, whole: f64) -> bool {
+    (wall - percent / 100.0 * whole).abs() <= 0.000_51 * whole + 2.0 * ROUNDING
+}
+
+impl Scanner {
+    pub fn read(&mut self, line: &str, number: u64) -> bool {
+        let after_rule = std::mem::replace(&mut self.after_rule, line.find("===-----"));
+        if let Some(cells) = Cells::parse(line) {
+            self.add_row(&cells, number);
+        } else if let Some(columns) = Columns::of_head(line) {
+            self.start(Some(columns), number);
+        } else if let Some(times) = cells::announced(line) {
+            self.next.announced = Some(times);
+        } else if self.after_rule.is_some() {
+            self.quoted = None;
+        } else if let Some(prefix) =
+            after_rule.filter(|_| self.next.first_line + 3 < number || self.next.first_line == 0)
+        {
+            let title = line.get(prefix..).unwrap_or(line).trim_matches([' ', '\t', '.']);
+            self.next = Open { first_line: number, ..Open::default() };
+            self.next.table.title = title.into();
+        } else {
+            self.continue_name(line, number);
+        }
+        true
+    }
+
+    fn start(&mut self, columns: Option<Columns>, number: u64) {
+        if self.open.len() == MOST_OPEN {
+            self.close(0);
+        }
+        let mut open = std::mem::take(&mut self.next);
+        // A title long before is of something else, such as LLVM's statistics.
+        if open.first_line == 0 || open.first_line + 20 < number {
+            (open.first_line, open.table.title) = (number, String::new());
+        }
+        self.open.push(Open { columns, last_line: number, ..open });
+    }
+
+    fn add_row(&mut self, cells: &Cells, number: u64) {
+        if self.open.is_empty() {
+            self.start(None, number);
+        }
+        let read =
+            |open: &Open| cells.row(open.columns, open.announced.is_some_and(|it| it.0 == 0.0));
+        let is_its = |open: &Open| {
+            let fits = |(_, whole)| is_share(cells.wall(), cells.percent, whole);
+            open.announced.is_some_and(fits) && read(open).is_some()
+        };
+        let newest = self.open.len() - 1;
+        let at = self.open.iter().rposition(is_its).unwrap_or(newest);
+        let open = &mut self.open[at];
+        open.last_line = number;
+        let is_quoted = cells.prefix.trim_start().starts_with('>');
+        match read(open) {
+            Some((name, time)) if name.eq_ignore_ascii_case("Total") => {
+                open.table.total = Some(time);
+                self.close(at);
+            }
+            Some((name, time)) if !name.is_empty() || is_quoted => {
+                open.table.rows.push(Row { name: name.into(), time, percent: cells.percent });
+                self.quoted = is_quoted.then_some((number, at));
+            }
+            _ => _ = open.damage.get_or_insert(number),
+        }
+    }
+
+    fn continue_name(&mut self, line: &str, number: u64) {
+        let Some((_, at)) = self.quoted.take().filter(|(row, _)| row + 1 == number) else { return };
+        let Some(words) = line.trim_start().strip_prefix('>') else { return };
+        let words = words.trim_start_matches(['>', ' ']);
+        let Some(table) = self.open.get_mut(at).map(|open| &mut open.table) else { return };
+        let is_name = words.starts_with(|it: char| it.is_alphanumeric() || "#(&".contains(it))
+            && !words.ends_with(['.', ':', '?']);
+        let Some(row) = table.rows.last_mut().filter(|_| is_name) else { return };
+        row.name = format!("{} {words}", row.name).trim().into();
+        if row.name == "Total" {
+            table.total = table.rows.pop().map(|row| row.time);
+            self.close(at);
+        }
+    }
+
+    fn close(&mut self, at: usize) {
+        self.quoted = None;
+        let Open { mut table, first_line, last_line, columns, announced, damage } =
+            self.open.remove(at);
+        table.rows.retain(|row| !row.name.is_empty());
+        if columns.is_none() && table.rows.len() < LEAST_HEADLESS_ROWS {
+            return;
+        }
+        let has_total = table.total.is_some();
+        let whole = announced.map(|(_, wall)| wall).or(table.total.map(|total| total.wall));
+        // The total of another job's table may have come first.
+        table.total =
+            table.total.filter(|total| Some(total.wall) == whole).or(whole.map(Nanos::of_wall));
+        let sum = |rows: &[Row]| rows.iter().map(|row| row.time.wall).sum::<f64>();
+        let slack = (table.rows.len() + 1) as f64 * ROUNDING;
+        let adds_up = whole.is_none_or(|whole| (sum(&table.rows) - whole).abs() <= slack);
+        if let Some(whole) = whole.filter(|_| !adds_up) {
+            table.rows.retain(|row| is_share(row.time.wall, row.percent, whole));
+        }
+        let lack = whole.filter(|_| !adds_up).map_or(String::new(), |whole| {
+            format!(
+                "; its sound rows have {:.4} s of {:.4} s",
+                seconds(sum(&table.rows)),
+                seconds(whole)
+            )
+        });
+        let subject = format!("the table from line {first_line}");
+        let (line, message) = match (damage, has_total, columns) {
+            (Some(line), ..) => {
+                (line, format!("{subject} is cut or mixed with other output here{lack}"))
+            }
+            (_, false, _) => (last_line, format!("{subject} is cut short before its Total{lack}")),
+            _ if !adds_up => (last_line, format!("{subject} does not add up to its Total{lack}")),
+            (.., None) => {
+                (first_line, "these rows have no head, and are taken for a table of passes".into())
+            }
+            _ => (0, String::new()),
+        };
+        self.warnings.extend((line > 0).then_some(Warning { line, message }));
+        self.done.extend((!table.rows.is_empty()).then_some(table));
+    }
+
+    pub fn finish(mut self, warnings: &mut Vec<Warning>) -> Vec<Table> {
+        while !self.open.is_empty() {
+            self.close(0);
+        }
+        if self.next.table.title.ends_with(" report") || self.next.announced.is_some() {
+            let message = "a table is cut short before its rows".into();
+            warnings.push(Warning { line: self.next.first_line.max(1), message });
+        }
+        warnings.append(&mut self.warnings);
+        self.done
+    }
+}

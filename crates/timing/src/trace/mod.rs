@@ -1,0 +1,108 @@
+//! Reads `-ftime-trace` files, one after another, into one sum.
+//!
+//! `json` streams a trace's events, `spans` makes them small, and `store` keeps them. LLVM writes
+//! an event when it ends, so read backwards every parent comes before its children: `walk` and
+//! `includes` go through them so, and add to the `tally`.
+
+mod books;
+mod family;
+mod includes;
+mod json;
+mod kinds;
+mod spans;
+mod store;
+mod strings;
+mod tally;
+mod walk;
+
+use std::io::{self, Read};
+
+use memchr::memmem;
+
+pub use family::family;
+
+use crate::query::allows;
+use crate::{Query, Sum, Unit, View, Warning};
+use books::Books;
+use json::Stream;
+use spans::{Recorder, Trace};
+use tally::Tally;
+use walk::Walk;
+
+/// Whether a file that starts so is in the format of traces. It may still be of another program.
+pub fn is_trace(start: &[u8]) -> bool {
+    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    match start {
+        [b'{', ..] => memmem::find(start, json::EVENTS_KEY).is_some(),
+        [b'[', rest @ ..] => {
+            rest.trim_ascii_start().starts_with(b"{") && memmem::find(rest, b"\"ph\"").is_some()
+        }
+        _ => false,
+    }
+}
+
+/// Keeps the names that it has seen, so each thread should use one for all its files.
+pub struct Traces<'a> {
+    query: &'a Query,
+    books: Books,
+    sum: Sum,
+    buffer: Vec<u8>,
+    trace: Trace,
+}
+
+impl<'a> Traces<'a> {
+    pub fn new(query: &'a Query) -> Self {
+        let (books, sum, trace) = Default::default();
+        Self { query, books, sum, buffer: Vec::new(), trace }
+    }
+
+    /// Returns whether there was a trace of a compiler or linker. Several may follow each other.
+    pub fn read(
+        &mut self,
+        input: &mut dyn Read,
+        unit: Unit,
+        warnings: &mut Vec<Warning>,
+    ) -> io::Result<bool> {
+        let mut buffer = std::mem::take(&mut self.buffer);
+        let mut stream = Stream::new(input, &mut buffer);
+        let mut has_any = false;
+        while stream.find_events()? {
+            self.trace.clear();
+            let mut recorder = Recorder::new(&mut self.trace, &mut self.books, self.query);
+            let damage = stream.read_events(|event| recorder.add(event))?;
+            let is_ours = self.trace.is_of_compiler || self.trace.store.is_empty();
+            warnings.extend(damage.filter(|_| is_ours));
+            if self.trace.is_of_compiler {
+                has_any = true;
+                self.add_trace(unit)?;
+            }
+        }
+        self.buffer = buffer;
+        Ok(has_any)
+    }
+
+    fn add_trace(&mut self, unit: Unit) -> io::Result<()> {
+        if !allows(&self.query.filter.files, unit.path) {
+            return Ok(());
+        }
+        let file = unit.source.or(self.trace.source()).unwrap_or(unit.path).to_owned();
+        let mut store = std::mem::take(&mut self.trace.store);
+        let mut tally = Tally::new(&mut self.books, self.query);
+        let mut walk = Walk::new(&self.trace, &mut tally);
+        store.drain_backwards(|span| walk.visit(span))?;
+        walk.finish();
+        self.trace.store = store;
+
+        let (mut sum, back_end) = tally.finish(&self.trace, &file);
+        if self.query.has(View::File) && sum.total().wall > 0.0 {
+            sum.list_as_file(&file, unit.path, back_end);
+        }
+        self.sum.absorb(sum);
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Sum {
+        self.sum.details.absorb(self.books.into_details());
+        self.sum
+    }
+}

@@ -1,0 +1,191 @@
+//! Turns the events of one trace into spans, and notes what is true of the whole trace.
+
+use std::io;
+
+use rustc_hash::FxHashMap;
+
+use super::books::Books;
+use super::json::Event;
+use super::kinds::{self, Kind};
+use super::store::{Span, Store};
+use super::strings::Id;
+use crate::{Query, View};
+
+/// Events that have begun and not ended, on one thread. Clang itself stops at 200 includes.
+const MOST_OPEN: usize = 1 << 16;
+
+#[derive(Default)]
+pub struct Trace {
+    pub store: Store,
+    pub lanes: Vec<Lane>,
+    /// The label that each `Total` is of, its microseconds and its count.
+    pub totals: Vec<(Id, f64, u64)>,
+    pub is_of_compiler: bool,
+    pub has_legacy_optimiser: bool,
+    /// How many spans of each kind there are.
+    counts: [u64; Kind::ALL.len()],
+    /// The first module that passes ran on, and whether there were others.
+    module: Option<(String, bool)>,
+}
+
+/// A thread.
+#[derive(Default)]
+pub struct Lane {
+    /// From its first start to its last end.
+    pub extent: Option<(f64, f64)>,
+    /// Of its last span, and of its last header, since those nest among themselves.
+    last_ends: [Option<f64>; 2],
+    open: Vec<Span>,
+}
+
+impl Trace {
+    pub fn clear(&mut self) {
+        self.store.clear();
+        *self = Self { store: std::mem::take(&mut self.store), ..Self::default() };
+    }
+
+    pub fn count(&self, kind: Kind) -> u64 {
+        self.counts[kind as usize]
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        let (name, has_others) = self.module.as_ref()?;
+        (!has_others && self.count(Kind::Linker) == 0 && !name.is_empty()).then_some(name)
+    }
+}
+
+pub struct Recorder<'a> {
+    trace: &'a mut Trace,
+    books: &'a mut Books,
+    query: &'a Query,
+    needs_functions: bool,
+    needs_headers: bool,
+    needs_templates: bool,
+    lanes: FxHashMap<(u64, u64), u16>,
+    /// Events mostly have the thread and the function of the one before.
+    last_lane: Option<((u64, u64), u16)>,
+    last_function: Option<Id>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(trace: &'a mut Trace, books: &'a mut Books, query: &'a Query) -> Self {
+        let filter = &query.filter;
+        Self {
+            trace,
+            books,
+            query,
+            needs_functions: query.has(View::Function)
+                || query.has(View::Instance)
+                || filter.functions.is_some(),
+            needs_headers: query.has(View::Header) || filter.headers.is_some(),
+            needs_templates: query.has(View::Template) || filter.templates.is_some(),
+            lanes: FxHashMap::default(),
+            last_lane: None,
+            last_function: None,
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, event: &Event) -> io::Result<()> {
+        match event.phase {
+            b'X' => {
+                let Some(span) = self.span(event) else { return Ok(()) };
+                self.keep(span)
+            }
+            // Their ids are all zero, so only their order pairs them.
+            b'b' | b'B' => {
+                let Some(span) = self.span(event) else { return Ok(()) };
+                let open = &mut self.trace.lanes[usize::from(span.lane)].open;
+                open.extend((open.len() < MOST_OPEN).then_some(span));
+                Ok(())
+            }
+            b'e' | b'E' => {
+                let lane = usize::from(self.lane(event));
+                let Some(span) = self.trace.lanes[lane].open.pop() else { return Ok(()) };
+                self.keep(Span { end: event.start.max(span.start), ..span })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn keep(&mut self, span: Span) -> io::Result<()> {
+        let trace = &mut *self.trace;
+        let lane = &mut trace.lanes[usize::from(span.lane)];
+        let last_end = lane.last_ends[usize::from(span.kind == Kind::Header)].replace(span.end);
+        trace.store.is_shuffled |= last_end.is_some_and(|last| span.end < last);
+        let (first, last) = lane.extent.unwrap_or((span.start, span.end));
+        lane.extent = Some((first.min(span.start), last.max(span.end)));
+        trace.counts[span.kind as usize] += 1;
+        trace.is_of_compiler |= span.kind.is_of_compiler();
+        trace.store.push(span)
+    }
+
+    /// `None` for a total, which is no span.
+    #[inline]
+    fn span(&mut self, event: &Event) -> Option<Span> {
+        let filter = &self.query.filter;
+        let mut label = self.books.label(event.name, filter);
+        let mut kind = self.books.labels[label].kind;
+        let mut subject = None;
+        match kind {
+            Kind::Total => {
+                let of = self.books.label(&event.name["Total ".len()..], filter);
+                self.trace.totals.push((of, event.duration, event.count));
+                return None;
+            }
+            Kind::Legacy => {
+                label = self.books.label(event.detail, filter);
+                let pass = &self.books.labels[label];
+                self.trace.has_legacy_optimiser |= pass.is_legacy_optimiser;
+                kind = if pass.kind == Kind::Wrapper { Kind::Wrapper } else { kind };
+            }
+            Kind::Pass | Kind::Wrapper | Kind::Analysis | Kind::Unknown | Kind::Function
+                if self.needs_functions =>
+            {
+                subject = kinds::function_in(event.detail).map(|symbol| self.function(symbol));
+            }
+            Kind::Header if self.needs_headers => {
+                subject = Some(self.books.header(event.detail, filter))
+            }
+            Kind::Template if self.needs_templates => {
+                subject = Some(self.books.template(event.detail, filter))
+            }
+            Kind::Module => {
+                let name = String::from_utf8_lossy(event.detail);
+                let (first, has_others) =
+                    self.trace.module.get_or_insert_with(|| (name.to_string(), false));
+                *has_others |= *first != name;
+            }
+            _ => {}
+        }
+        let (start, lane) = (event.start, self.lane(event));
+        Some(Span { start, end: start + event.duration, label, subject, lane, kind })
+    }
+
+    fn function(&mut self, symbol: &[u8]) -> Id {
+        let last = self.last_function.filter(|&last| self.books.functions.bytes(last) == symbol);
+        *self
+            .last_function
+            .insert(last.unwrap_or_else(|| self.books.function(symbol, &self.query.filter)))
+    }
+
+    #[inline]
+    fn lane(&mut self, event: &Event) -> u16 {
+        let thread = (event.process, event.thread);
+        if let Some((_, lane)) = self.last_lane.filter(|(last, _)| *last == thread) {
+            return lane;
+        }
+        let lane = match (self.lanes.get(&thread), u16::try_from(self.lanes.len())) {
+            (Some(&lane), _) => lane,
+            (None, Ok(lane)) => {
+                self.trace.lanes.push(Lane::default());
+                *self.lanes.entry(thread).or_insert(lane)
+            }
+            // No compiler has so many threads.
+            (None, Err(_)) => u16::MAX,
+        };
+        self.last_lane = Some((thread, lane));
+        lane
+    }
+}
