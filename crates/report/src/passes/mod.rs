@@ -2,8 +2,10 @@
 
 mod records;
 mod table;
+mod views;
 
 pub use table::PassReport;
+pub use views::{ViewReport, write_overview};
 
 use std::io::{self, Write};
 

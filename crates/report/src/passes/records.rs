@@ -31,7 +31,7 @@ fn phase(row: &PhaseRow) -> Value {
     let Time { wall, user, system } = row.time;
     json!({
         "name": row.phase.name(), "wall": wall, "user": user, "system": system, "share": row.share,
-        "unexplained": share_of(row.unexplained.time, row.unexplained.share),
+        "unexplained": row.unexplained.as_ref().map(|it| share_of(it.time, it.share)),
         "parts": parts(&row.parts),
     })
 }

@@ -52,11 +52,11 @@ impl PassReport<'_> {
         }
     }
 
-    fn shown(&self) -> &[PassRow] {
+    pub(super) fn shown(&self) -> &[PassRow] {
         &self.table.rows[..self.top.unwrap_or(usize::MAX).min(self.table.rows.len())]
     }
 
-    fn sheets(&self) -> Vec<Sheet<'_>> {
+    pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
         let overlapping = [
             ("Wrappers", "Each includes the passes that it ran.", &self.table.wrappers),
             ("Analyses", "They lie within the passes that asked for them.", &self.table.analyses),
@@ -73,7 +73,8 @@ impl PassReport<'_> {
         let PassTable { phases, total, compilations, .. } = self.table;
         let lines = |row: &PhaseRow| {
             let part = Part { name: row.phase.name().into(), time: row.time, share: row.share };
-            let line = Line { part, unexplained: row.unexplained.time.wall, ..Line::default() };
+            let unexplained = row.unexplained.as_ref().and_then(|it| it.time.wall);
+            let line = Line { part, unexplained, ..Line::default() };
             [line].into_iter().chain(self.inner_lines(&row.parts)).collect::<Vec<_>>()
         };
         let lines: Vec<Line> = phases.iter().flat_map(lines).collect();

@@ -1,0 +1,145 @@
+//! `--build`: runs a build whose compilers each leave a file of timings.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{env, fs, io, thread};
+
+use llheat_driver::{Clang, RunFolder, SideFile};
+use llheat_report::text::counted;
+use signal_hook::consts::SIGINT;
+use tempfile::TempDir;
+
+use super::{Passes, Source};
+use crate::failure::{self, Failure};
+
+/// A file of this name marks a folder that a later build may empty.
+const MARK: &str = ".llheat-passes";
+const FIRST_PROGRESS: Duration = Duration::from_secs(2);
+const RAREST_PROGRESS: Duration = Duration::from_secs(10);
+
+pub struct Built {
+    pub folder: PathBuf,
+    /// How the build failed, after some of it was timed.
+    pub failure: Option<String>,
+    _temporary: Option<TempDir>,
+}
+
+pub fn run(script: &OsStr, arguments: &Passes, clang: Option<&Path>) -> Result<Built, Failure> {
+    let llheat = env::current_exe().unwrap_or_else(|_| PathBuf::from("llheat"));
+    let stand_ins = RunFolder::for_plain_project(&Clang::find(clang)?, &llheat)?;
+    let out = arguments.out.as_deref();
+    let cannot_keep = |error| {
+        let folder = out.map_or_else(env::temp_dir, Into::into);
+        Failure::new(
+            format!("cannot keep timings in {}: {error}", folder.display()),
+            "name a new or empty folder with --out",
+        )
+    };
+    out.map_or(Ok(()), check_is_ours).map_err(cannot_keep)?;
+    // Not yet in `out`, which the build may clean, and whose old timings outlast a build that gives none.
+    let draft = tempfile::Builder::new().prefix("llheat-").tempdir().map_err(cannot_keep)?;
+    let kind = match arguments.from {
+        Some(Source::Reports) => SideFile::TimeReport,
+        _ => SideFile::Trace { granularity: arguments.granularity },
+    };
+    stand_ins.collect(kind, draft.path())?;
+
+    let name = format!("`{}`", script.display());
+    failure::progress(&format!("building with {name}"));
+    let ended = build(script, &stand_ins).map_err(|error| {
+        Failure::new(format!("cannot run {name}: {error}"), "check that /bin/sh exists")
+    })?;
+    let failure = (!ended.success()).then(|| format!("the build {name} failed ({ended})"));
+    let timed = stand_ins.log().side_files;
+    if timed == 0 {
+        return Err(nothing_timed(failure));
+    }
+    failure::progress(&format!("timed {}", counted(timed, "compilations")));
+    let failure = failure.map(|failure| failure + ", so these are the times of a part of it");
+    let Some(out) = out else {
+        return Ok(Built { folder: draft.path().into(), failure, _temporary: Some(draft) });
+    };
+    replace(out, draft.path()).map_err(cannot_keep)?;
+    Ok(Built { folder: out.into(), failure, _temporary: None })
+}
+
+/// Progress comes as plain lines, since the build writes to the same terminal.
+fn build(script: &OsStr, stand_ins: &RunFolder) -> io::Result<ExitStatus> {
+    let mut command = Command::new("/bin/sh");
+    command.arg("-c").arg(script).stdout(io::stderr());
+    stand_ins.use_stand_ins(&mut command);
+    // Ctrl-C ends the build, and we go on to show what was timed.
+    let is_over = Arc::new(AtomicBool::new(false));
+    _ = signal_hook::flag::register_conditional_default(SIGINT, is_over.clone());
+    let (running, has_ended) = mpsc::channel::<()>();
+    let ended = thread::scope(|scope| {
+        scope.spawn(move || {
+            let (start, mut shown, mut pause) = (Instant::now(), 0, FIRST_PROGRESS);
+            while has_ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let timed = stand_ins.log().side_files;
+                if timed > std::mem::replace(&mut shown, timed) {
+                    let seconds = start.elapsed().as_secs();
+                    failure::progress(&format!(
+                        "{} timed after {seconds} s",
+                        counted(timed, "compilations")
+                    ));
+                    pause = RAREST_PROGRESS.min(2 * pause);
+                }
+            }
+        });
+        let _running = running;
+        command.status()
+    });
+    is_over.store(true, Ordering::SeqCst);
+    ended
+}
+
+fn nothing_timed(failure: Option<String>) -> Failure {
+    match failure {
+        Some(failure) => Failure::new(
+            failure,
+            "see its messages above; it is compiled by clang, also where it calls gcc or cc",
+        ),
+        None => Failure::new(
+            "the build compiled nothing that could be timed",
+            "it may be up to date from before: clean it first. It may also name its compiler by a \
+             full path, or remember one in CMakeCache.txt: have it use $CC and $CXX",
+        ),
+    }
+}
+
+fn check_is_ours(out: &Path) -> io::Result<()> {
+    fs::create_dir_all(out)?;
+    let is_ours = out.join(MARK).exists() || fs::read_dir(out)?.next().is_none();
+    if is_ours {
+        Ok(())
+    } else {
+        Err(io::Error::other("it has files that are not from `llheat passes`"))
+    }
+}
+
+/// The mark lists the files that we put there, and only those are removed.
+fn replace(out: &Path, draft: &Path) -> io::Result<()> {
+    let old = fs::read_to_string(out.join(MARK)).unwrap_or_default();
+    let is_within =
+        |name: &&str| Path::new(name).is_relative() && !name.split('/').any(|it| it == "..");
+    old.split('\0').filter(is_within).for_each(|name| _ = fs::remove_file(out.join(name)));
+    let files = crate::inputs::Reader::new().files_below(draft);
+    let names: Vec<&Path> = files.iter().filter_map(|file| file.strip_prefix(draft).ok()).collect();
+    fs::create_dir_all(out)?;
+    fs::write(
+        out.join(MARK),
+        names.iter().map(|name| format!("{}\0", name.display())).collect::<String>(),
+    )?;
+    for name in names {
+        let (from, to) = (draft.join(name), out.join(name));
+        fs::create_dir_all(to.parent().unwrap_or(out))?;
+        fs::rename(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+    }
+    Ok(())
+}

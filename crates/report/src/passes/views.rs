@@ -1,0 +1,320 @@
+//! Compile time by file, function, header and template.
+
+use std::io::{self, Write};
+
+use llheat_timing::{Breakdown, Chain, Split, View, ViewRow};
+use serde_json::{Value, json};
+
+use super::{PassReport, records, seconds, write_sheets};
+use crate::column::{Column, Kind};
+use crate::{Format, Sheet, machine, text};
+
+/// A template's name can fill a screen, so for people it is cut also where there is no terminal.
+const LONGEST_NAME: usize = 160;
+const CHAINS_FOR_PEOPLE: usize = 3;
+
+pub struct ViewReport<'a> {
+    /// Its rows are in the order to show them.
+    pub breakdown: &'a Breakdown,
+    /// Whether the families are the rows, and the instances are left out.
+    pub only_families: bool,
+    /// How many rows to show.
+    pub top: Option<usize>,
+    /// How many chains of includes to show for a header.
+    pub chains: Option<usize>,
+    /// What the time was narrowed to, for people.
+    pub head: &'a [String],
+    pub warnings: &'a [String],
+    /// Of the terminal, if there is one.
+    pub width: Option<usize>,
+}
+
+/// What a view calls things.
+struct Words {
+    by: &'static str,
+    plural: &'static str,
+    count: &'static str,
+    caption: &'static str,
+    fields: &'static [&'static str],
+}
+
+fn words(view: View) -> Words {
+    match view {
+        View::Function => Words {
+            by: "function",
+            plural: "functions",
+            count: "files",
+            caption: "Time in the optimiser and in code generation, summed over the files that compile it.",
+            fields: &[
+                "name",
+                "symbol",
+                "total",
+                "self",
+                "share",
+                "count",
+                "mean",
+                "optimiser",
+                "code_generation",
+                "file",
+                "longest",
+            ],
+        },
+        View::Header => Words {
+            by: "header",
+            plural: "headers",
+            count: "included",
+            caption: "Totals have the headers within, so they overlap. Below each, the ways to it.",
+            fields: &[
+                "name", "total", "self", "share", "count", "mean", "direct", "file", "longest",
+            ],
+        },
+        View::Template => Words {
+            by: "template",
+            plural: "templates",
+            count: "instantiated",
+            caption: "Totals have the instantiations within, so they overlap.",
+            fields: &["name", "total", "self", "share", "count", "mean", "file", "longest"],
+        },
+        View::File | View::Pass | View::Instance => Words {
+            by: "file",
+            plural: "files",
+            count: "compilations",
+            caption: "Wall time of each compilation.",
+            fields: &[
+                "name",
+                "path",
+                "total",
+                "self",
+                "share",
+                "count",
+                "front_end",
+                "back_end",
+                "optimiser",
+                "code_generation",
+            ],
+        },
+    }
+}
+
+fn mean(row: &ViewRow) -> Option<f64> {
+    (row.count > 0).then(|| row.total / row.count as f64)
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+impl ViewReport<'_> {
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let Breakdown { view, rows, families, total, compilations } = self.breakdown;
+        let records = self.records(if self.only_families { families } else { rows });
+        match format {
+            Format::Json => {
+                let by =
+                    words(*view).by.to_owned() + if self.only_families { "-family" } else { "" };
+                let mut beside = vec![
+                    ("by", by.into()),
+                    ("total", json!({ "wall": total })),
+                    ("compilations", (*compilations).into()),
+                ];
+                if self.has_families() && !self.only_families {
+                    beside.push(("families", self.records(families).collect()));
+                }
+                machine::write_json("passes", records, &beside, self.warnings, out)
+            }
+            Format::Csv => machine::write_csv(words(*view).fields, records, out),
+            Format::Table | Format::Markdown => {
+                write_sheets(self.sheets(), format, self.width, self.warnings, out)
+            }
+        }
+    }
+
+    fn has_families(&self) -> bool {
+        matches!(self.breakdown.view, View::Function | View::Template)
+    }
+
+    fn shown<'r>(&self, rows: &'r [ViewRow]) -> &'r [ViewRow] {
+        &rows[..self.top.unwrap_or(usize::MAX).min(rows.len())]
+    }
+
+    fn records(&self, rows: &[ViewRow]) -> impl Iterator<Item = Value> {
+        self.shown(rows).iter().map(|row| self.record(row))
+    }
+
+    /// `wall` and `instances` repeat `total` and `count`, under the names that all rows of the kind have.
+    fn record(&self, row: &ViewRow) -> Value {
+        let mut record = json!({
+            "name": row.name, "wall": row.total, "user": null, "system": null, "instances": row.count,
+            "share": row.share, "total": row.total, "self": row.own, "count": row.count, "mean": mean(row),
+        });
+        if let Some((file, longest)) = &row.dearest {
+            (record["file"], record["longest"]) = (file.as_str().into(), (*longest).into());
+        }
+        let Split { front_end, optimiser, code_generation, back_end } =
+            row.split.unwrap_or_default();
+        let direct = row.chains.iter().find(|chain| chain.headers.is_empty());
+        let chain = |it: &Chain| json!({ "headers": it.headers, "count": it.count, "total": it.total, "file": it.file });
+        let more = match self.breakdown.view {
+            View::File => json!({
+                "path": row.key, "front_end": front_end, "back_end": back_end,
+                "optimiser": optimiser, "code_generation": code_generation,
+            }),
+            View::Function => {
+                json!({ "symbol": row.key, "optimiser": optimiser, "code_generation": code_generation })
+            }
+            View::Header => json!({
+                "direct": direct.map_or(0, |chain| chain.count),
+                "chains": row.chains.iter().take(self.chains.unwrap_or(usize::MAX)).map(chain).collect::<Value>(),
+            }),
+            _ => Value::Null,
+        };
+        if let (Value::Object(record), Value::Object(more)) = (&mut record, more) {
+            record.extend(more);
+        }
+        record
+    }
+
+    fn sheets(&self) -> Vec<Sheet<'_>> {
+        let Breakdown { view, rows, families, .. } = self.breakdown;
+        let words = words(*view);
+        let of_families = || {
+            let caption = "Instances and overloads together; <$> stands for any arguments.";
+            let plural = if families.len() == 1 { "family" } else { "families" };
+            let title = format!("{} {} {plural}", text::number(families.len() as u64), words.by);
+            Sheet { title, caption, ..self.sheet(families, true) }
+        };
+        if self.only_families {
+            return vec![Sheet { head: self.head, ..of_families() }];
+        }
+        let title = text::counted(rows.len(), words.plural);
+        let mut sheets = vec![Sheet {
+            title,
+            caption: words.caption,
+            head: self.head,
+            ..self.sheet(rows, false)
+        }];
+        // In C they would only repeat the functions.
+        if self.has_families() && families.len() < rows.len() {
+            sheets.push(of_families());
+        }
+        sheets
+    }
+
+    fn sheet(&self, all: &[ViewRow], is_of_families: bool) -> Sheet<'static> {
+        let (view, shown) = (self.breakdown.view, self.shown(all));
+        let words = words(view);
+        let lines: Vec<Line> = shown.iter().flat_map(|row| self.lines(row, all)).collect();
+        let time = |title, time: fn(&ViewRow) -> Option<f64>| {
+            Column::new(title, Kind::Number, &lines, |line| match line {
+                Line::Row(row, _) => seconds(time(row)),
+                Line::Chain(..) => String::new(),
+            })
+        };
+        let mut columns = vec![
+            Column::new("share", Kind::Share, &lines, |line| {
+                line.share().map_or(String::new(), text::percent)
+            }),
+            Column::new("total s", Kind::Number, &lines, |line| seconds(Some(line.size().0))),
+        ];
+        if matches!(view, View::Header | View::Template) {
+            columns.extend([time("self s", |row| Some(row.own)), time("mean s", mean)]);
+        }
+        columns.extend([
+            time("front end", |row| row.split?.front_end),
+            time("optimiser", |row| row.split?.optimiser.filter(|&time| time > 0.0)),
+            time("code generation", |row| row.split?.code_generation.filter(|&time| time > 0.0)),
+        ]);
+        if view == View::File {
+            columns.push(time("back end", |row| row.split?.back_end));
+        }
+        if view != View::File || shown.iter().any(|row| row.count != 1) {
+            let title =
+                if is_of_families && view == View::Function { "compiled" } else { words.count };
+            columns
+                .push(Column::new(title, Kind::Number, &lines, |line| text::number(line.size().1)));
+        }
+        if view == View::Function && !is_of_families {
+            columns.push(Column::new("longest in", Kind::Text, shown, |row| {
+                row.dearest.as_ref().map_or("", |(file, _)| file_name(file)).into()
+            }));
+        }
+        columns.push(Column::new(words.by, Kind::Text, &lines, Line::name));
+        let rest = &all[shown.len()..];
+        let rest = (!rest.is_empty()).then(|| {
+            let own = seconds(Some(rest.iter().map(|row| row.own).sum()));
+            format!("and {} more, with {own} s of their own", text::number(rest.len() as u64))
+        });
+        Sheet { columns, shares: lines.iter().map(Line::share).collect(), rest, ..Sheet::default() }
+    }
+
+    fn lines<'r>(&self, row: &'r ViewRow, all: &[ViewRow]) -> Vec<Line<'r>> {
+        let is_ambiguous = self.breakdown.view == View::File
+            && all.iter().any(|other| other.name == row.name && other.key != row.key);
+        let chains = row.chains.iter().take(self.chains.unwrap_or(CHAINS_FOR_PEOPLE));
+        [Line::Row(row, is_ambiguous)].into_iter().chain(chains.map(Line::Chain)).collect()
+    }
+}
+
+enum Line<'a> {
+    /// With whether another row has its name.
+    Row(&'a ViewRow, bool),
+    Chain(&'a Chain),
+}
+
+impl Line<'_> {
+    fn share(&self) -> Option<f64> {
+        if let Self::Row(row, _) = self { Some(row.share) } else { None }
+    }
+
+    /// Its time and its count.
+    fn size(&self) -> (f64, u64) {
+        match self {
+            Self::Row(row, _) => (row.total, row.count),
+            Self::Chain(chain) => (chain.total, chain.count),
+        }
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::Row(ViewRow { name, key: Some(path), .. }, true) => format!("{name} ({path})"),
+            Self::Row(row, _) => text::fit(&row.name, LONGEST_NAME),
+            Self::Chain(Chain { headers, count, file, .. }) => {
+                let source = format!("{}{}", file_name(file), if *count > 1 { ", …" } else { "" });
+                let links = headers.iter().map(|header| format!(" > {}", file_name(header)));
+                format!("  └ from {source}{}", links.collect::<String>())
+            }
+        }
+    }
+}
+
+/// The passes, and then every view that has rows. In JSON the views stand beside the passes.
+pub fn write_overview(
+    passes: &PassReport,
+    views: &[ViewReport],
+    format: Format,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if format != Format::Json {
+        let views = views.iter().filter(|view| !view.breakdown.rows.is_empty());
+        let sheets =
+            passes.sheets().into_iter().chain(views.flat_map(ViewReport::sheets)).collect();
+        return write_sheets(sheets, format, passes.width, passes.warnings, out);
+    }
+    let mut beside = records::beside(passes.table);
+    for view in views {
+        let Breakdown { view: kind, rows, families, .. } = view.breakdown;
+        beside.push((words(*kind).plural, view.records(rows).collect()));
+        match kind {
+            View::Function => beside.push(("function_families", view.records(families).collect())),
+            View::Template => beside.push(("template_families", view.records(families).collect())),
+            _ => {}
+        }
+    }
+    machine::write_json(
+        "passes",
+        passes.shown().iter().map(records::row),
+        &beside,
+        passes.warnings,
+        out,
+    )
+}
