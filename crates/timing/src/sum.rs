@@ -215,7 +215,8 @@ impl Sum {
             };
             listed.push(("(shorter runs)".into(), rest));
         }
-        self.table(listed.iter().map(|(name, pass)| pass.row(name, whole)).collect())
+        let rows = listed.iter().map(|(name, pass)| pass.row(name, whole)).collect();
+        PassTable { is_ungrouped: true, ..self.table(rows) }
     }
 
     fn table(&self, mut rows: Vec<PassRow>) -> PassTable {
@@ -240,6 +241,7 @@ impl Sum {
             wrappers: self.wrappers.sorted(whole),
             analyses: self.analyses.sorted(whole),
             compilations: Some(self.compilations),
+            is_ungrouped: false,
         }
     }
 }

@@ -97,4 +97,6 @@ pub struct PassTable {
     pub wrappers: Vec<Part>,
     pub analyses: Vec<Part>,
     pub compilations: Option<u64>,
+    /// Whether the rows are instances, so that a pass may have several.
+    pub is_ungrouped: bool,
 }

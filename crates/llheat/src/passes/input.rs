@@ -37,10 +37,16 @@ pub fn likelihood(start: &[u8]) -> Likelihood {
     }
     let start = text::decode(if is_packed { &unpacked } else { start });
     match () {
-        () if start.is_empty() || start.contains(&0) => Likelihood::No,
+        () if start.is_empty() || is_binary(&start) => Likelihood::No,
         () if is_trace(&start) || has_report_marks(&start) => Likelihood::Likely,
         () => Likelihood::Perhaps,
     }
+}
+
+/// A log may have a stray control character, but not one in a hundred.
+fn is_binary(start: &[u8]) -> bool {
+    let controls = start.iter().filter(|byte| matches!(byte, 0..=6 | 16..=26)).count();
+    controls > 1 + start.len() / 100
 }
 
 pub struct Input {
@@ -92,7 +98,8 @@ impl Input {
         if start.starts_with(GZIP) {
             (start, stream) = peek(Box::new(MultiGzDecoder::new(stream)))?;
         }
-        if start.contains(&0) {
+        // Then it is UTF-16.
+        if is_binary(&start) {
             let mut bytes = Vec::new();
             stream.take(MOST_UTF16_BYTES).read_to_end(&mut bytes)?;
             (start, stream) = peek(Box::new(io::Cursor::new(text::decode(&bytes).into_owned())))?;

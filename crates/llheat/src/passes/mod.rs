@@ -1,7 +1,7 @@
 //! `llheat passes`.
 
 mod build;
-mod input;
+pub mod input;
 mod order;
 mod read;
 mod wanted;
@@ -175,7 +175,8 @@ fn print(arguments: &Passes, timings: &Timings) -> Result<(), Failure> {
 
     let mut table = if by == By::Instance { sum.instances(demangle) } else { sum.passes() };
     sort.passes(&mut table.rows);
-    let caption = [timings.caption(), narrowed_to.as_deref().unwrap_or_default()].join(" ");
+    let caption =
+        [timings.caption(table.is_ungrouped), narrowed_to.as_deref().unwrap_or_default()].join(" ");
     let passes =
         PassReport { table: &table, caption: caption.trim(), top, all_parts, warnings, width };
 

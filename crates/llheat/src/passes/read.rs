@@ -89,8 +89,10 @@ impl Request {
 
 impl Timings {
     /// What a reader must know about the table of passes.
-    pub fn caption(&self) -> &'static str {
+    pub fn caption(&self, is_ungrouped: bool) -> &'static str {
         match (self.has_traces, self.has_reports) {
+            (true, _) if is_ungrouped => "The longest single runs of passes.",
+            _ if is_ungrouped => "One for each place in the pipeline.",
             (true, true) => "From traces and reports.",
             (true, false) => {
                 "Instances are runs. Code generation's passes lack the runs too short for the trace."

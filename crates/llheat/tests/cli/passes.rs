@@ -34,7 +34,7 @@ fn adds_up(table: &Value, total: f64, slack: f64) -> Result<(), String> {
 
 /// The wall time of the last row of that name.
 fn printed(report: &str, name: &str) -> f64 {
-    let line = report.lines().rfind(|line| line.ends_with(&format!(")  {name}"))).unwrap();
+    let line = report.lines().rfind(|line| line.ends_with(&format!("  {name}"))).unwrap();
     line[..line.rfind('(').unwrap()].split_whitespace().next_back().unwrap().parse().unwrap()
 }
 
@@ -101,7 +101,10 @@ fn totals_are_the_compilers_own_and_names_agree() {
         let text = names(&json(&sandbox, "text"));
         for other in [names(&trace), names(&json(&sandbox, "timers"))] {
             assert!(other.contains("Machine Instruction Scheduler") && other.len() > 80);
-            let strange: Vec<_> = other.difference(&text).collect();
+            // These run only where statistics are asked for.
+            let counting = ["CountVisitsPass", "FunctionPropertiesStatisticsPass", "InstCountPass"];
+            let strange = other.difference(&text).filter(|name| !counting.contains(&name.as_str()));
+            let strange: Vec<_> = strange.collect();
             assert!(strange.is_empty(), "clang {version}: {strange:?}");
         }
         Ok(())

@@ -101,7 +101,8 @@ impl PassReport<'_> {
             let part = Part { name: "(in no pass)".into(), ..*unexplained };
             lines.push(Line { part, ..Line::default() });
         }
-        let passes = |count| if count == 1 { "pass" } else { "passes" };
+        let nouns = if self.table.is_ungrouped { ["row", "rows"] } else { ["pass", "passes"] };
+        let passes = |count| nouns[usize::from(count != 1)];
         let rest = Some(&rows[self.shown().len()..]).filter(|rest| !rest.is_empty()).map(|rest| {
             let share = text::percent(rest.iter().map(|row| row.share).sum());
             let count = text::number(rest.len() as u64);

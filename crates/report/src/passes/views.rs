@@ -11,6 +11,7 @@ use crate::{Format, Sheet, machine, text};
 
 /// A template's name can fill a screen, so for people it is cut also where there is no terminal.
 const LONGEST_NAME: usize = 160;
+const LONGEST_PATH: usize = 56;
 const CHAINS_FOR_PEOPLE: usize = 3;
 
 pub struct ViewReport<'a> {
@@ -102,6 +103,13 @@ fn mean(row: &ViewRow) -> Option<f64> {
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Without its first folders if it is long, since its end says most.
+fn short_path(path: &str) -> String {
+    let mut ends = path.match_indices('/').map(|(at, _)| &path[at..]);
+    let end = ends.find(|end| end.len() <= LONGEST_PATH).filter(|_| path.len() > LONGEST_PATH);
+    end.map_or(path.into(), |end| format!("…{end}"))
 }
 
 impl ViewReport<'_> {
@@ -238,7 +246,7 @@ impl ViewReport<'_> {
                 row.dearest.as_ref().map_or("", |(file, _)| file_name(file)).into()
             }));
         }
-        columns.push(Column::new(words.by, Kind::Text, &lines, Line::name));
+        columns.push(Column::new(words.by, Kind::Text, &lines, |line| line.name(view)));
         let rest = &all[shown.len()..];
         let rest = (!rest.is_empty()).then(|| {
             let own = seconds(Some(rest.iter().map(|row| row.own).sum()));
@@ -274,9 +282,12 @@ impl Line<'_> {
         }
     }
 
-    fn name(&self) -> String {
+    fn name(&self, view: View) -> String {
         match self {
-            Self::Row(ViewRow { name, key: Some(path), .. }, true) => format!("{name} ({path})"),
+            Self::Row(ViewRow { name, key: Some(path), .. }, true) => {
+                format!("{} ({})", short_path(name), short_path(path))
+            }
+            Self::Row(row, _) if matches!(view, View::File | View::Header) => short_path(&row.name),
             Self::Row(row, _) => text::fit(&row.name, LONGEST_NAME),
             Self::Chain(Chain { headers, count, file, .. }) => {
                 let source = format!("{}{}", file_name(file), if *count > 1 { ", …" } else { "" });

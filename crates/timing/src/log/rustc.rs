@@ -81,6 +81,8 @@ const WITHIN: &[(&[&str], &[&str])] = &[
 const WAITING: &str = "finish_ongoing_codegen";
 /// Steps that wait for a parent longer than this have none.
 const MOST_WAITING: usize = 1000;
+/// Fewer, with no total, are taken for another program's lines.
+const LEAST_STEPS: usize = 3;
 /// By which a printed time may be off, in nanoseconds.
 const ROUNDING: f64 = 500_000.0;
 
@@ -96,6 +98,7 @@ pub struct Scanner {
     /// The column of the least indented `time:`.
     margin: Option<usize>,
     last_line: u64,
+    damaged: Vec<u64>,
 }
 
 #[derive(Deserialize)]
@@ -151,7 +154,9 @@ impl Scanner {
     pub fn read(&mut self, line: &str, number: u64) -> bool {
         let Some(column) = line.find("time: ") else { return false };
         let Some((name, wall)) = parse(line[column + "time: ".len()..].trim_start()) else {
-            return false;
+            let is_damaged = line.contains("; rss:") || line.contains("time: {\"pass\"");
+            self.damaged.extend(is_damaged.then_some(number));
+            return is_damaged;
         };
         let indent = column - line[..column].trim_end_matches(' ').len();
         let margin = self.margin.map_or(indent, |margin| margin.min(indent));
@@ -167,7 +172,12 @@ impl Scanner {
         has_llvm: bool,
         warnings: &mut Vec<Warning>,
     ) -> Option<(Sum, Option<Nanos>)> {
-        let last = self.steps.last()?;
+        let message = "a step of rustc's is cut or mixed with other output here";
+        warnings.extend(self.damaged.iter().map(|&line| Warning { line, message: message.into() }));
+        let last = self
+            .steps
+            .last()
+            .filter(|last| last.name == "total" || self.steps.len() >= LEAST_STEPS)?;
         let mut sum = Sum::default();
         let (mut total, mut rows, mut waited) = (Nanos::default(), Nanos::default(), None);
         let mut waiting: Vec<&Step> = Vec::new();

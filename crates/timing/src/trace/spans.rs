@@ -140,9 +140,7 @@ impl<'a> Recorder<'a> {
                 self.trace.has_legacy_optimiser |= pass.is_legacy_optimiser;
                 kind = if pass.kind == Kind::Wrapper { Kind::Wrapper } else { kind };
             }
-            Kind::Pass | Kind::Wrapper | Kind::Analysis | Kind::Unknown | Kind::Function
-                if self.needs_functions =>
-            {
+            Kind::Pass | Kind::Wrapper | Kind::Unknown | Kind::Function if self.needs_functions => {
                 subject = kinds::function_in(event.detail).map(|symbol| self.function(symbol));
             }
             Kind::Header if self.needs_headers => {

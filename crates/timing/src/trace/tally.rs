@@ -214,6 +214,9 @@ impl<'a> Tally<'a> {
         for phase in Phase::ALL.into_iter().filter(|&phase| self.phases[phase as usize] > 0.0) {
             sum.phase(phase).time = wall(self.phases[phase as usize]);
         }
+        if self.is_filtered && sum.phases.is_empty() {
+            sum.compilations = 0;
+        }
         let legacy_phase =
             if trace.has_legacy_optimiser { Phase::BackEnd } else { Phase::CodeGeneration };
         for (phase, name, time) in [

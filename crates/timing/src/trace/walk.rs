@@ -94,7 +94,8 @@ impl<'a, 'b> Walk<'a, 'b> {
             Kind::Pass | Kind::Legacy => {
                 (context.pass, context.analysis) = (Some(span.label), None)
             }
-            Kind::Analysis => context.analysis = Some(span.label),
+            // A pass on the module also asks about functions that are only declared.
+            Kind::Analysis => return Context { analysis: Some(span.label), ..context },
             Kind::Wrapper | Kind::Function => {}
             _ => return context,
         }
