@@ -190,6 +190,9 @@ fn a_cut_trace_gives_the_events_before_the_cut() {
         read(&text.as_bytes()[..text.find("InlinerPass").unwrap()], Filter::default());
     assert_eq!(view(&sum, View::Function), "f 15 15 1, g 5 5 1");
     assert!(warnings[0].message.contains("cut short at byte"), "{warnings:?}");
+    let early =
+        read(&text.as_bytes()[..text.find("InstantiateFunction").unwrap()], Filter::default());
+    assert_eq!(early.0.breakdown(View::Header, str::to_owned).rows[0].share, 1.0);
 }
 
 #[test]

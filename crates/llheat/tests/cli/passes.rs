@@ -123,7 +123,7 @@ fn other_tools_add_up() {
          clang-22 -O2 -flto=thin -c dot.c; opt-22 -O2 -time-passes -track-memory dot.o -o dot.bc 2> opt
          llc-22 -time-passes dot.bc 2> llc; g++ -O2 -ftime-report -c s.cpp 2> gcc
          export RUSTC_BOOTSTRAP=1; rustc -O --crate-type=lib -Ztime-passes lib.rs 2> rustc
-         rustc -O --crate-type=lib -Ccodegen-units=1 -Ztime-llvm-passes lib.rs 2> rustc-llvm
+         rustc -O --crate-type=lib -Ccodegen-units=1 -Ztime-llvm-passes lib.rs > rustc-llvm 2>&1
          ld.lld-22 -shared dot.o --time-trace=lld --time-trace-granularity=0",
     );
     let agrees = |name, total, slack| {

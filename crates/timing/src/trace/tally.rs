@@ -208,8 +208,10 @@ impl<'a> Tally<'a> {
             if self.filter.needs_events() { 0.0 } else { self.add_unwritten_runs(trace) };
         if self.filter.headers.is_some() && self.counts_headers {
             self.phases = Default::default();
-            self.phases[Phase::FrontEnd as usize] = self.in_headers;
         }
+        // A trace that is cut short has its headers, and not the span around them.
+        let front_end = &mut self.phases[Phase::FrontEnd as usize];
+        *front_end = front_end.max(self.in_headers);
         let mut sum = Sum { compilations: trace.count(Kind::Compiler).max(1), ..Sum::default() };
         for phase in Phase::ALL.into_iter().filter(|&phase| self.phases[phase as usize] > 0.0) {
             sum.phase(phase).time = wall(self.phases[phase as usize]);
