@@ -15,7 +15,7 @@ pub mod thresholds;
 
 pub use blocks::{BlockRow, Successor, block_rows};
 pub use check::{CheckRow, check_rows};
-pub use functions::{FunctionRow, function_rows};
+pub use functions::{FunctionRow, Hint, HintShares, function_rows, function_rows_by};
 pub use loops::{LoopRow, group_templates, loop_rows};
 pub use measures::{Rate, Work};
 pub use site::Site;

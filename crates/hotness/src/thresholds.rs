@@ -1,8 +1,10 @@
 //! The counts at which a program's code is hot and cold, by LLVM's rule.
 
-/// In millionths of the sum of all counts.
-const HOT_CUTOFF: u128 = 990_000;
-const COLD_CUTOFF: u128 = 999_999;
+use llheat_ir::ProfileKind;
+use llheat_outline::{Program, Summary};
+use llheat_profile::{COLD_CUTOFF, HOT_CUTOFF};
+
+use crate::copies::{self, Copies};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hotness {
@@ -21,27 +23,90 @@ impl Hotness {
     }
 }
 
+/// How thresholds are chosen.
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// In millionths of the sum of all counts.
+    pub hot_cutoff: u32,
+    pub cold_cutoff: u32,
+    /// Of the largest count. It takes the place of `hot_cutoff`.
+    pub hot_fraction: Option<f64>,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self { hot_cutoff: HOT_CUTOFF, cold_cutoff: COLD_CUTOFF, hot_fraction: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
-    hot: u64,
-    cold: u64,
+    pub hot: u64,
+    pub cold: u64,
+    pub max_count: u64,
+    /// That of the summary which they were taken from, if they were.
+    pub summary: Option<ProfileKind>,
+    /// As it was applied: a summary has only some cut-offs, and gives the next one up.
+    pub policy: Policy,
 }
 
 impl Thresholds {
+    /// `None` without a profile.
+    pub fn of(program: &Program, policy: Policy) -> Option<Self> {
+        Self::of_functions(program, &copies::find(program), policy)
+    }
+
+    pub(crate) fn of_functions(
+        program: &Program,
+        functions: &[Copies],
+        policy: Policy,
+    ) -> Option<Self> {
+        let variants = functions.iter().flat_map(|copies| &copies.variants);
+        let mut counted = variants.flat_map(|variant| &variant.counts).peekable();
+        let summary = summaries(program).max_by_key(|summary| summary.total_count);
+        let mut found = summary.and_then(|it| Self::from_summary(it, policy)).or_else(|| {
+            counted.peek()?;
+            Some(Self::from_counts(counted.flat_map(|it| &it.blocks).copied(), policy))
+        })?;
+        if let Some(fraction) = policy.hot_fraction {
+            found.hot = least_part(fraction, found.max_count.into()).try_into().unwrap_or(u64::MAX);
+        }
+        // What never ran is not hot, even where nothing did.
+        found.hot = found.hot.max(1);
+        Some(found)
+    }
+
+    fn from_summary(summary: &Summary, policy: Policy) -> Option<Self> {
+        let at = |wanted| summary.cutoffs.iter().find(|cutoff| cutoff.share >= wanted);
+        let (hot, cold) = (at(policy.hot_cutoff)?, at(policy.cold_cutoff)?);
+        Some(Self {
+            hot: hot.min_count,
+            cold: cold.min_count,
+            max_count: summary.max_count?,
+            summary: Some(summary.kind),
+            policy: Policy { hot_cutoff: hot.share, cold_cutoff: cold.share, ..policy },
+        })
+    }
+
     /// Takes counts from the largest down, until they reach each cut-off's share of the total.
-    pub fn new(mut counts: Vec<u64>) -> Self {
-        counts.retain(|&count| count > 0);
+    fn from_counts(counts: impl Iterator<Item = u64>, policy: Policy) -> Self {
+        let mut counts: Vec<u64> = counts.filter(|&count| count > 0).collect();
         counts.sort_unstable_by(|a, b| b.cmp(a));
         let total: u128 = counts.iter().map(|&count| u128::from(count)).sum();
-        let last_taken = |cutoff: u128| {
-            let mut taken = 0;
-            counts.iter().copied().find(|&count| {
+        let last_taken = |cutoff: u32| {
+            let (wanted, mut taken) = (total * u128::from(cutoff) / 1_000_000, 0);
+            let last = counts.iter().copied().find(|&count| {
                 taken += u128::from(count);
-                taken >= total * cutoff / 1_000_000
-            })
+                taken >= wanted
+            });
+            last.unwrap_or(0)
         };
         Self {
-            hot: last_taken(HOT_CUTOFF).unwrap_or(1),
-            cold: last_taken(COLD_CUTOFF).unwrap_or(0),
+            hot: last_taken(policy.hot_cutoff),
+            cold: last_taken(policy.cold_cutoff),
+            max_count: counts.first().copied().unwrap_or(0),
+            summary: None,
+            policy,
         }
     }
 
@@ -55,15 +120,37 @@ impl Thresholds {
     }
 }
 
+fn summaries(program: &Program) -> impl Iterator<Item = &Summary> {
+    program.units.iter().flat_map(|unit| &unit.summary)
+}
+
+/// Whether its modules were compiled with different profiles. The largest one then decides.
+pub fn has_several_summaries(program: &Program) -> bool {
+    summaries(program).zip(summaries(program).skip(1)).any(|(one, next)| one != next)
+}
+
+/// `fraction` of `whole`, rounded up. In integers, since 0.07 × 100 is above 7 in floating point.
+pub(crate) fn least_part(fraction: f64, whole: u128) -> u128 {
+    const STEPS: u128 = 1_000_000_000_000;
+    whole.saturating_mul((fraction * STEPS as f64).round() as u128).div_ceil(STEPS)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn follows_the_cut_offs() {
-        let thresholds = Thresholds::new(vec![1, 9_000_000, 0, 990_000, 9_000, 990, 9]);
+        let counts = [1, 9_000_000, 0, 990_000, 9_000, 990, 9];
+        let thresholds = Thresholds::from_counts(counts.into_iter(), Policy::default());
         assert_eq!((thresholds.hot, thresholds.cold), (990_000, 990));
         let judged = [990_000, 9_000, 990].map(|count| thresholds.judge(count));
         assert_eq!(judged, [Hotness::Hot, Hotness::Warm, Hotness::Cold]);
+    }
+
+    #[test]
+    fn a_fraction_is_not_rounded_past_a_count() {
+        assert_eq!([100, 101].map(|whole| least_part(0.07, whole)), [7, 8]);
+        assert_eq!(least_part(1.0, u64::MAX.into()), u64::MAX.into());
     }
 }

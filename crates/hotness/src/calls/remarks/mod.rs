@@ -1,0 +1,89 @@
+//! Joins LLVM's remarks to rows, one remark at a time. Memory grows with the rows only.
+
+mod inlining;
+mod places;
+mod vectorising;
+
+use llheat_remarks::Remark;
+
+pub use inlining::Inlining;
+pub use vectorising::{RemarkedLoop, Vectorising};
+
+/// What LLVM did with a call or a loop, over all the copies that it had made of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    pub outcome: Outcome,
+    /// Why not, or how.
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Yes,
+    /// In some copies.
+    Partly,
+    No,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Yes => "yes",
+            Self::Partly => "partly",
+            Self::No => "no",
+        }
+    }
+}
+
+impl Decision {
+    pub fn is_miss(&self) -> bool {
+        self.outcome != Outcome::Yes
+    }
+}
+
+/// Numbers of remarks that state a decision.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub matched: u64,
+    /// In a file that has rows, but at none of them.
+    pub unmatched: u64,
+    /// In other files, or without a position.
+    pub elsewhere: u64,
+}
+
+pub trait Join {
+    /// What its remarks are about, in the plural.
+    const SUBJECT: &'static str;
+
+    fn wants(pass: &str) -> bool;
+    fn add(&mut self, remark: &Remark);
+    /// Writes the decisions into the rows.
+    fn finish(self) -> Tally;
+}
+
+/// What has been said of one row so far.
+#[derive(Clone, Default)]
+struct Heard {
+    passed: bool,
+    /// A reason why some copy was passed over.
+    refusal: Option<String>,
+    /// Counts only if no other word comes, as from a later stage of the build.
+    excuse: Option<String>,
+}
+
+impl Heard {
+    fn decision(self) -> Option<Decision> {
+        let (outcome, reason) = match (self.passed, self.refusal) {
+            (true, None) => (Outcome::Yes, None),
+            (true, refusal) => (Outcome::Partly, refusal),
+            (false, refusal) => (Outcome::No, Some(refusal.or(self.excuse)?)),
+        };
+        Some(Decision { outcome, reason })
+    }
+}
+
+/// On one line, and no longer than people will read.
+fn sentence(text: &str) -> String {
+    const MOST_WORDS: usize = 100;
+    text.split_whitespace().take(MOST_WORDS).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,179 @@
+//! Turns advice into the lines that `-cgscc-inline-replay` reads.
+//!
+//! LLVM looks a call up by its callee and its inline stack, and obeys without any check of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use llheat_ir::{Call, Name};
+use rustc_hash::FxHashMap;
+
+use super::counts::Writer;
+use super::{Advice, CallRow, Reason};
+
+/// A refusal holds for one inline stack only, so it is repeated for this many that may arise.
+const MOST_STACKS: usize = 32;
+
+/// A call's place, as LLVM names it.
+#[derive(Clone, Debug)]
+pub(super) struct Spot {
+    /// The caller's name under `-gline-tables-only`, if that is not its symbol.
+    plain_name: Option<Name>,
+    line_offset: u32,
+    discriminator: u32,
+}
+
+impl Spot {
+    pub fn new(call: &Call, writer: Writer) -> Option<Self> {
+        Some(Self {
+            plain_name: writer.plain_name.map(Name::from),
+            line_offset: call.position?.line.wrapping_sub(writer.position?.line),
+            discriminator: base_discriminator(call.discriminator),
+        })
+    }
+}
+
+/// The first of the numbers that are packed into it, in 7 bits or in 14. An odd code stands for 0.
+fn base_discriminator(packed: u32) -> u32 {
+    match packed >> 1 {
+        _ if packed & 1 == 1 => 0,
+        long if long & 0x20 != 0 => (long >> 1) & 0xFE0 | long & 0x1F,
+        short => short & 0x1F,
+    }
+}
+
+#[derive(Default)]
+pub struct Replay {
+    pub lines: BTreeSet<String>,
+    /// Numbers of call sites.
+    pub inlined: usize,
+    pub kept: usize,
+    pub over_budget: usize,
+    /// Those without a source position, or with a name that the format cannot hold.
+    pub unnamed: usize,
+    /// In IR instructions.
+    pub growth: u64,
+}
+
+/// One way to name a call. Which one LLVM uses depends on the flags for debug information.
+#[derive(Clone, Copy)]
+struct Style {
+    is_plain: bool,
+    has_discriminators: bool,
+}
+
+impl Style {
+    fn all() -> [Self; 4] {
+        [0, 1, 2, 3].map(|at| Self { is_plain: at & 1 != 0, has_discriminators: at & 2 != 0 })
+    }
+
+    fn frame(self, row: &CallRow) -> Option<String> {
+        let spot = row.spot.as_ref()?;
+        let name = spot.plain_name.as_deref().filter(|_| self.is_plain).unwrap_or(&row.site.symbol);
+        let mut frame = format!("{name}:{}:{}", spot.line_offset, row.site.column.unwrap_or(0));
+        if self.has_discriminators && spot.discriminator != 0 {
+            frame += &format!(".{}", spot.discriminator);
+        }
+        Some(frame)
+    }
+}
+
+fn callee(row: &CallRow) -> &str {
+    row.callee.as_ref().map_or("", |callee| &callee.symbol)
+}
+
+/// One malformed line would stop the compiler.
+fn can_be_named(row: &CallRow) -> bool {
+    let is_safe = |name: &str| {
+        !name.is_empty()
+            && !name.contains([';', '\'', '\n', '\r', '\0'])
+            && !name.contains(" at callsite ")
+    };
+    let is_placed =
+        row.spot.as_ref().is_some_and(|it| it.plain_name.as_deref().is_none_or(is_safe));
+    is_placed && is_safe(callee(row)) && is_safe(&row.site.symbol)
+}
+
+/// Inlines the calls that save most for their growth, until `budget` instructions have been added.
+pub fn plan(rows: &[CallRow], budget: u64) -> Replay {
+    let mut replay = Replay::default();
+    let has_advice = |row: &CallRow| {
+        matches!(row.advice(), Advice::Inline | Advice::Keep) && row.reason != Reason::AlwaysInline
+    };
+    replay.unnamed = rows.iter().filter(|row| has_advice(row) && !can_be_named(row)).count();
+
+    // The calls of one macro have one name, and so one fate.
+    let mut namesakes: BTreeMap<_, Vec<&CallRow>> = BTreeMap::new();
+    let mut callers: FxHashMap<&str, Vec<&CallRow>> = FxHashMap::default();
+    for row in rows.iter().filter(|row| can_be_named(row)) {
+        let offset = row.spot.as_ref().map(|spot| spot.line_offset);
+        namesakes
+            .entry((&row.site.symbol, offset, row.site.column, callee(row)))
+            .or_default()
+            .push(row);
+        if matches!(row.advice(), Advice::Inline | Advice::NoOpinion) {
+            callers.entry(callee(row)).or_default().push(row);
+        }
+    }
+
+    let mut candidates = Vec::new();
+    for group in namesakes.into_values() {
+        let sizes: Option<Vec<_>> = group.iter().map(|row| row.reason.size()).collect();
+        if group.iter().all(|row| row.advice() == Advice::Keep) {
+            group.iter().for_each(|row| replay.refuse(row, &callers));
+            replay.kept += group.len();
+        } else if let Some(sizes) =
+            sizes.filter(|_| group.iter().any(|it| it.advice() == Advice::Inline))
+        {
+            let growth: u64 = sizes.into_iter().map(|size| size.growth()).sum();
+            let count: f64 = group.iter().filter_map(|row| row.count).map(|it| it as f64).sum();
+            candidates.push((count / growth as f64, growth, group));
+        }
+    }
+    candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
+    for (_, growth, group) in candidates {
+        if growth > budget - replay.growth {
+            replay.over_budget += group.len();
+            continue;
+        }
+        replay.growth += growth;
+        replay.inlined += group.len();
+        group.iter().for_each(|&row| replay.write("inlined", &[row]));
+    }
+    replay
+}
+
+impl Replay {
+    /// `stack` is the call, and then the calls through which its caller was inlined.
+    fn write(&mut self, verb: &str, stack: &[&CallRow]) {
+        let (callee, caller) = (callee(stack[0]), &stack[stack.len() - 1].site.symbol);
+        for style in Style::all() {
+            let frames: Vec<String> = stack.iter().filter_map(|row| style.frame(row)).collect();
+            let frames = frames.join(" @ ");
+            self.lines
+                .insert(format!("llheat: '{callee}' {verb} into '{caller}' at callsite {frames};"));
+        }
+    }
+
+    fn refuse(&mut self, row: &CallRow, callers: &FxHashMap<&str, Vec<&CallRow>>) {
+        let mut stacks = vec![vec![row]];
+        let mut done = 0;
+        while let Some(stack) = stacks.get(done).cloned() {
+            self.write("will not be inlined", &stack);
+            let outer = callers.get(&*stack[stack.len() - 1].site.symbol).into_iter().flatten();
+            let room = MOST_STACKS - stacks.len();
+            stacks.extend(outer.take(room).map(|&call| [&stack[..], &[call]].concat()));
+            done += 1;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn unpacks_discriminators() {
+        assert_eq!(
+            [0, 4, 1, 9, 62, 0xC0, 0x204].map(super::base_discriminator),
+            [0, 2, 0, 0, 31, 32, 2]
+        );
+    }
+}
