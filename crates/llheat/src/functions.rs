@@ -4,10 +4,13 @@ use std::cmp::Ordering;
 
 use clap::{Args, ValueEnum};
 use llheat_hotness::FunctionRow;
+use llheat_hotness::thresholds::Thresholds;
 use llheat_ir::Detail;
 use llheat_report::Options;
+use llheat_report::calls::hint_line;
 
 use crate::arguments::{Inputs, Table};
+use crate::calls::policy::{Cutoffs, Hints, Judged};
 use crate::failure::{Failure, Status};
 use crate::found::{Found, falling};
 
@@ -20,6 +23,10 @@ pub struct Functions {
     pub sort: FunctionKey,
     #[command(flatten)]
     pub table: Table,
+    #[command(flatten)]
+    pub cutoffs: Cutoffs,
+    #[command(flatten)]
+    pub hints: Hints,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -39,12 +46,17 @@ pub fn run(arguments: &Functions) -> Result<Status, Failure> {
     if let Some(status) = crate::profiles::functions(arguments)? {
         return Ok(status);
     }
-    let Functions { inputs, table: Table { format, selection }, sort } = arguments;
-    let Some(mut found) =
-        Found::read(inputs, Detail::Blocks, selection, llheat_hotness::function_rows)
-    else {
-        return Ok(Status::FAILED);
-    };
+    let Functions { inputs, table: Table { format, selection }, sort, cutoffs, hints } = arguments;
+    let (policy, shares, mut judged) = (cutoffs.policy(), hints.shares(), Judged::default());
+    let found = Found::read(inputs, Detail::Blocks, selection, |program| {
+        judged.add(program, Thresholds::of(program, policy));
+        llheat_hotness::function_rows_by(program, policy, shares)
+    });
+    let Some(mut found) = found else { return Ok(Status::FAILED) };
+    judged.tell(&mut found, selection);
+    if found.rows.iter().any(|row| row.hint.is_some()) {
+        found.head.push(hint_line(shares));
+    }
     found.sort(|a, b| compare_functions(*sort, a, b).then(b.work.compare(a.work)));
     found.print(*format, selection.top, Options::default(), |_, _| Ok(()))
 }

@@ -1,14 +1,20 @@
 //! `llheat loops`.
 
 use std::cmp::Ordering;
+use std::io::{self, Write};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use llheat_hotness::calls::remarks::{RemarkedLoop, Vectorising};
+use llheat_hotness::thresholds::{Policy, Thresholds};
 use llheat_hotness::{LoopRow, Rate};
 use llheat_ir::Detail;
-use llheat_outline::LoopCounts;
+use llheat_outline::{LoopCounts, Program};
 use llheat_report::Options;
+use llheat_report::calls::not_vectorised_sheet;
 
 use crate::arguments::{Format, Inputs, Table};
+use crate::calls::{self, remarks};
 use crate::failure::{Failure, Status};
 use crate::found::{Found, falling};
 
@@ -16,6 +22,9 @@ use crate::found::{Found, falling};
 pub struct Loops {
     #[command(flatten)]
     pub inputs: Inputs,
+    /// Join the YAML of -fsave-optimization-record, and list the hot loops that were not vectorised
+    #[arg(long, value_name = "PATH")]
+    pub remarks: Vec<PathBuf>,
     #[command(flatten)]
     pub table: LoopTable,
 }
@@ -58,7 +67,7 @@ pub enum LoopKey {
 }
 
 pub fn run(arguments: &Loops) -> Result<Status, Failure> {
-    show(&arguments.inputs, &arguments.table, Vec::new())
+    show_with_remarks(&arguments.inputs, &arguments.table, &arguments.remarks, Vec::new())
 }
 
 /// `warnings` are shown with those that the inputs give.
@@ -76,11 +85,61 @@ pub fn show(
     if options.group_templates {
         found.rows = llheat_hotness::group_templates(found.rows);
     }
-    found.sort(|a, b| compare_loops(options.sort, a, b).then(b.work.compare(a.work)));
-    found.print(*format, selection.top, Options::default(), |report, out| match format {
-        Format::Table if options.histograms => llheat_report::write_histograms(report.shown(), out),
-        _ => Ok(()),
+    found.sort(|a, b| options.compare(a, b));
+    found.print(*format, selection.top, Options::default(), |report, out| {
+        options.write_histograms(report.shown(), out)
     })
+}
+
+/// The same, with what `paths` say of vectorising, if there are any.
+pub fn show_with_remarks(
+    inputs: &Inputs,
+    options: &LoopTable,
+    paths: &[PathBuf],
+    warnings: Vec<String>,
+) -> Result<Status, Failure> {
+    if paths.is_empty() {
+        return show(inputs, options, warnings);
+    }
+    let Table { format, selection } = &options.table;
+    let rows_of = |program: &Program| judged_rows(program, options.group_templates);
+    let Some(mut found) = Found::read(inputs, Detail::Blocks, &remarks::EVERYTHING, rows_of) else {
+        return Ok(Status::FAILED);
+    };
+    let joined = remarks::join(paths, Vectorising::new(&mut found.rows), &mut found.reader);
+    joined.tell(&mut found);
+    found.warnings.extend(crate::selection::filter(&mut found.rows, selection));
+    found.warnings.extend(warnings);
+    found.sort(|a, b| options.compare(&a.row, &b.row));
+    found.print(*format, selection.top, Options::default(), |report, out| {
+        let shown: Vec<_> = report.shown().iter().map(|it| it.row.clone()).collect();
+        options.write_histograms(&shown, out)?;
+        let missed: Vec<_> = report.rows.iter().filter(|it| it.is_missed()).cloned().collect();
+        let sheet = not_vectorised_sheet(&missed, calls::view(*format, selection.top));
+        calls::write_below(sheet, *format, out)
+    })
+}
+
+fn judged_rows(program: &Program, groups_templates: bool) -> Vec<RemarkedLoop> {
+    let mut rows = llheat_hotness::loop_rows(program);
+    if groups_templates {
+        rows = llheat_hotness::group_templates(rows);
+    }
+    let thresholds = Thresholds::of(program, Policy::default());
+    rows.into_iter().map(|row| RemarkedLoop::new(row, thresholds.as_ref())).collect()
+}
+
+impl LoopTable {
+    fn compare(&self, a: &LoopRow, b: &LoopRow) -> Ordering {
+        compare_loops(self.sort, a, b).then(b.work.compare(a.work))
+    }
+
+    fn write_histograms(&self, rows: &[LoopRow], out: &mut dyn Write) -> io::Result<()> {
+        match self.table.format {
+            Format::Table if self.histograms => llheat_report::write_histograms(rows, out),
+            _ => Ok(()),
+        }
+    }
 }
 
 /// Numbers fall and names rise.

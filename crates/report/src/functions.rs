@@ -1,8 +1,9 @@
 //! How a function's row is shown.
 
-use llheat_hotness::{FunctionRow, Hotness, Site};
+use llheat_hotness::{FunctionRow, Hint, Site};
 use serde::Serialize;
 
+use crate::calls::hotness_name;
 use crate::column::{Column, Kind};
 use crate::{Options, Row, site, text};
 
@@ -18,10 +19,8 @@ struct Record<'a> {
     share: Option<f64>,
     system: bool,
     quality: &'static str,
-}
-
-fn hotness(row: &FunctionRow) -> &'static str {
-    row.hotness.map_or("unknown", Hotness::name)
+    entry_share: Option<f64>,
+    hint: Option<&'static str>,
 }
 
 impl Row for FunctionRow {
@@ -41,6 +40,8 @@ impl Row for FunctionRow {
         "share",
         "system",
         "quality",
+        "entry_share",
+        "hint",
     ];
 
     fn site(&self) -> &Site {
@@ -56,12 +57,14 @@ impl Row for FunctionRow {
             site: site::record(&self.site),
             entries: self.entries,
             max_count: self.max_count,
-            hotness: hotness(self),
+            hotness: hotness_name(self.hotness),
             loops: self.loops,
             work: self.work.counted(),
             share: self.share,
             system: self.site.is_system,
             quality: self.quality.name(),
+            entry_share: self.entry_share,
+            hint: self.hint.map(Hint::name),
         }
     }
 
@@ -71,7 +74,10 @@ impl Row for FunctionRow {
             Column::new("entries", Kind::Number, rows, |row| text::optional(row.entries)),
             Column::new("max count", Kind::Number, rows, |row| text::optional(row.max_count)),
             Column::new("loops", Kind::Number, rows, |row| row.loops.to_string()),
-            Column::new("hotness", Kind::Text, rows, |row| hotness(row).into()),
+            Column::new("hotness", Kind::Text, rows, |row| hotness_name(row.hotness).into()),
+            Column::new("hint", Kind::Text, rows, |row| {
+                row.hint.filter(|&hint| hint != Hint::Neither).map_or("", Hint::name).into()
+            }),
             Column::quality(rows, |row| row.quality),
         ]
     }

@@ -112,7 +112,8 @@ impl CallRow {
         self.reason.advice()
     }
 
-    pub fn is_hot(&self) -> bool {
-        self.hotness == Some(Hotness::Hot)
+    /// Whether it is hot, and LLVM did not inline it.
+    pub fn is_missed(&self) -> bool {
+        remarks::is_missed(self.hotness, self.decision.as_ref())
     }
 }

@@ -75,7 +75,9 @@ fn obstacle_within(function: &Function) -> Option<Obstacle> {
         block.calls.iter().find_map(|call| match call.callee.symbol().unwrap_or_default() {
             _ if call.traits.contains(Traits::RETURNS_TWICE) => Some(Obstacle::ReturnsTwice),
             symbol if symbol == function.symbol => Some(Obstacle::Recursive),
-            "llvm.eh.sjlj.setjmp" => Some(Obstacle::ReturnsTwice),
+            "setjmp" | "_setjmp" | "__sigsetjmp" | "llvm.eh.sjlj.setjmp" => {
+                Some(Obstacle::ReturnsTwice)
+            }
             "llvm.coro.begin" => Some(Obstacle::Coroutine),
             symbol => symbol.starts_with("llvm.va_start").then_some(Obstacle::VariableArguments),
         })

@@ -9,6 +9,8 @@ use llheat_remarks::Remark;
 pub use inlining::Inlining;
 pub use vectorising::{RemarkedLoop, Vectorising};
 
+use crate::Hotness;
+
 /// What LLVM did with a call or a loop, over all the copies that it had made of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
@@ -35,10 +37,8 @@ impl Outcome {
     }
 }
 
-impl Decision {
-    pub fn is_miss(&self) -> bool {
-        self.outcome != Outcome::Yes
-    }
+pub(super) fn is_missed(hotness: Option<Hotness>, decision: Option<&Decision>) -> bool {
+    hotness == Some(Hotness::Hot) && decision.is_some_and(|it| it.outcome != Outcome::Yes)
 }
 
 /// Numbers of remarks that state a decision.

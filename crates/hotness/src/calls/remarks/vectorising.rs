@@ -4,6 +4,7 @@ use llheat_remarks::{Kind, Remark};
 
 use super::places::Places;
 use super::{Decision, Heard, Join, Outcome, Tally, sentence};
+use crate::thresholds::Thresholds;
 use crate::{Hotness, LoopRow};
 
 const VECTORISER: &str = "loop-vectorize";
@@ -17,6 +18,18 @@ pub struct RemarkedLoop {
     pub hotness: Option<Hotness>,
     /// Whether LLVM vectorised it. It considers only innermost loops.
     pub decision: Option<Decision>,
+}
+
+impl RemarkedLoop {
+    pub fn new(row: LoopRow, thresholds: Option<&Thresholds>) -> Self {
+        let hotness = thresholds.zip(row.counts.as_ref()).map(|(by, it)| by.judge(it.header_count));
+        Self { row, hotness, decision: None }
+    }
+
+    /// Whether it is hot, and LLVM did not vectorise it.
+    pub fn is_missed(&self) -> bool {
+        super::is_missed(self.hotness, self.decision.as_ref())
+    }
 }
 
 pub struct Vectorising<'a> {

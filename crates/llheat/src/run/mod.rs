@@ -1,5 +1,7 @@
 //! `llheat run`: build with counters, run, and print the loop table.
 
+mod remarks;
+
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::ffi::OsString;
@@ -17,8 +19,9 @@ use signal_hook::consts::SIGINT;
 
 use crate::arguments::{Format, Inputs};
 use crate::failure::{self, Failure, Status};
-use crate::inputs;
 use crate::loops::{self, LoopTable};
+use crate::{calls, inputs, report};
+use remarks::Collected;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("source").required(true).args(["files", "build"]))]
@@ -38,6 +41,12 @@ pub struct Run {
     /// Add to the recording, instead of starting afresh
     #[arg(long, alias = "append")]
     pub add: bool,
+    /// Also compile without counters, and list the hot loops and calls that LLVM left alone, and why
+    #[arg(long)]
+    pub remarks: bool,
+    /// Also write the page of `llheat report`
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     #[command(flatten)]
     pub table: LoopTable,
     /// The program's arguments; with --build, the command to run
@@ -56,13 +65,17 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
                 "name another folder with --out",
             )
         })?;
+    let collected = arguments.remarks.then(|| Collected::new(&absolute)).transpose()?;
     let (folder, mut command, name) = match &arguments.build {
-        None => build_files(arguments, &clang, &flags)?,
-        Some(script) => build_project(arguments, &clang, script)?,
+        None => build_files(arguments, &clang, &flags, collected.as_ref())?,
+        Some(script) => build_project(arguments, &clang, script, collected.as_ref())?,
     };
 
     // Only now, so that a build that fails leaves the last recording as it was.
     let (_in_use, is_shared) = join_recording(&out, arguments.add)?;
+    if !arguments.add && !is_shared {
+        remarks::clear(&out, collected.as_ref());
+    }
     let before = recording::last_run(&out);
     folder.prepare(&mut command, &absolute)?;
     if arguments.table.table.format != Format::Table {
@@ -87,9 +100,37 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
         warnings.iter().for_each(|warning| failure::warn(warning));
         return Err(nothing_recorded(&log, &name));
     }
-    let inputs = Inputs { paths: vec![out], ..Inputs::default() };
-    let status = loops::show(&inputs, &arguments.table, warnings)?;
+    let remarks = collected.filter(|_| log.side_files > 0).map(Collected::keep);
+    if arguments.remarks && remarks.is_none() {
+        warnings
+            .push("nothing was compiled, so there are no remarks; clean the build first".into());
+    }
+    let status = show(arguments, out, remarks.as_slice(), warnings)?;
     Ok(if ended.success() { status } else { Status::FAILED })
+}
+
+fn show(
+    arguments: &Run,
+    out: PathBuf,
+    remarks: &[PathBuf],
+    warnings: Vec<String>,
+) -> Result<Status, Failure> {
+    let inputs = Inputs { paths: vec![out], ..Inputs::default() };
+    let status = loops::show_with_remarks(&inputs, &arguments.table, remarks, warnings)?;
+    let table = &arguments.table.table;
+    if !remarks.is_empty() {
+        if matches!(table.format, Format::Table | Format::Markdown) {
+            calls::show_missed(&inputs, table, remarks)?;
+        }
+        let out = inputs.paths[0].display();
+        failure::progress(&format!(
+            "the remarks are kept: see `llheat calls {out} --remarks {out}`"
+        ));
+    }
+    match &arguments.html {
+        Some(file) => Ok(status.max(report::write_page(&inputs.paths, file)?)),
+        None => Ok(status),
+    }
 }
 
 /// Starts afresh unless told to add, or unless that would take counts from a run that is still
@@ -121,7 +162,12 @@ fn split_flags(texts: &[String]) -> Result<Vec<String>, Failure> {
 /// The command to run, and what to call it.
 type Built = (RunFolder, Command, String);
 
-fn build_files(arguments: &Run, clang: &Clang, flags: &[String]) -> Result<Built, Failure> {
+fn build_files(
+    arguments: &Run,
+    clang: &Clang,
+    flags: &[String],
+    remarks: Option<&Collected>,
+) -> Result<Built, Failure> {
     if let Some(file) = arguments.files.iter().find(|file| !file.is_file()) {
         return Err(Failure::new(
             format!("{} is not a file", file.display()),
@@ -129,6 +175,7 @@ fn build_files(arguments: &Run, clang: &Clang, flags: &[String]) -> Result<Built
         ));
     }
     let folder = RunFolder::temporary()?;
+    remarks.iter().try_for_each(|remarks| remarks.ask(&folder))?;
     let Some(program) = llheat_driver::build_files(clang, &folder, &arguments.files, flags)? else {
         return Err(Failure::new(
             "the build failed",
@@ -141,9 +188,15 @@ fn build_files(arguments: &Run, clang: &Clang, flags: &[String]) -> Result<Built
 }
 
 /// With nothing else to run, the build is the run.
-fn build_project(arguments: &Run, clang: &Clang, script: &OsStr) -> Result<Built, Failure> {
+fn build_project(
+    arguments: &Run,
+    clang: &Clang,
+    script: &OsStr,
+    remarks: Option<&Collected>,
+) -> Result<Built, Failure> {
     let llheat = env::current_exe().unwrap_or_else(|_| PathBuf::from("llheat"));
     let folder = RunFolder::for_project(clang, &llheat)?;
+    remarks.iter().try_for_each(|remarks| remarks.ask(&folder))?;
     let mut build = Command::new("/bin/sh");
     build.arg("-c").arg(script);
     let name = format!("`{}`", script.display());

@@ -1,0 +1,120 @@
+//! Finds files of remarks, and streams them into rows.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use llheat_hotness::calls::remarks::{Join, Tally};
+use llheat_remarks::{Error, Format};
+use llheat_report::text::number;
+use serde_json::json;
+
+use crate::arguments::Selection;
+use crate::failure::Failure;
+use crate::found::Found;
+use crate::inputs::{Reader, STDIN, text};
+
+const HEAD_BYTES: u64 = 4096;
+const HOW_TO_MAKE: &str =
+    "compile with -O2 -fsave-optimization-record, or use `llheat run --remarks`";
+
+/// Rows are chosen after the join, or the remarks on all others would seem unmatched.
+pub const EVERYTHING: Selection = Selection {
+    top: None,
+    program: Vec::new(),
+    function: Vec::new(),
+    file: Vec::new(),
+    hide_system: false,
+};
+
+pub struct Joined {
+    tally: Tally,
+    subject: &'static str,
+    has_files: bool,
+}
+
+/// A file that cannot be read is reported to `reader`. What came before the fault still counts.
+pub fn join<J: Join>(paths: &[PathBuf], mut join: J, reader: &mut Reader) -> Joined {
+    let mut has_files = false;
+    for path in paths {
+        let errors_before = reader.left_out.len();
+        let files =
+            if path == Path::new(STDIN) { vec![path.clone()] } else { reader.files_below(path) };
+        let mut has_any = false;
+        for file in files {
+            let is_expected = file == *path || file.to_string_lossy().ends_with(".opt.yaml");
+            match read(&file, is_expected, &mut join) {
+                Ok(is_remarks) => has_any |= is_remarks,
+                Err(failure) => reader.fail(failure),
+            }
+        }
+        if !has_any && reader.left_out.len() == errors_before {
+            reader.fail(Failure::new(format!("{} holds no remarks", path.display()), HOW_TO_MAKE));
+        }
+        has_files |= has_any;
+    }
+    Joined { tally: join.finish(), subject: J::SUBJECT, has_files }
+}
+
+/// Returns whether it is a file of remarks. One that `is_expected` to be must be.
+fn read<J: Join>(path: &Path, is_expected: bool, join: &mut J) -> Result<bool, Failure> {
+    let fail = |what: &dyn std::fmt::Display, help| {
+        Failure::new(format!("{}: {what}", path.display()), help)
+    };
+    let unreadable = |error: io::Error| fail(&error, "check the path and its permissions");
+    let mut source: Box<dyn Read> = match path == Path::new(STDIN) {
+        true => Box::new(io::stdin().lock()),
+        false => Box::new(File::open(path).map_err(unreadable)?),
+    };
+    let mut head = Vec::new();
+    source.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(unreadable)?;
+    let decoded = text::decode(&head);
+    match llheat_remarks::sniff(&decoded) {
+        Some(Format::Yaml) => {}
+        Some(Format::Bitstream) => {
+            let help = "save them as YAML, or convert them with `llvm-remarkutil bitstream2yaml`";
+            return Err(fail(&"these remarks are in the bitstream format", help));
+        }
+        // The compiler had nothing to say.
+        None if decoded.trim_ascii().is_empty() => return Ok(is_expected),
+        None if is_expected => return Err(fail(&"this is not a file of remarks", HOW_TO_MAKE)),
+        None => return Ok(false),
+    }
+    // No compiler writes UTF-16, so such a file is small enough to have been through an editor.
+    if !head.ends_with(&decoded) {
+        source.read_to_end(&mut head).map_err(unreadable)?;
+        head = text::decode(&head).into_owned();
+    }
+    match llheat_remarks::read(head.chain(source), J::wants, |remark| join.add(remark)) {
+        Ok(()) => Ok(true),
+        Err(Error::Io(error)) => Err(unreadable(error)),
+        Err(error) => Err(fail(&error, "compile it again; the remarks before that line were used")),
+    }
+}
+
+impl Joined {
+    pub fn tell<R>(self, found: &mut Found<R>) {
+        let Self { tally: Tally { matched, unmatched, elsewhere }, subject, has_files } = self;
+        let unmatched = unmatched + elsewhere;
+        let all = matched + unmatched;
+        found.beside.push(("remarks", json!({"matched": matched, "unmatched": unmatched})));
+        let causes = match () {
+            () if matched < unmatched => {
+                "they seem to be from another build, or the counts have no source positions"
+            }
+            () if elsewhere == unmatched => "they are of other files, or have no position",
+            () => "they are of code that the optimiser made, or from another build",
+        };
+        if unmatched > 0 {
+            found.warnings.push(format!(
+                "{} of {} remarks on {subject} are unmatched: {causes}",
+                number(unmatched),
+                number(all)
+            ));
+        } else if all == 0 && has_files {
+            found
+                .warnings
+                .push(format!("the remarks say nothing of {subject}; were they made with -O2?"));
+        }
+    }
+}
