@@ -14,7 +14,8 @@ use llheat_report::Options;
 use llheat_report::calls::not_vectorised_sheet;
 
 use crate::arguments::{Format, Inputs, Table};
-use crate::calls::{self, remarks};
+use crate::calls;
+use crate::calls::remarks::{self, Origin};
 use crate::failure::{Failure, Status};
 use crate::found::{Found, falling};
 
@@ -67,7 +68,12 @@ pub enum LoopKey {
 }
 
 pub fn run(arguments: &Loops) -> Result<Status, Failure> {
-    show_with_remarks(&arguments.inputs, &arguments.table, &arguments.remarks, Vec::new())
+    show_with_remarks(
+        &arguments.inputs,
+        &arguments.table,
+        (&arguments.remarks, Origin::Given),
+        Vec::new(),
+    )
 }
 
 /// `warnings` are shown with those that the inputs give.
@@ -95,7 +101,7 @@ pub fn show(
 pub fn show_with_remarks(
     inputs: &Inputs,
     options: &LoopTable,
-    paths: &[PathBuf],
+    (paths, origin): (&[PathBuf], Origin),
     warnings: Vec<String>,
 ) -> Result<Status, Failure> {
     if paths.is_empty() {
@@ -107,7 +113,7 @@ pub fn show_with_remarks(
         return Ok(Status::FAILED);
     };
     let joined = remarks::join(paths, Vectorising::new(&mut found.rows), &mut found.reader);
-    joined.tell(&mut found);
+    joined.tell(&mut found, origin);
     found.warnings.extend(crate::selection::filter(&mut found.rows, selection));
     found.warnings.extend(warnings);
     found.sort(|a, b| options.compare(&a.row, &b.row));

@@ -25,36 +25,31 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
 
 /// Returns the program's recording.
 fn advice(llheat: &Path, program: &Program) -> Result<PathBuf> {
-    let folder =
-        |name: &str| shell::fresh_folder(&format!("bench/inlining/{}{name}", program.name));
-    let builds = [folder("-plain")?, folder("-replay")?, folder("-pgo")?];
-    let [plain, replay, pgo] = &builds;
+    let replay = shell::fresh_folder(&format!("bench/inlining/{}", program.name))?;
+    let builds = [replay.with_extension("plain"), replay.clone(), replay.with_extension("pgo")];
     let clang = || Command::new(NEWEST_CLANG);
-
-    let with_replay = || {
-        let mut counting = Command::new(llheat);
-        counting.args(["cc", "--clang", NEWEST_CLANG]);
-        build(counting, program, &[], replay)?;
-        workload(program, replay).read()?;
-        Command::new(llheat)
-            .args(["calls", "recording", "--emit-replay", "advice"])
-            .current_dir(replay)
-            .read()?;
-        build(clang(), program, &["-mllvm", "-cgscc-inline-replay=advice"], replay)
-    };
-    let with_pgo = || {
-        build(clang(), program, &["-fprofile-generate"], pgo)?;
-        workload(program, pgo).read()?;
+    let with_pgo = |folder: &Path| {
+        build(clang(), program, &["-fprofile-generate"], folder)?;
+        workload(program, folder).read()?;
         Command::new("llvm-profdata-22")
             .args(["merge", "raw", "-o", "profile"])
-            .current_dir(pgo)
+            .current_dir(folder)
             .read()?;
-        build(clang(), program, &["-fprofile-use=profile"], pgo)
+        build(clang(), program, &["-fprofile-use=profile"], folder)
     };
     std::thread::scope(|scope| {
-        let others = [scope.spawn(with_replay), scope.spawn(with_pgo)];
-        build(clang(), program, &[], plain)?;
-        others.into_iter().try_for_each(|thread| thread.join().ok().context("a build panicked")?)
+        let pgo = scope.spawn(|| once(&builds[2], with_pgo));
+        let mut counting = Command::new(llheat);
+        counting.args(["cc", "--clang", NEWEST_CLANG]);
+        build(counting, program, &[], &replay)?;
+        workload(program, &replay).read()?;
+        Command::new(llheat)
+            .args(["calls", "recording", "--emit-replay", "advice"])
+            .current_dir(&replay)
+            .read()?;
+        build(clang(), program, &["-mllvm", "-cgscc-inline-replay=advice"], &replay)?;
+        once(&builds[0], |folder| build(clang(), program, &[], folder))?;
+        pgo.join().ok().context("the PGO build panicked")?
     })?;
 
     let mut outputs = Vec::new();
@@ -79,6 +74,17 @@ fn advice(llheat: &Path, program: &Program) -> Result<PathBuf> {
         );
     }
     Ok(replay.join("recording"))
+}
+
+/// What does not depend on llheat is kept between runs.
+fn once(folder: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let mark = folder.join("complete");
+    if !mark.exists() {
+        fs::create_dir_all(folder)?;
+        make(folder)?;
+        fs::write(mark, "")?;
+    }
+    Ok(())
 }
 
 /// A replay file needs line tables, so all builds get them.
@@ -111,9 +117,12 @@ fn code_bytes(folder: &Path) -> Result<f64> {
 
 fn tables(llheat: &Path, sqlite: &Program, recording: &Path) -> Result<()> {
     let folder = shell::fresh_folder("bench/inlining/tables")?;
-    let text = programs::annotate(sqlite, Pgo::FrontEnd, "20000", &folder)?;
-    let bitcode = text.with_extension("bc");
-    Command::new(NEWEST_OPT).arg(&text).arg("-o").arg(&bitcode).read()?;
+    let kept = folder.with_extension("inputs");
+    let (text, bitcode) = (kept.join("sqlite.ll"), kept.join("sqlite.bc"));
+    once(&kept, |kept| {
+        fs::rename(programs::annotate(sqlite, Pgo::FrontEnd, "20000", kept)?, &text)?;
+        Command::new(NEWEST_OPT).arg(&text).arg("-o").arg(&bitcode).read().map(drop)
+    })?;
 
     println!("`calls` over `loops`, on SQLite");
     for (name, input) in [("recording", recording), ("text", &text), ("bitcode", &bitcode)] {

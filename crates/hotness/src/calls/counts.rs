@@ -5,9 +5,9 @@ use std::collections::hash_map::Entry;
 use llheat_ir::{Function, Position, ProfileKind};
 use llheat_outline::Quality;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cuts::{Cuts, Stretch};
+use super::cuts::{self, Cuts, Stretch};
 use super::graph::{CallEdge, CallGraph, FunctionId};
 use crate::Hotness;
 use crate::copies::Variant;
@@ -71,7 +71,7 @@ impl Sum<'_> {
 
 pub fn sum<'r>(graph: &'r CallGraph) -> Vec<Sum<'r>> {
     let mut sums: Vec<Sum> = graph.edges.par_iter().map(|edge| of_block(graph, edge)).collect();
-    if sums.iter().any(|sum| sum.quality == Quality::Exact) {
+    if sums.iter().any(|sum| sum.quality == Quality::Exact) && !cuts::is_calm(graph) {
         let cuts = Cuts::new(graph);
         for stretch in cuts.stretches.iter().flatten() {
             let own = &mut sums[stretch.first..][..stretch.calls.len()];
@@ -136,12 +136,20 @@ fn follow_cuts(graph: &CallGraph, cuts: &Cuts, stretch: &Stretch, sums: &mut [Su
 
 fn sum_copies<'r>(graph: &'r CallGraph, calls: Vec<Sum<'r>>) -> Vec<Sum<'r>> {
     let writers = by_plain_name(graph);
-    let (mut sums, mut places) = (Vec::<Sum>::new(), FxHashMap::default());
+    let frames = graph.ids().flat_map(|id| &graph.function(id).frames);
+    let inlined_lines: FxHashSet<u32> =
+        frames.filter_map(|it| Some(it.subprogram.position?.line)).collect();
+    let may_have_copies = |edge: &CallEdge| {
+        edge.call.frame.is_some()
+            || graph.functions[edge.caller].variants.len() > 1
+            || graph.caller(edge).position.is_some_and(|at| inlined_lines.contains(&at.line))
+    };
+    let (mut sums, mut places) = (Vec::<Sum>::with_capacity(calls.len()), FxHashMap::default());
     // A macro puts several calls at one position. They are told apart by their order.
     let mut seen = FxHashMap::default();
     for mut sum in calls {
         let edge @ &CallEdge { caller, variant, call, .. } = sum.edge;
-        let Some(position) = call.position else {
+        let Some(position) = call.position.filter(|_| may_have_copies(edge)) else {
             sums.push(sum);
             continue;
         };

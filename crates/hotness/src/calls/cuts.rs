@@ -89,7 +89,7 @@ impl<'r> Cuts<'r> {
     }
 
     pub fn of_call(&self, edge: &CallEdge) -> Habits {
-        let traits = edge.call.traits | edge.body.map(|it| it.function.traits).unwrap_or_default();
+        let traits = edge.traits();
         let marked = Habits {
             stops: traits.contains(Traits::NO_RETURN),
             repeats: traits.contains(Traits::RETURNS_TWICE),
@@ -177,6 +177,25 @@ impl<'r> Cuts<'r> {
         }
         has_any
     }
+}
+
+/// Whether nothing suggests that any call failed to return once. Most runs are so.
+pub fn is_calm(graph: &CallGraph) -> bool {
+    let is_odd = |edge: &CallEdge| {
+        let Some(counts) = &graph.variant(edge).counts else { return false };
+        let has_run = |block: u32| counts.blocks[block as usize] > 0;
+        let is_marked = || edge.traits().contains(Traits::RETURNS_TWICE);
+        let is_named =
+            || edge.body.is_none() && edge.symbol().is_some_and(|it| of_library_function(it).any());
+        let has_landed = || {
+            let end = &graph.block(edge).terminator;
+            end.kind == TerminatorKind::Invoke
+                && end.successors.last().copied().is_some_and(has_run)
+        };
+        has_run(edge.block.0) && (is_marked() || is_named() || has_landed())
+    };
+    let variants = graph.functions.par_iter().flat_map_iter(|copies| &copies.variants);
+    !variants.any(has_missed_returns) && !graph.edges.par_iter().any(is_odd)
 }
 
 /// What is known of functions that no attribute gives away.

@@ -144,6 +144,11 @@ impl<'a> CallEdge<'a> {
         self.body?.id
     }
 
+    /// The call's own, with its callee's.
+    pub fn traits(&self) -> Traits {
+        self.call.traits | self.body.map(|body| body.function.traits).unwrap_or_default()
+    }
+
     /// That of the definition, where the call goes through an alias.
     pub fn symbol(&self) -> Option<&'a str> {
         self.body.map(|body| body.function.symbol.as_str()).or(self.call.callee.symbol())

@@ -51,6 +51,8 @@ pub struct CallRow {
     pub quality: Quality,
     /// Whether LLVM inlined it, once remarks have been joined.
     pub decision: Option<remarks::Decision>,
+    /// Its place among the calls of its program, which orders those of one macro.
+    pub number: usize,
     callee_id: Option<FunctionId>,
     spot: Option<replay::Spot>,
 }

@@ -108,7 +108,7 @@ impl Adviser<'_> {
         if let Some(obstacle) = self.obstacle(sum, body, facts) {
             return Reason::Blocked(obstacle);
         }
-        if (sum.edge.call.traits | body.function.traits).contains(Traits::ALWAYS_INLINE) {
+        if sum.edge.traits().contains(Traits::ALWAYS_INLINE) {
             return Reason::AlwaysInline;
         }
         if body.function.features != caller.features {

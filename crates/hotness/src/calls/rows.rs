@@ -25,7 +25,7 @@ pub fn describe(
     let has_targets = sums.iter().any(|sum| !sum.targets.is_empty());
     let symbols = if has_targets { Symbols::new(program) } else { Symbols::default() };
     let others = other_names(&sums);
-    let row = |(sum, reason): (Sum, &Reason)| {
+    let row = |(number, sum): (usize, Sum)| {
         let (edge, variant, block) = (sum.edge, graph.variant(sum.edge), graph.block(sum.edge));
         let mut site = sites[edge.caller].at(variant.unit, edge.call.position);
         if edge.call.frame.is_some() {
@@ -48,16 +48,17 @@ pub fn describe(
             is_sampled: sum.is_sampled,
             frequency: variant.frequency(edge.block).filter(|_| sum.copies == 1),
             hotness: sum.hotness,
-            reason: reason.clone(),
+            reason: reasons[number].clone(),
             copies: sum.copies,
             quality: sum.quality,
             decision: None,
+            number,
             callee_id: edge.callee(),
             spot: Spot::new(edge.call, sum.writer),
             targets: symbols.targets(sum.targets),
         }
     };
-    sums.into_par_iter().zip(reasons).map(row).collect()
+    sums.into_par_iter().enumerate().map(row).collect()
 }
 
 /// The names that no function's site has ready. Demangling is dear, so each is done once.

@@ -111,24 +111,17 @@ fn callee_test<'a>(text: &'a str, found: &mut Found<CallRow>) -> impl Fn(&str) -
 }
 
 impl CallKey {
-    /// Rows that tie come by count, and then in source order.
-    pub fn sort(self, rows: &mut [CallRow]) {
-        // Rows are large, so their numbers are sorted and each is then moved once.
-        let mut order: Vec<usize> = (0..rows.len()).collect();
-        order.par_sort_by(|&a, &b| {
-            let (a, b) = (&rows[a], &rows[b]);
+    /// Puts the first `top` rows in order. Those that tie come by count, and then in source order.
+    pub fn sort(self, rows: &mut [CallRow], top: Option<usize>) {
+        let compare = |a: &CallRow, b: &CallRow| {
             let by_key = self.compare(a, b).then_with(|| by_count(a, b));
-            by_key.then_with(|| a.site.order().cmp(&b.site.order()))
-        });
-        for start in 0..order.len() {
-            let mut at = start;
-            while order[at] != start {
-                let from = std::mem::replace(&mut order[at], at);
-                rows.swap(at, from);
-                at = from;
-            }
-            order[at] = at;
-        }
+            by_key.then_with(|| (a.site.order(), a.number).cmp(&(b.site.order(), b.number)))
+        };
+        let first = match top.filter(|&top| top < rows.len()) {
+            Some(top) => rows.select_nth_unstable_by(top, compare).0,
+            None => rows,
+        };
+        first.par_sort_unstable_by(compare);
     }
 
     fn compare(self, a: &CallRow, b: &CallRow) -> Ordering {

@@ -81,7 +81,9 @@ pub fn run(arguments: &Calls) -> Result<Status, Failure> {
         found.warn();
         return Ok(found.reader.status);
     }
-    choice.sort.sort(&mut found.rows);
+    // The calls that were not inlined may be anywhere among the rows.
+    let top = format.top(selection.top).filter(|_| arguments.remarks.is_empty());
+    choice.sort.sort(&mut found.rows, top);
     print(found, *format, selection.top, |found, view| {
         let all = (!choice.missed).then(|| call_sheet(&found.rows, &found.head, view));
         let missed = (!arguments.remarks.is_empty()).then(|| {
@@ -107,8 +109,8 @@ pub fn read(
         calls.rows
     })?;
     if !remarks.is_empty() {
-        let tally = remarks::join(remarks, Inlining::new(&mut found.rows), &mut found.reader);
-        tally.tell(&mut found);
+        let joined = remarks::join(remarks, Inlining::new(&mut found.rows), &mut found.reader);
+        joined.tell(&mut found, remarks::Origin::Given);
     }
     found.warnings.extend(crate::selection::filter(&mut found.rows, selection));
     judged.tell(&mut found, selection);
@@ -126,7 +128,7 @@ pub fn show_missed(inputs: &Inputs, table: &Table, remarks: &[PathBuf]) -> Resul
     let Some(Sites { mut found, .. }) = read(inputs, selection, Policy::default(), remarks) else {
         return Ok(());
     };
-    CallKey::Count.sort(&mut found.rows);
+    CallKey::Count.sort(&mut found.rows, None);
     let sheet = missed_sheet(&found.rows, view(*format, selection.top));
     output::to_stdout(*format == Format::Table, |out| write_below(sheet, *format, out))
 }

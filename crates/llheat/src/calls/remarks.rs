@@ -27,6 +27,13 @@ pub const EVERYTHING: Selection = Selection {
     hide_system: false,
 };
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Given,
+    /// From the very build that was counted, so none can be stale.
+    Collected,
+}
+
 pub struct Joined {
     tally: Tally,
     subject: &'static str,
@@ -93,19 +100,17 @@ fn read<J: Join>(path: &Path, is_expected: bool, join: &mut J) -> Result<bool, F
 }
 
 impl Joined {
-    pub fn tell<R>(self, found: &mut Found<R>) {
+    pub fn tell<R>(self, found: &mut Found<R>, origin: Origin) {
         let Self { tally: Tally { matched, unmatched, elsewhere }, subject, has_files } = self;
         let unmatched = unmatched + elsewhere;
         let all = matched + unmatched;
         found.beside.push(("remarks", json!({"matched": matched, "unmatched": unmatched})));
         let causes = match () {
-            () if matched < unmatched => {
-                "they seem to be from another build, or the counts have no source positions"
-            }
+            () if matched == 0 => "they are from another build, or the counts have no positions",
             () if elsewhere == unmatched => "they are of other files, or have no position",
-            () => "they are of code that the optimiser made, or from another build",
+            () => "they are from another build, or of code that the optimiser made",
         };
-        if unmatched > 0 {
+        if unmatched > 0 && origin == Origin::Given {
             found.warnings.push(format!(
                 "{} of {} remarks on {subject} are unmatched: {causes}",
                 number(unmatched),

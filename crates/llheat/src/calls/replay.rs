@@ -51,18 +51,18 @@ impl Replay {
         }
         output::to_file(path, |out| lines.iter().try_for_each(|line| writeln!(out, "{line}")))?;
         failure::progress(&format!(
-            "wrote {}: {} to inline, {} to keep, {} over budget; growth of {} instructions, of {} allowed",
-            path.display(),
+            "replay file: {} to inline, {} to keep, {} over budget; growth of {} instructions, of {} allowed",
             counted(inlined, "calls"),
             number(kept as u64),
             number(over_budget as u64),
             number(growth),
             number(budget),
         ));
-        failure::progress(&format!(
-            "compile with -O2 -gline-tables-only -mllvm -cgscc-inline-replay={}",
-            path.display()
-        ));
+        let flag = format!(
+            "-mllvm -cgscc-inline-replay={}",
+            if self.takes_stdout() { Path::new("FILE") } else { path }.display()
+        );
+        failure::progress(&format!("compile with -O2 -gline-tables-only {flag}"));
         let summary = json!({"inline": inlined, "keep": kept, "over_budget": over_budget, "growth": growth, "budget": budget});
         found.beside.push(("replay", summary));
         Ok(())

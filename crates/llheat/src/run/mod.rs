@@ -18,6 +18,7 @@ use llheat_driver::{BuildLog, Clang, NOWHERE, RunFolder};
 use signal_hook::consts::SIGINT;
 
 use crate::arguments::{Format, Inputs};
+use crate::calls::remarks::Origin;
 use crate::failure::{self, Failure, Status};
 use crate::loops::{self, LoopTable};
 use crate::{calls, inputs, report};
@@ -116,7 +117,12 @@ fn show(
     warnings: Vec<String>,
 ) -> Result<Status, Failure> {
     let inputs = Inputs { paths: vec![out], ..Inputs::default() };
-    let status = loops::show_with_remarks(&inputs, &arguments.table, remarks, warnings)?;
+    let status = loops::show_with_remarks(
+        &inputs,
+        &arguments.table,
+        (remarks, Origin::Collected),
+        warnings,
+    )?;
     let table = &arguments.table.table;
     if !remarks.is_empty() {
         if matches!(table.format, Format::Table | Format::Markdown) {

@@ -127,7 +127,7 @@ fn instrumented_profiles_give_sites_targets_and_llvms_thresholds() {
                 "clang-{version} {generate} p.c other.c -o p; LLVM_PROFILE_FILE=raw ./p
              llvm-profdata-{version} merge raw -o counts
              clang-{version} {apply} -g -c -emit-llvm p.c
-             llvm-profdata-{version} show --detailed-summary counts"
+             llvm-profdata-{version} show --detailed-summary --detailed-summary-cutoffs=990000,999999 counts"
             ));
             let found = sandbox.run("llheat calls p.bc --format json");
             let rows = found.rows();
@@ -161,7 +161,7 @@ fn a_sample_profile_is_judged_by_each_calls_own_count() {
     let rows = found.rows();
     let facts =
         |line| brief(&[on_line(&rows, line).clone()], "count hotness advice quality").remove(0);
-    assert_eq!([24, 30].map(facts), ["90000 hot inline inferred", "1 cold keep inferred"]);
+    assert_eq!([24, 30].map(facts), ["90000 hot inline inferred", "2 cold keep inferred"]);
     let targets = on_line(&rows, 27)["targets"].as_array().unwrap();
     assert_eq!(brief(targets, "function count"), ["left 70000", "right 20000"]);
     assert_eq!(found.json()["thresholds"][0]["source"], "summary");
