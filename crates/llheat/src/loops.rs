@@ -114,7 +114,7 @@ pub fn show_with_remarks(
     };
     let joined = remarks::join(paths, Vectorising::new(&mut found.rows), &mut found.reader);
     joined.tell(&mut found, origin);
-    found.warnings.extend(crate::selection::filter(&mut found.rows, selection));
+    remarks::choose(&mut found, selection);
     found.warnings.extend(warnings);
     found.sort(|a, b| options.compare(&a.row, &b.row));
     found.print(*format, selection.top, Options::default(), |report, out| {

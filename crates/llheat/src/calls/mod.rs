@@ -112,7 +112,7 @@ pub fn read(
         let joined = remarks::join(remarks, Inlining::new(&mut found.rows), &mut found.reader);
         joined.tell(&mut found, remarks::Origin::Given);
     }
-    found.warnings.extend(crate::selection::filter(&mut found.rows, selection));
+    remarks::choose(&mut found, selection);
     judged.tell(&mut found, selection);
     Some(Sites { found, sizes })
 }

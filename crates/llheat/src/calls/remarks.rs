@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use llheat_hotness::calls::remarks::{Join, Tally};
 use llheat_remarks::{Error, Format};
+use llheat_report::Row;
 use llheat_report::text::number;
 use serde_json::json;
 
@@ -13,6 +14,7 @@ use crate::arguments::Selection;
 use crate::failure::Failure;
 use crate::found::Found;
 use crate::inputs::{Reader, STDIN, text};
+use crate::selection;
 
 const HEAD_BYTES: u64 = 4096;
 const HOW_TO_MAKE: &str =
@@ -25,7 +27,14 @@ pub const EVERYTHING: Selection = Selection {
     function: Vec::new(),
     file: Vec::new(),
     hide_system: false,
+    all_code: true,
 };
+
+/// What [`Found::read`] would have done with `selection`.
+pub fn choose<R: Row>(found: &mut Found<R>, selection: &Selection) {
+    found.head.extend(selection::hide_foreign(&mut found.rows, &found.programs, selection));
+    found.warnings.extend(selection::filter(&mut found.rows, selection));
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
