@@ -10,14 +10,15 @@ pub struct Fault {
 /// What is wrong at the place that a [`Parser`] has come to.
 pub type Parsed<T> = Result<T, &'static str>;
 
+/// A comment, a directive, or the fence around text that was pasted.
 pub fn is_filler(line: &str) -> bool {
     let line = line.trim_ascii_start();
-    line.is_empty() || line.starts_with(['#', '%'])
+    line.is_empty() || line.starts_with(['#', '%', '`'])
 }
 
 /// Of the remark that opens with `line`.
 pub fn kind(line: &str) -> Option<Kind> {
-    match line.strip_prefix("---")?.trim_ascii().strip_prefix('!')? {
+    match line.strip_prefix("---")?.split_ascii_whitespace().next()?.strip_prefix('!')? {
         "Passed" => Some(Kind::Passed),
         "Missed" | "Failure" => Some(Kind::Missed),
         tag => tag.starts_with("Analysis").then_some(Kind::Analysis),
@@ -84,7 +85,7 @@ impl<'a> Parser<'a> {
             let indent = self.rest.len() - content.len();
             self.rest = content;
             match content.as_bytes().first()? {
-                b'\n' | b'#' | b'%' => self.skip_line(),
+                b'\n' | b'#' | b'%' | b'`' => self.skip_line(),
                 _ => return Some(indent),
             }
         }

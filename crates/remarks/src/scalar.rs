@@ -16,6 +16,7 @@ pub fn read<'a>(rest: &mut &'a str, is_in_braces: bool) -> Parsed<Cow<'a, str>> 
         _ => {
             let ends = |byte| byte == b'\n' || (is_in_braces && matches!(byte, b',' | b'}'));
             let (value, after) = text.split_at(text.bytes().position(ends).unwrap_or(text.len()));
+            let value = value.split_once(" #").map_or(value, |(value, _comment)| value);
             (value.trim_ascii_end().into(), after)
         }
     };

@@ -5,7 +5,7 @@ use std::io::Read;
 use llheat_remarks::{Format, Kind, read, sniff};
 
 const SAMPLE: &str = r#"--- !Missed
-Pass:            inline
+Pass:            inline # a comment
 Name:            TooCostly
 DebugLoc:        { File: 'a, {long} ''name''.c', 
                    Line: 12, Column: 3 }
@@ -58,7 +58,7 @@ fn reads_every_form_of_string() {
         "Missed TooCostly caféé Some((\"a, {long} 'name'.c\", 12, 3)) 'operator:'\tno",
         "Analysis CantReorderFPOps main None one\n  two\nthree, four",
     ];
-    let saved_on_windows = format!("\u{feff}# kept\n{SAMPLE}\n").replace('\n', "\r\n");
+    let saved_on_windows = format!("\u{feff}```yaml\n# kept\n{SAMPLE}```\n").replace('\n', "\r\n");
     for text in [SAMPLE, &saved_on_windows, &SAMPLE.replace("...\n", ""), SAMPLE.trim_end()] {
         assert_eq!(sniff(text.as_bytes()), Some(Format::Yaml));
         assert_eq!(remarks(text.as_bytes()).unwrap(), expected);

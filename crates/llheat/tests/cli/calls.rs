@@ -213,7 +213,8 @@ fn calls_after_one_that_did_not_return_are_right_or_not_exact() {
             let row = on_line(&rows, line);
             let is_right =
                 row["quality"] == "exact" && field(row, "count") == answer.trim_start_matches('~');
-            if !is_right && !(answer.starts_with('~') && row["quality"] == "inferred") {
+            let is_excused = answer.starts_with('~') && row["quality"] == "inferred";
+            if !is_right && !is_excused {
                 return Err(format!("{name}:{line} at {level} ran {answer} times: {row}"));
             }
         }
