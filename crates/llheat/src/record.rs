@@ -9,18 +9,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs};
 
 use clap::{Args, ValueEnum};
-use llheat_perf::data::Depth;
+use llheat_perf::data::{Depth, Recording};
 use llheat_report::text;
 use signal_hook::consts::SIGINT;
 
 use crate::failure::{self, Failure, Status};
-use crate::tree::open::{self, Choice};
+use crate::tree::open::{self, Choice, Opened};
 
 /// The most that the kernel copies of a stack.
 const MAX_STACK_BYTES: u16 = 65528;
 /// For each processor, of which the first that the user may lock is taken. perf's own size holds
 /// eight samples with whole stacks.
 const BUFFER_SIZES: [&str; 4] = ["16M", "8M", "4M", "1M"];
+const COMPRESSION: [&str; 2] = ["--compression-level=1", "--buildid-mmap"];
+const PATHS_IN_AN_ARGUMENT: usize = 30;
 const DEFAULT_OUTPUT: &str = "perf.data";
 const INSTALL_HELP: &str = "install it (linux-perf in Debian, linux-tools-generic in Ubuntu, perf in Fedora), or give --perf PATH";
 
@@ -94,7 +96,9 @@ pub fn run(arguments: &Record) -> Result<Status, Failure> {
     if !ended.success() {
         failure::warn(&format!("{name} failed ({ended})"));
     }
-    sum_up(output)?;
+    let opened = open::perf_data(output, &Choice::default(), Depth::Leaf)?;
+    perf.keep_binaries(&opened.recording);
+    sum_up(output, &opened);
     Ok(if ended.success() { Status::DONE } else { Status::FAILED })
 }
 
@@ -109,8 +113,7 @@ fn is_program(name: &Path) -> bool {
         .any(|folder| runs(&folder.join(name)))
 }
 
-fn sum_up(output: &Path) -> Result<(), Failure> {
-    let opened = open::perf_data(output, &Choice::default(), Depth::Leaf)?;
+fn sum_up(output: &Path, opened: &Opened) {
     opened.warnings.iter().for_each(|warning| failure::warn(warning));
     let count: u64 = opened.recording.samples.iter().map(|samples| samples.count).sum();
     let path = output.to_string_lossy();
@@ -121,7 +124,6 @@ fn sum_up(output: &Path) -> Result<(), Failure> {
         opened.event.name,
         argument.map(|it| format!(" {it}")).unwrap_or_default(),
     ));
-    Ok(())
 }
 
 struct Perf<'a> {
@@ -175,12 +177,26 @@ impl<'a> Perf<'a> {
             events => with(&base, format!("--event={}", events.join(","))),
         };
         self.try_out(&settings).map_err(refusal)?;
-        let buffers = BUFFER_SIZES.map(|size| format!("--mmap-pages={size}"));
-        for choices in [&buffers[..], &["--compression-level=1".into()]] {
-            let mut better = choices.iter().map(|choice| with(&settings, choice.clone()));
-            settings = better.find(|it| self.try_out(it).is_ok()).unwrap_or(settings);
+        let buffers = BUFFER_SIZES.map(|size| with(&settings, format!("--mmap-pages={size}")));
+        settings = buffers.into_iter().find(|it| self.try_out(it).is_ok()).unwrap_or(settings);
+        // perf collects no build ids from a compressed file, so the kernel has to give them.
+        let compressed = [&settings[..], &COMPRESSION.map(String::from)].concat();
+        if self.try_out(&compressed).is_ok() {
+            settings = compressed;
         }
         Ok(settings)
+    }
+
+    /// Puts them into the build-id cache, so that the profile outlives a rebuild. A file that
+    /// cannot be kept is named when it is missed.
+    fn keep_binaries(&self, recording: &Recording) {
+        let files = recording.files.values().iter().filter(|it| it.build_id.is_some());
+        let paths = files
+            .filter_map(|it| it.path.to_str())
+            .filter(|it| it.starts_with('/') && !it.contains(','));
+        for some in paths.collect::<Vec<_>>().chunks(PATHS_IN_AN_ARGUMENT) {
+            _ = Command::new(self.path).args(["buildid-cache", "--add", &some.join(",")]).output();
+        }
     }
 
     /// Some virtual machines offer a counter that never counts.

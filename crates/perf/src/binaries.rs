@@ -1,14 +1,18 @@
 //! The binaries of a recording, each opened once and only if it is the build that ran.
 
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use llheat_binary::{Binary, OpenError, Search};
+use llheat_binary::{Binary, LinkAddress, OpenError, Search};
 use rustc_hash::FxHashMap;
 
 use crate::Id;
 use crate::data::{FileKind, MappedFile};
 
+pub(crate) const VDSO: &str = "[vdso]";
 /// The clocks of two file systems may differ by this much.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
 
@@ -20,17 +24,43 @@ pub enum Unusable {
     Newer(String),
 }
 
+/// The tables that another thread builds as soon as a binary is opened, while unwinding goes on.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum WarmUp {
+    #[default]
+    Nothing,
+    Symbols,
+    SymbolsAndInlineFrames,
+}
+
+impl WarmUp {
+    fn start(self, binary: &Arc<Binary>) {
+        if self != Self::Nothing {
+            let binary = binary.clone();
+            rayon::spawn(move || {
+                binary.function_at(LinkAddress(0));
+                if self == Self::SymbolsAndInlineFrames {
+                    binary.frames(LinkAddress(0));
+                }
+            });
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Binaries {
     pub search: Search,
+    pub warm_up: WarmUp,
     recorded_at: Option<SystemTime>,
+    /// That of the recorded machine, as `uname -r` says it.
+    pub(crate) kernel_release: Option<String>,
     opened: FxHashMap<Id<MappedFile>, Result<Arc<Binary>, Unusable>>,
 }
 
 impl Binaries {
     /// Where no build id was recorded, a file that changed after `recorded_at` is not taken.
     pub fn new(search: Search, recorded_at: Option<SystemTime>) -> Self {
-        Self { search, recorded_at, opened: FxHashMap::default() }
+        Self { search, recorded_at, ..Self::default() }
     }
 
     /// `None` for code that is in no binary, such as the kernel's.
@@ -40,7 +70,12 @@ impl Binaries {
         file: &MappedFile,
     ) -> Option<&Result<Arc<Binary>, Unusable>> {
         let open = || {
-            let binary = Binary::open(&file.path, file.build_id.as_deref(), &self.search)?;
+            let binary = match Binary::open(&file.path, file.build_id.as_deref(), &self.search) {
+                Err(error) if file.path == Path::new(VDSO) => {
+                    return own_vdso(file, self.kernel_release.as_deref()).ok_or(error.into());
+                }
+                other => other?,
+            };
             let changed_at = binary.path().metadata().and_then(|it| it.modified()).ok();
             let age = changed_at.zip(self.recorded_at).and_then(|(a, b)| a.duration_since(b).ok());
             // What lies below a symfs was put there on purpose, and is mostly a fresh copy.
@@ -48,8 +83,27 @@ impl Binaries {
             if !is_vouched_for && age.is_some_and(|age| age > CLOCK_SLACK) {
                 return Err(Unusable::Newer(file.path.display().to_string()));
             }
-            Ok(Arc::new(binary))
+            let binary = Arc::new(binary);
+            self.warm_up.start(&binary);
+            Ok(binary)
         };
         (file.kind == FileKind::Binary).then(|| &*self.opened.entry(id).or_insert_with(open))
     }
+}
+
+/// The kernel's library is in no file. This process has the same one if it runs on the same kernel.
+fn own_vdso(file: &MappedFile, release: Option<&str>) -> Option<Arc<Binary>> {
+    let own_release = fs::read_to_string("/proc/sys/kernel/osrelease").ok()?;
+    if file.build_id.is_none() && release != Some(own_release.trim()) {
+        return None;
+    }
+    let maps = fs::read_to_string("/proc/self/maps").ok()?;
+    let range =
+        maps.lines().find(|line| line.ends_with(VDSO))?.split(' ').next()?.split_once('-')?;
+    let [start, end] = [range.0, range.1].map(|it| u64::from_str_radix(it, 16).ok());
+    let mut bytes = vec![0; (end? - start?) as usize];
+    File::open("/proc/self/mem").ok()?.read_exact_at(&mut bytes, start?).ok()?;
+    let copy = tempfile::NamedTempFile::new().ok()?;
+    fs::write(&copy, bytes).ok()?;
+    Binary::open(copy.path(), file.build_id.as_deref(), &Search::default()).ok().map(Arc::new)
 }

@@ -19,7 +19,7 @@ pub mod text;
 mod tree;
 mod unwind;
 
-pub use binaries::{Binaries, Unusable};
+pub use binaries::{Binaries, Unusable, WarmUp};
 pub use flat::FlatRow;
 pub use interner::{Id, Interner};
 pub use passes::ByPass;

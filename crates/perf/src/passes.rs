@@ -26,6 +26,28 @@ struct Clue {
     /// The pass that is running if a manager called this.
     pass: Option<String>,
     phase: Option<Phase>,
+    /// If its class is a target's version of one of `TARGET_PASSES`: which, and that pass's name.
+    target: Option<(usize, String)>,
+}
+
+/// Passes that each target derives and names. These are how their classes end, and the base
+/// classes whose methods the manager calls.
+const TARGET_PASSES: [(&str, &[&str]); 2] = [
+    ("DAGToDAGISel", &["SelectionDAGISel", "SelectionDAGISelLegacy"]),
+    ("AsmPrinter", &["AsmPrinter"]),
+];
+
+/// Gives base classes the name of the target's pass, if the profile has only one target.
+fn name_target_passes(clues: &mut [Clue]) {
+    for (at, (_, bases)) in TARGET_PASSES.iter().enumerate() {
+        let mut names = clues.iter().filter_map(|it| it.target.as_ref()).filter(|it| it.0 == at);
+        let only = names.next().filter(|first| names.all(|other| other == *first)).cloned();
+        let Some((_, name)) = only else { continue };
+        let passes = clues.iter_mut().filter_map(|clue| clue.pass.as_mut());
+        passes
+            .filter(|pass| bases.contains(&pass.as_str()))
+            .for_each(|pass| pass.clone_from(&name));
+    }
 }
 
 impl Clue {
@@ -34,14 +56,26 @@ impl Clue {
         let (class, method) = class_and_method(&name);
         let is_entry =
             role == Role::Pass || ["run", "doInitialization", "doFinalization"].contains(&method);
-        let class = function.class.as_deref().or(Some(class).filter(|_| is_entry));
+        let own_class = function.class.as_deref().and_then(|it| it.rsplit("::").next());
+        let class = own_class.unwrap_or(class);
+        let target = TARGET_PASSES
+            .iter()
+            .position(|(ending, _)| class.len() > ending.len() && class.ends_with(ending));
+        let target = target.map(|at| (at, pass_name(class).to_string()));
+        let class = Some(class).filter(|_| is_entry || own_class.is_some());
         let class = class.filter(|it| !it.is_empty() && !llheat_timing::is_wrapper(it));
         let phase = match class_and_method(&name) {
             ("MachineFunctionPass", _) => Some(Phase::CodeGeneration),
             ("PassManager", _) if !name.contains("legacy") => Some(Phase::Optimiser),
             (class, _) => class.ends_with("PassAdaptor").then_some(Phase::Optimiser),
         };
-        Self { role, kind: function.kind, pass: class.map(|it| pass_name(it).into()), phase }
+        Self {
+            role,
+            kind: function.kind,
+            pass: class.map(|it| pass_name(it).into()),
+            phase,
+            target,
+        }
     }
 }
 
@@ -91,7 +125,8 @@ struct Sum {
 impl Profile {
     /// For a profile that has not been simplified.
     pub fn by_pass(&self) -> ByPass {
-        let clues: Vec<Clue> = self.functions.values().iter().map(Clue::of).collect();
+        let mut clues: Vec<Clue> = self.functions.values().iter().map(Clue::of).collect();
+        name_target_passes(&mut clues);
         let mut sums: FxHashMap<Owner, Sum> = FxHashMap::default();
         let mut whole = Sum { period: self.total.period, ..Sum::default() };
         self.for_each(|frames, weight| {

@@ -8,6 +8,7 @@ use crate::{FlatRow, Id, Interner, StackId, Stacks};
 
 /// Deeper stacks lose their outer frames, so that nested output cannot exhaust a stack.
 const MAX_DEPTH: usize = 2048;
+pub(crate) const CUT: &str = "[unknown callers]";
 pub(crate) const KERNEL: &str = "[kernel.kallsyms]";
 
 pub type FunctionId = Id<Function>;
@@ -151,7 +152,7 @@ impl Profile {
     }
 
     pub(crate) fn cut(&mut self) -> FunctionId {
-        self.functions.intern(Function::new("[unknown callers]", Kind::Cut))
+        self.functions.intern(Function::new(CUT, Kind::Cut))
     }
 
     pub(crate) fn group(&mut self, split: Split, thread: &Thread) -> Option<FunctionId> {

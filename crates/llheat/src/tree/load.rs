@@ -7,7 +7,7 @@ use llheat_hotness::names::demangle;
 use llheat_perf::data::{self, CallGraph, Depth};
 use llheat_perf::naming::{self, Gaps};
 use llheat_perf::text::{self, Format};
-use llheat_perf::{Profile, Split};
+use llheat_perf::{Profile, Split, WarmUp};
 use llheat_report::text::percent;
 
 use super::open::{Choice, Input, Opened, RECORD_HELP, no_thread_matches};
@@ -20,14 +20,13 @@ const NOTABLE_SHARE: f64 = 0.005;
 #[derive(Clone, Copy)]
 pub struct Detail {
     pub inline_frames: bool,
-    /// For `Profile::by_pass`: whether to name the passes of a stripped compiler.
-    pub classes: bool,
+
     pub split: Split,
 }
 
 impl Default for Detail {
     fn default() -> Self {
-        Self { inline_frames: true, classes: false, split: Split::None }
+        Self { inline_frames: true, split: Split::None }
     }
 }
 
@@ -51,7 +50,9 @@ pub fn load(path: &Path, choice: &Choice, detail: Detail) -> Result<Loaded, Fail
     let mut input = Input::open(path)?;
     if input.is_perf_data() {
         let name = input.name.clone();
-        return Ok(of_recording(&name, input.read(choice, Depth::Stacks)?, detail));
+        let warm_up =
+            if detail.inline_frames { WarmUp::SymbolsAndInlineFrames } else { WarmUp::Symbols };
+        return Ok(of_recording(&name, input.read(choice, Depth::Stacks, warm_up)?, detail));
     }
     let Input { name, mut file, .. } = input;
     let mut bytes = Vec::new();
@@ -66,8 +67,8 @@ pub fn load(path: &Path, choice: &Choice, detail: Detail) -> Result<Loaded, Fail
 
 fn of_recording(name: &str, opened: Opened, detail: Detail) -> Loaded {
     let Opened { recording, event, mut binaries, lost, mut warnings } = opened;
-    let Detail { inline_frames, classes, split } = detail;
-    let options = naming::Options { inline_frames, classes, split, demangle };
+    let Detail { inline_frames, split } = detail;
+    let options = naming::Options { inline_frames, split, demangle };
     let (profile, gaps) = naming::profile(&recording, &event, &mut binaries, options);
     if event.call_graph == CallGraph::None {
         warnings.push(format!("{name}: it has no call stacks; `llheat record` records them"));
@@ -78,7 +79,7 @@ fn of_recording(name: &str, opened: Opened, detail: Detail) -> Loaded {
 
 fn gap_warnings(name: &str, gaps: Gaps) -> Vec<String> {
     let files = gaps.files.iter().map(|(why, share)| {
-        format!("{why}, so its frames have no names, on {} of the stacks", percent(*share))
+        format!("{why}; its frames, on {} of the stacks, have no names", percent(*share))
     });
     let mut warnings: Vec<String> = files.chain(gaps.notes).collect();
     let cuts = [
@@ -103,7 +104,7 @@ fn of_text(text: &str, choice: &Choice, detail: Detail) -> Result<Loaded, (Strin
         let help = "choose or split them in a perf.data or in `perf script` output";
         return Err(("it does not tell processes and threads apart".into(), help.into()));
     }
-    let (Detail { inline_frames, split, .. }, takes) = (detail, &|it: &_| choice.takes(it));
+    let (Detail { inline_frames, split }, takes) = (detail, &|it: &_| choice.takes(it));
     let mut read = format.read(text, &text::Options { takes, split, inline_frames, demangle });
     read.profiles.retain(|(profile, _)| profile.has_stacks() || !profile.listed.is_empty());
     if read.profiles.is_empty() && !read.threads.is_empty() {

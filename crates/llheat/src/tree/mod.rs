@@ -25,17 +25,18 @@ pub fn run(arguments: &Tree) -> Result<Status, Failure> {
         Some(By::Thread) => Split::Thread,
         _ => Split::None,
     };
-    let detail = Detail { inline_frames: !arguments.no_inline, classes: is_by_pass, split };
+    let detail = Detail { inline_frames: !arguments.no_inline, split };
     let Loaded { mut profile, lost, mut warnings } =
         load::load(&arguments.path, &arguments.choice, detail)?;
     let cut = (profile.has_stacks() && !profile.is_pruned).then(|| profile.cut_share());
-    if !arguments.raw && !is_by_pass {
-        profile = profile.simplified();
-    }
+
     if !arguments.hide.is_empty() {
         let (is_hidden, unmatched) = matching::functions(&profile, &arguments.hide);
         warnings.extend(unmatched.iter().map(|name| format!("no function matches --hide {name}")));
         profile = profile.hiding(&is_hidden);
+    }
+    if !arguments.raw && !is_by_pass {
+        profile = profile.simplified();
     }
     let mut is_focus = None;
     if !arguments.focus.is_empty() {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use llheat_binary::Search;
-use llheat_perf::Binaries;
 use llheat_perf::data::{self, Depth, Event, Recording};
+use llheat_perf::{Binaries, WarmUp};
 use llheat_report::text;
 use wildmatch::WildMatch;
 
@@ -123,10 +123,11 @@ impl Input {
         self.file.rewind().is_ok() && is_read && data::is_perf_data(&start)
     }
 
-    pub fn read(self, choice: &Choice, depth: Depth) -> Result<Opened, Failure> {
+    pub fn read(self, choice: &Choice, depth: Depth, warm_up: WarmUp) -> Result<Opened, Failure> {
         let Self { name, file, parts } = self;
         let recorded_at = file.metadata().and_then(|it| it.modified()).ok();
         let mut binaries = Binaries::new(choice.search(), recorded_at);
+        binaries.warm_up = warm_up;
         let mut recording = data::read(file, parts, depth, &mut binaries)
             .map_err(|error| Failure::new(format!("{name}: {error}"), error.help()))?;
         let taken: u64 = recording.samples.iter().map(|samples| samples.count).sum();
@@ -146,7 +147,7 @@ pub fn perf_data(path: &Path, choice: &Choice, depth: Depth) -> Result<Opened, F
         let message = format!("{} is no perf.data, and only that holds addresses", input.name);
         return Err(Failure::new(message, RECORD_HELP));
     }
-    input.read(choice, depth)
+    input.read(choice, depth, WarmUp::Nothing)
 }
 
 /// The `perf.data` of a folder, else the one profile that is below it.

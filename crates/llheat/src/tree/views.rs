@@ -77,11 +77,19 @@ impl View<'_> {
 
     fn head(&self) -> Vec<String> {
         let profile = self.profile;
+        if profile.is_pruned {
+            let held: f64 =
+                profile.stacks.ids().map(|it| profile.share(profile.weight(it).period)).sum();
+            let held = percent(held.min(1.0));
+            return vec![format!(
+                "The report's call graphs hold {held} of the whole, without small calls."
+            )];
+        }
         let is_unnamed = |it: &_| profile.functions[profile.stacks.leaf(*it)].kind == Kind::Unnamed;
         let unnamed = profile.stacks.ids().filter(is_unnamed);
         let unnamed: f64 = unnamed.map(|it| profile.share(profile.weight(it).period)).sum();
         let note = format!("{} is self time of functions that have no symbol.", percent(unnamed));
-        Vec::from_iter((unnamed >= NOTABLE_UNNAMED_SHARE && !profile.is_pruned).then_some(note))
+        Vec::from_iter((unnamed >= NOTABLE_UNNAMED_SHARE).then_some(note))
     }
 
     fn tree(&self) -> (llheat_perf::Tree, Direction) {

@@ -23,7 +23,7 @@ const MAX_FRAMES: usize = 8192;
 
 pub struct Walker<'a> {
     depth: Depth,
-    binaries: &'a mut Binaries,
+    pub binaries: &'a mut Binaries,
     tables: FxHashMap<Id<MappedFile>, Option<Tables>>,
     /// By location. The outer `None` has not been looked up yet.
     steps: Vec<Option<Option<Box<Step>>>>,

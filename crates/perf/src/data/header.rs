@@ -19,8 +19,11 @@ const MAX_SECTION_BYTES: u64 = 64 << 20;
 const MAX_EVENT_IDS: usize = 1 << 22;
 
 const FEATURE_BUILD_IDS: u64 = 2;
+const FEATURE_KERNEL_RELEASE: u64 = 4;
 const FEATURE_ARCHITECTURE: u64 = 6;
 const FEATURE_EVENT_NAMES: u64 = 12;
+const FEATURES: [u64; 4] =
+    [FEATURE_BUILD_IDS, FEATURE_KERNEL_RELEASE, FEATURE_ARCHITECTURE, FEATURE_EVENT_NAMES];
 
 #[derive(Default)]
 pub struct Header {
@@ -30,6 +33,7 @@ pub struct Header {
     /// By path.
     pub build_ids: FxHashMap<Vec<u8>, Vec<u8>>,
     pub architecture: Option<String>,
+    pub kernel_release: Option<String>,
     pub damage: Option<String>,
 }
 
@@ -116,7 +120,7 @@ impl Header {
         for feature in (0..=FEATURE_EVENT_NAMES).filter(|bit| bits >> bit & 1 != 0) {
             let place = places.u64().zip(places.u64());
             let (at, size) = place.unwrap_or_default();
-            if ![FEATURE_BUILD_IDS, FEATURE_ARCHITECTURE, FEATURE_EVENT_NAMES].contains(&feature) {
+            if !FEATURES.contains(&feature) {
                 continue;
             }
             let bytes = section(input, at, size)?;
@@ -157,6 +161,7 @@ impl Header {
     fn add_feature(&mut self, feature: u64, mut bytes: Bytes) -> Option<()> {
         match feature {
             FEATURE_ARCHITECTURE => self.architecture = Some(bytes.counted_text()?),
+            FEATURE_KERNEL_RELEASE => self.kernel_release = Some(bytes.counted_text()?),
             FEATURE_BUILD_IDS => {
                 while !bytes.0.is_empty() {
                     let (_, misc, size) = (bytes.u32()?, bytes.u16()?, bytes.u16()?);

@@ -14,6 +14,7 @@ use super::maps::{Mapping, Maps};
 use super::model::*;
 use super::records::{Kind, Record};
 use super::sample::Sample;
+use crate::binaries::VDSO;
 use crate::profile::KERNEL;
 use crate::{Id, StackId};
 
@@ -128,6 +129,12 @@ impl<'a> Machine<'a> {
                 self.header.build_ids.extend(build_id.map(|id| (KERNEL.into(), id)));
             }
         } else if start < end && is_code {
+            // A 32-bit process has another vdso.
+            let is_vdso = path == VDSO.as_bytes();
+            let path = if is_vdso && end <= 1 << 32 { b"[vdso32]" } else { path };
+            if is_vdso {
+                self.walker.binaries.kernel_release.clone_from(&self.header.kernel_release);
+            }
             let (file, offset) = match is_anonymous(path) {
                 true => (self.file(b"[generated]", None, FileKind::Generated(pid)), start),
                 false => (self.file(path, build_id, FileKind::Binary), offset),

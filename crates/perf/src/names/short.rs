@@ -42,6 +42,7 @@ pub fn short(name: &str) -> String {
             '(' if opens_list => group_length(rest).map(|length| with_qualifiers(rest, length)),
             '[' if rest.starts_with("[abi:") => rest.find(']').map(|at| at + 1),
             ' ' if rest.starts_with(" [clone ") => Some(rest.len()),
+            '@' if rest.trim_start_matches('@').starts_with(char::is_uppercase) => Some(rest.len()),
             _ => {
                 short.push(letter);
                 rest = &rest[letter.len_utf8()..];
@@ -157,6 +158,8 @@ mod tests {
             f()::{lambda(int)#1}::operator() = f::{lambda#1}::operator()
             non-virtual thunk to A<int>::f() = non-virtual thunk to A::f
             walk.part.0.isra.0 = walk
+            memcpy@@GLIBC_2.14 = memcpy
+            f(int)@plt = f@plt
             walk.__uniq.123.llvm.456 = walk
             os.part.Open = os.part.Open
             main.(*T).run = main.(*T).run

@@ -5,56 +5,63 @@
 //! the type's information, and the methods. That information's second word points to the name.
 
 use llheat_binary::{Architecture, Binary, LinkAddress};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-const RELOCATION_BYTES: usize = 24;
 const MAX_METHODS: u64 = 512;
 const MAX_NAME_BYTES: u64 = 1024;
+
+/// A place, a type and an addend.
+type Relocation = [u8; 24];
 
 /// The words of a library as the loader would leave them, were it loaded at address 0.
 struct Image<'a> {
     binary: &'a Binary,
-    /// By address. `None` is the address of a symbol, which another library may define.
-    relocated: Vec<(u64, Option<u64>)>,
+    /// Pointers within the library. Linkers put these first, and sort them.
+    relative: &'a [Relocation],
+    /// The places of pointers to symbols, which another library may define.
+    symbolic: FxHashSet<u64>,
+}
+
+fn word(relocation: &Relocation, index: usize) -> u64 {
+    u64::from_le_bytes(relocation.as_chunks().0[index])
 }
 
 /// The mangled class of each of the functions that is in the table of one class only.
 pub fn of_methods<T>(binary: &Binary, functions: &FxHashMap<u64, T>) -> Vec<(u64, String)> {
-    let Some(image) = Image::new(binary).filter(|_| !functions.is_empty()) else {
+    let section = binary.section(".rela.dyn").filter(|_| !functions.is_empty());
+    let Some(image) = section.as_ref().and_then(|it| Image::new(binary, &it.bytes)) else {
         return Vec::new();
     };
     let mut classes: FxHashMap<u64, Option<String>> = FxHashMap::default();
-    for &(slot, target) in &image.relocated {
-        if let Some(function) = target.filter(|target| functions.contains_key(target)) {
-            let class = image.class_of(slot);
-            let known = classes.entry(function).or_insert_with(|| class.clone());
-            known.take_if(|known| class.as_ref() != Some(known));
-        }
+    for relocation in image.relative.iter().filter(|it| functions.contains_key(&word(it, 2))) {
+        let class = || image.class_of(word(relocation, 0));
+        let check =
+            |known: &mut Option<String>| _ = known.take_if(|it| class().as_ref() != Some(it));
+        classes.entry(word(relocation, 2)).and_modify(check).or_insert_with(class);
     }
     classes.into_iter().filter_map(|(function, class)| Some((function, class?))).collect()
 }
 
 impl<'a> Image<'a> {
-    fn new(binary: &'a Binary) -> Option<Self> {
-        let relative = match binary.architecture() {
+    fn new(binary: &'a Binary, relocations: &'a [u8]) -> Option<Self> {
+        let relative_type = match binary.architecture() {
             Architecture::X86_64 => 8,
             Architecture::AArch64 => 1027,
             Architecture::Other => return None,
         };
-        let section = binary.section(".rela.dyn")?;
-        let entries = section.bytes.as_chunks::<RELOCATION_BYTES>().0.iter().map(|entry| {
-            let word = |at: usize| u64::from_le_bytes(entry.as_chunks().0[at]);
-            (word(0), (word(1) == relative).then(|| word(2)))
-        });
-        let mut relocated: Vec<_> = entries.collect();
-        relocated.sort_by_key(|entry| entry.0);
-        Some(Self { binary, relocated })
+        let all: &[Relocation] = relocations.as_chunks().0;
+        let (relative, others) =
+            all.split_at(all.partition_point(|it| word(it, 1) == relative_type));
+        let symbolic = others.iter().map(|it| word(it, 0)).collect();
+        relative.is_sorted_by_key(|it| word(it, 0)).then_some(Self { binary, relative, symbolic })
     }
 
-    /// `None` if the word is no pointer.
+    /// `None` if the word is no pointer, and `Some(None)` if it points to a symbol.
     fn pointer(&self, address: u64) -> Option<Option<u64>> {
-        let at = self.relocated.binary_search_by_key(&address, |entry| entry.0).ok()?;
-        Some(self.relocated[at].1)
+        match self.relative.binary_search_by_key(&address, |it| word(it, 0)) {
+            Ok(at) => Some(Some(word(&self.relative[at], 2))),
+            Err(_) => self.symbolic.contains(&address).then_some(None),
+        }
     }
 
     fn class_of(&self, slot: u64) -> Option<String> {

@@ -64,7 +64,9 @@ impl SymbolList {
         }
         let mut symbols: Vec<(Range<u64>, Range<usize>)> = Vec::new();
         for (start, kind, mut place) in lines(&text) {
-            let name = text[place.clone()].split('\t').next().unwrap_or_default();
+            let name = &text[place.clone()];
+            let name =
+                if name.ends_with(']') { name.split('\t').next().unwrap_or(name) } else { name };
             if shift == 0 || name.len() == place.len() {
                 let is_code = matches!(kind, "t" | "T" | "w" | "W") && !name.ends_with("etext");
                 let start = start.wrapping_add(shift);
@@ -86,18 +88,23 @@ fn read(path: &Path) -> Option<String> {
 }
 
 fn hex(text: &str) -> Option<u64> {
-    u64::from_str_radix(text.trim_start_matches("0x"), 16).ok()
+    u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
 }
 
-/// The address, the second word and the place of the rest.
+/// The address, the second word and the place of the rest. The kernel has 100,000 such lines.
 fn lines(text: &str) -> impl Iterator<Item = (u64, &str, Range<usize>)> {
-    let mut end = 0;
-    text.split_inclusive('\n').filter_map(move |line| {
-        end += line.len();
-        let (address, rest) = line.split_once(' ')?;
-        let (word, rest) = rest.split_once(' ')?;
-        let start = end - rest.len();
-        Some((hex(address)?, word, start..start + rest.trim_end().len()))
+    let mut next = 0;
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+    ends.filter_map(move |end| {
+        let start = std::mem::replace(&mut next, end + 1);
+        let line = text.get(start..end)?.trim_ascii_end();
+        let mut spaces = memchr::memchr_iter(b' ', line.as_bytes());
+        let (first, second) = (spaces.next()?, spaces.next()?);
+        Some((
+            hex(&line[..first])?,
+            &line[first + 1..second],
+            start + second + 1..start + line.len(),
+        ))
     })
 }
 

@@ -19,8 +19,7 @@ use source::{Label, Source};
 #[derive(Clone, Copy)]
 pub struct Options {
     pub inline_frames: bool,
-    /// Whether to find the classes of unnamed virtual methods, which takes a while.
-    pub classes: bool,
+
     pub split: Split,
     pub demangle: fn(&str) -> String,
 }
@@ -129,9 +128,7 @@ impl Named {
         let mut functions: Vec<Function> = (labels.values().par_iter())
             .map(|(file, label)| sources[file].function(*label, options.demangle))
             .collect();
-        if options.classes {
-            add_classes(labels.values(), sources, options, &mut functions);
-        }
+        add_classes(labels.values(), sources, options, &mut functions);
         let ids: Vec<_> = functions.into_iter().map(|it| profile.functions.intern(it)).collect();
         Self { functions: in_order.iter().map(|label| ids[label.index()]).collect(), ranges }
     }
@@ -156,8 +153,11 @@ fn add_classes(
         for (address, class) in classes::of_methods(binary, &unnamed) {
             // The demangler takes only whole symbols.
             let name = (options.demangle)(&format!("_ZTS{class}"));
-            let class = name.strip_prefix("typeinfo name for ").map(names::short);
-            functions[unnamed[&address]].class = class.map(Arc::from);
+            let class = name.strip_prefix("typeinfo name for ");
+            // By way of a method, so that a pass's model becomes the pass.
+            let method = class.map(|class| names::simplify(&format!("{class}::run")).0);
+            functions[unnamed[&address]].class =
+                method.and_then(|it| it.strip_suffix("::run").map(Arc::from));
         }
     }
 }

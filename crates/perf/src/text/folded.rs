@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Options, Read, Skipped, content, function};
+use crate::profile::{CUT, KERNEL};
 use crate::{FunctionId, Kind, Profile, Unit, Weight};
 
 /// Where counts have fractions, they are kept in parts of this size.
@@ -75,11 +76,10 @@ fn names(mut stack: &str) -> impl Iterator<Item = &str> {
 
 /// Collapsing scripts mark inlined, kernel and generated functions by a suffix.
 fn intern(name: &str, options: &Options, profile: &mut Profile) -> FunctionId {
-    let cut = profile.cut();
     let function = match name.rsplit_once("_[") {
-        _ if *profile.functions[cut].name == *name => return cut,
+        _ if name == CUT => return profile.cut(),
         Some((name, "i]")) => function(&format!("{name} (inlined)"), None, options),
-        Some((name, "k]")) => function(name, Some(crate::profile::KERNEL), options),
+        Some((name, "k]")) => function(name, Some(KERNEL), options),
         Some((name, "j]")) => function(name, None, options),
         _ => function(name, None, options),
     };

@@ -1,6 +1,7 @@
 //! Reads the profiles that come as text.
 
 mod folded;
+mod graph;
 mod outline;
 mod report;
 mod script;
@@ -31,6 +32,8 @@ pub struct Read {
     pub threads: Vec<Thread>,
 }
 
+/// What perf's unwinder prints where the copied stack ran out.
+const CUT_ADDRESS: &str = "ffffffffffffffff";
 /// How many lines tell the format.
 const TELLING_LINES: usize = 200;
 
@@ -71,15 +74,23 @@ fn is_filler(line: &str) -> bool {
 /// A function as perf prints it. `binary` may be a path.
 fn function(name: &str, binary: Option<&str>, options: &Options) -> Function {
     let binary = binary.map(|path| path.rsplit('/').next().unwrap_or(path));
-    let is_address = name == "0" || name.strip_prefix("0x").is_some_and(is_hex);
+
     let (name, kind) = match name.strip_suffix(" (inlined)") {
         Some(name) => ((options.demangle)(name), Kind::Inlined),
-        None if is_address || name.starts_with('[') && name.ends_with(']') => {
-            (name.into(), Kind::Unnamed)
-        }
+        None if is_address(name) => (format!("0x{:0>1}", spelling(name)), Kind::Unnamed),
+        None if name.starts_with('[') && name.ends_with(']') => (name.into(), Kind::Unnamed),
         None => ((options.demangle)(name), Kind::Named),
     };
     Function { binary: binary.map(Into::into), ..Function::new(&name, kind) }
+}
+
+fn is_address(name: &str) -> bool {
+    name.starts_with('0') && is_hex(name.trim_start_matches("0x"))
+}
+
+/// The same for the two ways in which a report writes an address.
+fn spelling(name: &str) -> &str {
+    if is_address(name) { name.trim_start_matches(['0', 'x']) } else { name }
 }
 
 fn is_hex(word: &str) -> bool {

@@ -73,7 +73,9 @@ pub fn is_line(line: &str) -> bool {
     let line = Line::new(line);
     let has_name =
         |rest: &str| rest.starts_with([' ', '\t', '-']) && rest.contains(char::is_alphabetic);
-    percentage(line.text).is_some_and(|(_, rest)| has_name(rest))
+    // perf always prints decimals, which tells its lines from a log's `100% tests passed`.
+    let has_decimals = line.text.split('%').next().is_some_and(|it| it.contains(['.', ',']));
+    has_decimals && percentage(line.text).is_some_and(|(_, rest)| has_name(rest))
 }
 
 impl<'a> Section<'a> {

@@ -5,99 +5,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::outline::{Branch, Entry, Section, sections};
-use super::{Options, Read, function};
+use super::graph::{Graph, ROUNDING, lead_to_callers};
+use super::outline::{Entry, Section, sections};
+use super::{CUT_ADDRESS, Options, Read, function, spelling};
 use crate::{FlatRow, FunctionId, Profile, Unit, Weight, flat, names};
 
 /// The whole, where the report does not say how many events it had.
 const PARTS: u64 = 1_000_000;
-/// The most by which a printed share is off.
-const ROUNDING: f64 = 0.000_051;
 
 pub fn read(text: &str, options: &Options) -> Read {
     let profiles = sections(text).into_iter().map(|section| profile(section, options));
     Read { profiles: profiles.collect(), ..Read::default() }
-}
-
-/// A graph whose shares are of the whole.
-struct Graph<'a> {
-    entry: &'a Entry<'a>,
-    shares: Vec<f64>,
-    /// Of each branch's children together, and their count.
-    below: Vec<(f64, u32)>,
-    /// The same of the roots.
-    top: (f64, u32),
-}
-
-impl<'a> Graph<'a> {
-    /// `-g fractal` gives each share as a part of its parent's.
-    fn new(entry: &'a Entry<'a>, is_fractal: bool) -> Self {
-        let count = entry.graph.len();
-        let mut graph =
-            Self { entry, shares: Vec::new(), below: vec![(0.0, 0); count], top: (0.0, 0) };
-        for branch in &entry.graph {
-            let whole = branch.parent.map_or(graph.whole(), |parent| graph.shares[parent]);
-            let share = branch.share.map_or(whole, |it| if is_fractal { it * whole } else { it });
-            graph.shares.push(share);
-            let sum = branch.parent.map_or(&mut graph.top, |parent| &mut graph.below[parent]);
-            *sum = (sum.0 + share, sum.1 + 1);
-        }
-        graph
-    }
-
-    fn whole(&self) -> f64 {
-        self.entry.total.or(self.entry.own).unwrap_or(1.0)
-    }
-
-    fn has_children_that_outweigh(&self) -> bool {
-        let pairs =
-            self.below.iter().zip(self.shares.iter().copied()).chain([(&self.top, self.whole())]);
-        pairs
-            .into_iter()
-            .any(|(&(sum, count), share)| sum > share + ROUNDING * f64::from(count + 1))
-    }
-
-    /// What a branch's children leave of it.
-    fn rest(&self, at: usize) -> f64 {
-        rest(self.shares[at], self.below[at])
-    }
-
-    /// From a branch up to its root.
-    fn path(&self, at: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(at), |&at| self.entry.graph[at].parent)
-    }
-
-    fn branches(&self) -> impl Iterator<Item = (usize, &'a Branch<'a>)> + use<'a> {
-        self.entry.graph.iter().enumerate()
-    }
-
-    /// The root below which the entry's callees are.
-    fn own_root(&self) -> Option<usize> {
-        self.branches().position(|(_, it)| it.parent.is_none() && it.name == self.entry.name)
-    }
-}
-
-fn rest(share: f64, (below, count): (f64, u32)) -> f64 {
-    Some(share - below).filter(|&rest| count == 0 || rest > 2.0 * ROUNDING).unwrap_or(0.0)
-}
-
-/// Whether the graphs go from each entry to its callers. Otherwise its self time's paths end in it.
-fn lead_to_callers(graphs: &[Graph], is_symbol_first: bool) -> bool {
-    let (mut ending_in_entry, mut too_much_for_callees) = (0.0, 0.0);
-    for graph in graphs {
-        let Entry { name, own: Some(own), total, .. } = *graph.entry else { continue };
-        let is_end = |(at, it): &(usize, &Branch)| it.name == name && graph.below[*at].1 == 0;
-        let ends =
-            graph.branches().filter(is_end).filter(|it| is_symbol_first || it.1.parent.is_some());
-        ending_in_entry += ends.map(|(at, _)| graph.shares[at]).sum::<f64>();
-        let below = match graph.own_root() {
-            Some(root) if !is_symbol_first => graph.below[root].0,
-            _ if is_symbol_first || total.is_none() => graph.top.0,
-            _ => 0.0,
-        };
-        too_much_for_callees += (below - (graph.whole() - own) - 20.0 * ROUNDING).max(0.0);
-    }
-    too_much_for_callees > 2.0 * ending_in_entry
 }
 
 struct Builder<'a> {
@@ -115,11 +33,13 @@ impl Builder<'_> {
         Weight { period: (share * self.profile.total.period as f64).round() as u64, samples: 0 }
     }
 
-    fn add(&mut self, frames: impl Iterator<Item = Option<impl AsRef<str>>>, share: f64) {
+    /// `None` stands for frames that perf left out.
+    fn add<'a>(&mut self, frames: impl Iterator<Item = Option<&'a str>>, share: f64) {
         let mut ids = Vec::new();
         for name in frames {
-            ids.push(match name.as_ref().map(AsRef::as_ref) {
+            ids.push(match name {
                 None | Some("[...]") => self.profile.cut(),
+                Some(name) if spelling(name) == CUT_ADDRESS => self.profile.cut(),
                 Some(name) if name.ends_with("(inlined)") && !self.options.inline_frames => {
                     continue;
                 }
@@ -131,15 +51,17 @@ impl Builder<'_> {
 
     fn list(&mut self, graphs: &[Graph], with_branches: bool) {
         let mut rows = Vec::new();
-        let entries: FxHashSet<&str> = graphs.iter().map(|graph| graph.entry.name).collect();
+        let entries: FxHashSet<&str> =
+            graphs.iter().map(|graph| spelling(graph.entry.name)).collect();
         for graph in graphs {
             let Entry { name, own, total, .. } = *graph.entry;
-            if !name.is_empty() {
+            if !name.is_empty() && spelling(name) != CUT_ADDRESS {
                 let [own, total] = [own, total].map(|share| share.map(|it| self.weight(it)));
                 rows.push(FlatRow { function: self.id(name), own, total, is_lower_bound: false });
             }
-            for (at, branch) in
-                graph.branches().filter(|it| with_branches && !entries.contains(it.1.name))
+            for (at, branch) in graph
+                .branches()
+                .filter(|it| with_branches && !entries.contains(spelling(it.1.name)))
             {
                 let (function, total) = (self.id(branch.name), Some(self.weight(graph.shares[at])));
                 rows.push(FlatRow { function, own: None, total, is_lower_bound: true });
@@ -157,23 +79,24 @@ impl Builder<'_> {
             if leads_to_callers {
                 let is_cut = !names::starts_a_thread(branch.name);
                 names.extend(self.is_symbol_first.then_some(Some(entry)));
-                names.splice(..0, is_cut.then_some(None));
+                if is_cut && spelling(branch.name) != CUT_ADDRESS {
+                    names.insert(0, None);
+                }
             } else {
                 names.reverse();
-                let has_arrived = branch.name == entry
+                let has_arrived = graph.is_entry(branch)
                     || branch.name.ends_with("(inlined)") && names.contains(&Some(entry));
                 names.extend([None, Some(entry)].into_iter().filter(|_| !has_arrived));
             }
             self.add(names.into_iter(), graph.rest(at));
         }
-        self.add([None, Some(entry)].into_iter(), rest(graph.whole(), graph.top));
+        self.add([None, Some(entry)].into_iter(), graph.rest_of_entry());
     }
 
     /// Adds what is below the graph's entry, or all of a graph that has none.
     fn add_callees(&mut self, graph: &Graph) {
-        let Entry { name: entry, own, total, .. } = *graph.entry;
-        let root = graph.own_root().filter(|_| !self.is_symbol_first || own != Some(0.0));
-        let lacks_root = root.is_none() && self.is_symbol_first && own != total;
+        let (entry, root) = (graph.entry.name, graph.own_root());
+        let lacks_root = graph.lacks_root(self.is_symbol_first);
         let mut added = 0.0;
         for (at, _) in graph.branches().filter(|it| graph.rest(it.0) > 0.0) {
             let path: Vec<usize> = graph.path(at).collect();
@@ -196,16 +119,17 @@ impl Builder<'_> {
     fn add_outermost(&mut self, graphs: &[Graph]) {
         let mut called: FxHashSet<&str> = FxHashSet::default();
         for graph in graphs {
-            let is_callee = |branch: &Branch| match branch.parent {
-                Some(_) => graph.entry.name != branch.name || graph.own_root().is_none(),
-                None => self.is_symbol_first && branch.name != graph.entry.name,
-            };
-            called.extend(graph.entry.graph.iter().filter(|it| is_callee(it)).map(|it| it.name));
+            let lacks_root = graph.lacks_root(self.is_symbol_first);
+            let is_recursion = lacks_root || graph.own_root().is_some();
+            let below = graph.entry.graph.iter().filter(|it| it.parent.is_some() || lacks_root);
+            let callees = below.filter(|it| !(is_recursion && graph.is_entry(it)));
+            called.extend(callees.map(|it| spelling(it.name)));
         }
-        let mut roots: Vec<&Graph> =
-            graphs.iter().filter(|it| !called.contains(it.entry.name)).collect();
+        let mut drawn = graphs.iter().filter(|graph| !graph.shares.is_empty());
+        let mut roots: Vec<_> =
+            drawn.clone().filter(|it| !called.contains(spelling(it.entry.name))).collect();
         if roots.is_empty() {
-            roots.extend(graphs.first());
+            roots.extend(drawn.next());
         }
         let mut room = 1.0;
         for graph in roots {
@@ -229,11 +153,12 @@ fn profile(section: Section, options: &Options) -> (Profile, Vec<String>) {
     let read = |is_fractal| section.entries.iter().map(|it| Graph::new(it, is_fractal)).collect();
     let mut graphs: Vec<Graph> = read(false);
     let is_odd = |graphs: &[Graph]| graphs.iter().any(Graph::has_children_that_outweigh);
-    let mut has_lost_nesting = section.has_lost_nesting;
+    let (mut has_lost_nesting, mut is_fractal) = (section.has_lost_nesting, false);
     if !has_lost_nesting && is_odd(&graphs) {
         let fractal: Vec<Graph> = read(true);
         has_lost_nesting = is_odd(&fractal);
-        graphs = if has_lost_nesting { graphs } else { fractal };
+        is_fractal = !has_lost_nesting;
+        graphs = if is_fractal { fractal } else { graphs };
     }
     let has_graphs = graphs.iter().any(|graph| !graph.shares.is_empty());
     let are_self_times = graphs.iter().all(|it| it.entry.own.is_some() && it.entry.total.is_none());
@@ -243,6 +168,10 @@ fn profile(section: Section, options: &Options) -> (Profile, Vec<String>) {
         None if has_lost_nesting => Some(
             "its indentation was lost, so the nesting is gone. A function has the largest of its shares; paste it as code to keep the tree".into(),
         ),
+        // A fractal share is of what the parent's children have together, which is not printed.
+        None if is_fractal && !(leads_to_callers && are_self_times) => {
+            Some("its shares are relative (-g fractal) and leave self time out; use -g graph".into())
+        }
         None if leads_to_callers && !are_self_times => {
             Some("its call graphs lead to callers and overlap; use -g caller or --no-children".into())
         }
@@ -260,5 +189,7 @@ fn profile(section: Section, options: &Options) -> (Profile, Vec<String>) {
         }
     }
     let warning = flat_because.map(|why| format!("this is only a flat list, as {why}"));
-    (builder.profile, warning.into_iter().collect())
+    let inexact =
+        "its shares are relative (-g fractal), so a stack that is cut counts for its siblings";
+    (builder.profile, Vec::from_iter(warning.or(is_fractal.then(|| inexact.into()))))
 }

@@ -5,12 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Options, Read, Skipped, function, is_filler, is_hex};
+use super::{CUT_ADDRESS, Options, Read, Skipped, function, is_filler, is_hex};
 use crate::data::Thread;
 use crate::{FunctionId, Interner, Kind, Profile, Unit, Weight};
-
-/// What perf's unwinder prints where the copied stack ran out.
-const CUT_ADDRESS: &str = "ffffffffffffffff";
 
 #[derive(Default)]
 struct Heading<'a> {

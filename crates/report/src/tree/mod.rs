@@ -59,6 +59,9 @@ pub fn title(profile: &Profile) -> String {
 fn label(function: &Function) -> String {
     match function.kind {
         Kind::Inlined => format!("{} (inlined)", function.name),
-        _ => function.name.to_string(),
+        _ => match &function.class {
+            Some(class) => format!("{} (a method of {class})", function.name),
+            None => function.name.to_string(),
+        },
     }
 }

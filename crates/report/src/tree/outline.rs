@@ -68,12 +68,13 @@ fn line(nodes: Nodes<'_>, place: usize, guides: String) -> Line<'_> {
     Line { node: Some(node), guides, text: label(&nodes.profile.functions[node.function]) }
 }
 
-/// Passes, what calls them, and `main` are landmarks.
+/// Passes, what calls them, and `main` are landmarks. A stripped pass is known by its class.
 fn tells_little(nodes: Nodes, place: usize) -> bool {
     let &[child] = nodes.below(place).visible() else { return false };
     let [node, child] = [place, child].map(|place| &nodes.tree.nodes[place]);
     let [function, next] = [node, child].map(|node| &nodes.profile.functions[node.function]);
     child.total.period as f64 >= PASSED_ON * node.total.period as f64
+        && function.class.is_none()
         && (function.kind == Kind::Unnamed
             || &*function.name != "main"
                 && [function, next].iter().all(|it| it.short_name().1 != Role::Pass))

@@ -4,8 +4,17 @@ use llheat_perf::{FlatRow, Kind, Profile, Tree, Weight};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-pub const FLAT_FIELDS: &[&str] =
-    &["function", "self", "total", "samples", "total_samples", "binary", "inlined", "quality"];
+pub const FLAT_FIELDS: &[&str] = &[
+    "function",
+    "self",
+    "total",
+    "samples",
+    "total_samples",
+    "binary",
+    "inlined",
+    "class",
+    "quality",
+];
 
 #[derive(Serialize)]
 pub struct Record<'a> {
@@ -18,6 +27,7 @@ pub struct Record<'a> {
     total_samples: Option<u64>,
     binary: Option<&'a str>,
     inlined: bool,
+    class: Option<&'a str>,
     quality: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub depth: Option<usize>,
@@ -40,6 +50,7 @@ impl<'a> Record<'a> {
             binary: function.binary.as_deref(),
             inlined: function.kind == Kind::Inlined,
             quality: if row.is_lower_bound { "lower-bound" } else { "inferred" },
+            class: function.class.as_deref(),
             depth: None,
             children: None,
         }

@@ -1,1 +1,0 @@
-//! `llheat record` and `llheat tree`.

@@ -1,0 +1,103 @@
+//! The call graph below one entry of a perf report, and what its shares tell of its style.
+
+use super::outline::{Branch, Entry};
+use super::spelling;
+
+/// The most by which a printed share is off.
+pub const ROUNDING: f64 = 0.000_051;
+
+/// A graph whose shares are of the whole.
+pub struct Graph<'a> {
+    pub entry: &'a Entry<'a>,
+    pub shares: Vec<f64>,
+    /// Of each branch's children together, and their count.
+    below: Vec<(f64, u32)>,
+    /// The same of the roots.
+    pub top: (f64, u32),
+}
+
+impl<'a> Graph<'a> {
+    /// `-g fractal` gives each share as a part of its parent's.
+    pub fn new(entry: &'a Entry<'a>, is_fractal: bool) -> Self {
+        let count = entry.graph.len();
+        let mut graph =
+            Self { entry, shares: Vec::new(), below: vec![(0.0, 0); count], top: (0.0, 0) };
+        for branch in &entry.graph {
+            let whole = branch.parent.map_or(graph.whole(), |parent| graph.shares[parent]);
+            let share = branch.share.map_or(whole, |it| if is_fractal { it * whole } else { it });
+            graph.shares.push(share);
+            let sum = branch.parent.map_or(&mut graph.top, |parent| &mut graph.below[parent]);
+            *sum = (sum.0 + share, sum.1 + 1);
+        }
+        graph
+    }
+
+    pub fn whole(&self) -> f64 {
+        self.entry.total.or(self.entry.own).unwrap_or(1.0)
+    }
+
+    pub fn has_children_that_outweigh(&self) -> bool {
+        let pairs =
+            self.below.iter().zip(self.shares.iter().copied()).chain([(&self.top, self.whole())]);
+        pairs
+            .into_iter()
+            .any(|(&(sum, count), share)| sum > share + ROUNDING * f64::from(count + 1))
+    }
+
+    /// What a branch's children leave of it.
+    pub fn rest(&self, at: usize) -> f64 {
+        rest(self.shares[at], self.below[at])
+    }
+
+    /// What the roots leave of the entry.
+    pub fn rest_of_entry(&self) -> f64 {
+        rest(self.whole(), self.top)
+    }
+
+    /// From a branch up to its root.
+    pub fn path(&self, at: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(at), |&at| self.entry.graph[at].parent)
+    }
+
+    pub fn branches(&self) -> impl Iterator<Item = (usize, &'a Branch<'a>)> + use<'a> {
+        self.entry.graph.iter().enumerate()
+    }
+
+    /// The root below which the entry's callees are.
+    pub fn own_root(&self) -> Option<usize> {
+        self.branches().position(|(_, it)| it.parent.is_none() && self.is_entry(it))
+    }
+
+    pub fn is_entry(&self, branch: &Branch) -> bool {
+        spelling(branch.name) == spelling(self.entry.name)
+    }
+
+    /// Whether the graph is the entry's callees, without the entry itself above them.
+    pub fn lacks_root(&self, is_symbol_first: bool) -> bool {
+        let Entry { own, total, .. } = *self.entry;
+        is_symbol_first && own != total && (own == Some(0.0) || self.own_root().is_none())
+    }
+}
+
+fn rest(share: f64, (below, count): (f64, u32)) -> f64 {
+    Some(share - below).filter(|&rest| count == 0 || rest > 2.0 * ROUNDING).unwrap_or(0.0)
+}
+
+/// Whether the graphs go from each entry to its callers. Otherwise its self time's paths end in it.
+pub fn lead_to_callers(graphs: &[Graph], is_symbol_first: bool) -> bool {
+    let (mut ending_in_entry, mut too_much_for_callees) = (0.0, 0.0);
+    for graph in graphs {
+        let Entry { own: Some(own), total, .. } = *graph.entry else { continue };
+        let is_end = |(at, it): &(usize, &Branch)| graph.is_entry(it) && graph.below[*at].1 == 0;
+        let ends =
+            graph.branches().filter(is_end).filter(|it| is_symbol_first || it.1.parent.is_some());
+        ending_in_entry += ends.map(|(at, _)| graph.shares[at]).sum::<f64>();
+        let below = match graph.own_root() {
+            Some(root) if !is_symbol_first => graph.below[root].0,
+            _ if is_symbol_first || total.is_none() => graph.top.0,
+            _ => 0.0,
+        };
+        too_much_for_callees += (below - (graph.whole() - own) - 20.0 * ROUNDING).max(0.0);
+    }
+    too_much_for_callees > 2.0 * ending_in_entry
+}
