@@ -1,6 +1,7 @@
 //! `llheat passes`.
 
 mod build;
+mod harvest;
 pub mod input;
 mod order;
 mod read;
