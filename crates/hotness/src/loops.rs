@@ -1,12 +1,12 @@
 //! One row for each loop of the source.
 
 use std::collections::hash_map::Entry;
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use llheat_outline::{Body, Loop, LoopCounts, Program, Quality, Statement, Trips};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::copies::{self, Copies, Variant};
 use crate::{Rate, Site, Work, names};
@@ -35,6 +35,8 @@ pub struct LoopRow {
     pub is_merged: bool,
     /// The library's function that it is in, if its site is the user's line that it runs for.
     pub within: Option<Arc<str>>,
+    /// Of the sizes of its own blocks and of what they call, by which it is known in another build.
+    pub code_hash: u64,
     /// Tells apart the loops of one function that have one position, as those of a macro do.
     ordinal: usize,
 }
@@ -91,6 +93,20 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
     for (innermost, block_work) in loops.innermost.iter().zip(variant.block_work()) {
         innermost.iter().for_each(|&id| work[id] = work[id] + block_work);
     }
+    let mut hashers = vec![FxHasher::default(); loops.list.len()];
+    for (innermost, block) in loops.innermost.iter().zip(&counted.function.blocks) {
+        let Some(id) = *innermost else { continue };
+        block.instructions.hash(&mut hashers[id]);
+        // A mangled name may have a hash in it, or a suffix, but keeps its start.
+        let callees = block.calls.iter().filter_map(|call| call.callee.symbol());
+        callees.for_each(|symbol| {
+            symbol
+                .bytes()
+                .take_while(|&byte| byte != b'.')
+                .take(24)
+                .for_each(|byte| hashers[id].write_u8(byte))
+        });
+    }
     let mut total_work = work.clone();
     for (id, written) in loops.list.iter().enumerate().rev() {
         written
@@ -130,6 +146,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         total_work: total_work[id],
         share: work[id].share(total),
         instances: 1,
+        code_hash: hashers[id].finish(),
         ordinal: *seen
             .entry((written.position, written.frame))
             .and_modify(|count| *count += 1)

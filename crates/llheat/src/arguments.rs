@@ -116,7 +116,7 @@ pub struct Table {
     pub selection: Selection,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Table")]
 pub struct Selection {
     /// Show only the first N rows [default: 20 in a table, else all]

@@ -10,8 +10,8 @@ use crate::arguments::Selection;
 /// The names that a site goes by, for one filter.
 type Names = fn(&Site) -> Vec<&str>;
 
-/// Returns a warning for each name that matches nothing.
-pub fn filter<R: Row>(rows: &mut Vec<R>, selection: &Selection) -> Vec<String> {
+/// Each filter's flag, what the user gave for it, and the names that it looks at.
+fn filters(selection: &Selection) -> impl Iterator<Item = (&str, &[String], Names)> {
     let filters: [(&str, &[String], Names); 3] = [
         ("--program", &selection.program, |site| vec![&site.program]),
         ("--function", &selection.function, |site| {
@@ -21,8 +21,27 @@ pub fn filter<R: Row>(rows: &mut Vec<R>, selection: &Selection) -> Vec<String> {
             site.file.iter().flat_map(|it| [it, file_name(it)]).collect()
         }),
     ];
+    filters.into_iter().filter(|(_, wanted, _)| !wanted.is_empty())
+}
+
+/// By a whole name or a pattern. A part will not do where several runs must choose alike.
+pub fn takes(selection: &Selection, site: &Site) -> bool {
+    let is_named = |(_, wanted, names): (_, &[String], Names)| {
+        wanted.iter().any(|text| names(site).iter().any(|name| is_like(text, name)))
+    };
+    !(selection.hide_system && site.is_system) && filters(selection).all(is_named)
+}
+
+/// The last parts of a path or of a qualified name are enough.
+pub fn is_like(text: &str, name: &str) -> bool {
+    let is_tail = name.strip_suffix(text).is_some_and(|start| start.ends_with(['/', ':']));
+    is_tail || WildMatch::new(text).matches(name)
+}
+
+/// Returns a warning for each name that matches nothing.
+pub fn filter<R: Row>(rows: &mut Vec<R>, selection: &Selection) -> Vec<String> {
     let mut warnings = Vec::new();
-    for (flag, wanted, names) in filters.into_iter().filter(|(_, wanted, _)| !wanted.is_empty()) {
+    for (flag, wanted, names) in filters(selection) {
         let mut is_kept = vec![false; rows.len()];
         for text in wanted {
             let matching = matching(rows, text.strip_prefix("./").unwrap_or(text), names);

@@ -2,6 +2,7 @@
 
 mod grouping;
 mod imported;
+pub mod kinds;
 mod modules;
 pub mod text;
 

@@ -11,7 +11,7 @@ mod table;
 use std::path::{Path, PathBuf};
 
 pub use claim::{Rivals, are_profiles};
-pub use find::{find, origin_in_folder};
+pub use find::{find, format_of, origin_in_folder};
 use llheat_profile::{Encoding, Profile};
 pub use sum::{Summed, sum};
 pub use table::functions;

@@ -1,0 +1,134 @@
+//! Compares perf profiles, and finds the function that explains the change.
+
+use llheat_perf::{Function, Kind, Profile, Weight};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::run::{Precision, sum_namesakes};
+use crate::{Comparison, Cost, Item, Row, Run, Unit, Verdict};
+
+/// A function explains the change if it and its callees hold this much of it.
+const MOST: f64 = 0.5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Time {
+    Own,
+    WithCallees,
+}
+
+/// All profiles are of one event.
+pub fn compare(old: &[Profile], new: &[Profile], time: Time) -> Comparison {
+    let rebuilt = rebuilt_binaries(old, new);
+    let compare = |time| {
+        let [old, new] = [old, new]
+            .map(|side| side.iter().map(|it| run(it, time, &rebuilt)).collect::<Vec<_>>());
+        Comparison::new(&old, &new)
+    };
+    let mut comparison = compare(time);
+    let change = comparison.total.difference().map_or(0.0, Cost::to_f64);
+    if change != 0.0 && comparison.total.verdict != Verdict::Noise {
+        let holds_most =
+            |row: &Row| row.change.difference().is_some_and(|it| it.to_f64() / change > MOST);
+        let mut path: Vec<Row> =
+            compare(Time::WithCallees).rows.into_iter().filter(holds_most).collect();
+        sort_by_depth(&mut path, if change > 0.0 { new } else { old });
+        comparison.explanation = path;
+    }
+    comparison
+}
+
+/// Each sample is the innermost pass's.
+pub fn of_passes(profile: &Profile) -> Run {
+    let table = profile.by_pass().table;
+    let item = |name: &str, share: f64| {
+        let period = (share * profile.total.period as f64).round() as u64;
+        Item::named(name, Some(cost(profile, period)))
+    };
+    let passes = table.rows.iter().map(|row| item(&row.name, row.share));
+    with_items(profile, passes.chain([item("[in no pass]", table.unexplained.share)]).collect())
+}
+
+fn cost(profile: &Profile, period: u64) -> Cost {
+    match profile.unit {
+        llheat_perf::Unit::Nanoseconds => Cost::Real(period as f64 / 1e9),
+        _ => Cost::of_count(period),
+    }
+}
+
+fn with_items(profile: &Profile, items: Vec<Item>) -> Run {
+    let unit = match profile.unit {
+        llheat_perf::Unit::Nanoseconds => Unit::Seconds,
+        llheat_perf::Unit::Events => Unit::Count("events"),
+        llheat_perf::Unit::Count | llheat_perf::Unit::Relative => Unit::Count("samples"),
+    };
+    let total = cost(profile, profile.total.period);
+    let precision = match profile.total.samples {
+        samples if profile.counts_samples && samples > 0 => {
+            Precision::Sampled(total.to_f64() / samples as f64)
+        }
+        _ => Precision::Unknown,
+    };
+    Run { items: sum_namesakes(items), total, unit, precision }
+}
+
+fn run(profile: &Profile, time: Time, rebuilt: &FxHashSet<&str>) -> Run {
+    let cost = |weight: Weight| cost(profile, weight.period);
+    let items = profile.flat().into_iter().filter_map(|row| {
+        let function = &profile.functions[row.function];
+        let weight = if time == Time::Own { row.own } else { row.total };
+        match unnamed_in(function).filter(|binary| rebuilt.contains(binary)) {
+            // Their totals overlap, and have no sum.
+            Some(_) if time == Time::WithCallees => None,
+            Some(binary) => Some(Item::named(&format!("[unnamed, in {binary}]"), weight.map(cost))),
+            None if weight.is_some_and(Weight::is_zero) => None,
+            None => Some(Item::named(&function.name, weight.map(cost))),
+        }
+    });
+    with_items(profile, items.collect())
+}
+
+fn unnamed_in(function: &Function) -> Option<&str> {
+    function.binary.as_deref().filter(|_| function.kind == Kind::Unnamed)
+}
+
+/// Those whose unnamed functions are at other addresses on the two sides.
+fn rebuilt_binaries<'a>(old: &'a [Profile], new: &'a [Profile]) -> FxHashSet<&'a str> {
+    let unnamed = |side: &'a [Profile]| {
+        let mut names: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
+        for function in side.iter().flat_map(|profile| profile.functions.values()) {
+            unnamed_in(function)
+                .into_iter()
+                .for_each(|binary| _ = names.entry(binary).or_default().insert(&function.name));
+        }
+        names
+    };
+    let (old, new) = (unnamed(old), unnamed(new));
+    let is_same = |binary: &str| {
+        let both = old.get(binary).zip(new.get(binary));
+        both.is_some_and(|(old, new)| old.intersection(new).count() * 4 >= old.len().min(new.len()))
+    };
+    old.keys().chain(new.keys()).copied().filter(|binary| !is_same(binary)).collect()
+}
+
+/// Outermost first. Each holds most of the change, so any two share stacks, and those tell their order.
+fn sort_by_depth(path: &mut [Row], profiles: &[Profile]) {
+    let mut above: FxHashMap<String, (f64, f64)> =
+        path.iter().map(|row| (row.item.name.clone(), (0.0, 0.0))).collect();
+    for profile in profiles {
+        let is_on_path: Vec<bool> =
+            profile.functions.values().iter().map(|it| above.contains_key(&*it.name)).collect();
+        profile.for_each(|frames, weight| {
+            let mut seen = FxHashSet::default();
+            let firsts = frames
+                .iter()
+                .filter(|frame| is_on_path[frame.index()] && seen.insert(frame.index()));
+            for (depth, &frame) in firsts.enumerate() {
+                if let Some((sum, all)) = above.get_mut(&*profile.functions[frame].name) {
+                    (*sum, *all) =
+                        (*sum + depth as f64 * weight.period as f64, *all + weight.period as f64);
+                }
+            }
+        });
+    }
+    let depth = |row: &Row| above.get(&row.item.name).map_or(0.0, |(sum, all)| sum / all.max(1.0));
+    path.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
+}

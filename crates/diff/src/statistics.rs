@@ -1,0 +1,108 @@
+//! The chance that noise alone makes a difference as large as the one that was seen.
+
+/// Welch's t-test, two-sided. `least_variance` is what one run has at the very least, since a few
+/// runs of a coarse timer may all read the same.
+///
+/// A side with one run is taken to vary as the other does. `None` if both have one.
+pub fn of_runs(old: &[f64], new: &[f64], least_variance: f64) -> Option<f64> {
+    let (old, new) = (Side::new(old), Side::new(new));
+    let error = |side: &Side, other: &Side| {
+        Some(side.variance.or(other.variance)?.max(least_variance) / side.runs)
+    };
+    let errors = [error(&old, &new)?, error(&new, &old)?];
+    let (difference, error) = ((new.mean - old.mean).abs(), errors[0] + errors[1]);
+    if error == 0.0 {
+        return Some(if difference == 0.0 { 1.0 } else { 0.0 });
+    }
+    let freedom = match (old.runs - 1.0, new.runs - 1.0) {
+        (0.0, only) | (only, 0.0) => only,
+        (a, b) => error.powi(2) / (errors[0].powi(2) / a + errors[1].powi(2) / b),
+    };
+    Some(student_tails(difference / error.sqrt(), freedom))
+}
+
+/// Samples arrive as Poisson counts, each worth its side's `step`. By the normal approximation,
+/// with a continuity correction.
+pub fn of_samples(old: f64, new: f64, steps: [f64; 2]) -> f64 {
+    let variance = (steps[0] + steps[1]) * (old + new) / 2.0;
+    let excess = (new - old).abs() - steps[0].max(steps[1]);
+    if excess <= 0.0 { 1.0 } else { libm::erfc(excess / (2.0 * variance).sqrt()) }
+}
+
+struct Side {
+    runs: f64,
+    mean: f64,
+    variance: Option<f64>,
+}
+
+impl Side {
+    fn new(values: &[f64]) -> Self {
+        let runs = values.len() as f64;
+        // About the first value, so that equal ones have no variance from rounding.
+        let mean = values[0] + values.iter().map(|value| value - values[0]).sum::<f64>() / runs;
+        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
+        Self { runs, mean, variance: (runs > 1.0).then(|| squares / (runs - 1.0)) }
+    }
+}
+
+fn student_tails(t: f64, freedom: f64) -> f64 {
+    incomplete_beta(freedom / (freedom + t * t), freedom / 2.0, 0.5)
+}
+
+/// Regularised, by its continued fraction, which converges fast below the mean.
+fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
+    const TERMS: u32 = 200;
+    if x > (a + 1.0) / (a + b + 2.0) {
+        return 1.0 - incomplete_beta(1.0 - x, b, a);
+    }
+    let numerator = |term: u32| {
+        let (m, n) = (f64::from(term / 2), f64::from(term));
+        let factor = if term.is_multiple_of(2) { m * (b - m) } else { -(a + m) * (a + b + m) };
+        factor * x / ((a + n - 1.0) * (a + n))
+    };
+    let fraction = (1..=TERMS).rev().fold(1.0, |below, term| 1.0 + numerator(term) / below);
+    let log_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
+    (a * x.ln() + b * (1.0 - x).ln() - log_beta).exp() / (a * fraction)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::PI;
+
+    use super::*;
+
+    #[test]
+    fn tails_have_their_closed_forms() {
+        for t in [0.0, 0.1, 1.0, 2.5, 30.0, 1e4_f64] {
+            assert!((student_tails(t, 1.0) - (1.0 - 2.0 * t.atan() / PI)).abs() < 1e-12);
+            assert!((student_tails(t, 2.0) - (1.0 - t / (2.0 + t * t).sqrt())).abs() < 1e-12);
+        }
+        assert!((student_tails(1.959_964, 1e4) - 0.05).abs() < 1e-4);
+    }
+
+    #[test]
+    fn welch_by_hand() {
+        // Variances of 2 in two runs a side: t = 10 / √2 at two degrees of freedom.
+        let expected = 1.0 - (50.0_f64 / 52.0).sqrt();
+        assert!((of_runs(&[1.0, 3.0], &[11.0, 13.0], 0.0).unwrap() - expected).abs() < 1e-12);
+        assert_eq!(of_runs(&[1.0], &[9.0], 1.0), None);
+        assert_eq!(of_runs(&[0.1; 3], &[0.2; 3], 0.0), Some(0.0));
+        assert!(of_runs(&[0.1; 3], &[0.2; 3], 0.01).unwrap() > 0.2);
+    }
+
+    #[test]
+    fn noise_is_seldom_called_real() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut count = || (0..4000).filter(|_| random.f64() < 0.01).count() as f64;
+        let (mut by_samples, mut by_runs) = (0, 0);
+        for _ in 0..400 {
+            let [old, new] = [(); 2].map(|()| [count(), count(), count()]);
+            by_samples += u32::from(of_samples(old[0], new[0], [1.0; 2]) < 0.05);
+            by_runs += u32::from(of_runs(&old, &new, 0.0).unwrap() < 0.05);
+        }
+        assert!(
+            (5..=30).contains(&by_samples) && (5..=30).contains(&by_runs),
+            "{by_samples} {by_runs}"
+        );
+    }
+}

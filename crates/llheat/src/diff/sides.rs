@@ -1,0 +1,117 @@
+//! The runs of the two sides, and the kind of input that they have in common.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use tempfile::NamedTempFile;
+
+use crate::failure::Failure;
+use crate::inputs::STDIN;
+use crate::inputs::kinds::{Kind, files_in, kinds};
+
+pub struct Sides {
+    /// Each run's paths.
+    pub old: Vec<Vec<PathBuf>>,
+    pub new: Vec<Vec<PathBuf>>,
+    /// Of pipes, since a kind is told before the input is read.
+    copies: Vec<(PathBuf, NamedTempFile)>,
+}
+
+impl Sides {
+    /// Each path is a run, or with `are_folders_of_runs` each entry of it.
+    pub fn new(
+        old: Vec<PathBuf>,
+        new: Vec<PathBuf>,
+        are_folders_of_runs: bool,
+    ) -> Result<Self, Failure> {
+        let mut copies = Vec::new();
+        let mut runs = |paths: Vec<PathBuf>| -> Result<Vec<Vec<PathBuf>>, Failure> {
+            let mut runs = Vec::new();
+            for path in paths {
+                let found = runs_in(&path, are_folders_of_runs, &mut copies);
+                let found = found.map_err(|error| {
+                    Failure::new(format!("{}: {error}", path.display()), "check the path")
+                })?;
+                runs.extend(found.into_iter().map(|run| vec![run]));
+            }
+            Ok(runs)
+        };
+        Ok(Self { old: runs(old)?, new: runs(new)?, copies })
+    }
+
+    /// Each side's paths are one run together.
+    pub fn of_single_runs(old: Vec<PathBuf>, new: Vec<PathBuf>) -> Self {
+        Self { old: vec![old], new: vec![new], copies: Vec::new() }
+    }
+
+    pub fn name(&self, path: &Path) -> String {
+        match self.copies.iter().find(|copy| copy.1.path() == path) {
+            Some((named, _)) if named == Path::new(STDIN) => "standard input".into(),
+            Some((named, _)) => named.display().to_string(),
+            None => path.display().to_string(),
+        }
+    }
+
+    /// Those that every run has, the likeliest to be meant first. Recordings and IR go together.
+    pub fn common_kinds(&self) -> Result<Vec<Kind>, Failure> {
+        let all: Vec<(&PathBuf, Vec<Kind>)> =
+            self.old.iter().chain(&self.new).flatten().map(|path| (path, kinds(path))).collect();
+        let is_like = |a: Kind, b: Kind| a == b || (a.has_counts() && b.has_counts());
+        let Some((first, mut common)) = all.first().cloned() else { return Ok(Vec::new()) };
+        for (path, kinds) in &all {
+            let ours = common[0];
+            common.retain(|&kind| kinds.iter().any(|&other| is_like(kind, other)));
+            if common.is_empty() {
+                let (first, path) = (self.name(first), self.name(path));
+                return Err(Failure::new(
+                    format!("{first} is {}, but {path} is {}", ours.name(), kinds[0].name()),
+                    "compare two inputs of one kind",
+                ));
+            }
+        }
+        Ok(common)
+    }
+}
+
+fn runs_in(
+    path: &Path,
+    is_folder_of_runs: bool,
+    copies: &mut Vec<(PathBuf, NamedTempFile)>,
+) -> io::Result<Vec<PathBuf>> {
+    let is_stdin = path == Path::new(STDIN);
+    if is_stdin || !(fs::metadata(path)?.is_dir() || path.is_file()) {
+        let mut copy = NamedTempFile::new()?;
+        let mut from: Box<dyn io::Read> =
+            if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
+        io::copy(&mut from, &mut copy)?;
+        let run = copy.path().into();
+        copies.push((path.into(), copy));
+        return Ok(vec![run]);
+    }
+    if !is_folder_of_runs || path.is_file() {
+        return Ok(vec![path.into()]);
+    }
+    let mut entries: Vec<PathBuf> =
+        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
+    entries.retain(|entry| {
+        !entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+    });
+    entries.sort();
+    if entries.is_empty() { Err(io::Error::other("it is empty")) } else { Ok(entries) }
+}
+
+/// Perf profiles are never summed, so each one in a folder is a run. Perf keeps the run before as `.old`.
+pub fn perf_runs(side: &[Vec<PathBuf>]) -> Vec<PathBuf> {
+    let in_folder = |path: &PathBuf| {
+        // `perf record --threads` writes a folder.
+        if !path.is_dir() || path.join("data").is_file() {
+            return vec![path.clone()];
+        }
+        let mut files = files_in(path);
+        files.retain(|it| {
+            Kind::of_file(it) == Some(Kind::Perf) && it.extension().is_none_or(|it| it != "old")
+        });
+        if files.is_empty() { vec![path.clone()] } else { files }
+    };
+    side.iter().flatten().flat_map(in_folder).collect()
+}

@@ -1,0 +1,90 @@
+//! Tells what a path holds, for the commands that take every kind of input.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use llheat_count::recording;
+use llheat_ir::Detail;
+use llheat_ir::container::{self, Content};
+use rayon::prelude::*;
+
+use super::text;
+use crate::passes::input::{Likelihood, likelihood};
+use crate::tree::load::is_perf_input;
+
+const TELLING_BYTES: u64 = 64 << 10;
+
+/// Of what a folder holds, the earlier is the likelier to be meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Recording,
+    Perf,
+    Timings,
+    Ir,
+    Profile,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Recording => "a recording",
+            Self::Perf => "a perf profile",
+            Self::Timings => "a timing report or trace",
+            Self::Ir => "LLVM IR",
+            Self::Profile => "an LLVM profile",
+        }
+    }
+
+    pub fn has_counts(self) -> bool {
+        matches!(self, Self::Recording | Self::Ir)
+    }
+
+    /// A pipe can be read only once, and so has none.
+    pub fn of_file(file: &Path) -> Option<Self> {
+        let mut head = Vec::new();
+        file.is_file()
+            .then(|| File::open(file).and_then(|it| it.take(TELLING_BYTES).read_to_end(&mut head)))?
+            .ok()?;
+        let holds_ir = || {
+            let parts = container::read(&fs::read(file).unwrap_or_default(), Detail::Blocks);
+            parts.iter().any(|part| matches!(part.content, Ok(Content::Module(_))))
+        };
+        match container::sniff(&head) {
+            _ if recording::is_counts_file(file) => Some(Self::Recording),
+            Some(container) => {
+                (container == container::Kind::Bitcode || holds_ir()).then_some(Self::Ir)
+            }
+            None if crate::profiles::format_of(&head).is_some() => Some(Self::Profile),
+            None if llheat_ir::text::sniff(&text::decode_ir(&head)) => Some(Self::Ir),
+            None if likelihood(&head) == Likelihood::Likely => Some(Self::Timings),
+            None if is_perf_input(&head) => Some(Self::Perf),
+            None => file.extension().is_some_and(|it| it == "ll" || it == "bc").then_some(Self::Ir),
+        }
+    }
+}
+
+/// What cannot be listed is reported later, by the search that reads the files.
+pub fn files_in(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.into()];
+    }
+    let (mut files, mut folders) = (Vec::new(), vec![path.to_path_buf()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            if is_folder { &mut folders } else { &mut files }.push(entry.path());
+        }
+    }
+    files.sort();
+    files
+}
+
+/// Sorted, and never empty: what is nothing else is taken for a log, where a report may come late.
+pub fn kinds(path: &Path) -> Vec<Kind> {
+    let mut kinds: Vec<Kind> =
+        files_in(path).par_iter().filter_map(|file| Kind::of_file(file)).collect();
+    kinds.sort_unstable();
+    kinds.dedup();
+    if kinds.is_empty() { vec![Kind::Timings] } else { kinds }
+}
