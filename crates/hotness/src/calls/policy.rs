@@ -3,10 +3,11 @@
 use llheat_ir::{Function, Linkage, TerminatorKind, Traits};
 use llheat_outline::{Unit, file_name};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::advice::{Advice, Obstacle, Reason, Rule, Size};
 use super::counts::Sum;
-use super::graph::{Body, CallGraph};
+use super::graph::{Body, CallGraph, FunctionId};
 use super::recursion::Components;
 use crate::Hotness;
 
@@ -30,19 +31,21 @@ struct Adviser<'r> {
     graph: &'r CallGraph<'r>,
     callees: Vec<Facts>,
     cycles: Components,
+    /// Each caller and callee.
+    pairs: FxHashSet<(FunctionId, FunctionId)>,
 }
 
 /// One reason for each of `sums`.
 pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<Reason> {
     let count = graph.functions.len();
-    // Error paths tie most of a large program into one cycle, so calls that never ran make none.
-    let may_run = |sum: &&Sum| sum.count.or(sum.block_count) != Some(0);
-    let calls =
-        sums.iter().filter(may_run).filter_map(|sum| Some((sum.edge.caller, sum.edge.callee()?)));
+    let ends = |sum: &Sum| Some((sum.edge.caller, sum.edge.callee()?));
+    // Rare paths tie most of a large program into one cycle, so a long one counts only if it is hot.
+    let calls = sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).filter_map(ends);
     let functions = graph.functions.par_iter().map(|copies| &copies.variants[0].counted.function);
     let (cycles, callees) =
         rayon::join(|| Components::new(count, calls), || functions.map(Facts::new).collect());
-    let mut adviser = Adviser { graph, callees, cycles };
+    let pairs = sums.iter().filter_map(ends).collect();
+    let mut adviser = Adviser { graph, callees, cycles, pairs };
     for edge in &graph.edges {
         edge.callee().iter().for_each(|&id| adviser.callees[id].calls += 1);
     }
@@ -133,7 +136,10 @@ impl Adviser<'_> {
 
     /// What LTO would not cure comes first.
     fn obstacle(&self, sum: &Sum, body: Body, facts: &Facts) -> Option<Obstacle> {
-        let Self { graph, cycles, .. } = self;
+        let Self { graph, cycles, pairs, .. } = self;
+        let caller = sum.edge.caller;
+        let calls_back =
+            |callee| cycles.are_together(callee, caller) || pairs.contains(&(callee, caller));
         let meant = |function: &Function, unit| match graph.facts(unit).has_blanket_noinline {
             true => function.traits - Traits::NO_INLINE - Traits::OPT_NONE,
             false => function.traits,
@@ -147,9 +153,7 @@ impl Adviser<'_> {
             () if facts.obstacle.is_some() => return facts.obstacle.clone(),
             () if is_forced && body.is_at_hand => return None,
             () if of_caller.contains(Traits::OPT_NONE) => Obstacle::CallerNotOptimised,
-            () if body.id.is_some_and(|id| cycles.are_together(id, sum.edge.caller)) => {
-                Obstacle::Cycle
-            }
+            () if body.id.is_some_and(calls_back) => Obstacle::Cycle,
             () if !body.is_at_hand => Obstacle::OtherModule(source_of(body.unit).map(Into::into)),
             () => return None,
         })
