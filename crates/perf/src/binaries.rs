@@ -24,7 +24,7 @@ pub enum Unusable {
     Newer(String),
 }
 
-/// The tables that another thread builds as soon as a binary is opened, while unwinding goes on.
+/// The tables that another thread builds for the code that the unwinder meets, as that goes on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum WarmUp {
     #[default]
@@ -34,13 +34,13 @@ pub enum WarmUp {
 }
 
 impl WarmUp {
-    fn start(self, binary: &Arc<Binary>) {
+    pub(crate) fn start(self, binary: &Arc<Binary>, address: LinkAddress) {
         if self != Self::Nothing {
             let binary = binary.clone();
             rayon::spawn(move || {
-                binary.function_at(LinkAddress(0));
+                binary.function_at(address);
                 if self == Self::SymbolsAndInlineFrames {
-                    binary.frames(LinkAddress(0));
+                    binary.frames(address);
                 }
             });
         }
@@ -83,9 +83,7 @@ impl Binaries {
             if !is_vouched_for && age.is_some_and(|age| age > CLOCK_SLACK) {
                 return Err(Unusable::Newer(file.path.display().to_string()));
             }
-            let binary = Arc::new(binary);
-            self.warm_up.start(&binary);
-            Ok(binary)
+            Ok(Arc::new(binary))
         };
         (file.kind == FileKind::Binary).then(|| &*self.opened.entry(id).or_insert_with(open))
     }

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::{in_turns, verdict};
 use crate::packages::NEWEST_CLANG;
-use crate::programs::{Program, Programs};
+use crate::programs::{Program, Programs, workload_file};
 use crate::shell::{self, CommandExt, cargo};
 
 const ROUNDS: usize = 3;
@@ -21,9 +21,11 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
     let samply = samply(&scratch.with_file_name("samply"))?;
     let of_clang = of_clang(&programs.lua, &scratch)?;
     let of_sqlite = of_program(&programs.sqlite, &scratch)?;
+    let of_containers = of_program(&containers(), &scratch)?;
     let cases = [
         ("clang", of_clang, Some("--no-inline"), 3.0),
         ("SQLite with debug info", of_sqlite, None, 20.0),
+        ("a C++ program with debug info", of_containers, None, 20.0),
     ];
     for (name, profile, perf_flag, target) in cases {
         let mut commands = [llheat, Path::new("perf"), &samply].map(Command::new);
@@ -76,7 +78,7 @@ fn samply(folder: &Path) -> Result<PathBuf> {
 fn recorder(frequency: u32, folder: &Path) -> Command {
     let mut perf = Command::new("perf");
     perf.current_dir(folder).args(["record", "-e", "cpu-clock", "--call-graph", "dwarf"]);
-    perf.arg(format!("--freq={frequency}")).arg("--");
+    perf.arg(format!("--freq={frequency}")).args(["-o", "perf.data", "--"]);
     perf
 }
 
@@ -99,6 +101,12 @@ fn of_clang(lua: &Program, scratch: &Path) -> Result<PathBuf> {
     Ok(profile)
 }
 
+/// C++ inlines far more deeply than C.
+fn containers() -> Program {
+    let sources = vec![workload_file("containers.cpp")];
+    Program { name: "containers", folder: workload_file(""), sources, workload: "./program".into() }
+}
+
 fn of_program(program: &Program, scratch: &Path) -> Result<PathBuf> {
     let folder = scratch.with_file_name(program.name);
     let profile = folder.join("kept.data");
@@ -106,7 +114,7 @@ fn of_program(program: &Program, scratch: &Path) -> Result<PathBuf> {
         fs::create_dir_all(&folder)?;
         let mut clang = Command::new(NEWEST_CLANG);
         clang.current_dir(&folder).args(["-O2", "-g", "-w", "-o", "program", "-I"]);
-        clang.arg(&program.folder).args(&program.sources).arg("-lm").read()?;
+        clang.arg(&program.folder).args(&program.sources).args(["-lm", "-lstdc++"]).read()?;
         recorder(4000, &folder).args(["sh", "-c", &program.workload]).read()?;
         fs::rename(folder.join("perf.data"), &profile)?;
     }

@@ -186,9 +186,10 @@ impl<'a> Walker<'a> {
     }
 
     fn tables(&mut self, file: Id<MappedFile>, recording: &Recording) -> Option<&mut Tables> {
+        let warm_up = self.binaries.warm_up;
         let open = || {
             let binary = self.binaries.open(file, &recording.files[file])?.as_ref().ok()?;
-            Some(Tables::new(binary.clone()))
+            Some(Tables::new(binary.clone(), warm_up))
         };
         self.tables.entry(file).or_insert_with(open).as_mut()
     }

@@ -8,8 +8,13 @@ use gimli::{
     RegisterRule, UnwindContext, UnwindExpression, UnwindSection, Vendor,
 };
 use llheat_binary::{Architecture, Binary, FileOffset, Section};
+use rustc_hash::FxHashSet;
 
 use super::step::{Rule, Step};
+use crate::WarmUp;
+
+/// About the code of one unit of debug information.
+const WARM_REGION_BYTES: u64 = 16 << 10;
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 /// The first address of each entry with its offset in the section, sorted.
@@ -24,17 +29,29 @@ pub struct Tables {
     own_index: OnceCell<Index>,
     debug_frame: OnceCell<Option<(Section, Index)>>,
     context: Box<UnwindContext<usize>>,
+    warm_up: WarmUp,
+    warm_regions: FxHashSet<u64>,
 }
 
 impl Tables {
-    pub fn new(binary: Arc<Binary>) -> Self {
+    pub fn new(binary: Arc<Binary>, warm_up: WarmUp) -> Self {
         let [eh_frame, eh_frame_hdr] = [".eh_frame", ".eh_frame_hdr"].map(|it| binary.section(it));
         let start = |section: &Option<Section>| section.as_ref().map_or(0, |it| it.addresses.start);
         let bases = BaseAddresses::default()
             .set_eh_frame(start(&eh_frame))
             .set_eh_frame_hdr(start(&eh_frame_hdr));
-        let (own_index, debug_frame, context) = Default::default();
-        Self { binary, bases, eh_frame, eh_frame_hdr, own_index, debug_frame, context }
+        let (own_index, debug_frame, context, warm_regions) = Default::default();
+        Self {
+            binary,
+            bases,
+            eh_frame,
+            eh_frame_hdr,
+            own_index,
+            debug_frame,
+            context,
+            warm_up,
+            warm_regions,
+        }
     }
 
     pub fn architecture(&self) -> Architecture {
@@ -43,6 +60,9 @@ impl Tables {
 
     pub fn step(&mut self, offset: FileOffset) -> Option<Step> {
         let address = self.binary.link_address(offset)?;
+        if self.warm_regions.insert(address.0 / WARM_REGION_BYTES) {
+            self.warm_up.start(&self.binary, address);
+        }
         // lld describes no stubs.
         let of_stub = |binary: &Binary| {
             binary.function_at(address)?.is_stub.then(|| Step::at_entry(binary.architecture()))
