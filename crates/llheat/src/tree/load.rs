@@ -20,13 +20,15 @@ const NOTABLE_SHARE: f64 = 0.005;
 #[derive(Clone, Copy)]
 pub struct Detail {
     pub inline_frames: bool,
+    /// Whether to find the classes of a stripped compiler's passes, which `Profile::by_pass` needs.
+    pub classes: bool,
 
     pub split: Split,
 }
 
 impl Default for Detail {
     fn default() -> Self {
-        Self { inline_frames: true, split: Split::None }
+        Self { inline_frames: true, classes: true, split: Split::None }
     }
 }
 
@@ -67,8 +69,8 @@ pub fn load(path: &Path, choice: &Choice, detail: Detail) -> Result<Loaded, Fail
 
 fn of_recording(name: &str, opened: Opened, detail: Detail) -> Loaded {
     let Opened { recording, event, mut binaries, lost, mut warnings } = opened;
-    let Detail { inline_frames, split } = detail;
-    let options = naming::Options { inline_frames, split, demangle };
+    let Detail { inline_frames, classes, split } = detail;
+    let options = naming::Options { inline_frames, classes, split, demangle };
     let (profile, gaps) = naming::profile(&recording, &event, &mut binaries, options);
     if event.call_graph == CallGraph::None {
         warnings.push(format!("{name}: it has no call stacks; `llheat record` records them"));
@@ -104,7 +106,7 @@ fn of_text(text: &str, choice: &Choice, detail: Detail) -> Result<Loaded, (Strin
         let help = "choose or split them in a perf.data or in `perf script` output";
         return Err(("it does not tell processes and threads apart".into(), help.into()));
     }
-    let (Detail { inline_frames, split }, takes) = (detail, &|it: &_| choice.takes(it));
+    let (Detail { inline_frames, split, .. }, takes) = (detail, &|it: &_| choice.takes(it));
     let mut read = format.read(text, &text::Options { takes, split, inline_frames, demangle });
     read.profiles.retain(|(profile, _)| profile.has_stacks() || !profile.listed.is_empty());
     if read.profiles.is_empty() && !read.threads.is_empty() {

@@ -25,7 +25,7 @@ pub fn run(arguments: &Tree) -> Result<Status, Failure> {
         Some(By::Thread) => Split::Thread,
         _ => Split::None,
     };
-    let detail = Detail { inline_frames: !arguments.no_inline, split };
+    let detail = Detail { inline_frames: !arguments.no_inline, classes: true, split };
     let Loaded { mut profile, lost, mut warnings } =
         load::load(&arguments.path, &arguments.choice, detail)?;
     let cut = (profile.has_stacks() && !profile.is_pruned).then(|| profile.cut_share());

@@ -19,6 +19,8 @@ use source::{Label, Source};
 #[derive(Clone, Copy)]
 pub struct Options {
     pub inline_frames: bool,
+    /// Whether to find the classes of unnamed virtual methods.
+    pub classes: bool,
 
     pub split: Split,
     pub demangle: fn(&str) -> String,
@@ -128,7 +130,9 @@ impl Named {
         let mut functions: Vec<Function> = (labels.values().par_iter())
             .map(|(file, label)| sources[file].function(*label, options.demangle))
             .collect();
-        add_classes(labels.values(), sources, options, &mut functions);
+        if options.classes {
+            add_classes(labels.values(), sources, options, &mut functions);
+        }
         let ids: Vec<_> = functions.into_iter().map(|it| profile.functions.intern(it)).collect();
         Self { functions: in_order.iter().map(|label| ids[label.index()]).collect(), ranges }
     }

@@ -44,8 +44,12 @@ fn perf(script: &str) -> Vec<u8> {
 
 #[test]
 fn damaged_recordings() {
-    let options =
-        naming::Options { inline_frames: false, split: Split::Thread, demangle: str::to_owned };
+    let options = naming::Options {
+        inline_frames: false,
+        classes: true,
+        split: Split::Thread,
+        demangle: str::to_owned,
+    };
     for script in [
         "record --call-graph dwarf,512; cat perf.data",
         "record -g -o -",
