@@ -22,10 +22,19 @@ macro_rules! files {
     };
 }
 
-const STYLES: &[&str] = files!("style": "theme.css");
+const STYLES: &[&str] = files!("style":
+    "theme.css", "frame.css", "widgets.css", "lists.css", "pictures.css", "overview.css",
+);
 
 /// Each after those that it imports.
-const MODULES: &[&str] = files!("script": "main.js");
+const MODULES: &[&str] = files!("script":
+    "dom.js", "format.js", "heat.js", "route.js", "data.js", "links.js", "widgets.js",
+    "list.js", "order.js", "table.js", "filters.js", "picker.js", "histogram.js", "syntax.js",
+    "lines.js", "canvas.js", "drawing.js", "flame.js", "theme.js", "help.js", "views/loops.js",
+    "views/calls.js", "views/functions.js", "views/source.js", "views/graph.js",
+    "views/passes.js", "views/flame.js", "views/samples.js", "views/assembly.js",
+    "views/changes.js", "views/notes.js", "views/overview.js", "main.js",
+);
 
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\
     %3Cpath d='M1 10h4v5H1z' fill='%23f9b24e'/%3E%3Cpath d='M6 6h4v9H6z' fill='%23ec6a2c'/%3E\

@@ -13,3 +13,11 @@ pub const LINE_COLUMNS: usize = 400;
 pub const GRAPHS: usize = 200;
 /// A function is drawn with at most so many blocks, at each level of detail.
 pub const GRAPH_BLOCKS: [usize; 2] = [40, 200];
+
+/// Of a flame graph.
+pub const FRAMES: usize = 100_000;
+
+/// Functions whose instructions are listed.
+pub const ASSEMBLY_FUNCTIONS: usize = 40;
+/// A longer function gives only the stretches around its samples.
+pub const WHOLE_FUNCTION_INSTRUCTIONS: usize = 3000;

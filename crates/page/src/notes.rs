@@ -1,6 +1,7 @@
 //! What the page leaves out, and why.
 
 use llheat_report::text;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::limits::TABLE_ROWS;
@@ -20,12 +21,18 @@ pub enum Topic {
     Graph,
     Passes,
     Flame,
+    Samples,
     Assembly,
     Changes,
 }
 
 #[derive(Default, Serialize)]
-pub struct Notes(Vec<Note>);
+#[serde(transparent)]
+pub struct Notes {
+    list: Vec<Note>,
+    #[serde(skip)]
+    seen: FxHashSet<Text>,
+}
 
 #[derive(Serialize)]
 struct Note {
@@ -34,11 +41,16 @@ struct Note {
 }
 
 impl Notes {
+    /// Two readers of one input may say the same, which is kept once.
     pub fn add(&mut self, topic: Topic, text: impl AsRef<str>) {
         let text = Text::from(text);
-        if self.0.last().is_none_or(|last| last.text != text) {
-            self.0.push(Note { topic, text });
+        if self.seen.insert(text.clone()) {
+            self.list.push(Note { topic, text });
         }
+    }
+
+    pub fn has(&self, text: &str) -> bool {
+        self.seen.contains(&Text::from(text))
     }
 
     /// Cuts `rows`, which come with the most telling first, to what a table holds.

@@ -1,5 +1,6 @@
 //! Values that must reach the script unharmed.
 
+use llheat_diff::Cost;
 use llheat_report::printable;
 use serde::{Serialize, Serializer};
 
@@ -25,8 +26,22 @@ impl Serialize for Count {
     }
 }
 
+/// A cost or a change of one. A whole one stays exact, as a [`Count`] does.
+pub struct Amount(pub Cost);
+
+impl Serialize for Amount {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Cost::Whole(count) if count.unsigned_abs() > MAX_SAFE_INTEGER => {
+                serializer.collect_str(&count)
+            }
+            cost => serializer.serialize_f64(cost.to_f64()),
+        }
+    }
+}
+
 /// A user's text, with the characters spelled out that would hide or reorder it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Text(String);
 
 impl<T: AsRef<str>> From<T> for Text {

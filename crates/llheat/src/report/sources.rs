@@ -6,14 +6,14 @@ use std::time::SystemTime;
 
 use llheat_page::SourceText;
 
-use crate::inputs::{Reader, text};
+use crate::inputs::kinds::files_in;
+use crate::inputs::text;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// When the newest file at or below `paths` was written. `None` for a pipe.
+/// When the newest file at or below `paths` was written.
 pub fn last_written(paths: &[PathBuf]) -> Option<SystemTime> {
-    let paths = paths.iter().filter(|path| path.is_file() || path.is_dir());
-    let files = paths.flat_map(|path| Reader::new().files_below(path));
+    let files = paths.iter().flat_map(|path| files_in(path));
     files.filter_map(|file| file.metadata().ok()?.modified().ok()).max()
 }
 

@@ -11,7 +11,7 @@ use crate::limits::LINE_COLUMNS;
 /// Lines before and after each one that is wanted.
 const CONTEXT: usize = 6;
 /// A gap of no more lines than this is kept, so that a function is seldom torn apart.
-const SHORT_GAP: usize = 30;
+const SHORT_GAP: usize = 80;
 
 #[derive(Serialize)]
 pub struct Stretch {
@@ -71,9 +71,9 @@ mod tests {
 
     #[test]
     fn near_lines_share_a_stretch() {
-        let lines = ["x"; 200];
-        let stretches = around(&lines, [2, 40, 120, 199].into_iter());
+        let lines = ["x"; 400];
+        let stretches = around(&lines, [2, 40, 220, 399].into_iter());
         let spans: Vec<_> = stretches.iter().map(|it| (it.first, it.line_count())).collect();
-        assert_eq!(spans, [(1, 46), (114, 13), (193, 8)]);
+        assert_eq!(spans, [(1, 46), (214, 13), (393, 8)]);
     }
 }

@@ -1,10 +1,9 @@
 //! Turns the names in rows into places in the page's lists, by which the views link to one another.
 
-use std::collections::BTreeSet;
-
+use llheat_hotness::calls::Named;
 use llheat_hotness::{FunctionRow, Site};
 use llheat_outline::Program;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use crate::values::Text;
@@ -38,26 +37,22 @@ pub enum Reference {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(programs: &'a [Program], rows: &[&'a FunctionRow]) -> Self {
+    /// `sites` are those of all rows.
+    pub fn new(
+        programs: &'a [Program],
+        rows: &[&'a FunctionRow],
+        sites: impl Iterator<Item = &'a Site>,
+    ) -> Self {
         let mut functions: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for (at, FunctionRow { site, .. }) in rows.iter().enumerate() {
             functions.entry((&*site.program, &*site.symbol)).or_default().push((at, site));
         }
-        let mut paths = BTreeSet::new();
-        for unit in programs.iter().flat_map(|program| &program.units) {
-            let mut has_code = vec![false; unit.files.len()];
-            for function in unit.functions.iter().map(|it| &it.function) {
-                let blocks = function.blocks.iter();
-                let positions = blocks.flat_map(|it| [it.position, it.terminator.position]);
-                let positions = positions.chain([function.position]).flatten();
-                positions.for_each(|at| has_code[at.file.0 as usize] = true);
-            }
-            let files = unit.files.iter().zip(has_code);
-            paths.extend(files.filter_map(|(file, has_code)| has_code.then_some(&*file.path)));
-        }
+        let paths: FxHashSet<&str> = sites.filter_map(|site| site.file.as_deref()).collect();
+        let mut paths = Vec::from_iter(paths);
+        paths.sort_unstable();
         Self {
             programs: programs.iter().enumerate().map(|(at, it)| (&*it.name, at)).collect(),
-            paths: paths.into_iter().collect(),
+            paths,
             functions,
         }
     }
@@ -79,6 +74,12 @@ impl<'a> Index<'a> {
                 in_file.next().filter(|_| in_file.next().is_none()).map(|(at, _)| *at)
             }
         }
+    }
+
+    /// What a call at `site` calls. A static is in the file of its caller.
+    pub fn callee(&self, site: &Site, callee: &Named) -> Reference {
+        let listed = self.function(&Site { symbol: callee.symbol.clone(), ..site.clone() });
+        listed.map_or_else(|| Reference::Named(Text::from(&callee.function)), Reference::Listed)
     }
 
     pub fn place(&self, site: &Site) -> Place {

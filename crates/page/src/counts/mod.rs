@@ -6,18 +6,22 @@ mod index;
 mod rows;
 mod sources;
 
-use llheat_hotness::{BlockRow, FunctionRow, LoopRow, Work};
+use std::cmp::{Ordering, Reverse};
+
+use llheat_hotness::calls::{CallRow, Calls, calls};
+use llheat_hotness::thresholds::Policy;
+use llheat_hotness::{BlockRow, FunctionRow, LoopRow, Site, Work};
 use llheat_outline::{Program, Quality};
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use sources::SourceText;
+pub use sources::{ReadSource, SourceText};
 
 use crate::values::{Count, Text};
 use crate::{Notes, Topic};
 use graphs::Graph;
 use index::Index;
-use rows::{Function, Loop};
+use rows::{Call, Function, Loop};
 use sources::{File, Listing};
 
 #[derive(Serialize)]
@@ -26,6 +30,7 @@ pub struct Counts {
     /// This and `loops` come with the largest share of a program first.
     functions: Vec<Function>,
     loops: Vec<Loop>,
+    calls: Vec<Call>,
     files: Vec<File>,
     listings: Vec<Listing>,
     graphs: Vec<Graph>,
@@ -45,6 +50,8 @@ struct Summary {
     functions_run: Option<usize>,
     loops: usize,
     loops_run: Option<usize>,
+    /// The counts from which a call is hot, and up to which it is cold.
+    thresholds: Option<[Count; 2]>,
     /// The worst among the functions that have counts.
     quality: &'static str,
 }
@@ -54,15 +61,12 @@ struct Rows {
     functions: Vec<FunctionRow>,
     loops: Vec<LoopRow>,
     blocks: Vec<BlockRow>,
+    calls: Calls,
 }
 
 impl Counts {
-    /// `read_source` gives the file at a path, or says why it cannot.
-    pub fn new(
-        programs: &[Program],
-        read_source: &dyn Fn(&str) -> Result<SourceText, String>,
-        notes: &mut Notes,
-    ) -> Self {
+    /// Without `read_source`, the page holds no source text.
+    pub fn new(programs: &[Program], read_source: Option<ReadSource>, notes: &mut Notes) -> Self {
         let rows: Vec<Rows> = programs.par_iter().map(Rows::new).collect();
         let mut functions: Vec<&FunctionRow> = rows.iter().flat_map(|it| &it.functions).collect();
         functions.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
@@ -70,15 +74,19 @@ impl Counts {
         let mut loops: Vec<&LoopRow> = rows.iter().flat_map(|it| &it.loops).collect();
         loops.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
         notes.cut(Topic::Loops, "loops", &mut loops);
+        let mut calls: Vec<&CallRow> = rows.iter().flat_map(|it| &it.calls.rows).collect();
+        calls.sort_by_key(|row| Reverse(row.count));
+        notes.cut(Topic::Calls, "calls", &mut calls);
         let blocks: Vec<&[BlockRow]> = rows.iter().map(|it| &it.blocks[..]).collect();
 
-        let index = Index::new(programs, &functions);
+        let index = Index::new(programs, &functions, rows.iter().flat_map(Rows::sites));
         let (files, listings) = sources::collect(&blocks, &loops, &index, read_source, notes);
         Self {
             programs: programs.iter().zip(&rows).map(|(it, rows)| rows.summary(it)).collect(),
             graphs: graphs::draw(&blocks, &loops, &index, notes),
             functions: functions.par_iter().map(|row| Function::new(row, &index)).collect(),
             loops: loops.par_iter().map(|row| Loop::new(row, &index)).collect(),
+            calls: calls.par_iter().map(|row| Call::new(row, &index)).collect(),
             files,
             listings,
         }
@@ -86,7 +94,7 @@ impl Counts {
 }
 
 /// Shares come first, so that a small program of a suite is not lost behind a large one.
-fn hotter(a: (Option<f64>, Work), b: (Option<f64>, Work)) -> std::cmp::Ordering {
+fn hotter(a: (Option<f64>, Work), b: (Option<f64>, Work)) -> Ordering {
     b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)).then(b.1.compare(a.1))
 }
 
@@ -96,7 +104,15 @@ impl Rows {
             functions: llheat_hotness::function_rows(program),
             loops: llheat_hotness::loop_rows(program),
             blocks: llheat_hotness::block_rows(program),
+            calls: calls(program, Policy::default()),
         }
+    }
+
+    fn sites(&self) -> impl Iterator<Item = &Site> {
+        (self.functions.iter().map(|row| &row.site))
+            .chain(self.loops.iter().map(|row| &row.site))
+            .chain(self.blocks.iter().map(|row| &row.site))
+            .chain(self.calls.rows.iter().map(|row| &row.site))
     }
 
     fn summary(&self, program: &Program) -> Summary {
@@ -106,7 +122,7 @@ impl Rows {
         let loop_work = self.loops.iter().filter_map(|row| row.work.counted());
         Summary {
             name: Text::from(&program.name),
-            hides_system: false,
+            hides_system: program.hides_system(),
             work: has_counts.then(|| Count(counted().filter_map(|it| it.work.counted()).sum())),
             loop_work: has_counts.then(|| Count(loop_work.sum())),
             max_count: counted().filter_map(|row| row.max_count).max().map(Count::from),
@@ -114,6 +130,7 @@ impl Rows {
             functions_run: has_counts.then(|| counted().filter(|it| it.entries > Some(0)).count()),
             loops: self.loops.len(),
             loops_run: has_counts.then(|| loop_counts.filter(|it| it.entries > 0).count()),
+            thresholds: self.calls.thresholds.map(|it| [it.hot, it.cold].map(Count::from)),
             quality: counted().map(|row| row.quality).max().unwrap_or(Quality::Estimated).name(),
         }
     }

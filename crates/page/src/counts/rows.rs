@@ -1,10 +1,11 @@
-//! The rows of the tables of functions and loops.
+//! The rows of the tables of functions, loops and calls.
 
+use llheat_hotness::calls::CallRow;
 use llheat_hotness::{FunctionRow, Hotness, LoopRow, Rate};
 use llheat_outline::{Bucket, Statement};
 use serde::Serialize;
 
-use super::index::{Index, Place};
+use super::index::{Index, Place, Reference};
 use crate::values::{Count, Text};
 
 #[derive(Serialize)]
@@ -105,7 +106,39 @@ fn remarks(row: &LoopRow) -> Vec<Text> {
     let remarks = [
         unfinished.map(|count| format!("{} unfinished", llheat_report::text::number(count))),
         row.irreducible.then(|| "irreducible".into()),
+        row.is_merged.then(|| "merged".into()),
+        row.within.as_ref().map(|function| format!("in {function}")),
         row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into()),
     ];
     remarks.into_iter().flatten().map(Text::from).collect()
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Call {
+    #[serde(flatten)]
+    place: Place,
+    /// `None` for an indirect call.
+    callee: Option<Reference>,
+    count: Option<Count>,
+    hotness: Option<&'static str>,
+    advice: &'static str,
+    reason: Text,
+    loop_depth: u32,
+    quality: &'static str,
+}
+
+impl Call {
+    pub fn new(row: &CallRow, index: &Index) -> Self {
+        Self {
+            place: index.place(&row.site),
+            callee: row.callee.as_ref().map(|callee| index.callee(&row.site, callee)),
+            count: row.count.map(Count::from),
+            hotness: row.hotness.map(Hotness::name),
+            advice: row.advice().name(),
+            reason: Text::from(llheat_report::calls::reason(row)),
+            loop_depth: row.enclosing.as_ref().map_or(0, |it| it.depth),
+            quality: row.quality.name(),
+        }
+    }
 }

@@ -14,6 +14,9 @@ use crate::limits::{SOURCE_BYTES, WHOLE_FILE_LINES};
 use crate::values::{Count, Text};
 use crate::{Notes, Topic};
 
+/// Gives the file at a path, or a few words on why it cannot.
+pub type ReadSource<'a> = &'a dyn Fn(&str) -> Result<SourceText, String>;
+
 pub struct SourceText {
     pub text: String,
     /// Whether the file was written after the counts were.
@@ -59,13 +62,19 @@ pub fn collect(
     blocks: &[&[BlockRow]],
     loops: &[&LoopRow],
     index: &Index,
-    read: &dyn Fn(&str) -> Result<SourceText, String>,
+    read: Option<ReadSource>,
     notes: &mut Notes,
 ) -> (Vec<File>, Vec<Listing>) {
     let listings = listings(blocks, index);
     let uses = uses(&listings, loops, index);
     let names = short_names(&index.paths);
     let mut files: Vec<File> = index.paths.iter().zip(names).map(File::unread).collect();
+    let Some(read) = read else {
+        let note = "Source text is left out, as --no-source asked.";
+        notes.add(Topic::Source, note);
+        files.iter_mut().for_each(|file| file.caveat = Some(Text::from(note)));
+        return (files, listings);
+    };
     let mut is_read = vec![false; files.len()];
     let mut room = SOURCE_BYTES;
     for &Listing { file: at, .. } in &listings {
@@ -90,7 +99,7 @@ pub fn collect(
 
 fn listings(blocks: &[&[BlockRow]], index: &Index) -> Vec<Listing> {
     let mut by_file: BTreeMap<_, Vec<&BlockRow>> = BTreeMap::new();
-    for row in blocks.iter().copied().flatten().filter(|row| row.site.line.is_some()) {
+    for row in blocks.iter().copied().flatten() {
         if let Some(file) = index.file(&row.site) {
             by_file.entry((index.program(&row.site), file)).or_default().push(row);
         }
@@ -107,6 +116,7 @@ fn listings(blocks: &[&[BlockRow]], index: &Index) -> Vec<Listing> {
         lines: heat_by_line(&rows).into_iter().filter(|(line, _)| *line > 0).map(line).collect(),
     };
     let mut listings: Vec<Listing> = by_file.into_iter().map(listing).collect();
+    listings.retain(|listing| !listing.lines.is_empty());
     listings.sort_by(|a, b| b.share.unwrap_or(0.0).total_cmp(&a.share.unwrap_or(0.0)));
     listings
 }

@@ -1,0 +1,83 @@
+// The report's data, and look-ups in it.
+
+import { once } from "./dom.js";
+
+/** @returns {Promise<PageData>} */
+function unpack() {
+  const packed = atob(document.getElementById("data")?.textContent ?? "");
+  const bytes = new Uint8Array(packed.length);
+  for (let at = 0; at < packed.length; at++) bytes[at] = packed.charCodeAt(at);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).json();
+}
+
+export const data = await unpack();
+
+/** @type {Counts} */
+export const counts = data.counts ?? {
+  programs: [],
+  functions: [],
+  loops: [],
+  calls: [],
+  files: [],
+  listings: [],
+  graphs: [],
+};
+
+export const isSuite = counts.programs.length > 1;
+
+/** @param {Reference} reference */
+export function functionName(reference) {
+  return typeof reference === "string" ? reference : counts.functions[reference].name;
+}
+
+/**
+ * Such as "main.c:12".
+ * @param {Place} place
+ */
+export function position({ file, line }) {
+  return [file === null ? null : counts.files[file].name, line].filter(Boolean).join(":");
+}
+
+/**
+ * Whether it is library code that its program hides unless asked.
+ * @param {{program: number, system: boolean}} place
+ */
+export function isHidden({ program, system }) {
+  return system && counts.programs[program].hidesSystem;
+}
+
+/**
+ * The places in `rows` of those with each key.
+ * @template R, K
+ * @param {R[]} rows
+ * @param {(row: R) => K} key
+ * @returns {(wanted: K) => number[]}
+ */
+export function indexBy(rows, key) {
+  const groups = once(() => {
+    /** @type {Map<K, number[]>} */
+    const made = new Map();
+    rows.forEach((row, at) => {
+      const group = made.get(key(row));
+      if (group) group.push(at);
+      else made.set(key(row), [at]);
+    });
+    return made;
+  });
+  return (wanted) => groups().get(wanted) ?? [];
+}
+
+/** @param {{program: number, file: number | null}} place */
+export function fileKey({ program, file }) {
+  return file === null ? null : program * counts.files.length + file;
+}
+
+export const listingsOfFile = indexBy(counts.listings, fileKey);
+export const loopsOfFunction = indexBy(counts.loops, (row) => row.fn);
+export const callsOfFunction = indexBy(counts.calls, (row) => row.fn);
+export const callsToFunction = indexBy(counts.calls, (row) => row.callee);
+export const graphsOfFunction = indexBy(counts.graphs, (row) => /** @type {Reference} */ (row.fn));
+export const functionsOfSymbol = indexBy(counts.functions, (row) => row.symbol ?? row.name);
+export const assemblyOfSymbol = indexBy(data.assembly, (row) => row.symbol);
+export const assemblyOfName = indexBy(data.assembly, (row) => row.name);

@@ -1,0 +1,300 @@
+// The page's data, as ../src writes it. What is not known is null.
+
+/** A string of digits where a number would round it. */
+type Count = number | string;
+type Quality = "exact" | "lower-bound" | "inferred" | "estimated";
+/** A place in `Counts.functions`, or the name of a function that is not there. */
+type Reference = number | string;
+
+interface PageData {
+  title: string;
+  inputs: string[];
+  baseline: string[];
+  counts: Counts | null;
+  passes: Passes | null;
+  samples: Samples | null;
+  assembly: Assembly[];
+  changes: Comparison[];
+  notes: { topic: string; text: string }[];
+}
+
+interface Counts {
+  programs: Program[];
+  functions: FunctionRow[];
+  loops: LoopRow[];
+  calls: CallRow[];
+  files: SourceFile[];
+  listings: Listing[];
+  graphs: Graph[];
+}
+
+interface Program {
+  name: string;
+  hidesSystem: boolean;
+  work: Count | null;
+  loopWork: Count | null;
+  maxCount: Count | null;
+  functions: number;
+  functionsRun: number | null;
+  loops: number;
+  loopsRun: number | null;
+  /** The counts from which a call is hot, and up to which it is cold. */
+  thresholds: [Count, Count] | null;
+  quality: Quality;
+}
+
+interface Place {
+  program: number;
+  fn: Reference;
+  file: number | null;
+  line: number | null;
+  column: number | null;
+  system: boolean;
+  quality: Quality;
+}
+
+interface FunctionRow extends Place {
+  name: string;
+  symbol: string | null;
+  entries: Count | null;
+  maxCount: Count | null;
+  hotness: string | null;
+  loops: number;
+  work: Count | null;
+  share: number | null;
+}
+
+type Bucket = [from: Count, to: Count, entries: Count];
+
+interface LoopRow extends Place {
+  header: string;
+  statement: string | null;
+  depth: number;
+  entries: Count | null;
+  iterations: Count | null;
+  headerCount: Count | null;
+  min: Count | null;
+  mean: number | null;
+  max: Count | null;
+  histogram: Bucket[] | null;
+  work: Count | null;
+  totalWork: Count | null;
+  share: number | null;
+  remarks: string[];
+}
+
+interface CallRow extends Place {
+  /** Null for an indirect call. */
+  callee: Reference | null;
+  count: Count | null;
+  hotness: string | null;
+  advice: string;
+  reason: string;
+  loopDepth: number;
+}
+
+interface SourceFile {
+  path: string;
+  name: string;
+  length: number | null;
+  stretches: { first: number; lines: string[] }[];
+  caveat: string | null;
+}
+
+type LineHeat = [line: number, count: Count | null, frequency: number | null, quality: Quality];
+
+interface Listing {
+  program: number;
+  file: number;
+  system: boolean;
+  share: number | null;
+  lines: LineHeat[];
+}
+
+interface Graph {
+  fn: number;
+  blocks: number;
+  forms: number;
+  levels: GraphLevel[];
+}
+
+interface GraphLevel {
+  plan: { width: number; height: number; boxes: Plate[]; labels: Plate[]; wires: Wire[] };
+  places: ([file: number, line: number] | null)[];
+  share: number | null;
+  loops: Cycle[];
+}
+
+interface Plate {
+  rect: [x: number, y: number, width: number, height: number];
+  lines: string[];
+  heat: number | null;
+}
+
+interface Wire {
+  line: string;
+  arrow: string | null;
+  width: number;
+  heat: number | null;
+  back: boolean;
+}
+
+interface Cycle {
+  header: number;
+  members: number[];
+  row: number | null;
+}
+
+interface TimePart {
+  name: string;
+  seconds: number | null;
+  share: number;
+}
+
+interface Passes {
+  seconds: number | null;
+  compilations: number | null;
+  caption: string;
+  phases: TimePart[];
+  unexplained: TimePart;
+  rows: PassRow[];
+}
+
+interface PassRow {
+  name: string;
+  phase: string | null;
+  wall: number | null;
+  user: number | null;
+  system: number | null;
+  share: number;
+  instances: Count | null;
+  parts: TimePart[];
+}
+
+interface Samples {
+  /** What costs are in: "seconds", the name of an event, or null if only shares mean anything. */
+  unit: string | null;
+  count: Count | null;
+  hasBaseline: boolean;
+  hasSelf: boolean;
+  names: string[];
+  /** The first is the whole profile. Each comes after its parent, and after heavier siblings. */
+  frames: Frame[];
+  functions: SampledFunction[];
+}
+
+type Frame = [parent: number, name: number, total: number, own: number, old: number];
+
+interface SampledFunction {
+  name: string;
+  binary: string | null;
+  own: number | null;
+  total: number | null;
+  samples: Count | null;
+  isLowerBound: boolean;
+}
+
+interface Assembly {
+  name: string;
+  fullName: string;
+  symbol: string | null;
+  binary: string;
+  share: number;
+  samples: Count;
+  length: number;
+  mayLackLoops: boolean;
+  instructions: Instruction[];
+  chains: InlineFrame[][];
+}
+
+interface Instruction {
+  /** Its place among all of the function's, some of which may be left out. */
+  at: number;
+  address: string;
+  text: string;
+  target: string | null;
+  jump: number | null;
+  depth: number;
+  /** Of the loop that it heads, with the loops in that. */
+  loopShare: number | null;
+  samples: Count;
+  share: number;
+  chain: number;
+}
+
+interface InlineFrame {
+  name: string | null;
+  file: string | null;
+  line: number | null;
+  source: string | null;
+}
+
+interface Comparison {
+  view: "loops" | "functions" | "calls" | "passes" | "samples";
+  measure: string;
+  unit: string;
+  test: "exact" | "welch" | "poisson" | "none";
+  total: Figures;
+  /** The functions that each hold most of the change with their callees, outermost first. */
+  path: Change[];
+  rows: Change[];
+}
+
+interface Figures {
+  old: Count | null;
+  new: Count | null;
+  change: Count | null;
+  verdict: string | null;
+}
+
+interface Change extends Figures {
+  name: string;
+  program: string | null;
+  position: string | null;
+  status: string | null;
+  quality: Quality;
+}
+
+// The script's own.
+
+type Child = Node | string | null | undefined | false;
+type Attributes = Record<string, string | number | boolean | null | undefined>;
+
+interface View {
+  id: string;
+  title: string;
+  group: string;
+  /** Path data, on a grid of 16. */
+  icon: string;
+  /** How many things it shows, or null for no number. Undefined if the inputs have nothing for it. */
+  size(): number | null | undefined;
+  /** What input would fill it. */
+  needs?: string;
+  render(route: Route): Child[];
+}
+
+interface Route {
+  view: string;
+  get(name: string): string | null;
+  /** A place in a list of `length`, or null if the address has none. */
+  index(name: string, length: number): number | null;
+  /** Changes the address, but neither the history nor what is shown. */
+  set(values: Attributes): void;
+}
+
+interface Column<R> {
+  id: string;
+  title: string;
+  hint?: string;
+  /** A grid track. A column of numbers without one is as wide as its largest. */
+  width?: string;
+  /** What it sorts by: numbers fall and texts rise. */
+  number?: (row: R) => Count | null;
+  text?: (row: R) => string;
+  cell(row: R): Child | Child[];
+}
+
+interface Filter<R> {
+  element: HTMLElement;
+  keeps(row: R): boolean;
+}

@@ -1,0 +1,122 @@
+import { counts, functionName } from "../data.js";
+import { h } from "../dom.js";
+import { placeFilters } from "../filters.js";
+import { decimal, percent, whole } from "../format.js";
+import { histogram, sparkline } from "../histogram.js";
+import { snippet } from "../lines.js";
+import { actions, toAssembly, toFunction, toGraph, toSource } from "../links.js";
+import { numberColumn, shareColumn, table } from "../table.js";
+import {
+  detailHead,
+  emptyState,
+  facts,
+  placeCell,
+  placeWords,
+  qualityNotice,
+  section,
+  tag,
+  viewHead,
+  whereabouts,
+} from "../widgets.js";
+
+export const NEEDS_COUNTS = "a recording from `llheat run`, or LLVM IR";
+
+/** @returns {Column<LoopRow>[]} */
+function loopColumns() {
+  return [
+    shareColumn(
+      "Share",
+      counts.loops,
+      (row) => row.share,
+      "Of its program's IR instructions, those run in the loop's own blocks",
+    ),
+    {
+      id: "loop",
+      title: "Loop",
+      width: "minmax(170px, 1fr)",
+      text: (row) => functionName(row.fn),
+      cell: (row) => placeCell(row, ...row.remarks.map((remark) => tag(remark, "plain"))),
+    },
+    numberColumn("Entries", (row) => row.entries, "Times that control came in from outside"),
+    numberColumn("Iterations", (row) => row.iterations, "Times that the body began"),
+    numberColumn("Mean", (row) => row.mean, "Iterations for each entry", decimal),
+    numberColumn("Max", (row) => row.max, "The longest trip"),
+    {
+      id: "trips",
+      title: "Trips",
+      hint: "Entries by trip count, from the shortest to the longest",
+      width: "96px",
+      cell: (row) => sparkline(row.histogram),
+    },
+  ];
+}
+
+/** @param {LoopRow} row */
+function tripChart(row) {
+  if (row.histogram?.length) return histogram(row.histogram);
+  if (row.entries === 0) return h("p", "caption", "The loop was never entered.");
+  const why = row.histogram
+    ? "No entry was seen to end."
+    : "Only a counted run has each trip's length.";
+  return h("p", "caption", why);
+}
+
+/**
+ * @param {LoopRow} row
+ * @param {number} at
+ */
+function loopDetail(row, at) {
+  const kind = `${row.statement ?? ""} loop at depth ${row.depth}`;
+  const remarks = row.remarks.map((remark) => tag(remark, "plain"));
+  return [
+    detailHead(kind, functionName(row.fn), whereabouts(row) || row.header, ...remarks),
+    actions({
+      Source: toSource(row),
+      Graph: toGraph(row.fn, at),
+      Function: toFunction(row.fn),
+      Assembly: toAssembly(row.fn),
+    }),
+    qualityNotice(row.quality),
+    facts({
+      Entries: whole(row.entries),
+      Iterations: whole(row.iterations),
+      "Header runs": whole(row.headerCount),
+      "Shortest trip": whole(row.min),
+      "Mean trip": decimal(row.mean),
+      "Longest trip": whole(row.max),
+      Share: percent(row.share),
+      "Own work": whole(row.work),
+      "With inner loops": whole(row.totalWork),
+    }),
+    section("Trip counts", tripChart(row)),
+    snippet(row),
+  ];
+}
+
+/** @type {View} */
+export const loopsView = {
+  id: "loops",
+  title: "Loops",
+  group: "Program",
+  icon: "M13.5 8a5.5 5.5 0 1 1-1.8-4.1M12.5 1.5v3h-3",
+  needs: NEEDS_COUNTS,
+  size: () => (counts.programs.length ? counts.loops.length : undefined),
+  render: (route) => [
+    viewHead(
+      "Loops",
+      "Counts are of loops as written, before inlining, unrolling and vectorising.",
+      "loops",
+    ),
+    counts.loops.length === 0
+      ? emptyState("No loops", "No function of this code has a statement that can repeat.")
+      : table(route, {
+          noun: "loop",
+          rows: counts.loops,
+          columns: loopColumns(),
+          words: (row) => `${placeWords(row)} ${row.remarks.join(" ")}`,
+          filters: placeFilters(route, counts.loops),
+          detail: loopDetail,
+          open: toSource,
+        }),
+  ],
+};
