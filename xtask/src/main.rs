@@ -3,6 +3,7 @@
 mod bench;
 mod oracle;
 mod packages;
+mod page;
 mod programs;
 mod real;
 mod shell;
@@ -13,10 +14,11 @@ use anyhow::{Result, bail};
 
 use shell::{CommandExt, cargo, root};
 
-const USAGE: &str = "usage: cargo xtask demo | test | real | bench [NAME...]
+const USAGE: &str = "usage: cargo xtask demo | test | real | page | bench [NAME...]
   demo   count the loops of the suite in examples/
-  test   check formatting and lints, and run all tests, `real` included
+  test   check formatting and lints, and run all tests, `real` and `page` included
   real   count SQLite, Lua and bzip2, and hold SQLite against an independent count
+  page   lint and type-check the report's script, and drive the page in Chromium
   bench  measure llheat against LLVM's own tools";
 
 fn main() -> Result<()> {
@@ -25,6 +27,7 @@ fn main() -> Result<()> {
         ["demo"] => demo(),
         ["test"] => test(),
         ["real"] => real::check(),
+        ["page"] => page::check(),
         ["bench", only @ ..] => bench::run(only),
         _ => bail!(USAGE),
     }
@@ -50,7 +53,8 @@ fn test() -> Result<()> {
         .run()?;
     lint_c()?;
     real::check()?;
-    cargo().args(["test", "--locked", "--workspace"]).run()
+    cargo().args(["test", "--locked", "--workspace"]).run()?;
+    page::check()
 }
 
 /// Clang's warnings are the linter of the runtime, and of the examples that use no library.

@@ -62,8 +62,21 @@ pub fn for_benchmarks() -> Vec<Need> {
     needs
 }
 
-pub fn for_tests() -> Vec<Need> {
+pub fn for_page() -> Vec<Need> {
     let mut needs = for_real_programs();
+    let recent_node = "node -e 'process.exit(parseInt(process.versions.node) < 18 ? 1 : 0)'";
+    let browser = "test -n \"$CHROMIUM\" || command -v chromium";
+    needs.extend([
+        Need { package: "nodejs".into(), probe: recent_node.into() },
+        program("npm", "npm"),
+        Need { package: "chromium".into(), probe: browser.into() },
+        program("linux-perf", "perf"),
+    ]);
+    needs
+}
+
+pub fn for_tests() -> Vec<Need> {
+    let mut needs = for_page();
     for version in [13, 14, 15, 16, 19] {
         needs.push(program(&format!("clang-{version}"), &format!("clang-{version}")));
         needs.push(program(&format!("llvm-{version}"), &format!("llvm-dis-{version}")));
