@@ -95,7 +95,7 @@ pub fn fraction(text: &str) -> Result<f64, &'static str> {
 
 #[derive(Args, Default)]
 pub struct Inputs {
-    /// Recordings, IR or bitcode, folders to search for them, or - [default: $LLHEAT_OUT, else llheat-out]
+    /// Recordings, IR or bitcode (for `functions` also LLVM profiles), folders to search for them, or - [default: $LLHEAT_OUT, else llheat-out]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// Also show the counts from before a program was rebuilt, as programs of their own

@@ -5,6 +5,9 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
+use anstream::adapter::StripBytes;
+use anstream::{AutoStream, ColorChoice};
+
 use crate::failure::Failure;
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -18,17 +21,39 @@ pub fn to_stdout(
     has_colours: bool,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Failure> {
-    let stream: Box<dyn Write> = if has_colours {
-        Box::new(anstream::stdout().lock())
-    } else {
-        Box::new(io::stdout().lock())
-    };
+    let stdout = io::stdout().lock();
+    let strips = has_colours && AutoStream::choice(&stdout) == ColorChoice::Never;
+    let stream: Box<dyn Write> =
+        if strips { Box::new(Plain::new(stdout)) } else { Box::new(stdout) };
     match buffered(stream, write) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
             format!("cannot write the table: {error}"),
             "check where the output goes",
         )),
         _ => Ok(()),
+    }
+}
+
+/// Drops colours. Anstream's own stream would write each piece between two of them by itself.
+struct Plain<W> {
+    out: W,
+    state: StripBytes,
+}
+
+impl<W> Plain<W> {
+    fn new(out: W) -> Self {
+        Self { out, state: StripBytes::new() }
+    }
+}
+
+impl<W: Write> Write for Plain<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write_all(&self.state.strip_next(bytes).collect::<Vec<_>>().concat())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 

@@ -61,12 +61,19 @@ pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -
     }
 }
 
+pub fn heat(share: f64) -> Style {
+    match share {
+        0.1.. => AnsiColor::Red.on_default().bold(),
+        0.01.. => AnsiColor::Yellow.on_default(),
+        _ => Style::new(),
+    }
+}
+
 fn style(kind: Kind, share: f64) -> Style {
     match kind {
-        Kind::Share if share >= 0.1 => AnsiColor::Red.on_default().bold(),
-        Kind::Share if share >= 0.01 => AnsiColor::Yellow.on_default(),
+        Kind::Share => heat(share),
         Kind::Caveat => AnsiColor::Magenta.on_default(),
         Kind::Chart => CHART,
-        Kind::Share | Kind::Number | Kind::Text => Style::new(),
+        Kind::Number | Kind::Text => Style::new(),
     }
 }

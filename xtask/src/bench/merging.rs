@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::{in_turns, verdict};
+use super::{in_turns, peak_megabytes, verdict};
 use crate::packages::NEWEST_CLANG;
 use crate::programs::{Program, Programs};
 use crate::shell::{self, CommandExt};
@@ -80,12 +80,4 @@ fn ten_times(raw: &Path, copies: &Path) -> Result<PathBuf> {
         (0..10).try_for_each(|copy| fs::hard_link(&file, copies.join(format!("{at}-{copy}"))))?;
     }
     Ok(copies.into())
-}
-
-fn peak_megabytes(command: &Command, folder: &Path) -> Result<f64> {
-    let report = folder.join("memory");
-    let mut timed = Command::new("time");
-    timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program());
-    timed.args(command.get_args()).read()?;
-    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

@@ -10,12 +10,15 @@ mod report;
 mod shapes;
 mod tree;
 
+use std::fs;
 use std::path::Path;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
 use crate::programs::{self, Programs};
+use crate::shell::CommandExt;
 use crate::{packages, shell};
 
 type Benchmark = fn(&Path, &Programs) -> Result<()>;
@@ -65,6 +68,14 @@ fn in_turns(
         }
     }
     Ok(least)
+}
+
+fn peak_megabytes(command: &Command, scratch: &Path) -> Result<f64> {
+    let report = scratch.join("memory");
+    let mut timed = Command::new("time");
+    timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program());
+    timed.args(command.get_args()).stdout(Stdio::null()).read()?;
+    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }
 
 fn verdict(is_met: bool) -> &'static str {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{in_turns, verdict};
+use super::{in_turns, peak_megabytes, verdict};
 use crate::packages::NEWEST_CLANG;
 use crate::programs::{Program, Programs};
 use crate::shell::{self, CommandExt};
@@ -117,12 +117,4 @@ fn size(path: &Path) -> Result<(Vec<PathBuf>, u64)> {
         let below = size(&entry?.path())?;
         Ok(([files, below.0].concat(), bytes + below.1))
     })
-}
-
-fn peak_megabytes(command: &Command, folder: &Path) -> Result<f64> {
-    let report = folder.join("memory");
-    let mut timed = Command::new("time");
-    timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program());
-    timed.args(command.get_args()).read()?;
-    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

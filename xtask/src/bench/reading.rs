@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::shapes::{self, Shape};
-use super::{in_turns, verdict};
+use super::{in_turns, peak_megabytes, verdict};
 use crate::packages::NEWEST_OPT;
 use crate::programs::{self, Pgo, Program};
 use crate::shell::{self, CommandExt};
@@ -70,16 +70,4 @@ pub fn run(llheat: &Path, sqlite: &Program) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn peak_megabytes(command: &Command, folder: &Path) -> Result<f64> {
-    let report = folder.join("memory");
-    let mut timed = Command::new("time");
-    timed
-        .args(["-f", "%M", "-o"])
-        .arg(&report)
-        .arg(command.get_program())
-        .args(command.get_args())
-        .read()?;
-    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

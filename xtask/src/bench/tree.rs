@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
-use super::{in_turns, verdict};
+use super::{in_turns, peak_megabytes, verdict};
 use crate::packages::NEWEST_CLANG;
 use crate::programs::{Program, Programs, workload_file};
 use crate::shell::{self, CommandExt, cargo};
@@ -119,12 +119,4 @@ fn of_program(program: &Program, scratch: &Path) -> Result<PathBuf> {
         fs::rename(folder.join("perf.data"), &profile)?;
     }
     Ok(profile)
-}
-
-fn peak_megabytes(command: &Command, scratch: &Path) -> Result<f64> {
-    let report = scratch.join("memory");
-    let mut timed = Command::new("time");
-    timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program());
-    timed.args(command.get_args()).stdout(Stdio::null()).read()?;
-    Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

@@ -161,7 +161,10 @@ impl Reader {
                 Ok(())
             };
             if let Err(error) = visit() {
-                let help = "check the path; `llheat run` writes its recording to llheat-out";
+                let help = match next == default_recording() {
+                    true => "name an input, or make this recording with `llheat run`",
+                    false => "check the path and its permissions",
+                };
                 self.fail(Failure::new(format!("{}: {error}", next.display()), help));
             }
         }

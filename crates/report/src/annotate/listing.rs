@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 use llheat_binary::annotation::{Annotation, Heat, Place, Row};
 use unicode_width::UnicodeWidthStr;
 
 use super::arrows::Arrows;
 use super::{Report, View, inline_chain, instruction, loop_name, position};
-use crate::terminal::{BOLD, CHART, DIM};
+use crate::terminal::{self, BOLD, CHART, DIM};
 use crate::{markdown, text};
 
 const CAPTION: &str =
@@ -94,7 +94,7 @@ impl Listing<'_> {
             self.source(&margin, &row.frames, at.checked_sub(1).map(|at| &*rows[at].frames))?;
 
             let share = if row.heat.samples > 0 { self.percent(row.heat) } else { String::new() };
-            let heat = self.style(heat_style(annotation.share(row.heat)));
+            let heat = self.style(terminal::heat(annotation.share(row.heat)));
             let (chart, in_loop) =
                 (self.style(CHART), row.in_loop.map(loop_name).unwrap_or_default());
             let code = self.fit(indent.len() + arrows.width() + 1, &instruction(row));
@@ -173,13 +173,5 @@ impl Listing<'_> {
 
     fn percent(&self, heat: Heat) -> String {
         text::percent(self.annotation.share(heat))
-    }
-}
-
-fn heat_style(share: f64) -> Style {
-    match share {
-        0.1.. => AnsiColor::Red.on_default().bold(),
-        0.01.. => AnsiColor::Yellow.on_default(),
-        _ => Style::new(),
     }
 }
