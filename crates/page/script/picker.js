@@ -12,7 +12,6 @@ import { percent } from "./format.js";
  * @property {string} plural
  * @property {R[]} rows
  * @property {(row: R) => {name: string, below: string, share: number | null}} label
- * @property {(row: R) => boolean} [isPassedOver] Such a row is not the first choice.
  * @property {string[]} state What the pane keeps in the address, which holds for one choice only.
  * @property {(row: R) => Child[]} show
  */
@@ -22,12 +21,11 @@ import { percent } from "./format.js";
  * @param {Route} route
  * @param {PickerOptions<R>} options
  */
-export function picker(route, { name, plural, rows, label, isPassedOver, state, show }) {
+export function picker(route, { name, plural, rows, label, state, show }) {
   const labels = rows.map(label);
   const pane = h("div", "sheet card pane");
   const nothing = emptyState("Nothing matches", "");
-  const first = rows.findIndex((row) => !isPassedOver?.(row));
-  let chosen = route.index(name, rows.length) ?? Math.max(0, first);
+  let chosen = route.index(name, rows.length) ?? 0;
   let kept = /** @type {number[]} */ ([]);
 
   const list = new VirtualList({

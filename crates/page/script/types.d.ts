@@ -106,7 +106,6 @@ type LineHeat = [line: number, count: Count | null, frequency: number | null, qu
 interface Listing {
   program: number;
   file: number;
-  system: boolean;
   share: number | null;
   lines: LineHeat[];
 }

@@ -20,6 +20,10 @@ pub struct Heat {
 }
 
 impl Heat {
+    fn of(row: &BlockRow) -> Self {
+        Self { count: row.count, frequency: row.frequency, quality: row.quality }
+    }
+
     fn join(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
         let frequencies = self.frequency.into_iter().chain(other.frequency);
         Self {
@@ -35,10 +39,17 @@ impl Heat {
 pub fn heat_by_line(rows: &[&BlockRow]) -> BTreeMap<u32, Heat> {
     let mut by_function: BTreeMap<_, Heat> = BTreeMap::new();
     for row in rows {
-        let heat = Heat { count: row.count, frequency: row.frequency, quality: row.quality };
+        let heat = Heat::of(row);
         for &line in &row.lines {
             let known = by_function.entry((line, row.function_line, row.place.0)).or_default();
             *known = known.join(heat, u64::max);
+        }
+    }
+    // A definition's line may have no code but a clean-up that never ran.
+    for row in rows.iter().filter(|row| row.place.1 == 0) {
+        let key = row.function_line.map(|line| (line, row.function_line, row.place.0));
+        if let Some(known) = key.and_then(|key| by_function.get_mut(&key)) {
+            *known = known.join(Heat::of(row), u64::max);
         }
     }
     let mut by_definition: BTreeMap<_, Heat> = BTreeMap::new();

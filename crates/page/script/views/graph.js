@@ -1,5 +1,5 @@
 import { Canvas } from "../canvas.js";
-import { counts, isHidden } from "../data.js";
+import { counts } from "../data.js";
 import { button, fill, h } from "../dom.js";
 import { drawGraph, middleOf } from "../drawing.js";
 import { counted, percent, whole } from "../format.js";
@@ -153,7 +153,6 @@ export const graphView = {
           plural: "functions",
           rows: counts.graphs,
           label: graphLabel,
-          isPassedOver: (graph) => isHidden(counts.functions[graph.fn]),
           state: ["loop", "level"],
           show: (graph) => graphPane(route, graph),
         }),

@@ -57,7 +57,7 @@ function tripChart(row) {
   if (row.entries === 0) return h("p", "caption", "The loop was never entered.");
   const why = row.histogram
     ? "No entry was seen to end."
-    : "Only a counted run has each trip's length.";
+    : "A PGO profile or an estimate does not tell each trip's length.";
   return h("p", "caption", why);
 }
 

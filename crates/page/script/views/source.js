@@ -1,4 +1,4 @@
-import { counts, fileKey, indexBy, isHidden, isSuite } from "../data.js";
+import { counts, fileKey, indexBy, isSuite } from "../data.js";
 import { h, onKeys, styled } from "../dom.js";
 import { counted, decimal, mark, whole } from "../format.js";
 import { heatLegend, largest } from "../heat.js";
@@ -200,7 +200,6 @@ export const sourceView = {
           plural: "files",
           rows: counts.listings,
           label: listingLabel,
-          isPassedOver: isHidden,
           state: ["line", "find"],
           show: (listing) => listingPane(route, listing),
         }),

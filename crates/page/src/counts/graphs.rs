@@ -59,9 +59,14 @@ pub fn draw(
     // Functions are numbered from the hottest.
     forms.sort_by(|a, b| a.0.cmp(&b.0).then_with(|| work(b.1.iter()).compare(work(a.1.iter()))));
     let mut functions: Vec<_> = forms.chunk_by(|a, b| a.0 == b.0).collect();
+    functions.sort_by_key(|forms| index.is_hidden(&forms[0].1[0].site));
     if functions.len() > GRAPHS {
-        let rest = text::counted(functions.len() - GRAPHS, "colder functions");
-        notes.add(Topic::Graph, format!("The {GRAPHS} hottest functions are drawn, and not {rest}. `llheat blocks --function NAME --format svg` draws any."));
+        let rest = text::counted(functions.len() - GRAPHS, "others");
+        let note = format!(
+            "The {GRAPHS} hottest functions are drawn, and not {rest}. \
+             `llheat blocks --function NAME --format svg` draws any."
+        );
+        notes.add(Topic::Graph, note);
         functions.truncate(GRAPHS);
     }
     let [.., most] = GRAPH_BLOCKS;

@@ -10,6 +10,8 @@ use crate::values::Text;
 
 pub struct Index<'a> {
     programs: FxHashMap<&'a str, usize>,
+    /// For each program.
+    hides_system: Vec<bool>,
     /// Sorted.
     pub paths: Vec<&'a str>,
     /// By program and symbol. Statics of several files may share one.
@@ -52,6 +54,7 @@ impl<'a> Index<'a> {
         paths.sort_unstable();
         Self {
             programs: programs.iter().enumerate().map(|(at, it)| (&*it.name, at)).collect(),
+            hides_system: programs.iter().map(Program::hides_system).collect(),
             paths,
             functions,
         }
@@ -59,6 +62,11 @@ impl<'a> Index<'a> {
 
     pub fn program(&self, site: &Site) -> usize {
         self.programs[&*site.program]
+    }
+
+    /// Whether it is library code that its program hides unless asked.
+    pub fn is_hidden(&self, site: &Site) -> bool {
+        site.is_system && self.hides_system[self.program(site)]
     }
 
     pub fn file(&self, site: &Site) -> Option<usize> {

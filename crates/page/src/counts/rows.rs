@@ -107,7 +107,7 @@ fn remarks(row: &LoopRow) -> Vec<Text> {
         unfinished.map(|count| format!("{} unfinished", llheat_report::text::number(count))),
         row.irreducible.then(|| "irreducible".into()),
         row.is_merged.then(|| "merged".into()),
-        row.within.as_ref().map(|function| format!("in {function}")),
+        row.within.as_ref().map(|name| format!("in {}", name.rsplit("::").next().unwrap_or(name))),
         row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into()),
     ];
     remarks.into_iter().flatten().map(Text::from).collect()

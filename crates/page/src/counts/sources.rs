@@ -40,7 +40,10 @@ pub struct File {
 pub struct Listing {
     program: usize,
     file: usize,
-    system: bool,
+    #[serde(skip)]
+    is_system: bool,
+    #[serde(skip)]
+    is_hidden: bool,
     share: Option<f64>,
     /// The number, count, frequency and quality of each line that has code. The frequency is given
     /// only where the count is not known.
@@ -57,7 +60,8 @@ struct Use<'a> {
     is_system: bool,
 }
 
-/// Gives a file for each path of `index`. Listings come with the largest share first.
+/// Gives a file for each path of `index`. Listings come with the largest share first, and hidden
+/// library code last.
 pub fn collect(
     blocks: &[&[BlockRow]],
     loops: &[&LoopRow],
@@ -76,7 +80,7 @@ pub fn collect(
         return (files, listings);
     };
     let mut is_read = vec![false; files.len()];
-    let mut room = SOURCE_BYTES;
+    let (mut room, mut libraries_lacking) = (SOURCE_BYTES, 0);
     for &Listing { file: at, .. } in &listings {
         if std::mem::replace(&mut is_read[at], true) {
             continue;
@@ -90,8 +94,16 @@ pub fn collect(
             )),
             Ok(Doubt::None) => None,
         };
-        caveat.iter().for_each(|caveat| notes.add(Topic::Source, caveat));
+        match &caveat {
+            Some(_) if uses[at].is_system => libraries_lacking += 1,
+            Some(caveat) => notes.add(Topic::Source, caveat),
+            None => {}
+        }
         file.caveat = caveat.map(Text::from);
+    }
+    if libraries_lacking > 0 {
+        let count = text::counted(libraries_lacking, "library files");
+        notes.add(Topic::Source, format!("The text of {count} is left out. Each says why."));
     }
     note_excerpts(&files, notes);
     (files, listings)
@@ -111,13 +123,15 @@ fn listings(blocks: &[&[BlockRow]], index: &Index) -> Vec<Listing> {
     let listing = |((program, file), rows): (_, Vec<&BlockRow>)| Listing {
         program,
         file,
-        system: rows[0].site.is_system,
+        is_system: rows[0].site.is_system,
+        is_hidden: index.is_hidden(&rows[0].site),
         share: rows.iter().filter_map(|row| row.share).reduce(|sum, share| sum + share),
         lines: heat_by_line(&rows).into_iter().filter(|(line, _)| *line > 0).map(line).collect(),
     };
     let mut listings: Vec<Listing> = by_file.into_iter().map(listing).collect();
     listings.retain(|listing| !listing.lines.is_empty());
     listings.sort_by(|a, b| b.share.unwrap_or(0.0).total_cmp(&a.share.unwrap_or(0.0)));
+    listings.sort_by_key(|listing| listing.is_hidden);
     listings
 }
 
@@ -125,7 +139,7 @@ fn uses<'a>(listings: &[Listing], loops: &[&'a LoopRow], index: &Index) -> Vec<U
     let mut uses: Vec<Use> = index.paths.iter().map(|_| Use::default()).collect();
     for listing in listings {
         let used = &mut uses[listing.file];
-        used.is_system = listing.system;
+        used.is_system = listing.is_system;
         used.last_line = used.last_line.max(listing.lines.last().map_or(0, |line| line.0));
         let ran = listing.lines.iter().filter(|(_, count, ..)| *count != Some(Count(0)));
         used.wanted.extend(ran.map(|line| line.0));
