@@ -23,8 +23,10 @@ fn program(package: &str, name: &str) -> Need {
 /// The libraries of the sanitizers and of LLVM's own counters.
 fn compiler_runtime(version: u32) -> Need {
     let link = format!("clang-{version} -x c - -fprofile-instr-generate -o /dev/null");
+    // These two were packaged before the libraries got a package of their own.
+    let kind = if matches!(version, 13 | 15) { "common" } else { "rt" };
     Need {
-        package: format!("libclang-rt-{version}-dev"),
+        package: format!("libclang-{kind}-{version}-dev"),
         probe: format!("echo 'int main(){{}}' | {link}"),
     }
 }
@@ -59,6 +61,7 @@ pub fn for_real_programs() -> Vec<Need> {
 pub fn for_benchmarks() -> Vec<Need> {
     let mut needs = for_real_programs();
     needs.push(Need { package: "time".into(), probe: "env time -f %M true".into() });
+    needs.extend([program("linux-perf", "perf"), program("python3", "python3")]);
     needs
 }
 
@@ -80,9 +83,10 @@ pub fn for_tests() -> Vec<Need> {
     for version in [13, 14, 15, 16, 19] {
         needs.push(program(&format!("clang-{version}"), &format!("clang-{version}")));
         needs.push(program(&format!("llvm-{version}"), &format!("llvm-dis-{version}")));
+        needs.push(compiler_runtime(version));
     }
     needs.extend([
-        compiler_runtime(14),
+        program("dwz", "dwz"),
         program("lld-22", "ld.lld-22"),
         program("ccache", "ccache"),
     ]);
