@@ -214,6 +214,70 @@ fn rustc_old_and_new() {
     assert_eq!(rows(&read(old).others.unwrap().passes()), "MIR optimisations 0.25, parsing 0.01");
 }
 
+fn steps(steps: &[(&str, f64)]) -> String {
+    steps
+        .iter()
+        .map(|(name, time)| format!("time: {time:.3}; rss: 5MB ->  6MB\t{name}\n"))
+        .collect()
+}
+
+#[test]
+fn rustc_that_had_other_steps_around_steps() {
+    let reports = read(&steps(&[
+        ("expand_crate", 1.0),
+        ("macro_expand_crate", 1.0),
+        ("configure_and_expand", 1.5),
+        ("liveness_checking", 2.0),
+        ("misc_checking_2", 2.0),
+        ("serialize_dep_graph", 0.25),
+        ("codegen_crate", 0.75),
+        ("LLVM_lto_optimize(a.0)", 2.0),
+        ("LLVM_lto_optimize(a.1)", 3.0),
+        ("finish_ongoing_codegen", 4.0),
+        ("run_linker", 0.5),
+        ("link_crate", 0.5),
+        ("link", 4.5),
+        ("total", 9.0),
+    ]));
+    assert_eq!(reports.warnings, []);
+    let table = reports.others.unwrap().passes();
+    assert_eq!(phases(&table), "front end 3.5, back end 4.75, link 0.5, other 0.25");
+    let threads = &table.phases[1].parts[0];
+    assert_eq!((&*threads.name, threads.time.wall), ("LLVM_lto_optimize", Some(5.0)));
+}
+
+#[test]
+fn a_rustc_that_was_stopped_shows_where_it_was_slow() {
+    let reports = read(&steps(&[
+        ("module_lints", 0.25),
+        ("lint_checking", 0.5),
+        ("monomorphization_collector_graph_walk", 90.0),
+    ]));
+    assert_eq!(reports.warnings[0].line, 3);
+    let table = reports.others.unwrap().passes();
+    assert_eq!(rows(&table), "monomorphization_collector_graph_walk 90, lint_checking 0.5");
+    assert_eq!(phases(&table), "front end 0.5, back end 90");
+}
+
+#[test]
+fn an_old_rustc_may_be_pasted_from_an_inner_step() {
+    let log = "    time: 0.500; rss: 9MB  translate to LLVM IR
+    time: 0.100; rss: 9MB  codegen passes [0]
+  time: 2.000; rss: 9MB  translation
+  time: 1.000; rss: 9MB  LLVM passes";
+    let reports = read(log);
+    assert!(reports.warnings[0].message.contains("overlap"));
+    assert_eq!(rows(&reports.others.unwrap().passes()), "translation 2, LLVM passes 1");
+}
+
+#[test]
+fn gcc_without_its_head_or_with_a_phase_around_phases() {
+    let around = " phase generate : 0.40 ( 40%) 66M ( 1%)\n TOTAL";
+    for log in [GCC_15.split_once('\n').unwrap().1, &GCC_15.replace(" TOTAL", around)] {
+        assert_eq!(phases(&read(log).others.unwrap().passes()), "front end 0.6, back end 0.4");
+    }
+}
+
 #[test]
 fn damage_gives_only_finite_times() {
     let whole = [&clang_14(), TIMERS, "\n", GCC_15, RUSTC].concat().into_bytes();

@@ -4,7 +4,9 @@ use crate::nanos::{Nanos, parse_seconds};
 use crate::{Phase, Sum, Warning};
 
 /// These run alongside the other timers, although nothing marks them so.
-const WRAPPERS: [&str; 2] = ["callgraph functions expansion", "callgraph ipa passes"];
+const WRAPPERS: [&str; 3] =
+    ["callgraph functions expansion", "callgraph ipa passes", "phase generate"];
+const FIRST_ROWS: [&str; 2] = ["phase setup ", "phase parsing "];
 
 #[derive(Default)]
 pub struct Scanner {
@@ -50,14 +52,15 @@ impl Scanner {
     pub fn read(&mut self, line: &str, number: u64) -> bool {
         let head = line.find("Time variable ").filter(|_| line.contains(" wall"));
         if let Some(at) = head.or_else(|| line.find("Execution times (seconds)")) {
-            self.prefix_words = line[..at].split_whitespace().count();
-            self.open.push(number);
-            self.sum.compilations += 1;
-            self.last_line = number;
+            self.start(&line[..at], number);
             return true;
         }
         if self.open.is_empty() {
-            return false;
+            // Pasting often leaves the head out.
+            let first_row =
+                line.contains("%)").then(|| FIRST_ROWS.iter().find_map(|it| line.find(it)));
+            let Some(at) = first_row.flatten() else { return false };
+            self.start(&line[..at], number);
         }
         let mut text = line.trim_start();
         for _ in 0..self.prefix_words {
@@ -84,6 +87,13 @@ impl Scanner {
         true
     }
 
+    fn start(&mut self, prefix: &str, number: u64) {
+        self.prefix_words = prefix.split_whitespace().count();
+        self.open.push(number);
+        self.sum.compilations += 1;
+        self.last_line = number;
+    }
+
     fn add(&mut self, name: &str, time: Nanos) {
         if name == "TOTAL" {
             self.totals += time;
@@ -91,13 +101,13 @@ impl Scanner {
             if self.open.is_empty() {
                 self.settle();
             }
+        } else if WRAPPERS.contains(&name) {
+            self.sum.wrappers.add(name, time);
         } else if let Some(phase) = name.strip_prefix("phase ") {
             self.phases += time;
             self.sum.phase(phase_of(phase)).time += time;
         } else if let Some(overlapping) = name.strip_prefix('|') {
             self.sum.analyses.add(overlapping, time);
-        } else if WRAPPERS.contains(&name) {
-            self.sum.wrappers.add(name, time);
         } else if !name.starts_with("`-") {
             // A detail line repeats time that has a row of its own.
             self.rows += time;
