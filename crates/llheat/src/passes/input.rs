@@ -37,8 +37,8 @@ pub fn likelihood(start: &[u8]) -> Likelihood {
     }
     let start = text::decode(if is_packed { &unpacked } else { start });
     match () {
-        () if start.is_empty() || is_binary(&start) => Likelihood::No,
         () if is_trace(&start) || has_report_marks(&start) => Likelihood::Likely,
+        () if start.is_empty() || is_binary(&start) => Likelihood::No,
         () => Likelihood::Perhaps,
     }
 }
@@ -69,7 +69,7 @@ pub enum Content {
     Log(Box<Reports>),
     /// Of another program, as a build folder has them.
     OtherJson(Vec<Warning>),
-    /// Binary, or a trace where none are wanted.
+    /// Binary and in a folder, or a trace where none are wanted.
     Other,
 }
 
@@ -92,14 +92,14 @@ impl Input {
     /// Without `traces`, a trace is passed over.
     pub fn read(&self, traces: Option<&mut Traces>, query: &Query) -> io::Result<Content> {
         let (mut start, mut stream) = peek(Box::new(File::open(&self.file)?))?;
-        if likelihood(&start) == Likelihood::No {
+        if !self.is_named && likelihood(&start) == Likelihood::No {
             return Ok(Content::Other);
         }
         if start.starts_with(GZIP) {
             (start, stream) = peek(Box::new(MultiGzDecoder::new(stream)))?;
         }
         // Then it is UTF-16.
-        if is_binary(&start) {
+        if is_binary(&start) && !is_binary(&text::decode(&start)) {
             let mut bytes = Vec::new();
             stream.take(MOST_UTF16_BYTES).read_to_end(&mut bytes)?;
             (start, stream) = peek(Box::new(io::Cursor::new(text::decode(&bytes).into_owned())))?;
@@ -156,6 +156,10 @@ fn read_log(stream: impl Read) -> io::Result<Log> {
         up_to_a_cut(stream.by_ref().take(PIECE_BYTES).read_until(b'\n', &mut piece))?;
         if piece.is_empty() {
             return Ok(log);
+        }
+        // A log that was emptied while the build wrote to it has a run of them.
+        if piece.contains(&0) {
+            piece.retain(|&byte| byte != 0);
         }
         log.read(&String::from_utf8_lossy(&text::decode_ir(&piece)));
     }

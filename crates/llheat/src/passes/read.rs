@@ -105,8 +105,10 @@ pub fn read(paths: &[PathBuf], request: &Request, reader: &mut Reader) -> Option
         let choice = request.wanted.choose(&timings.sum);
         let query = Query { views: request.views.clone(), filter: choice.filter };
         timings.sum = read_all(&inputs, &query, source).timings(source)?.sum;
-        timings.narrowed_to =
-            Some(format!("Only {}; shares are of that time.", choice.described.join(", and ")));
+        timings.narrowed_to = Some(match choice.is_empty {
+            true => "Nothing matches.".into(),
+            false => format!("Only {}; shares are of that time.", choice.described.join(", and ")),
+        });
         timings.warnings.extend(choice.warnings);
     }
     warnings.append(&mut timings.warnings);
@@ -121,6 +123,11 @@ fn find<'a>(
 ) -> (Vec<Input>, Vec<(usize, &'a Path)>) {
     let (mut inputs, mut unexplained, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     for (at, path) in paths.iter().enumerate() {
+        if let Some(error) = path.metadata().err().filter(|_| path != Path::new(STDIN)) {
+            let help = "name a log, a trace or a folder of them, or time a build with --build CMD";
+            reader.fail(Failure::new(format!("{}: {error}", path.display()), help));
+            continue;
+        }
         let errors_before = reader.left_out.len();
         let mut files =
             if path == Path::new(STDIN) { vec![path.clone()] } else { reader.files_below(path) };

@@ -39,6 +39,8 @@ pub struct Choice {
     pub filter: Filter,
     /// For each flag, the name that it chose or how many.
     pub described: Vec<String>,
+    /// Whether some flag chose nothing.
+    pub is_empty: bool,
     pub warnings: Vec<String>,
 }
 
@@ -67,11 +69,14 @@ impl Wanted {
             for text in texts {
                 let matching = matching(&candidates, text.strip_prefix("./").unwrap_or(text), view);
                 if matching.is_empty() {
-                    choice.warnings.push(format!("no {flag} matches --{flag} {text}"));
+                    choice
+                        .warnings
+                        .push(format!("no {flag} matches --{flag} {text}; --by {flag} lists them"));
                 }
                 chosen.extend(matching);
             }
             let keys: HashSet<String> = chosen.iter().map(|it| it.key.clone()).collect();
+            choice.is_empty |= keys.is_empty();
             choice.described.push(match keys.len() {
                 1 => chosen[0].names[0].clone(),
                 count => format!("{count} matches of --{flag} {}", texts.join(", ")),

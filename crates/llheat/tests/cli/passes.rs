@@ -58,6 +58,7 @@ fn wrappers_are_not_rows_however_the_log_was_saved() {
     for saving in [
         "cat log",
         "gzip < log",
+        "(head -c 9000 /dev/zero; sed 's/GVNPass/&\\x00/' log)",
         "sed 's/$/\r/' log | iconv -t UTF-16",
         "(printf '\\357\\273\\277'; sed 's/.*/\x1b[1m12:00:00 &\x1b[0m/' log)",
     ] {
@@ -172,8 +173,11 @@ fn a_folder_gives_each_compilation_once() {
     sandbox.try_run("llheat passes dot.c").assert_says(1, "-ftime-trace or -ftime-report");
     sandbox.try_run("llheat passes log --by header").assert_says(1, "--by header needs traces");
     sandbox.try_run("llheat passes log --by header --pass GVN").assert_says(2, "no time can be");
-    sandbox.try_run("llheat passes log --pass Nothing").assert_says(0, "no pass matches");
+    let outcome = sandbox.run("llheat passes log --pass Nothing");
+    outcome.assert_says(0, "no pass matches");
+    assert!(outcome.stdout.contains("Nothing matches."));
     let outcome = sandbox.try_run("llheat passes log missing");
+    outcome.assert_says(1, "name a log, a trace or a folder");
     assert!(outcome.status == 1 && outcome.stdout.contains("InstCombinePass"));
 }
 
