@@ -113,6 +113,23 @@ fn totals_are_the_compilers_own_and_names_agree() {
 }
 
 #[test]
+fn a_module_is_no_function() {
+    check_all(vec![14, 22], |version| {
+        let sandbox = Sandbox::new(&[("dot.c", DOT)]);
+        // With LTO, no code generation names the module.
+        for flags in ["", "-flto"] {
+            sandbox.run(&format!(
+                "clang-{version} -O2 {flags} -c dot.c -ftime-trace -ftime-trace-granularity=0"
+            ));
+            let functions = names(&json(&sandbox, "dot.json --by function"));
+            assert_eq!(Vec::from_iter(functions), ["dot"], "clang {version} {flags}");
+            assert!(names(&json(&sandbox, "dot.json --function dot")).contains("InstCombinePass"));
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn other_tools_add_up() {
     let sandbox = Sandbox::new(&[
         ("dot.c", DOT),

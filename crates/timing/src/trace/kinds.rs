@@ -122,6 +122,10 @@ impl Kind {
     }
 }
 
+pub fn runs_on_module(wrapper: &[u8]) -> bool {
+    wrapper.starts_with(b"Module") || wrapper.starts_with(b"PassManager<llvm::Module")
+}
+
 /// The function that a pass of the new manager ran on. The detail is a function, a group of them
 /// in brackets, a loop, or the module.
 pub fn function_in(detail: &[u8]) -> Option<&[u8]> {

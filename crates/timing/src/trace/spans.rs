@@ -2,7 +2,7 @@
 
 use std::io;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::books::Books;
 use super::json::Event;
@@ -22,6 +22,9 @@ pub struct Trace {
     pub totals: Vec<(Id, f64, u64)>,
     pub is_of_compiler: bool,
     pub has_legacy_optimiser: bool,
+    /// Subjects that are no functions. Up to LLVM 15, a pass on a module or on a group of
+    /// functions has the module's name where others have their function's.
+    pub modules: FxHashSet<Id>,
     /// How many spans of each kind there are.
     counts: [u64; Kind::ALL.len()],
     /// The first module that passes ran on, and whether there were others.
@@ -142,6 +145,9 @@ impl<'a> Recorder<'a> {
             }
             Kind::Pass | Kind::Wrapper | Kind::Unknown | Kind::Function if self.needs_functions => {
                 subject = kinds::function_in(event.detail).map(|symbol| self.function(symbol));
+                if kind == Kind::Wrapper && kinds::runs_on_module(event.name) {
+                    self.trace.modules.extend(subject);
+                }
             }
             Kind::Header if self.needs_headers => {
                 subject = Some(self.books.header(event.detail, filter))
@@ -154,6 +160,8 @@ impl<'a> Recorder<'a> {
                 let (first, has_others) =
                     self.trace.module.get_or_insert_with(|| (name.to_string(), false));
                 *has_others |= *first != name;
+                let module = self.needs_functions.then(|| self.function(event.detail));
+                self.trace.modules.extend(module);
             }
             _ => {}
         }

@@ -101,8 +101,8 @@ impl<'a, 'b> Walk<'a, 'b> {
         }
         // Below a function the detail is a loop, which before LLVM 17 looks like a function.
         let functions = &self.tally.books.functions;
-        if span.subject.is_some()
-            && context.function.is_none_or(|it| functions.bytes(it).starts_with(b"("))
+        if context.function.is_none_or(|it| functions.bytes(it).starts_with(b"("))
+            && span.subject.is_some_and(|it| !self.trace.modules.contains(&it))
         {
             context.function = span.subject;
         }
