@@ -209,6 +209,7 @@ fn rustc_old_and_new() {
     let with_llvm = read(&(table(PASSES, &[("GVNPass", 0.25)]) + RUSTC)).others.unwrap().passes();
     assert_eq!(rows(&with_llvm), "type_check_crate 0.3, GVNPass 0.25");
     assert_eq!(with_llvm.total.wall, Some(0.8));
+    assert_eq!(with_llvm.wrappers[0].name, "LLVM_passes");
 
     let old = "time: 0.010; rss: 50MB\tparsing\n  time: 0.200; rss: 60MB\tSimplifyCfg\ntime: 0.250; rss: 60MB\tMIR optimisations";
     assert_eq!(rows(&read(old).others.unwrap().passes()), "MIR optimisations 0.25, parsing 0.01");

@@ -69,7 +69,7 @@ pub enum Content {
     Log(Box<Reports>),
     /// Of another program, as a build folder has them.
     OtherJson(Vec<Warning>),
-    /// Binary and in a folder, or a trace where none are wanted.
+    /// Binary, or a trace where none are wanted.
     Other,
 }
 
@@ -92,7 +92,9 @@ impl Input {
     /// Without `traces`, a trace is passed over.
     pub fn read(&self, traces: Option<&mut Traces>, query: &Query) -> io::Result<Content> {
         let (mut start, mut stream) = peek(Box::new(File::open(&self.file)?))?;
-        if !self.is_named && likelihood(&start) == Likelihood::No {
+        // A log that the user names may start with anything.
+        let is_unlikely = likelihood(&start) == Likelihood::No;
+        if is_unlikely && !self.is_named {
             return Ok(Content::Other);
         }
         if start.starts_with(GZIP) {
@@ -118,7 +120,9 @@ impl Input {
         let reports = read_log(stream)?.finish(unit, query);
         let is_empty =
             [&reports.tables, &reports.timers, &reports.others].iter().all(|it| it.is_none());
-        Ok(if is_empty && is_json(&start) {
+        Ok(if is_empty && is_unlikely {
+            Content::Other
+        } else if is_empty && is_json(&start) {
             Content::OtherJson(reports.warnings)
         } else {
             Content::Log(Box::new(reports))

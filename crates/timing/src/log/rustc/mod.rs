@@ -115,6 +115,7 @@ impl Scanner {
             match name.as_str() {
                 "total" => {}
                 "link" if is_link_a_wrapper => sum.wrappers.add(name, *time),
+                _ if steps::is_alongside(name) && has_llvm => sum.wrappers.add(name, *time),
                 _ if steps::is_alongside(name) => sum.phase(Phase::BackEnd).parts.add(name, *time),
                 _ => on_main_thread.push(step),
             }
