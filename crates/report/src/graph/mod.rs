@@ -9,7 +9,7 @@ mod shapes;
 mod svg;
 #[cfg(test)]
 mod tests;
-mod words;
+pub(crate) mod words;
 
 pub use dot::write_dot;
 pub use plan::Plan;

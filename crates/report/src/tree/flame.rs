@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use llheat_perf::{Function, Kind, Profile, Tree};
 
 use super::{label, title};
+use crate::graph::words::for_xml;
 use crate::text;
 
 const WIDTH: usize = 1200;
@@ -13,20 +14,26 @@ const TITLE_HEIGHT: usize = 34;
 /// A narrower box would stay under a pixel until zoomed in on fourfold.
 const LEAST_WIDTH: f64 = 0.0002;
 const NAME_COLUMNS: usize = 400;
+/// On average, in pixels.
+const LETTER_WIDTH: f64 = 6.5;
 
-/// A click stretches a box to the whole width. Each box is an `svg`, which clips its text.
+/// A click stretches a box to the whole width. Each box is an `svg`, which clips its text. It gets
+/// its whole name once that fits. A tall graph opens at its root.
 const SCRIPT: &str = "
 const boxes = [...document.querySelectorAll('.box')].map(element => {
   const [x, width] = ['x', 'width'].map(name => parseFloat(element.getAttribute(name)));
-  return { element, x, width };
+  const [title, text] = ['title', 'text'].map(name => element.querySelector(name));
+  return { element, x, width, text, short: text.textContent, name: title.textContent.replace(/: [^ ]*$/, '') };
 });
 for (const chosen of boxes) chosen.element.onclick = () => {
   const place = x => Math.max(0, Math.min(100, (x - chosen.x) * 100 / chosen.width));
-  for (const { element, x, width } of boxes) {
+  for (const { element, x, width, text, short, name } of boxes) {
     element.setAttribute('x', place(x) + '%');
     element.setAttribute('width', place(x + width) - place(x) + '%');
+    text.textContent = (place(x + width) - place(x)) / 100 * COLUMNS >= name.length ? name : short;
   }
 };
+scrollTo(0, document.documentElement.height.baseVal.value);
 ";
 
 struct Placed {
@@ -61,21 +68,40 @@ pub fn write_flame_graph(
     let mut draw = |name: &str, fill: &str, start: u64, period: u64, level: usize| {
         writeln!(
             out,
-            r#"<svg class="box" x="{:.4}%" y="{}" width="{:.4}%" height="{}" cursor="pointer"><title>{name}: {}</title><rect width="100%" height="100%" fill="{fill}" stroke="white" stroke-width="0.5"/><text x="3" y="12">{name}</text></svg>"#,
+            r#"<svg class="box" x="{:.4}%" y="{}" width="{:.4}%" height="{}" cursor="pointer"><title>{}: {}</title><rect width="100%" height="100%" fill="{fill}" stroke="white" stroke-width="0.5"/><text x="3" y="12">{}</text></svg>"#,
             100.0 * part(start),
             height - (level + 1) * ROW_HEIGHT,
             100.0 * part(period),
             ROW_HEIGHT - 1,
-            text::percent(profile.share(period)),
+            escape(name),
+            escape(&text::percent(profile.share(period))),
+            escape(without_scopes(name, part(period) * WIDTH as f64 / LETTER_WIDTH)),
         )
     };
     draw("all", GREY, 0, whole, 0)?;
     for Placed { node, start, level } in boxes {
         let node = &tree.nodes[node];
         let function = &profile.functions[node.function];
-        draw(&escape(&label(function)), &fill(function), start, node.total.period, level)?;
+        draw(&label(function), &fill(function), start, node.total.period, level)?;
     }
-    writeln!(out, "<script>{SCRIPT}</script>\n</svg>")
+    writeln!(
+        out,
+        "<script>const COLUMNS = {:.0};{SCRIPT}</script>\n</svg>",
+        WIDTH as f64 / LETTER_WIDTH
+    )
+}
+
+/// Drops namespaces and classes until the name fits, or narrow boxes would all read `llvm::`.
+/// A pass keeps its class, since `run` says nothing.
+fn without_scopes(mut name: &str, columns: f64) -> &str {
+    while name.len() as f64 > columns
+        && let Some((scope, rest)) = name.split_once("::")
+        && !scope.contains(['<', '('])
+        && !rest.starts_with("run")
+    {
+        name = rest;
+    }
+    name
 }
 
 /// Siblings are sorted by name, so that the graphs of two runs look alike.
@@ -114,5 +140,5 @@ fn fill(function: &Function) -> String {
 fn escape(name: &str) -> String {
     // XML has no way to write these two.
     let name = text::printable(name).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text::fit(&name, NAME_COLUMNS).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    for_xml(&text::fit(&name, NAME_COLUMNS))
 }
