@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use crate::dwarf::{DebugInfo, Frame};
 use crate::elf::{Architecture, Bytes, Elf};
 use crate::stubs::{self, Slots, Target};
-use crate::symbols::{Symbols, Table};
+use crate::symbols::{Symbols, Table, is_mangled};
 use crate::unwind::UnwindRanges;
 use crate::{FileOffset, LinkAddress, OpenError, Search};
 
@@ -153,10 +153,14 @@ impl Binary {
         // without its linkage name.
         if let Some(outermost) = frames.last_mut().filter(|frame| !frame.has_linkage_name) {
             let symbol = self.symbol_covering(address.0).map(|(_, name)| name);
-            let is_mangled = |name: &&str| name.starts_with("_Z") || name.starts_with("_R");
-            outermost.symbol = symbol.filter(is_mangled).or(outermost.symbol).or(symbol);
+            outermost.symbol = symbol.filter(|it| is_mangled(it)).or(outermost.symbol).or(symbol);
         }
         frames
+    }
+
+    /// The names in the debug information for `frames`, without the cost of reading line tables.
+    pub fn routines(&self, address: LinkAddress) -> impl Iterator<Item = Option<&str>> {
+        self.debug_info().into_iter().flat_map(move |info| info.routines(address.0))
     }
 
     pub(crate) fn is_from_gcc(&self, address: LinkAddress) -> bool {

@@ -1,11 +1,12 @@
 //! One ELF file in memory: its segments, sections and build id.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use flate2::{Decompress, FlushDecompress, Status};
 use memmap2::Mmap;
 use object::elf::{self, CompressionHeader64, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
@@ -95,10 +96,12 @@ impl ElfSection {
         plain.try_reserve_exact(size as usize).ok()?;
         match header.ch_type.get(LE) {
             elf::ELFCOMPRESS_ZLIB => {
-                flate2::bufread::ZlibDecoder::new(packed)
-                    .take(size)
-                    .read_to_end(&mut plain)
-                    .ok()?;
+                let status = Decompress::new(true).decompress_vec(
+                    packed,
+                    &mut plain,
+                    FlushDecompress::Finish,
+                );
+                status.ok().filter(|&status| status == Status::StreamEnd)?;
             }
             elf::ELFCOMPRESS_ZSTD => {
                 zstd::bulk::Decompressor::new()

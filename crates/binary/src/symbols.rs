@@ -1,6 +1,5 @@
 //! The functions or variables of a symbol table, by address.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use object::LittleEndian as LE;
@@ -106,7 +105,8 @@ impl Symbols {
     }
 }
 
-/// Chooses among the names of one function as perf does, so that both tools say the same.
+/// Chooses among the names of one function the one that people write: `free` before `cfree` and
+/// `__libc_free`. Among mangled names it is the longest, as in perf.
 fn best<'a, 'e>(
     table: Table<'a>,
     aliases: impl Iterator<Item = &'e Entry>,
@@ -114,8 +114,12 @@ fn best<'a, 'e>(
     let named = aliases.filter_map(|entry| Some((entry, table.name(entry.index)?)));
     named.min_by_key(|(entry, name)| {
         let binding = table.symbol(entry.index).map(Sym64::st_bind);
-        let underscores = name.bytes().take_while(|&letter| letter == b'_').count();
-        let (weak, global) = (binding == Some(elf::STB_WEAK), binding == Some(elf::STB_GLOBAL));
-        (entry.size == 0, weak, !global, underscores, Reverse(name.len()))
+        let (local, weak) = (binding == Some(elf::STB_LOCAL), binding == Some(elf::STB_WEAK));
+        let length = if is_mangled(name) { usize::MAX - name.len() } else { name.len() };
+        (entry.size == 0, local, name.starts_with('_'), weak, length)
     })
+}
+
+pub fn is_mangled(name: &str) -> bool {
+    name.starts_with("_Z") || name.starts_with("_R")
 }

@@ -40,7 +40,7 @@ impl WarmUp {
             rayon::spawn(move || {
                 binary.function_at(address);
                 if self == Self::SymbolsAndInlineFrames {
-                    binary.frames(address);
+                    binary.routines(address).next();
                 }
             });
         }

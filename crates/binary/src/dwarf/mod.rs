@@ -1,7 +1,7 @@
 //! Source positions and inline frames from DWARF.
 //!
 //! A compilation unit is read when an address in it is first asked for. It becomes two plain tables,
-//! of lines and of scopes, which borrow nothing from the file.
+//! of scopes and of lines, which borrow nothing from the file. A call tree needs only the first.
 
 mod lines;
 mod routines;
@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use gimli::{DebugInfoOffset, Dwarf, EndianSlice, LittleEndian};
+use gimli::{DebugInfoOffset, Dwarf, EndianSlice, LittleEndian, UnitRef};
 use rustc_hash::FxHashSet;
 
 use self::lines::{Lines, Position};
@@ -56,7 +56,7 @@ pub(crate) struct DebugInfo {
 
 #[derive(Default)]
 struct Unit {
-    lines: Lines,
+    lines: OnceLock<Lines>,
     scopes: Scopes,
     is_from_gcc: bool,
 }
@@ -85,7 +85,10 @@ impl DebugInfo {
     }
 
     pub fn frames(&self, address: u64) -> Vec<Frame<'_>> {
-        let Some(Unit { lines, scopes, .. }) = self.unit_at(address) else { return Vec::new() };
+        let Some((start, Unit { lines, scopes, .. })) = self.unit_at(address) else {
+            return Vec::new();
+        };
+        let lines = lines.get_or_init(|| self.read_from(start, Lines::read));
         let frame = |position: Position| Frame {
             file: lines.file(position.file),
             line: Some(position.line).filter(|&line| line != 0),
@@ -108,8 +111,13 @@ impl DebugInfo {
         frames
     }
 
+    pub fn routines(&self, address: u64) -> impl Iterator<Item = Option<&str>> {
+        let chain = self.unit_at(address).map(|(_, unit)| unit.scopes.chain(address));
+        chain.into_iter().flatten().map(|(routine, _)| routine.name.as_deref())
+    }
+
     pub fn is_from_gcc(&self, address: u64) -> bool {
-        self.unit_at(address).is_some_and(|unit| unit.is_from_gcc)
+        self.unit_at(address).is_some_and(|(_, unit)| unit.is_from_gcc)
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -127,22 +135,28 @@ impl DebugInfo {
         ));
     }
 
-    fn unit_at(&self, address: u64) -> Option<&Unit> {
+    fn unit_at(&self, address: u64) -> Option<(DebugInfoOffset, &Unit)> {
         let before = &self.ranges[..self.ranges.partition_point(|it| it.0.start <= address)];
         // Where the linker merged equal functions, several units claim the code: take the first.
         let nearest = before.chunk_by(|one, other| one.0.start == other.0.start).next_back()?;
         let (_, start) = nearest.iter().find(|(range, _)| range.contains(&address))?;
         let unit = &self.units[self.starts.binary_search(start).ok()?];
-        Some(unit.get_or_init(|| {
-            let unit = self.read_unit(*start);
-            unit.inspect_err(|error| self.warn_of_damage(&error.to_string())).unwrap_or_default()
-        }))
+        Some((*start, unit.get_or_init(|| self.read_from(*start, |it| self.read_unit(it)))))
     }
 
-    fn read_unit(&self, start: DebugInfoOffset) -> gimli::Result<Unit> {
+    /// A damaged unit gives an empty table, and a warning.
+    fn read_from<T: Default>(
+        &self,
+        start: DebugInfoOffset,
+        read: impl FnOnce(UnitRef<Slice>) -> gimli::Result<T>,
+    ) -> T {
         let dwarf = self.sections.dwarf();
-        let unit = dwarf.unit(dwarf.unit_header(start)?)?;
-        let unit = unit.unit_ref(&dwarf);
+        let unit = dwarf.unit_header(start).and_then(|header| dwarf.unit(header));
+        let table = unit.and_then(|unit| read(unit.unit_ref(&dwarf)));
+        table.inspect_err(|error| self.warn_of_damage(&error.to_string())).unwrap_or_default()
+    }
+
+    fn read_unit(&self, unit: UnitRef<Slice>) -> gimli::Result<Unit> {
         let split = self.split_files.scopes(unit, &self.sections).unwrap_or_else(|warning| {
             self.warn(warning);
             None
@@ -151,7 +165,7 @@ impl DebugInfo {
         let producer = unit.entry(unit.header.root_offset())?.attr_value(gimli::DW_AT_producer);
         let producer = producer.and_then(|producer| unit.attr_string(producer).ok());
         let is_from_gcc = producer.is_some_and(|producer| producer.starts_with(b"GNU"));
-        Ok(Unit { lines: Lines::read(unit)?, scopes, is_from_gcc })
+        Ok(Unit { lines: OnceLock::new(), scopes, is_from_gcc })
     }
 }
 

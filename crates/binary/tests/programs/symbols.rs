@@ -62,3 +62,22 @@ fn a_file_offset_leads_to_the_address_of_its_bytes() {
         assert_eq!(offset != entry.address.0, is_shifted);
     }
 }
+
+#[test]
+fn of_several_names_the_one_that_people_write_is_taken() {
+    let build = Build::new(
+        r#"cat > aliases.c <<'END'
+#define ALIAS(name, of, ...) int name(void) __attribute__((alias(#of), __VA_ARGS__));
+int __libc_release(void) { return 1; }
+ALIAS(crelease, __libc_release, used) ALIAS(release, __libc_release, used)
+int __libc_take(void) { return 2; }
+ALIAS(take64, __libc_take, weak) ALIAS(take, __libc_take, weak) static ALIAS(t, __libc_take, used)
+END
+clang-22 -O1 -fPIC -shared -nostdlib aliases.c -o out"#,
+    );
+    let (binary, listed) = (build.open("out"), build.listing("out"));
+    let mut names: Vec<_> =
+        listed.iter().filter_map(|it| binary.function_at(it.address)?.symbol).collect();
+    names.dedup();
+    assert_eq!(names, ["release", "take"]);
+}

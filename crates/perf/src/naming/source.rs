@@ -86,10 +86,10 @@ impl Source {
         let Some(address) = binary.link_address(FileOffset(offset)) else {
             return smallvec![Label::Address(offset)];
         };
-        let mut frames = if inline_frames { binary.frames(address) } else { Vec::new() };
-        let outermost = frames.pop().and_then(|frame| frame.symbol).map(Label::Symbol);
-        let mut labels: SmallVec<_> =
-            frames.iter().filter_map(|it| it.symbol).map(Label::Inlined).collect();
+        let mut names: Vec<_> =
+            if inline_frames { binary.routines(address).collect() } else { Vec::new() };
+        let outermost = names.pop().flatten().map(Label::Symbol);
+        let mut labels: SmallVec<_> = names.into_iter().flatten().map(Label::Inlined).collect();
         labels.push(match binary.function_at(address) {
             Some(function) => match function.symbol {
                 Some(symbol) if function.is_stub => Label::Stub(symbol),
