@@ -26,6 +26,7 @@ struct Clue {
     /// The pass that is running if a manager called this.
     pass: Option<String>,
     phase: Option<Phase>,
+    is_legacy_manager: bool,
     /// If its class is a target's version of one of `TARGET_PASSES`: which, and that pass's name.
     target: Option<(usize, String)>,
 }
@@ -50,6 +51,17 @@ fn name_target_passes(clues: &mut [Clue]) {
     }
 }
 
+const LEGACY_MANAGERS: [&str; 4] =
+    ["FPPassManager", "LPPassManager", "MPPassManager", "PassManagerImpl"];
+
+/// A compiler that optimises with the new manager keeps the legacy one only for generating code.
+fn place_legacy_managers(clues: &mut [Clue]) {
+    if clues.iter().any(|clue| clue.phase == Some(Phase::Optimiser)) {
+        let managers = clues.iter_mut().filter(|clue| clue.is_legacy_manager);
+        managers.for_each(|clue| clue.phase = Some(Phase::CodeGeneration));
+    }
+}
+
 impl Clue {
     fn of(function: &Function) -> Self {
         let (name, role) = function.short_name();
@@ -64,6 +76,9 @@ impl Clue {
         let target = target.map(|at| (at, pass_name(class).to_string()));
         let class = Some(class).filter(|_| is_entry || own_class.is_some());
         let class = class.filter(|it| !it.is_empty() && !llheat_timing::is_wrapper(it));
+        // An entry that ends in a jump leaves only a helper on the stack, whose scope may tell.
+        let by_scope = || name.rsplit("::").skip(1).find(|&scope| pass_name(scope) != scope);
+        let class = class.or_else(|| by_scope().filter(|_| role == Role::Other));
         let phase = match class_and_method(&name) {
             ("MachineFunctionPass", _) => Some(Phase::CodeGeneration),
             ("PassManager", _) if !name.contains("legacy") => Some(Phase::Optimiser),
@@ -74,6 +89,7 @@ impl Clue {
             kind: function.kind,
             pass: class.map(|it| pass_name(it).into()),
             phase,
+            is_legacy_manager: LEGACY_MANAGERS.contains(&class_and_method(&name).0),
             target,
         }
     }
@@ -127,6 +143,7 @@ impl Profile {
     pub fn by_pass(&self) -> ByPass {
         let mut clues: Vec<Clue> = self.functions.values().iter().map(Clue::of).collect();
         name_target_passes(&mut clues);
+        place_legacy_managers(&mut clues);
         let mut sums: FxHashMap<Owner, Sum> = FxHashMap::default();
         let mut whole = Sum { period: self.total.period, ..Sum::default() };
         self.for_each(|frames, weight| {

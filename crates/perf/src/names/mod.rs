@@ -53,7 +53,8 @@ pub(crate) fn class_and_method(name: &str) -> (&str, &str) {
 fn role(name: &str) -> Role {
     let (class, method) = class_and_method(name);
     // `…` is what is left of a name that was cut at the edge of a screen.
-    let runs = ["run", "Run", "…"].iter().any(|start| method.starts_with(start));
+    let starts = ["run", "Run", "doInitialization", "doFinalization", "…"];
+    let runs = starts.iter().any(|start| method.starts_with(start));
     let is_manager = llheat_timing::is_wrapper(class.trim_end_matches("Impl"))
         || ["PassModel", "MachineFunctionPass"].contains(&class);
     match (class, method) {
