@@ -4,15 +4,13 @@ use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs};
 
 use clap::{Args, ValueEnum};
 use llheat_perf::data::{Depth, Recording};
 use llheat_report::text;
-use signal_hook::consts::SIGINT;
 
+use crate::child;
 use crate::failure::{self, Failure, Status};
 use crate::tree::open::{self, Choice, Opened};
 
@@ -83,12 +81,7 @@ pub fn run(arguments: &Record) -> Result<Status, Failure> {
     let before = changed_at();
 
     // Ctrl-C ends the command, and perf still finishes the file.
-    let is_over = Arc::new(AtomicBool::new(false));
-    _ = signal_hook::flag::register_conditional_default(SIGINT, is_over.clone());
-    let ended = perf.record(&settings, output).arg("--").args(command).status();
-    is_over.store(true, Ordering::SeqCst);
-    let ended =
-        ended.map_err(|error| Failure::new(format!("cannot run perf: {error}"), INSTALL_HELP))?;
+    let ended = child::outlive(perf.record(&settings, output).arg("--").args(command), "perf")?;
     if changed_at() == before {
         let message = format!("perf did not write {} ({ended})", output.display());
         return Err(Failure::new(message, "see its message above"));
@@ -119,7 +112,7 @@ fn sum_up(output: &Path, opened: &Opened) {
     let path = output.to_string_lossy();
     let argument = shlex::try_quote(&path).ok().filter(|it| it != DEFAULT_OUTPUT);
     failure::progress(&format!(
-        "{} of {} are in {path}; see them with `llheat tree{}`",
+        "wrote {} of {} to {path}; see the tree with `llheat tree{}`",
         text::counted(count as usize, "samples"),
         opened.event.name,
         argument.map(|it| format!(" {it}")).unwrap_or_default(),

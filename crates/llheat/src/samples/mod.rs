@@ -37,16 +37,7 @@ pub struct Samples {
 }
 
 pub fn run(arguments: &Samples) -> Result<Status, Failure> {
-    if arguments
-        .output
-        .canonicalize()
-        .is_ok_and(|it| arguments.path.canonicalize().ok() == Some(it))
-    {
-        return Err(Failure::usage(
-            "-o names the recording itself",
-            "give the profile another name",
-        ));
-    }
+    open::check_output(&arguments.path, &arguments.output)?;
     let mut opened = open::perf_data(&arguments.path, &arguments.choice, Depth::Stacks)?;
     let converted = convert(&mut opened, &arguments.binary);
     opened.warnings.iter().for_each(|warning| warn(warning));

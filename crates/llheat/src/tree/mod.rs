@@ -66,5 +66,11 @@ fn check_usage(arguments: &Tree) -> Result<(), Failure> {
     if output == Output::Pprof && arguments.output.is_none() && std::io::stdout().is_terminal() {
         return Err(Failure::usage("a pprof profile is no text", "add -o profile.pb.gz"));
     }
-    Ok(())
+    let Some(path) = &arguments.output else { return Ok(()) };
+    let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if arguments.format.is_none() && ["html", "png", "jpg", "pdf"].contains(&&*ending) {
+        let help = "a flame graph goes in a .svg, which any browser opens";
+        return Err(Failure::usage(format!("`tree` writes no .{ending}"), help));
+    }
+    open::check_output(&arguments.path, path)
 }

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use llheat_binary::Search;
 use llheat_perf::data::{self, Depth, Event, Recording};
 use llheat_perf::{Binaries, WarmUp};
@@ -30,8 +31,12 @@ pub struct Choice {
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub tid: Vec<u32>,
     /// Look for binaries and debug files below this folder, as if it were the root
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
     pub symfs: Option<PathBuf>,
+}
+
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.is_dir() { Ok(path) } else { Err("that is no folder") }
 }
 
 impl Choice {
@@ -148,6 +153,17 @@ pub fn perf_data(path: &Path, choice: &Choice, depth: Depth) -> Result<Opened, F
         return Err(Failure::new(message, RECORD_HELP));
     }
     input.read(choice, depth, WarmUp::Nothing)
+}
+
+/// A recording may be impossible to make again.
+pub fn check_output(input: &Path, output: &Path) -> Result<(), Failure> {
+    let is_input = || output.canonicalize().ok() == input.canonicalize().ok();
+    let is_recording = || Input::open(output).is_ok_and(|mut it| it.is_perf_data());
+    if output != Path::new(STDIN) && output.is_file() && (is_input() || is_recording()) {
+        let message = format!("-o would replace the profile {}", output.display());
+        return Err(Failure::usage(message, "give the output another name"));
+    }
+    Ok(())
 }
 
 /// The `perf.data` of a folder, else the one profile that is below it.

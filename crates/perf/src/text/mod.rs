@@ -43,6 +43,7 @@ impl Format {
         let lines: Vec<&str> = content(text).map(|line| line.1).take(TELLING_LINES).collect();
         let count = |test: fn(&str) -> bool| lines.iter().filter(|line| test(line)).count();
         match () {
+            () if count(is_own_heading) > 0 => None,
             () if count(folded::is_line) * 2 > lines.len() && count(script::is_line) == 0 => {
                 Some(Self::Folded)
             }
@@ -59,6 +60,12 @@ impl Format {
             Self::Report => report::read(text, options),
         }
     }
+}
+
+/// Of a table that `llheat tree` wrote, whose rows would pass for a report with other columns.
+fn is_own_heading(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    matches!((words.next(), words.next_back()), (Some("total" | "self"), Some("function")))
 }
 
 /// Numbered lines, without empty ones, comments and the fences of Markdown.

@@ -49,7 +49,11 @@ pub fn lines(roots: Nodes<'_>, shortens_chains: bool) -> Vec<Line<'_>> {
     while let Some((mut place, own_guides, guides)) = work.pop() {
         lines.push(line(roots, place, own_guides));
         let mut run = Vec::new();
-        while let &[child] = roots.below(place).visible() {
+        let below = |place| match shortens_chains && is_called_by_libc(roots, place) {
+            true => &[],
+            false => roots.below(place).visible(),
+        };
+        while let &[child] = below(place) {
             if shortens_chains && tells_little(roots, child) {
                 run.push(child);
             } else {
@@ -58,7 +62,7 @@ pub fn lines(roots: Nodes<'_>, shortens_chains: bool) -> Vec<Line<'_>> {
             }
             place = child;
         }
-        branch(&mut work, roots.below(place).visible(), &guides);
+        branch(&mut work, below(place), &guides);
     }
     lines
 }
@@ -66,6 +70,13 @@ pub fn lines(roots: Nodes<'_>, shortens_chains: bool) -> Vec<Line<'_>> {
 fn line(nodes: Nodes<'_>, place: usize, guides: String) -> Line<'_> {
     let node = &nodes.tree.nodes[place];
     Line { node: Some(node), guides, text: label(&nodes.profile.functions[node.function]) }
+}
+
+/// In a tree of callers, what starts `main` would end every branch with the same lines.
+fn is_called_by_libc(nodes: Nodes, place: usize) -> bool {
+    let name = |place: usize| &*nodes.profile.functions[nodes.tree.nodes[place].function].name;
+    let &[next] = nodes.below(place).visible() else { return false };
+    name(place) == "main" && name(next).starts_with("__libc_start_")
 }
 
 /// Passes, what calls them, and `main` are landmarks. A stripped pass is known by its class.

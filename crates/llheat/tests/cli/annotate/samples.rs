@@ -65,7 +65,7 @@ fn line_tables_alone_are_refused_with_the_flag_to_add() {
     let outcome = sandbox.try_run("llheat samples -o hot.prof");
     outcome.assert_says(1, "made without -fdebug-info-for-profiling");
     assert!(!sandbox.path("hot.prof").exists());
-    sandbox.try_run("llheat samples -o perf.data").assert_says(2, "the recording itself");
+    sandbox.try_run("llheat samples -o perf.data").assert_says(2, "would replace");
 }
 
 #[test]

@@ -19,6 +19,31 @@ fn a_flame_graph_has_boxes_as_wide_as_their_shares() {
 }
 
 #[test]
+fn a_flame_graph_with_narrow_boxes_is_well_formed_and_readable() {
+    let sandbox = Sandbox::new(&[(
+        "p",
+        "llvm::wide 9797\nllvm::GVN::run 100\nllvm::X::narrow 100\ntiny 3\n",
+    )]);
+    let svg = sandbox.run("llheat tree p -o p.svg; cat p.svg").stdout;
+    for part in ["<title>tiny: &lt;0.1%<", ">llvm::wide</text>", ">narrow</text>", ">GVN::run<"] {
+        assert!(svg.contains(part), "no {part} in {svg}");
+    }
+    let opens_a_tag = |rest: &str| rest.starts_with(|it: char| it.is_alphabetic() || it == '/');
+    assert!(svg.split('<').skip(1).all(opens_a_tag), "{svg}");
+}
+
+#[test]
+fn an_output_replaces_no_profile_and_belies_no_ending() {
+    let sandbox = Sandbox::new(&[("p", SLP), ("perf.data", "PERFILE2")]);
+    for command in ["tree p -o ./p", "tree p -o perf.data", "samples . -o perf.data"] {
+        sandbox.try_run(&format!("llheat {command}")).assert_says(2, "would replace");
+    }
+    assert_eq!(sandbox.run("cat p perf.data").stdout, format!("{SLP}PERFILE2"));
+    sandbox.try_run("llheat tree p -o p.png").assert_says(2, ".svg");
+    sandbox.try_run("llheat tree p --symfs none").assert_says(2, "no folder");
+}
+
+#[test]
 fn pprof_is_encoded_as_its_schema_says() {
     let sandbox = Sandbox::new(&[("p", "m;f 300\n")]);
     sandbox.run("llheat tree p --raw -o p.pb.gz; gzip -d p.pb.gz");

@@ -101,4 +101,5 @@ fn other_files_are_refused() {
     sandbox.try_run("llheat tree a.c").assert_says(1, "a.c: it is no perf.data");
     sandbox.try_run("llheat tree none").assert_says(1, "llheat record");
     sandbox.try_run("llheat tree .").assert_says(0, "line 2 is not a stack and a count");
+    sandbox.try_run("llheat tree p | llheat tree -").assert_says(1, "it is no perf.data");
 }

@@ -112,3 +112,24 @@ main;llvm::PassManager<M>::run 1
     assert_eq!(rows, ["Greedy Register Allocator 0.4", "LICMPass 0.3", "OuterPass 0.2"]);
     assert_eq!(row(&sandbox.rows("llheat tree p --flat"), "[pass managers]")["self"], 0.2);
 }
+
+#[test]
+fn legacy_passes_are_found_after_a_tail_call_and_while_they_finish() {
+    let stacks = "main;llvm::PassManager<M>::run;llvm::LICMPass::run 1
+main;llvm::MachineFunctionPass::runOnFunction;LiveDebugValues::InstrRefBasedLDV::ExtendRanges 4
+main;llvm::legacy::PassManagerImpl::run;llvm::FPPassManager::doFinalization;Own::doFinalization 3
+main;llvm::FPPassManager::runOnFunction;llvm::PMDataManager::removeDeadPasses 2
+";
+    let sandbox = Sandbox::new(&[("p", stacks)]);
+    let rows = sandbox.brief("llheat tree p --by pass", "name share");
+    assert_eq!(rows, ["LICMPass 0.1", "Live DEBUG_VALUE analysis 0.4", "Own 0.3"]);
+    assert_eq!(sandbox.run("llheat tree p --by pass").stdout.matches("code generation").count(), 2);
+}
+
+#[test]
+fn a_table_of_callers_ends_at_main() {
+    let sandbox = Sandbox::new(&[("p", "_start;__libc_start_main;main;f 1\n")]);
+    let table = sandbox.run("llheat tree p --callers").stdout;
+    assert!(table.ends_with("  main\n"), "{table}");
+    assert!(sandbox.run("llheat tree p --callers --raw").stdout.ends_with("  _start\n"));
+}
