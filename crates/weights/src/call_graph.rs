@@ -51,7 +51,7 @@ impl CallGraph {
             };
             let blocks =
                 counted.function.blocks.iter().enumerate().filter(|&(at, _)| may_have_run(at));
-            for (at, Call { callee, .. }) in
+            for (at, call @ Call { callee, .. }) in
                 blocks.flat_map(|(at, block)| block.calls.iter().map(move |call| (at, call)))
             {
                 let Some(symbol) = callee.symbol() else {
@@ -69,7 +69,10 @@ impl CallGraph {
                 } else if !units[id.0].callees.contains(symbol) {
                     // Neither defined nor declared: an alias, which may stand for anything.
                     graph.call_indirectly.insert(id);
-                } else if may_call_back(symbol) {
+                } else if may_call_back(symbol)
+                    // The counts allow for these. Most Rust functions have one, to panic with.
+                    && !units[id.0].callees.traits_of(call).contains(Traits::NO_RETURN)
+                {
                     graph.call_out.insert(id);
                     graph.handles_signals |= symbol.ends_with("signal") && !symbol.contains("cond")
                         || symbol == "sigaction";

@@ -169,12 +169,16 @@ impl<'a> Records<'a> {
 
 pub fn misfit_warning(program: &str, fit: &Fit) -> Option<String> {
     let (mismatched, lost) = (fit.count(MisfitKind::Mismatched), fit.lost()?);
+    let unknown = match mismatched {
+        0 => String::new(),
+        1 => ", and 1 mismatched function is unknown".into(),
+        _ => format!(", and {mismatched} mismatched functions are unknown"),
+    };
     (mismatched > 0 || lost > 0.0).then(|| {
         format!(
-            "{program}: {:.2}% of the profile's counts did not apply, and {mismatched} mismatched {} unknown; \
+            "{program}: {:.2}% of the profile's counts did not apply{unknown}; \
              `llheat check` names them. Has the source, a flag or a path changed since the run?",
             lost * 100.0,
-            if mismatched == 1 { "function is" } else { "functions are" },
         )
     })
 }

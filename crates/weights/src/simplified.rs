@@ -1,13 +1,19 @@
 //! Reads clang's loops in code that was inlined and simplified before the profile was applied.
 
-use llheat_outline::{Body, Control, Counted, Statement};
+use llheat_outline::{Body, Control, Counted, Node, Statement};
 
 use crate::cycle::Cycle;
 
 pub fn restate(counted: &mut Counted) {
     let Counted { function, loops, counts, .. } = counted;
     let control = Control::new(function);
-    for (cycle, written) in Cycle::all(function, &control).iter().zip(&mut loops.list) {
+    for (cycle, written) in Cycle::all(function, &control).iter_mut().zip(&mut loops.list) {
+        // Code of the caller's may have moved into the loop, but its own branches tell where it is from.
+        let mut ends = cycle.own_blocks.iter().map(|&node| &function.blocks[node].terminator);
+        if let Some(end) = ends.find(|it| it.position.is_some() && it.position == written.position)
+        {
+            cycle.frame = end.frame;
+        }
         written.frame = cycle.frame;
         // The body's first block goes when it is empty, and so only the test is left to go by.
         let starts_with_test = matches!(written.statement, Statement::For | Statement::While)
@@ -15,11 +21,23 @@ pub fn restate(counted: &mut Counted) {
         if let Some(counts) =
             counts.as_mut().filter(|_| starts_with_test && written.body == Body::Header)
         {
+            let is_at_start = |node| cycle.end_of(node) == written.position;
+            // All of a macro has one position.
+            let is_macro =
+                cycle.own_blocks.iter().all(|&it| is_at_start(it) || cycle.end_of(it).is_none());
             let left = cycle.left_at(counts, |node| {
-                written.position.is_some() && cycle.end_of(node) == written.position
+                written.position.is_some()
+                    && is_at_start(node)
+                    && !(is_macro && is_of_an_if(cycle, node))
             });
             let tally = &mut counts.loops[cycle.id];
             tally.iterations = Some(tally.header_count.saturating_sub(left));
         }
     }
+}
+
+/// Whether a block comes after an `if` of the body, or leads to one's parts.
+fn is_of_an_if(cycle: &Cycle, node: Node) -> bool {
+    let inside = cycle.control.graph.successors(node).filter(|&next| cycle.contains(next));
+    inside.chain([node]).any(|it| cycle.function.blocks[it].name.starts_with("if."))
 }
