@@ -29,9 +29,13 @@ pub fn plan(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Batch>, Failure> {
     let executables = chosen(project, &arguments.program)?;
+    let all = chosen(project, &[])?;
     let own: Vec<Vec<PathBuf>> = match &arguments.profile[..] {
-        [] => executables.iter().map(beside).collect(),
-        named => by_name(named, &executables, reader),
+        [] => executables.iter().map(|target| beside(target, &all)).collect(),
+        named => {
+            let is_chosen = |(target, _): &(&Target, _)| executables.contains(target);
+            all.iter().zip(by_name(named, &all, reader)).filter(is_chosen).map(|it| it.1).collect()
+        }
     };
     if own.iter().any(|profiles| !profiles.is_empty()) {
         let without: Vec<&Target> =
@@ -55,11 +59,18 @@ pub fn plan(
             .map(batch)
             .collect());
     }
-    let entries = if arguments.program.is_empty() {
+    let entries: BTreeSet<usize> = if arguments.program.is_empty() {
         (0..project.entries.len()).collect()
     } else {
         executables.iter().flat_map(|target| &target.all).copied().collect()
     };
+    let sharer = all.iter().find(|it| !executables.contains(it) && !it.all.is_disjoint(&entries));
+    warnings.extend(sharer.map(|other| {
+        format!(
+            "{} links some of the same code; if the profile is of its runs too, so are that code's counts",
+            name_of(other)
+        )
+    }));
     if arguments.profile.is_empty() {
         unnamed(project, entries, &executables, reader)
     } else {
@@ -93,10 +104,21 @@ fn chosen(project: &Project, names: &[String]) -> Result<Vec<Target>, Failure> {
 }
 
 /// As LLVM's test suite leaves them. Where there are both, the indexed one is the raw one's sum.
-fn beside(target: &Target) -> Vec<PathBuf> {
-    let named =
-        ENDINGS.map(|ending| target.output.with_file_name(format!("{}.{ending}", name_of(target))));
-    named.into_iter().find(|path| path.is_file()).into_iter().collect()
+/// Failing those, the files of a pattern such as `sort-%p.profraw`.
+fn beside(target: &Target, executables: &[Target]) -> Vec<PathBuf> {
+    let name = name_of(target);
+    let named = ENDINGS.map(|ending| target.output.with_file_name(format!("{name}.{ending}")));
+    if let Some(profile) = named.into_iter().find(|path| path.is_file()) {
+        return vec![profile];
+    }
+    let folder = target.output.parent().and_then(|it| it.read_dir().ok());
+    let files = folder.into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_its = |file: &PathBuf| {
+        has_ending(file, "profraw")
+            && file.file_name().is_some_and(|it| it.to_string_lossy().starts_with(&name))
+            && owner_of(file, executables).is_some_and(|at| executables[at] == *target)
+    };
+    files.filter(is_its).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Each executable's profiles, if every file is named for exactly one, as `sort.profraw` and
@@ -107,24 +129,29 @@ fn by_name(named: &[PathBuf], executables: &[Target], reader: &mut Reader) -> Ve
         if path.is_dir() { profiles_below(path, reader) } else { vec![path.clone()] }
     };
     for file in named.iter().flat_map(below) {
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let has_name = |target: &Target| {
-            let rest = stem.strip_prefix(&name_of(target));
-            rest.is_some_and(|it| {
-                it.is_empty()
-                    || (it.starts_with(['-', '_', '.']) && !it.contains(char::is_alphabetic))
-            })
-        };
-        let owners: Vec<usize> =
-            (0..executables.len()).filter(|&at| has_name(&executables[at])).collect();
-        let is_same = |at: &usize| name_of(&executables[*at]) == stem;
-        let same: Vec<usize> = owners.iter().copied().filter(is_same).collect();
-        match (&owners[..], &same[..]) {
-            (&[owner], _) | (_, &[owner]) => own[owner].push(file),
-            _ => return Vec::new(),
-        }
+        let Some(owner) = owner_of(&file, executables) else { return Vec::new() };
+        own[owner].push(file);
     }
     own
+}
+
+/// The one executable that a file is named for.
+fn owner_of(file: &Path, executables: &[Target]) -> Option<usize> {
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+    let has_name = |target: &Target| {
+        let rest = stem.strip_prefix(&name_of(target));
+        rest.is_some_and(|it| {
+            it.is_empty() || (it.starts_with(['-', '_', '.']) && !it.contains(char::is_alphabetic))
+        })
+    };
+    let owners: Vec<usize> =
+        (0..executables.len()).filter(|&at| has_name(&executables[at])).collect();
+    let is_same = |at: &usize| name_of(&executables[*at]) == stem;
+    let same: Vec<usize> = owners.iter().copied().filter(is_same).collect();
+    match (&owners[..], &same[..]) {
+        (&[owner], _) | (_, &[owner]) => Some(owner),
+        _ => None,
+    }
 }
 
 fn has_ending(file: &Path, ending: &str) -> bool {

@@ -166,6 +166,12 @@ fn finds_the_profiles_of_a_suite() {
     };
     sandbox.try_run("llheat import build").assert_says(1, "name one with --profile");
 
+    assert_eq!(of_library("llheat import build --profile raw --program one"), ["one 17"]);
+    // Beside the executables, under a pattern's names.
+    sandbox.run("cp raw/one-* build; cp raw/two-* build/sub");
+    assert_eq!(of_library("llheat import build"), ["one 17", "two 607"]);
+    sandbox.run("rm build/*.profraw build/sub/*.profraw");
+
     // As LLVM's test suite leaves them: only for the tests that passed.
     sandbox.run("for p in one sub/two; do llvm-profdata-22 merge raw/${p#sub/}-* -o build/$p.profdata; done");
     sandbox.try_run("llheat import build").assert_says(0, "three has no profile of its own");
@@ -180,6 +186,9 @@ fn finds_the_profiles_of_a_suite() {
     sandbox.run("rm build/*.profdata build/sub/*.profdata; llvm-profdata-22 merge raw -o all.profdata; cp raw/two* app.profraw");
     assert_eq!(of_library("llheat import build --profile all.profdata"), ["libcommon.a 724"]);
     assert_eq!(of_library("llheat import build --profile app.profraw"), ["two 607"]);
+    sandbox
+        .try_run("llheat import build --profile all.profdata --program one")
+        .assert_says(0, "links some of the same code");
 
     // Configured to use a profile, and never built.
     let uses = configure(
@@ -260,6 +269,29 @@ fn a_stale_function_is_unknown_and_named() {
             brief(of_ir("").as_array().unwrap(), "without_counts mismatched lost_share"),
             ["2 null null"]
         );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_break_in_a_macro_is_no_condition() {
+    let source = "volatile int sink;
+#define UNTIL(n) while ((char)1) { if (++sink > n) break; sink++; }
+#define BELOW(n) while (sink < n) { sink++; }
+int main(void) {
+  UNTIL(8)
+  BELOW(12)
+}
+";
+    check_all(vec![14, 22], |clang| {
+        let rows = plain_build("-O2", source).brief(
+            &format!(
+                "cd app; clang-{clang} -O2 -fprofile-generate main.c; ./a.out
+                 llheat --clang clang-{clang} import . >&2; llheat loops --sort source"
+            ),
+            "line iterations",
+        );
+        assert_eq!(rows, ["5 5", "6 3"], "{clang}");
         Ok(())
     });
 }
