@@ -92,7 +92,7 @@ fn of_live_runs(folder: &Path, stem: &str) -> Vec<PathBuf> {
 }
 
 /// As one word of a shell script.
-pub(crate) fn quoted(path: &Path) -> Vec<u8> {
+fn quoted(path: &Path) -> Vec<u8> {
     let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
     [b"'", &parts.join(&b"'\\''"[..])[..], b"'"].concat()
 }

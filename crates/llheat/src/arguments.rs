@@ -39,8 +39,6 @@ pub enum Command {
     Cxx(Compile),
     /// Count a Rust workspace: cargo run, test or bench, then the loop table
     Cargo(cargo::Cargo),
-    #[command(name = llheat_driver::cargo::STAND_IN, hide = true)]
-    RustcStandIn(cargo::StandIn),
     /// Make a recording from a PGO profile and compile_commands.json
     Import(import::Import),
     /// List loops, the hottest first

@@ -40,13 +40,6 @@ pub struct Cargo {
     pub words: Vec<OsString>,
 }
 
-#[derive(Args)]
-pub struct StandIn {
-    folder: PathBuf,
-    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
-    words: Vec<OsString>,
-}
-
 /// Brings our flags to the front and puts `--` before all that is cargo's. No name is both's.
 pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
     if words.get(1).is_none_or(|word| word != "cargo") {
@@ -72,10 +65,6 @@ pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
         }
     }
     words.into_iter().chain(["--".into()]).chain(cargos).collect()
-}
-
-pub fn stand_in(arguments: &StandIn) -> Result<Status, Failure> {
-    Err(llheat_driver::cargo::stand_in(&arguments.folder, &arguments.words).into())
 }
 
 pub fn run(arguments: &Cargo) -> Result<Status, Failure> {

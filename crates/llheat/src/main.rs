@@ -36,8 +36,11 @@ use arguments::{Cli, Command};
 use failure::{Failure, Status};
 
 fn main() -> ExitCode {
-    let Cli { clang, command } =
-        Cli::parse_from(cargo::shield(cc::shield(std::env::args_os().collect())));
+    let words: Vec<_> = std::env::args_os().collect();
+    if let Some(error) = llheat_driver::cargo::stand_in(&words) {
+        return Failure::from(error).report().into();
+    }
+    let Cli { clang, command } = Cli::parse_from(cargo::shield(cc::shield(words)));
     let clang = clang.as_deref();
     let outcome: Result<Status, Failure> = match command {
         Command::Run(arguments) => run::run(&arguments, clang),
@@ -49,7 +52,6 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments, clang),
         Command::Cargo(arguments) => cargo::run(&arguments),
-        Command::RustcStandIn(arguments) => cargo::stand_in(&arguments),
         Command::Import(arguments) => import::run(&arguments, clang),
         Command::Calls(arguments) => calls::run(&arguments),
         Command::Passes(arguments) => passes::run(&arguments, clang),

@@ -33,7 +33,7 @@ pub struct Crate {
 }
 
 /// Becomes rustc, whose path is the first of `words`. Returns only if it cannot.
-pub fn stand_in(folder: &Path, words: &[OsString]) -> Error {
+pub(super) fn compile(folder: &Path, words: &[OsString]) -> Error {
     let (rustc, words) =
         words.split_first().map_or((Path::new("rustc"), words), |(it, rest)| (it.as_ref(), rest));
     let asked = Crate::asked(folder, rustc, words);
@@ -55,6 +55,12 @@ pub fn stand_in(folder: &Path, words: &[OsString]) -> Error {
             .arg(counters(&asked.key()));
     }
     Error::spawn(rustc)(command.exec())
+}
+
+/// A `cdylib` has no hash in its stem, so only its folder tells a debug build from a release one.
+fn key_of(folder: &Path, stem: &str) -> String {
+    let folder = folder.components().rev().take(3).map(|part| part.as_os_str().to_string_lossy());
+    folder.fold(stem.into(), |key, part| format!("{key}.{part}"))
 }
 
 impl Crate {
@@ -115,8 +121,16 @@ impl Crate {
         self.value("--crate-name=").unwrap_or_default()
     }
 
-    /// The stem of its output files.
-    pub fn key(&self) -> String {
+    fn key(&self) -> String {
+        key_of(&self.out_dir(), &self.stem())
+    }
+
+    fn out_dir(&self) -> PathBuf {
+        self.directory.join(self.value("--out-dir=").unwrap_or_default())
+    }
+
+    /// Of its output files.
+    fn stem(&self) -> String {
         format!("{}{}", self.name(), self.value("-Cextra-filename=").unwrap_or_default())
     }
 
@@ -130,13 +144,13 @@ impl Crate {
     }
 
     /// For the counts in its folder. A library has some when it ran in what rustdoc linked.
-    pub(super) fn program_name(&self) -> String {
+    pub(super) fn program_name(&self, harness: &str) -> String {
         let binary = self.variables.get("CARGO_BIN_NAME");
         let name = binary.map_or(self.name(), String::as_str);
         let is_test = self.arguments.iter().any(|word| word == "--test" || word == "test");
         match self.value("--crate-type=") {
-            _ if is_test && binary.is_some() => format!("{name} (bin tests)"),
-            _ if is_test => format!("{name} (tests)"),
+            _ if is_test && binary.is_some() => format!("{name} (bin {harness})"),
+            _ if is_test => format!("{name} ({harness})"),
             Some("lib" | "rlib") => format!("{name} (doc tests)"),
             _ => name.into(),
         }
@@ -145,15 +159,14 @@ impl Crate {
     /// Their keys.
     pub(super) fn dependencies(&self) -> impl Iterator<Item = String> {
         self.values("--extern=").filter_map(|named| {
-            let stem = Path::new(named.split_once('=')?.1).file_stem()?.to_str()?;
-            Some(stem.strip_prefix("lib")?.into())
+            let file = self.directory.join(named.split_once('=')?.1);
+            Some(key_of(file.parent()?, file.file_stem()?.to_str()?.strip_prefix("lib")?))
         })
     }
 
     /// The files that it was compiled from, as rustc listed them for cargo.
     pub fn sources(&self) -> Vec<PathBuf> {
-        let list = Path::new(self.value("--out-dir=").unwrap_or_default()).join(self.key() + ".d");
-        let list = fs::read_to_string(self.directory.join(list)).unwrap_or_default();
+        let list = fs::read_to_string(self.out_dir().join(self.stem() + ".d")).unwrap_or_default();
         let names =
             list.lines().filter(|it| !it.starts_with('#')).filter_map(|it| it.strip_suffix(':'));
         names.map(|name| self.directory.join(name.replace("\\ ", " "))).collect()

@@ -9,16 +9,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, io};
 
-pub use compilation::{Crate, stand_in};
+pub use compilation::Crate;
 
 use crate::{Error, cache};
 
-/// The stand-in's command, which `--help` does not list.
-pub const STAND_IN: &str = "rustc-stand-in";
+/// Links to llheat. A script would not do: a shell drops variables such as `CARGO_BIN_EXE_my-app`.
+/// Cargo builds afresh when this name changes, as it should when our flags may have.
+const RUSTC_LINK: &str = concat!("llheat-rustc-", env!("CARGO_PKG_VERSION"));
+const RUSTDOC_LINK: &str = "llheat-rustdoc";
+const USERS_RUSTDOC: &str = "LLHEAT_RUSTDOC";
 const WITH_RUNTIME: &str = "-Clink-arg=-Wl,-u,__llvm_profile_runtime";
 const CRATES: &str = "crates";
 const PROFILES: &str = "profiles";
@@ -40,6 +45,23 @@ pub struct Executable {
     pub profiles: PathBuf,
     /// Its own crate, then those of the workspace that it links.
     pub crates: Vec<Crate>,
+}
+
+/// Becomes rustc or rustdoc, if the first of `words` is one of our links. The error is why it could not.
+pub fn stand_in(words: &[OsString]) -> Option<Error> {
+    let (link, words) = words.split_first()?;
+    let link = Path::new(link);
+    match link.file_name()?.to_str()? {
+        RUSTC_LINK => Some(compilation::compile(link.parent()?, words)),
+        RUSTDOC_LINK => {
+            let rustdoc = PathBuf::from(env::var_os(USERS_RUSTDOC).unwrap_or("rustdoc".into()));
+            // It links by itself, and would leave out the code that writes the counts.
+            Some(Error::spawn(&rustdoc)(
+                Command::new(&rustdoc).args(words).arg(WITH_RUNTIME).exec(),
+            ))
+        }
+        _ => None,
+    }
 }
 
 impl Workspace {
@@ -79,35 +101,30 @@ impl Workspace {
         }
         let names: Vec<OsString> = env::vars_os().map(|(name, _)| name).collect();
         cache::write(&self.folder.join(INHERITED), names.join(OsStr::new("\n")).as_bytes(), 0o644)?;
-        // Cargo builds afresh when its name changes, as it should when our flags may have.
-        let script = self.folder.join(concat!("rustc-", env!("CARGO_PKG_VERSION")));
-        let quoted = [llheat, Path::new(STAND_IN), &self.folder].map(crate::run_folder::quoted);
-        cache::write(
-            &script,
-            &[b"#!/bin/sh\nexec ", &quoted.join(&b' ')[..], b" \"$@\"\n"].concat(),
-            0o755,
-        )?;
 
         // As flags, since tests that run cargo themselves would inherit variables.
-        let script = serde_json::Value::from(script.to_string_lossy());
         let (name, rest) = self.words.split_at(self.words.len().min(1));
         let mut command = cargo(self.toolchain.as_deref());
         command.args(name).arg("--target-dir").arg(&self.folder);
-        command.arg(format!("--config=build.rustc-workspace-wrapper={script}"));
-        // A cache would answer with objects that have no counters.
-        command.arg("--config=build.rustc-wrapper=\"\"");
-        // Rustdoc links without the stand-in, and would leave out the code that writes the counts.
-        command.arg(format!("--config=build.rustdocflags=[\"{WITH_RUNTIME}\"]")).args(rest);
-        if let Ok(flags) = env::var("RUSTDOCFLAGS") {
-            command.env("RUSTDOCFLAGS", format!("{flags} {WITH_RUNTIME}"));
+        for (key, name) in [("rustc-workspace-wrapper", RUSTC_LINK), ("rustdoc", RUSTDOC_LINK)] {
+            let link = self.folder.join(name);
+            _ = fs::remove_file(&link);
+            symlink(llheat, &link).map_err(Error::io(&link))?;
+            let link = serde_json::Value::from(link.to_string_lossy());
+            command.arg(format!("--config=build.{key}={link}"));
         }
-        for name in ["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "LLVM_PROFILE_FILE"] {
+        // A cache would answer with objects that have no counters.
+        command.arg("--config=build.rustc-wrapper=\"\"").args(rest);
+        command.envs(env::var_os("RUSTDOC").map(|rustdoc| (USERS_RUSTDOC, rustdoc)));
+        for name in ["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "RUSTDOC", "LLVM_PROFILE_FILE"] {
             command.env_remove(name);
         }
         Ok(command)
     }
 
     pub fn executables(&self) -> Result<Vec<Executable>, Error> {
+        let is_bench = self.words.first().is_some_and(|name| name == "bench");
+        let harness = if is_bench { "benches" } else { "tests" };
         let mut found = Vec::new();
         for profiles in self.folder.join(PROFILES).read_dir().into_iter().flatten().flatten() {
             let key = profiles.file_name().to_string_lossy().into_owned();
@@ -119,7 +136,7 @@ impl Workspace {
             }
             if let Some(first) = crates.first() {
                 found.push(Executable {
-                    name: first.program_name(),
+                    name: first.program_name(harness),
                     profiles: profiles.path(),
                     crates,
                 });

@@ -13,7 +13,10 @@ fn workspace() -> Sandbox {
         [dependencies]\nshapes.path = '../shapes'\n[build-dependencies]\nshapes.path = '../shapes'";
     Sandbox::new(&[
         ("my work/Cargo.toml", "[workspace]\nmembers = ['app', 'shapes']\nresolver = '2'"),
-        ("my work/.cargo/config.toml", "build.rustflags = ['--cfg', 'from_rustflags']"),
+        (
+            "my work/.cargo/config.toml",
+            "build.rustflags = ['--cfg', 'from_rustflags']\nbuild.rustdocflags = '--cfg a_string'",
+        ),
         ("my work/app/Cargo.toml", app),
         ("my work/app/build.rs", include_str!("../workspace/app/build.rs")),
         ("my work/app/src/main.rs", MAIN),
@@ -98,6 +101,42 @@ fn each_test_executable_is_a_program() {
         "program entries iterations quality",
     );
     assert_eq!(rows, ["shapes (doc tests) 1 6 exact", "shapes (tests) 4 2000000 exact"]);
+}
+
+/// With a hyphen in its name, and a library whose files have no hash in theirs.
+fn package() -> Sandbox {
+    let library = "pub fn spin(mut n: u32) { while std::hint::black_box(n) > 0 { n -= 1 } }";
+    let tests = "#[test] fn runs() { std::process::Command::new(env!(\"CARGO_BIN_EXE_my-app\")).status().unwrap(); }
+#[test] #[should_panic] fn panics() { my_app::spin(3); for i in 0..9 { assert!(i < 4) } }";
+    Sandbox::new(&[
+        (
+            "my work/Cargo.toml",
+            "[workspace]\n[package]\nname = 'my-app'\nedition = '2021'\n[lib]\ncrate-type = ['cdylib', 'rlib']",
+        ),
+        ("my work/src/lib.rs", library),
+        ("my work/src/main.rs", "fn main() { my_app::spin(7) }"),
+        ("my work/tests/outer.rs", tests),
+    ])
+}
+
+#[test]
+fn debug_and_release_builds_keep_apart() {
+    let script =
+        "for flag in '' --release; do llheat cargo run -q $flag >&2; done; llheat cargo run -q";
+    assert_eq!(package().brief(&format!("{ENTER} {script}"), "iterations quality"), ["7 exact"]);
+}
+
+#[test]
+fn a_panic_casts_doubt_only_on_what_it_cut() {
+    let rows = package()
+        .brief(&format!("{ENTER} llheat cargo test -q --test outer"), "program function quality");
+    for row in [
+        "my-app my_app::spin exact",
+        "outer (tests) my_app::spin exact",
+        "outer (tests) outer::panics inferred",
+    ] {
+        assert!(rows.iter().any(|it| it == row), "{row}: {rows:?}");
+    }
 }
 
 #[test]
