@@ -51,6 +51,9 @@ pub struct Import {
     pub format: Format,
 }
 
+/// An entry's index, its rerun, and its compiler's version of LLVM.
+type Prepared<'a> = (usize, Rerun<'a>, u32);
+
 struct Importer<'a> {
     project: &'a Project,
     clang: Option<&'a Path>,
@@ -140,7 +143,7 @@ impl Importer<'_> {
             Kind::Ir => Stage::Ir,
             Kind::Sample => Stage::Sample,
         };
-        let compile = |&(at, ref rerun, version): &(usize, Rerun, u32)| {
+        let compile = |&(at, ref rerun, version): &Prepared| {
             let source = self.project.entries[at].source.display();
             self.bar.set_message(llheat_report::printable(&source.to_string()));
             let annotated = rerun.apply(stage, &files.path(version)).map_err(Failure::from);
@@ -164,7 +167,7 @@ impl Importer<'_> {
         &self,
         batch: &Batch,
         profile: &Profile,
-    ) -> Result<(Vec<(usize, Rerun<'_>, u32)>, ProfileFiles), Failure> {
+    ) -> Result<(Vec<Prepared<'_>>, ProfileFiles), Failure> {
         let mut files = ProfileFiles::new()?;
         let mut reruns = Vec::new();
         for &at in &batch.entries {
