@@ -5,6 +5,7 @@
 pub mod annotate;
 mod blocks;
 pub mod calls;
+mod cells;
 mod check;
 mod column;
 mod decimal;
@@ -56,7 +57,7 @@ pub struct Options {
 }
 
 /// A kind of row, and how each format shows it.
-pub trait Row: Sized {
+pub trait Row: Sized + Sync {
     /// The JSON's `kind`.
     const KIND: &'static str;
     /// What to call several rows.
@@ -92,11 +93,14 @@ pub struct Report<'a, R> {
 
 impl<R: Row> Report<'_, R> {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let records = self.shown().iter().map(|row| row.record(self.options));
+        let (rows, options) = (self.shown(), self.options);
+        let record = |row| R::record(row, options);
         match format {
             Format::Table => self.sheet().write_table(self.width, out),
-            Format::Json => machine::write_json(R::KIND, records, self.beside, self.warnings, out),
-            Format::Csv => machine::write_csv(R::FIELDS, records, out),
+            Format::Json => {
+                machine::write_json_rows(R::KIND, rows, record, self.beside, self.warnings, out)
+            }
+            Format::Csv => machine::write_csv_rows(R::FIELDS, rows, record, out),
             Format::Markdown => self.sheet().write_markdown(self.warnings, out),
         }
     }

@@ -126,7 +126,7 @@ fn tables(llheat: &Path, sqlite: &Program, recording: &Path) -> Result<()> {
 
     println!("`calls` over `loops`, on SQLite");
     for (name, input) in [("recording", recording), ("text", &text), ("bitcode", &bitcode)] {
-        for format in ["table", "json"] {
+        for format in ["table", "json", "csv"] {
             let times = in_turns(15, 2, |at| {
                 let mut table = Command::new(llheat);
                 table.arg(["calls", "loops"][at]).arg(input).args(["--format", format]);
