@@ -7,21 +7,18 @@ use std::ffi::OsStr;
 use std::ffi::OsString;
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use clap::{ArgGroup, Args};
 use llheat_count::recording;
 use llheat_driver::{BuildLog, Clang, NOWHERE, RunFolder};
-use signal_hook::consts::SIGINT;
 
 use crate::arguments::{Format, Inputs};
 use crate::calls::remarks::Origin;
 use crate::failure::{self, Failure, Status};
 use crate::loops::{self, LoopTable};
-use crate::{calls, inputs, report};
+use crate::{calls, child, inputs, report};
 use remarks::Collected;
 
 #[derive(Args)]
@@ -82,11 +79,7 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
     if arguments.table.table.format != Format::Table {
         command.stdout(io::stderr());
     }
-    // Ctrl-C ends the command, and we go on to show what it had counted.
-    let is_over = Arc::new(AtomicBool::new(false));
-    _ = signal_hook::flag::register_conditional_default(SIGINT, is_over.clone());
-    let ended = wait_for(&mut command, &name)?;
-    is_over.store(true, Ordering::SeqCst);
+    let ended = child::outlive(&mut command, &name)?;
 
     let log = folder.log();
     let mut warnings = missing_code(&log);
@@ -211,7 +204,7 @@ fn build_project(
     failure::progress(&format!("building with {name}"));
     // Probes and generators that the build runs are not what the user asked about.
     folder.prepare(&mut build, Path::new(NOWHERE))?;
-    let ended = wait_for(build.stdout(Stdio::from(io::stderr())), &name)?;
+    let ended = child::wait_for(build.stdout(Stdio::from(io::stderr())), &name)?;
     if !ended.success() {
         let help = "see its messages above; it is compiled by clang, also where it calls gcc or cc";
         return Err(Failure::new(format!("the build {name} failed ({ended})"), help));
@@ -222,13 +215,6 @@ fn build_project(
     let mut command = Command::new(program);
     command.args(rest);
     Ok((folder, command, name))
-}
-
-fn wait_for(command: &mut Command, name: &str) -> Result<ExitStatus, Failure> {
-    command.status().map_err(|error| {
-        let help = "give the program and each argument as separate words; for a shell command use sh -c '...'";
-        Failure::new(format!("cannot run {name}: {error}"), help)
-    })
 }
 
 /// A build's own output may be long or hidden, so the table says what it lacks.
