@@ -90,12 +90,17 @@ fn of_block<'r>(graph: &'r CallGraph, edge: &'r CallEdge) -> Sum<'r> {
     let variant @ Variant { unit, counts, .. } = graph.variant(edge);
     let is_sampled = unit.summary.as_ref().is_some_and(|it| it.kind == ProfileKind::Sampled);
     let (profile, block_count) = (edge.call.profile.as_deref(), graph.block_count(edge));
-    let count = if is_sampled { profile.map(|it| it.count) } else { block_count };
+    let is_cut_off = variant.quality() == Quality::LowerBound;
+    let count = match () {
+        () if is_sampled => profile.map(|it| it.count),
+        // The end may have come between the start of the block and the call.
+        () if is_cut_off => block_count.map(|count| count.min(most_calls(graph, edge))),
+        () => block_count,
+    };
     let is_doubted =
         counts.as_ref().is_some_and(|it| it.inferred_blocks.binary_search(&edge.block).is_ok());
     let quality = match variant.quality() {
         _ if is_doubted || (is_sampled && count.is_some()) => Quality::Inferred,
-        // The end may have come between the start of the block and the call.
         Quality::LowerBound if count > Some(0) => Quality::Inferred,
         quality => quality,
     };
@@ -110,6 +115,11 @@ fn of_block<'r>(graph: &'r CallGraph, edge: &'r CallEdge) -> Sum<'r> {
         copies: 1,
         targets: profile.map(|it| it.targets.clone()).unwrap_or_default(),
     }
+}
+
+/// No call ran more often than its callee was entered.
+fn most_calls(graph: &CallGraph, edge: &CallEdge) -> u64 {
+    edge.callee().and_then(|id| entries(&graph.functions[id])).unwrap_or(u64::MAX)
 }
 
 /// Corrects the calls that follow one that may not have returned once.
@@ -128,8 +138,7 @@ fn follow_cuts(graph: &CallGraph, cuts: &Cuts, stretch: &Stretch, sums: &mut [Su
             sum.count = ended;
             continue;
         }
-        let callee_entries = sum.edge.callee().and_then(|id| entries(&graph.functions[id]));
-        sum.count = Some(began.max(ended.unwrap_or(0)).min(callee_entries.unwrap_or(u64::MAX)));
+        sum.count = Some(began.max(ended.unwrap_or(0)).min(most_calls(graph, sum.edge)));
         sum.quality = Quality::Inferred;
     }
 }

@@ -17,6 +17,8 @@ use crate::inputs::{Reader, STDIN, text};
 use crate::selection;
 
 const HEAD_BYTES: u64 = 4096;
+/// Even remarks of the same build miss now and then: SQLite's on loops do once in 36.
+const MATCHES_FOR_A_STRAY: u64 = 20;
 const HOW_TO_MAKE: &str =
     "compile with -O2 -fsave-optimization-record, or use `llheat run --remarks`";
 
@@ -110,25 +112,60 @@ fn read<J: Join>(path: &Path, is_expected: bool, join: &mut J) -> Result<bool, F
 
 impl Joined {
     pub fn tell<R>(self, found: &mut Found<R>, origin: Origin) {
-        let Self { tally: Tally { matched, unmatched, elsewhere }, subject, has_files } = self;
-        let unmatched = unmatched + elsewhere;
+        let Self { tally, subject, has_files } = self;
+        let (matched, unmatched) =
+            (tally.matched, tally.unmatched + tally.merged + tally.elsewhere);
         let all = matched + unmatched;
         found.beside.push(("remarks", json!({"matched": matched, "unmatched": unmatched})));
-        let causes = match () {
-            () if matched == 0 => "they are from another build, or the counts have no positions",
-            () if elsewhere == unmatched => "they are of other files, or have no position",
-            () => "they are from another build, or of code that the optimiser made",
-        };
         if unmatched > 0 && origin == Origin::Given {
             found.warnings.push(format!(
-                "{} of {} remarks on {subject} are unmatched: {causes}",
+                "{} of {} remarks on {subject} are unmatched: {}",
                 number(unmatched),
-                number(all)
+                number(all),
+                causes(tally)
             ));
         } else if all == 0 && has_files {
             found
                 .warnings
                 .push(format!("the remarks say nothing of {subject}; were they made with -O2?"));
         }
+    }
+}
+
+/// Why some remarks are unmatched.
+fn causes(Tally { matched, unmatched, merged, elsewhere }: Tally) -> String {
+    if matched == 0 {
+        return "they are from another build, or the counts have no positions".into();
+    }
+    let misplaced = match unmatched <= matched / MATCHES_FOR_A_STRAY {
+        true => {
+            "at positions without a row, as a few usually are, since the optimiser makes and moves code"
+        }
+        false => "from another build, or of code that the optimiser made",
+    };
+    let mut causes = vec![
+        (merged, "of code that the optimiser merged, which has no line"),
+        (elsewhere, "of other files, or without a position"),
+        (unmatched, misplaced),
+    ];
+    causes.retain(|&(count, _)| count > 0);
+    if let [(_, cause)] = causes[..] {
+        return format!("they are {cause}");
+    }
+    let causes = causes.iter().map(|&(count, cause)| format!("{} {cause}", number(count)));
+    causes.collect::<Vec<_>>().join("; ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_many_strays_suggest_another_build() {
+        let blames = |unmatched, merged| {
+            causes(Tally { matched: 1000, unmatched, merged, elsewhere: 0 })
+                .contains("another build")
+        };
+        assert_eq!([blames(30, 0), blames(0, 300), blames(300, 5)], [false, false, true]);
     }
 }

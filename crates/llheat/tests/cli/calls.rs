@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, brief, check_all, field};
 
 const ELSEWHERE: &str = "int elsewhere(int x) { return x; }\n";
+/// Offsets from the first line of `main`, which is 22.
+const SAMPLES: &str = "main:400000:1\n 1: 90000\n 2: 90000 large:90000\n 3: 90000\n 5: 90000 left:70000 right:20000\n 8: 1 large:1\n";
 
 fn sites() -> Sandbox {
     Sandbox::new(&[("p.c", include_str!("../calls/sites.c")), ("other.c", ELSEWHERE)])
@@ -149,10 +151,71 @@ fn instrumented_profiles_give_sites_targets_and_llvms_thresholds() {
 }
 
 #[test]
+fn imported_profiles_give_one_callee_a_hot_and_a_cold_site() {
+    let cases = vec![
+        ("-O2 -fprofile-instr-generate", "100000", "exact"),
+        ("-O0 -fprofile-generate", "100000", "exact"),
+        ("-O2 -fprofile-generate", "100000", "inferred"),
+        ("-O2", "90000", "inferred"),
+    ];
+    check_all(cases, |(flags, count, quality)| {
+        let sandbox = sites();
+        sandbox.write("raw", SAMPLES);
+        if flags.contains("generate") {
+            sandbox.run(&format!(
+                "rm raw; clang-22 {flags} p.c other.c; LLVM_PROFILE_FILE=raw ./a.out"
+            ));
+        }
+        sandbox.run(&format!(
+            r#"printf '[{{"directory": "%s", "file": "p.c", "command": "clang-22 {flags} -c p.c"}}]' "$PWD" > compile_commands.json
+               llheat import . --profile raw"#
+        ));
+        assert_eq!(
+            sandbox.brief("llheat calls --callee large", "line count hotness advice quality"),
+            [format!("24 {count} hot inline {quality}"), format!("30 1 cold keep {quality}")]
+        );
+        Ok(())
+    });
+}
+
+#[test]
+fn a_cargo_run_gives_one_callee_a_hot_and_a_cold_site() {
+    let source = "fn leaf(x: u64) -> u64 { x ^ 7 }
+fn main() {
+    for i in 0..100_000 { std::hint::black_box(leaf(i)); }
+    std::hint::black_box(leaf(1));
+}
+";
+    let manifest = "[package]\nname = 'p'\nedition = '2021'\n[[bin]]\nname = 'p'\npath = 'p.rs'\n[workspace]\n";
+    let sandbox = Sandbox::new(&[("Cargo.toml", manifest), ("p.rs", source)]);
+    sandbox.run("unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_TARGET_DIR; llheat cargo run");
+    assert_eq!(
+        sandbox.brief("llheat calls --callee p::leaf", "line count hotness quality"),
+        ["3 100000 hot exact", "4 1 cold exact"]
+    );
+}
+
+#[test]
+fn after_a_kill_no_call_outnumbers_its_callees_entries() {
+    let source = "#include <signal.h>
+void die(int i) { if (i == 999) raise(SIGKILL); }
+void after(void) {}
+int main(void) {
+  for (int i = 0;; i++) { die(i); after(); }
+}
+";
+    let sandbox = Sandbox::new(&[("p.c", source)]);
+    sandbox.try_run("llheat run p.c").assert_says(1, "SIGKILL");
+    assert_eq!(
+        sandbox.brief("llheat calls --function main", "callee count quality"),
+        ["after 999 inferred", "die 1000 inferred"]
+    );
+}
+
+#[test]
 fn a_sample_profile_is_judged_by_each_calls_own_count() {
     let sandbox = sites();
-    // Offsets from the first line of `main`, which is 22.
-    sandbox.write("samples", "main:400000:1\n 1: 90000\n 2: 90000 large:90000\n 3: 90000\n 5: 90000 left:70000 right:20000\n 8: 1 large:1\n");
+    sandbox.write("samples", SAMPLES);
     sandbox.run(
         "clang-22 -O2 -g -S -emit-llvm -Xclang -disable-llvm-passes -fprofile-sample-use=samples p.c -o raw.ll
          opt-22 -S -passes=sample-profile -sample-profile-file=samples raw.ll -o p.ll",
@@ -165,6 +228,8 @@ fn a_sample_profile_is_judged_by_each_calls_own_count() {
     let targets = on_line(&rows, 27)["targets"].as_array().unwrap();
     assert_eq!(brief(targets, "function count"), ["left 70000", "right 20000"]);
     assert_eq!(found.json()["thresholds"][0]["source"], "summary");
+    let table = sandbox.run("llheat calls p.ll --callee large").stdout;
+    assert!(!table.contains("entry x freq"), "the loader's 1 is no difference:\n{table}");
 
     // The block stays hot when one call loses its samples and another's are changed.
     sandbox.run(
@@ -332,6 +397,18 @@ fn run_collects_remarks_and_lists_the_loops_that_were_not_vectorised() {
         .assert_says(0, "there are no remarks");
     sandbox.run("llheat run p.c");
     sandbox.try_run("llheat loops --remarks llheat-out").assert_says(1, "holds no remarks");
+}
+
+#[test]
+fn a_loop_whose_body_never_ran_is_not_listed_as_missed() {
+    let sandbox = Sandbox::new(&[("p.c", &LOOPS.replace("chain(n), clear(n)", "chain(a[n - 1])"))]);
+    let table = sandbox.run("llheat run --remarks --function chain p.c").stdout;
+    assert!(table.contains("0 hot loops not vectorised"), "{table}");
+    let facts = "hotness vectorized iterations";
+    assert_eq!(
+        sandbox.brief("llheat loops --remarks llheat-out --function chain", facts),
+        ["hot no 0"]
+    );
 }
 
 #[test]

@@ -41,6 +41,14 @@ fn count_column(rows: &[CallRow]) -> Column {
     Column::new(title, Kind::Number, rows, |row| text::optional(row.count))
 }
 
+/// Entry × frequency, where it is not the call's samples. LLVM's loader may add 1 to each weight,
+/// which is no difference.
+fn other_count(row: &CallRow) -> Option<u64> {
+    let excess = |product: u64| product.checked_sub(row.count?);
+    let is_same = |product| excess(product).is_some_and(|it| it <= row.copies.into());
+    row.block_count.filter(|&product| row.is_sampled && !is_same(product))
+}
+
 impl Row for CallRow {
     const KIND: &'static str = "calls";
     const CAPTION: &'static str =
@@ -65,11 +73,7 @@ impl Row for CallRow {
         };
         vec![
             count_column(rows),
-            column("entry x freq", Kind::Number, |row| {
-                row.block_count
-                    .filter(|&it| row.is_sampled && row.count != Some(it))
-                    .map(text::number)
-            }),
+            column("entry x freq", Kind::Number, |row| other_count(row).map(text::number)),
             column("frequency", Kind::Number, |row| {
                 row.frequency
                     .filter(|_| row.block_count.is_none())
@@ -141,11 +145,18 @@ fn shorten(name: &str) -> String {
         return name.into();
     }
     let (mut bare, mut depth) = (String::new(), 0usize);
-    for letter in name.chars() {
+    for (at, letter) in name.char_indices() {
         let is_operator =
             depth == 0 && bare.trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
         match letter {
-            '<' | '(' if !is_operator && (depth > 0 || !bare.is_empty()) => depth += 1,
+            '<' | '(' if !is_operator && (depth > 0 || !bare.is_empty()) => {
+                // As in `range::<impl Iterator for Range>::next`.
+                if depth == 0 && bare.ends_with("::") {
+                    bare.truncate(bare.len() - 2);
+                }
+                depth += 1;
+            }
+            '>' if depth > 0 && name[..at].ends_with('-') => {}
             '>' | ')' if depth > 0 => depth -= 1,
             _ if depth == 0 => bare.push(letter),
             _ => {}
@@ -166,12 +177,14 @@ mod tests {
             "std::less<std::pair<int, int> >::operator()(int, int) const",
             "a_very_long_namespace::and_a_very_long_class::method(int)",
             "short<int>(int)",
+            "core::iter::range::<impl Iterator for Range<fn() -> u8>>::next",
         ];
         let expected = [
             "std::vector::operator[]",
             "std::less::operator() const",
             "…amespace::and_a_very_long_class::method",
             "short<int>(int)",
+            "core::iter::range::next",
         ];
         assert_eq!(names.map(super::shorten), expected);
     }

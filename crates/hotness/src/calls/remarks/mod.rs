@@ -47,6 +47,8 @@ pub struct Tally {
     pub matched: u64,
     /// In a file that has rows, but at none of them.
     pub unmatched: u64,
+    /// On line 0, which the optimiser gives to code that it merges from several lines.
+    pub merged: u64,
     /// In other files, or without a position.
     pub elsewhere: u64,
 }

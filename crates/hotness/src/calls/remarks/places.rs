@@ -57,9 +57,10 @@ impl Places {
     }
 
     pub fn count(&mut self, remark: &Remark, is_matched: bool) {
-        let is_known = |at: &Location| at.line != 0 && self.files.contains_key(file_name(&at.file));
+        let is_known = |at: &Location| self.files.contains_key(file_name(&at.file));
         match () {
             () if is_matched => self.tally.matched += 1,
+            () if remark.location.as_ref().is_some_and(|at| at.line == 0) => self.tally.merged += 1,
             () if remark.location.as_ref().is_some_and(is_known) => self.tally.unmatched += 1,
             () => self.tally.elsewhere += 1,
         }

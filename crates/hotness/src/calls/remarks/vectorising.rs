@@ -26,9 +26,10 @@ impl RemarkedLoop {
         Self { row, hotness, decision: None }
     }
 
-    /// Whether it is hot, and LLVM did not vectorise it.
+    /// Whether it is hot, and LLVM did not vectorise it. A hot test alone leaves nothing to vectorise.
     pub fn is_missed(&self) -> bool {
-        super::is_missed(self.hotness, self.decision.as_ref())
+        self.row.counts.as_ref().is_some_and(|counts| counts.iterations != Some(0))
+            && super::is_missed(self.hotness, self.decision.as_ref())
     }
 }
 
