@@ -1,5 +1,6 @@
 //! Names for people and the text of source lines, each worked out once.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -55,7 +56,12 @@ impl Lookup {
             self.warnings
                 .push(format!("{file} is newer than its binary: the text of its lines may be off"));
         }
-        let text = text::decode(&fs::read(path).ok()?).into_owned();
+        let mut text = fs::read(path).ok()?;
+        // Most files need no decoding, and a large one should not be copied for nothing.
+        let decoded = Some(text::decode(&text)).filter(|it| !std::ptr::eq(&**it, &*text));
+        if let Some(decoded) = decoded.map(Cow::into_owned) {
+            text = decoded;
+        }
         let starts = [0].into_iter().chain(memchr::memchr_iter(b'\n', &text).map(|at| at + 1));
         Some(Source { starts: starts.collect(), text })
     }

@@ -14,25 +14,48 @@ const MAX_KERNEL_FUNCTION_BYTES: u64 = 128 << 10;
 pub struct SymbolList {
     text: String,
     /// Addresses, and the place of the name in the text. Sorted by their start.
-    symbols: Vec<(Range<u64>, Range<usize>)>,
+    symbols: Vec<Symbol>,
+    /// So many bytes of the text are the kernel's own 100,000 lines. They come sorted, so they are
+    /// searched in place and are not among `symbols`.
+    kernel_bytes: usize,
+    /// How far the kernel has moved since it was listed.
+    shift: u64,
 }
+
+type Symbol = (Range<u64>, Range<usize>);
 
 impl SymbolList {
     pub fn at(&self, address: u64) -> Option<&str> {
         let before = &self.symbols[..self.symbols.partition_point(|it| it.0.start <= address)];
-        let (_, name) = before.last().filter(|(range, _)| range.contains(&address))?;
-        Some(&self.text[name.clone()])
+        let listed = || before.last().filter(|(range, _)| range.contains(&address)).cloned();
+        let (_, name) = self.in_kernel(address.wrapping_sub(self.shift)).or_else(listed)?;
+        Some(&self.text[name])
+    }
+
+    fn in_kernel(&self, address: u64) -> Option<Symbol> {
+        let bytes = &self.text.as_bytes()[..self.kernel_bytes];
+        let (mut low, mut high, mut before) = (0, bytes.len(), None);
+        while low < high {
+            let middle = low.midpoint(high);
+            let start = memchr::memrchr(b'\n', &bytes[..middle]).map_or(0, |at| at + 1);
+            let end = memchr::memchr(b'\n', &bytes[middle..]).map_or(bytes.len(), |at| middle + at);
+            match lines(&self.text, start..end).next() {
+                Some(line) if line.0 <= address => (low, before) = (end + 1, Some(line)),
+                _ => high = start,
+            }
+        }
+        Some(kernel_symbol(&self.text, before?)).filter(|(range, _)| range.contains(&address))
     }
 
     /// Lines of `START SIZE NAME`.
     pub fn of_generated_code(pid: u32, search: &Search) -> Option<Self> {
         let places = search.places(Path::new(&format!("/tmp/perf-{pid}.map")));
         let text = places.iter().find_map(|path| read(path))?;
-        let symbols = lines(&text)
+        let symbols = lines(&text, 0..text.len())
             .filter_map(|(start, size, name)| Some((start..start.checked_add(hex(size)?)?, name)));
         let mut symbols: Vec<_> = symbols.collect();
         symbols.sort_by_key(|symbol| symbol.0.start);
-        Some(Self { text, symbols })
+        Some(Self { text, symbols, kernel_bytes: 0, shift: 0 })
     }
 
     /// From the copy that perf kept, else from this machine if it still runs that kernel.
@@ -57,27 +80,26 @@ impl SymbolList {
     /// Lines of `START TYPE NAME`, and then a module. Each boot moves the kernel as a whole, and
     /// its modules each by itself.
     fn of_kallsyms(text: String, anchor: &str, address: u64, may_move: bool) -> Option<Self> {
-        let (listed, ..) = lines(&text).find(|line| text[line.2.clone()] == *anchor)?;
+        let (listed, ..) =
+            lines(&text, 0..text.len()).find(|line| text[line.2.clone()] == *anchor)?;
         let shift = address.wrapping_sub(listed);
         if listed == 0 || shift != 0 && !may_move {
             return None;
         }
-        let mut symbols: Vec<(Range<u64>, Range<usize>)> = Vec::new();
-        for (start, kind, mut place) in lines(&text) {
-            let name = &text[place.clone()];
-            let name =
-                if name.ends_with(']') { name.split('\t').next().unwrap_or(name) } else { name };
-            if shift == 0 || name.len() == place.len() {
-                let is_code = matches!(kind, "t" | "T" | "w" | "W") && !name.ends_with("etext");
-                let start = start.wrapping_add(shift);
-                let size = if is_code { MAX_KERNEL_FUNCTION_BYTES } else { 0 };
-                place.end = place.start + name.len();
-                symbols.push((start..start.saturating_add(size), place));
-            }
-        }
+        let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |at| at + 1);
+        let kernel_bytes = memchr::memchr(b'\t', text.as_bytes()).map_or(text.len(), line_start);
+        let modules = lines(&text, kernel_bytes..text.len()).filter(|_| shift == 0);
+        let mut symbols: Vec<_> = modules.map(|line| kernel_symbol(&text, line)).collect();
         symbols.sort_by_key(|symbol| symbol.0.start);
-        Some(Self { text, symbols })
+        Some(Self { text, symbols, kernel_bytes, shift })
     }
+}
+
+fn kernel_symbol(text: &str, (start, kind, place): Line) -> Symbol {
+    let name = text[place.clone()].split('\t').next().unwrap_or_default();
+    let is_code = matches!(kind, "t" | "T" | "w" | "W") && !name.ends_with("etext");
+    let size = if is_code { MAX_KERNEL_FUNCTION_BYTES } else { 0 };
+    (start..start.saturating_add(size), place.start..place.start + name.len())
 }
 
 fn read(path: &Path) -> Option<String> {
@@ -91,10 +113,13 @@ fn hex(text: &str) -> Option<u64> {
     u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
 }
 
-/// The address, the second word and the place of the rest. The kernel has 100,000 such lines.
-fn lines(text: &str) -> impl Iterator<Item = (u64, &str, Range<usize>)> {
-    let mut next = 0;
-    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+/// The address, the second word and the place of the rest.
+type Line<'a> = (u64, &'a str, Range<usize>);
+
+fn lines(text: &str, part: Range<usize>) -> impl Iterator<Item = Line<'_>> {
+    let mut next = part.start;
+    let ends = memchr::memchr_iter(b'\n', &text.as_bytes()[part.clone()]);
+    let ends = ends.map(move |at| part.start + at).chain([part.end]);
     ends.filter_map(move |end| {
         let start = std::mem::replace(&mut next, end + 1);
         let line = text.get(start..end)?.trim_ascii_end();
