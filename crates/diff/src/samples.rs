@@ -30,7 +30,11 @@ pub fn compare(old: &[Profile], new: &[Profile], time: Time) -> Comparison {
             |row: &Row| row.change.difference().is_some_and(|it| it.to_f64() / change > MOST);
         let mut path: Vec<Row> =
             compare(Time::WithCallees).rows.into_iter().filter(holds_most).collect();
-        sort_by_depth(&mut path, if change > 0.0 { new } else { old });
+        let profiles = if change > 0.0 { new } else { old };
+        sort_by_depth(&mut path, profiles);
+        if profiles.iter().any(Profile::has_stacks) {
+            keep_one_chain(&mut path, profiles);
+        }
         comparison.explanation = path;
     }
     comparison
@@ -61,11 +65,9 @@ fn with_items(profile: &Profile, items: Vec<Item>) -> Run {
         llheat_perf::Unit::Count | llheat_perf::Unit::Relative => Unit::Count("samples"),
     };
     let total = cost(profile, profile.total.period);
-    let precision = match profile.total.samples {
-        samples if profile.counts_samples && samples > 0 => {
-            Precision::Sampled(total.to_f64() / samples as f64)
-        }
-        _ => Precision::Unknown,
+    let precision = match profile.counts_samples {
+        true => Precision::Sampled(total.to_f64() / profile.total.samples.max(1) as f64),
+        false => Precision::Unknown,
     };
     Run { items: sum_namesakes(items), total, unit, precision }
 }
@@ -109,7 +111,7 @@ fn rebuilt_binaries<'a>(old: &'a [Profile], new: &'a [Profile]) -> FxHashSet<&'a
     old.keys().chain(new.keys()).copied().filter(|binary| !is_same(binary)).collect()
 }
 
-/// Outermost first. Each holds most of the change, so any two share stacks, and those tell their order.
+/// Outermost first. The stacks that they share tell their order.
 fn sort_by_depth(path: &mut [Row], profiles: &[Profile]) {
     let mut above: FxHashMap<String, (f64, f64)> =
         path.iter().map(|row| (row.item.name.clone(), (0.0, 0.0))).collect();
@@ -131,4 +133,30 @@ fn sort_by_depth(path: &mut [Row], profiles: &[Profile]) {
     }
     let depth = |row: &Row| above.get(&row.item.name).map_or(0.0, |(sum, all)| sum / all.max(1.0));
     path.sort_by(|a, b| depth(a).total_cmp(&depth(b)));
+}
+
+/// Where something else shrank, two functions can each hold most of the change, though neither runs below the other.
+fn keep_one_chain(path: &mut Vec<Row>, profiles: &[Profile]) {
+    let places: FxHashMap<&str, usize> =
+        path.iter().enumerate().map(|(at, row)| (row.item.name.as_str(), at)).collect();
+    let mut stacks: FxHashSet<Vec<usize>> = FxHashSet::default();
+    for profile in profiles {
+        let functions = profile.functions.values().iter();
+        let places: Vec<_> = functions.map(|it| places.get(&*it.name).copied()).collect();
+        profile.for_each(|frames, _| {
+            stacks.insert(frames.iter().filter_map(|frame| places[frame.index()]).collect());
+        });
+    }
+    let is_below = |outer: usize, inner: usize| {
+        stacks
+            .iter()
+            .any(|stack| stack.iter().skip_while(|&&at| at != outer).any(|&at| at == inner))
+    };
+    let (mut last, mut at) = (None, 0);
+    path.retain(|_| {
+        let is_kept = last.is_none_or(|outer| is_below(outer, at));
+        last = if is_kept { Some(at) } else { last };
+        at += 1;
+        is_kept
+    });
 }

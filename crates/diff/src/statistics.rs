@@ -24,6 +24,8 @@ pub fn of_runs(old: &[f64], new: &[f64], least_variance: f64) -> Option<f64> {
 /// Samples arrive as Poisson counts, each worth its side's `step`. By the normal approximation,
 /// with a continuity correction.
 pub fn of_samples(old: f64, new: f64, steps: [f64; 2]) -> f64 {
+    // A side without samples has no step of its own.
+    let steps = steps.map(|step| if step > 0.0 { step } else { steps[0].max(steps[1]) });
     let variance = (steps[0] + steps[1]) * (old + new) / 2.0;
     let excess = (new - old).abs() - steps[0].max(steps[1]);
     if excess <= 0.0 { 1.0 } else { libm::erfc(excess / (2.0 * variance).sqrt()) }

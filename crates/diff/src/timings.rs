@@ -29,12 +29,12 @@ impl Clock {
 }
 
 fn run(items: Vec<Item>, total: Cost) -> Run {
-    Run {
-        items: sum_namesakes(items),
-        total,
-        unit: Unit::Seconds,
-        precision: Precision::Timed(TIMER_STEP),
-    }
+    Run { items, total, unit: Unit::Seconds, precision: Precision::Timed(TIMER_STEP) }
+}
+
+/// What a filter that matches nothing leaves.
+pub fn nothing() -> Run {
+    run(Vec::new(), Cost::Real(0.0))
 }
 
 /// `None` if the table lacks that clock.
@@ -54,7 +54,7 @@ pub fn of_passes(table: &PassTable, clock: Clock) -> Option<Run> {
         other.cost.map(|all| rest.iter().filter_map(|it| it.cost).fold(all, |left, it| left - it));
     rest.push(other);
     items.extend(rest.into_iter().filter(|it| it.cost.is_some_and(|cost| cost.to_f64() > 1e-9)));
-    Some(run(items, clock.read(table.total)?))
+    Some(run(sum_namesakes(items), clock.read(table.total)?))
 }
 
 /// `total` is that of the compilations, in seconds.
@@ -66,8 +66,46 @@ pub fn of_breakdown(breakdown: &Breakdown, total: f64) -> Run {
                 Item { key: file_name(&row.name).into(), file: Some(row.name.clone()), ..item }
             }
             (View::Function, Some(symbol)) => Item { key: lasting_name(symbol), ..item },
+            (View::Template, _) => template(item),
             _ => item,
         }
     });
-    run(items.collect(), Cost::Real(total))
+    // Two instances may differ only in places that their keys lack.
+    let is_template = breakdown.view == View::Template;
+    let items = if is_template { items.collect() } else { sum_namesakes(items.collect()) };
+    run(items, Cost::Real(total))
+}
+
+/// A log has the name that its user gave it, so each run's only file is the same one.
+pub fn pair_only_files(sides: &mut [Vec<Run>; 2]) {
+    if sides.iter().flatten().all(|run| run.items.len() == 1) {
+        sides.iter_mut().flatten().for_each(|run| run.items[0].key.clear());
+    }
+}
+
+/// clang names a type without a name by its place, as in `(lambda at /src/a.cc:2:75)`.
+/// The key keeps only the file's name of that, and the first such place is the item's.
+fn template(mut item: Item) -> Item {
+    let (mut key, mut rest) = (String::new(), item.name.as_str());
+    while let Some((before, after)) = rest.split_once(" at ") {
+        key += before;
+        rest = after;
+        let Some((file, line, column, after)) = place(after) else { continue };
+        key += file_name(file);
+        rest = after;
+        if item.file.is_none() {
+            (item.file, item.line) = (Some(file.into()), Some(line));
+            (item.likeness.offset, item.likeness.column) = (Some(line.into()), Some(column));
+        }
+    }
+    Item { key: key + rest, ..item }
+}
+
+/// Splits `file:line:column)rest`. The file may have brackets of its own.
+fn place(text: &str) -> Option<(&str, u32, u32, &str)> {
+    text.match_indices(')').find_map(|(end, _)| {
+        let (start, column) = text[..end].rsplit_once(':')?;
+        let (file, line) = start.rsplit_once(':')?;
+        Some((file, line.parse().ok()?, column.parse().ok()?, &text[end..]))
+    })
 }

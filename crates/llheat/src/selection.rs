@@ -8,14 +8,14 @@ use wildmatch::WildMatch;
 use crate::arguments::Selection;
 
 /// The names that a site goes by, for one filter.
-type Names = fn(&Site) -> Vec<&str>;
+pub type Names = fn(&Site) -> Vec<&str>;
 
 /// Each filter's flag, what the user gave for it, and the names that it looks at.
-fn filters(selection: &Selection) -> impl Iterator<Item = (&str, &[String], Names)> {
+pub fn filters(selection: &Selection) -> impl Iterator<Item = (&'static str, &[String], Names)> {
     let filters: [(&str, &[String], Names); 3] = [
         ("--program", &selection.program, |site| vec![&site.program]),
         ("--function", &selection.function, |site| {
-            vec![&site.function, &site.symbol, site.function.split('(').next().unwrap_or_default()]
+            vec![&site.function, &site.symbol, without_parameters(&site.function)]
         }),
         ("--file", &selection.file, |site| {
             site.file.iter().flat_map(|it| [it, file_name(it)]).collect()
@@ -24,16 +24,16 @@ fn filters(selection: &Selection) -> impl Iterator<Item = (&str, &[String], Name
     filters.into_iter().filter(|(_, wanted, _)| !wanted.is_empty())
 }
 
-/// By a whole name or a pattern. A part will not do where several runs must choose alike.
-pub fn takes(selection: &Selection, site: &Site) -> bool {
-    let is_named = |(_, wanted, names): (_, &[String], Names)| {
-        wanted.iter().any(|text| names(site).iter().any(|name| is_like(text, name)))
-    };
-    !(selection.hide_system && site.is_system) && filters(selection).all(is_named)
+pub fn without_parameters(function: &str) -> &str {
+    let mut openings = function.match_indices('(').map(|(at, _)| at);
+    let start = openings.find(|&at| !function[at..].starts_with("(anonymous namespace)"));
+    &function[..start.unwrap_or(function.len())]
 }
 
-/// The last parts of a path or of a qualified name are enough.
+/// By a pattern, a whole name, or the last parts of a path or of a qualified name.
+/// Any other part will not do where several runs must choose alike.
 pub fn is_like(text: &str, name: &str) -> bool {
+    let text = text.strip_prefix("./").unwrap_or(text);
     let is_tail = name.strip_suffix(text).is_some_and(|start| start.ends_with(['/', ':']));
     is_tail || WildMatch::new(text).matches(name)
 }

@@ -1,6 +1,8 @@
 //! `llheat diff`.
 
 mod compare;
+mod filters;
+mod load;
 mod sides;
 
 use std::path::PathBuf;
@@ -12,11 +14,14 @@ use llheat_report::diff::DiffReport;
 pub use compare::{Compared, Question, compare};
 pub use sides::Sides;
 
-use crate::arguments::Table;
+use crate::arguments::{Format, Table};
 use crate::failure::{self, Failure, Status};
 use crate::inputs::Reader;
 use crate::output;
 use crate::tree::open::Choice;
+
+/// A comment on a pull request may have only 65,536 characters.
+const TOP_IN_MARKDOWN: usize = 100;
 
 #[derive(Args)]
 #[command(
@@ -24,7 +29,10 @@ use crate::tree::open::Choice;
     after_help = "Examples:
   llheat diff before-out after-out --by function
   llheat diff old.data new.data
-  llheat diff --old base-*.log --new branch-*.log --fail-above 5 --format markdown"
+  llheat diff --old base-*.log --new branch-*.log --fail-above 5 --format markdown
+
+Here --program, --function and --file take a whole name or a pattern, and no part of a name,
+so that both sides choose alike. Markdown has 100 rows unless --top says otherwise."
 )]
 pub struct Diff {
     /// A recording, IR, timing reports or traces, or a perf profile
@@ -145,12 +153,11 @@ pub fn run(arguments: &Diff) -> Result<Status, Failure> {
     sort(&mut comparison, arguments.sort);
     warnings.iter().for_each(|warning| failure::warn(warning));
     warnings.append(&mut reader.left_out);
-    let (top, width) = (format.top(selection.top), output::terminal_width());
+    let top = selection.top.or((*format == Format::Markdown).then_some(TOP_IN_MARKDOWN));
+    let (top, width) = (format.top(top), output::terminal_width());
     let report =
         DiffReport { comparison: &comparison, rows_are, measure, top, warnings: &warnings, width };
-    output::to_stdout(*format == crate::arguments::Format::Table, |out| {
-        report.write((*format).into(), out)
-    })?;
+    output::to_stdout(*format == Format::Table, |out| report.write((*format).into(), out))?;
     // A total that lacks an input proves nothing either way.
     match arguments.fail_above {
         Some(limit) if reader.status == Status::DONE => Ok(gate(&comparison, limit)),
@@ -181,7 +188,9 @@ fn sort(comparison: &mut Comparison, key: Key) {
     let number = |row: &llheat_diff::Row| match key {
         Key::Change | Key::Name => None,
         Key::Growth => row.change.difference().map(Cost::to_f64),
-        Key::Relative => row.change.relative(),
+        Key::Relative => row.change.relative().or_else(|| {
+            row.change.difference().filter(|it| it.to_f64() > 0.0).map(|_| f64::INFINITY)
+        }),
         Key::Old => row.change.old.map(Cost::to_f64),
         Key::New => row.change.new.map(Cost::to_f64),
     };

@@ -7,7 +7,7 @@ use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
 use crate::inputs::STDIN;
-use crate::inputs::kinds::{Kind, files_in, kinds};
+use crate::inputs::kinds::{Kind, kinds};
 
 pub struct Sides {
     /// Each run's paths.
@@ -56,7 +56,11 @@ impl Sides {
     pub fn common_kinds(&self) -> Result<Vec<Kind>, Failure> {
         let all: Vec<(&PathBuf, Vec<Kind>)> =
             self.old.iter().chain(&self.new).flatten().map(|path| (path, kinds(path))).collect();
-        let is_like = |a: Kind, b: Kind| a == b || (a.has_counts() && b.has_counts());
+        let is_like = |a: Kind, b: Kind| {
+            a == b
+                || (a.has_counts() && b.has_counts())
+                || (a.may_have_timings() && b.may_have_timings())
+        };
         let Some((first, mut common)) = all.first().cloned() else { return Ok(Vec::new()) };
         for (path, kinds) in &all {
             let ours = common[0];
@@ -98,20 +102,4 @@ fn runs_in(
     });
     entries.sort();
     if entries.is_empty() { Err(io::Error::other("it is empty")) } else { Ok(entries) }
-}
-
-/// Perf profiles are never summed, so each one in a folder is a run. Perf keeps the run before as `.old`.
-pub fn perf_runs(side: &[Vec<PathBuf>]) -> Vec<PathBuf> {
-    let in_folder = |path: &PathBuf| {
-        // `perf record --threads` writes a folder.
-        if !path.is_dir() || path.join("data").is_file() {
-            return vec![path.clone()];
-        }
-        let mut files = files_in(path);
-        files.retain(|it| {
-            Kind::of_file(it) == Some(Kind::Perf) && it.extension().is_none_or(|it| it != "old")
-        });
-        if files.is_empty() { vec![path.clone()] } else { files }
-    };
-    side.iter().flatten().flat_map(in_folder).collect()
 }

@@ -13,6 +13,8 @@ use super::text;
 use crate::passes::input::{Likelihood, likelihood};
 use crate::tree::load::is_perf_input;
 
+pub const WHAT_TO_GIVE: &str = "give recordings, IR, timing reports, traces or perf profiles";
+
 const TELLING_BYTES: u64 = 64 << 10;
 
 /// Of what a folder holds, the earlier is the likelier to be meant.
@@ -23,6 +25,8 @@ pub enum Kind {
     Timings,
     Ir,
     Profile,
+    /// It may yet be a log, in which a report comes late.
+    Unknown,
 }
 
 impl Kind {
@@ -33,11 +37,16 @@ impl Kind {
             Self::Timings => "a timing report or trace",
             Self::Ir => "LLVM IR",
             Self::Profile => "an LLVM profile",
+            Self::Unknown => "of no kind that llheat knows",
         }
     }
 
     pub fn has_counts(self) -> bool {
         matches!(self, Self::Recording | Self::Ir)
+    }
+
+    pub fn may_have_timings(self) -> bool {
+        matches!(self, Self::Timings | Self::Unknown)
     }
 
     /// A pipe can be read only once, and so has none.
@@ -80,11 +89,25 @@ pub fn files_in(path: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Sorted, and never empty: what is nothing else is taken for a log, where a report may come late.
+/// Sorted, and never empty.
 pub fn kinds(path: &Path) -> Vec<Kind> {
     let mut kinds: Vec<Kind> =
         files_in(path).par_iter().filter_map(|file| Kind::of_file(file)).collect();
     kinds.sort_unstable();
     kinds.dedup();
-    if kinds.is_empty() { vec![Kind::Timings] } else { kinds }
+    if kinds.is_empty() { vec![Kind::Unknown] } else { kinds }
+}
+
+/// `perf record --threads` writes a folder as one profile, and perf keeps the run before as `.old`.
+pub fn perf_profiles(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() || path.join("data").is_file() {
+        return vec![path.into()];
+    }
+    let mut files = files_in(path);
+    files.retain(|file| Kind::of_file(file) == Some(Kind::Perf));
+    let is_current = |file: &PathBuf| file.extension().is_none_or(|it| it != "old");
+    if files.iter().any(is_current) {
+        files.retain(is_current);
+    }
+    files
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::diff::Sides;
 use crate::failure::Failure;
 use crate::inputs::Reader;
-use crate::inputs::kinds::{Kind, files_in, kinds};
+use crate::inputs::kinds::{Kind, WHAT_TO_GIVE, files_in, kinds, perf_profiles};
 
 /// A folder is under each kind that it holds.
 #[derive(Default)]
@@ -34,8 +34,7 @@ impl Sorted {
         let path = spool.new.concat().remove(0);
         self.spools.push(spool);
         if files_in(&path).is_empty() {
-            let help = "give recordings, IR, timing reports, traces or perf profiles";
-            return Err(Failure::new(format!("{} holds no file", named.display()), help));
+            return Err(Failure::new(format!("{} holds no file", named.display()), WHAT_TO_GIVE));
         }
         let kinds = kinds(&path);
         if kinds == [Kind::Profile] {
@@ -45,23 +44,10 @@ impl Sorted {
             ));
         }
         self.counts.extend(kinds.iter().any(|kind| kind.has_counts()).then(|| path.clone()));
-        self.timings.extend(kinds.contains(&Kind::Timings).then(|| path.clone()));
+        self.timings.extend(kinds.iter().any(|it| it.may_have_timings()).then(|| path.clone()));
         if kinds.contains(&Kind::Perf) {
-            self.perf.extend(profiles_in(path));
+            self.perf.extend(perf_profiles(&path));
         }
         Ok(())
     }
-}
-
-/// `perf record --threads` writes a folder as one profile, and perf keeps the run before as `.old`.
-fn profiles_in(path: PathBuf) -> Vec<PathBuf> {
-    if path.is_file() || path.join("data").is_file() {
-        return vec![path];
-    }
-    let mut files = files_in(&path);
-    files.retain(|file| Kind::of_file(file) == Some(Kind::Perf));
-    if files.len() > 1 {
-        files.retain(|file| file.extension().is_none_or(|it| it != "old"));
-    }
-    files
 }

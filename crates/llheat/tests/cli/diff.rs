@@ -63,6 +63,9 @@ fn counts_match_across_edits_and_folders() {
         ["main → gone 10 vanished", "main → pair 11 same", "main → pair 12 same"]
     );
     assert_eq!(table("--function gone", "name"), ["gone"]);
+    assert_eq!(table("--file ./app.c --function gone", "name"), ["gone"]);
+    sandbox.run("llheat diff old new --function gone").assert_says(0, "gone on the new side");
+    sandbox.try_run("llheat diff old new --function gon").assert_says(1, "gon on either side");
 
     // The total is the programs' work, and the loop with the longer body comes first.
     let work = |of: &str| {
@@ -136,6 +139,8 @@ fn several_runs_tell_change_from_noise() {
     );
     assert_eq!(sandbox.rows("llheat diff old new --runs"), run.rows());
 
+    assert_eq!(sandbox.brief("llheat diff old/0.log new/1.log --by file", "status"), ["changed"]);
+
     // A folder is one build, and one run has no verdict.
     let summed = sandbox.try_run("llheat diff old new --fail-above 5 --format json");
     summed.assert_says(3, "more than 5%");
@@ -173,6 +178,59 @@ fn stacks_lead_to_the_deepest_function_that_explains() {
 }
 
 #[test]
+fn the_explanation_is_one_chain_of_calls() {
+    let sandbox = Sandbox::new(&[
+        ("old", "main;whole 1000\n"),
+        ("new", "main;first 800\nmain;second 700\nmain;rare 2\n"),
+    ]);
+    let json = sandbox.run("llheat diff old new --format json").json();
+    assert_eq!(names(json["explanation"].as_array().unwrap()), ["main", "first"]);
+    // Two samples against none prove nothing.
+    let rare = "llheat diff old new --function rare --fail-above 5";
+    assert_eq!(sandbox.brief(rare, "name status verdict"), ["rare new noise"]);
+}
+
+#[test]
+fn markdown_fits_in_a_comment() {
+    let stacks = |count| -> String {
+        (0..500).map(|at| format!("main;f{at}{} {count}\n", "x".repeat(900))).collect()
+    };
+    let sandbox = Sandbox::new(&[("old", &stacks(1)), ("new", &stacks(2))]);
+    let text = sandbox.run("llheat diff old new --format markdown").stdout;
+    assert!(text.len() < 65_536 && text.contains("400 more"), "{text}");
+}
+
+#[test]
+fn traces_match_across_folders_and_moved_lines() {
+    let source = |name: &str| {
+        format!(
+            "template <class F> int apply(F f) {{ return f(); }}
+namespace {{ int {name}(int x) {{ return x * x; }} }}
+int one(int x) {{ return apply([=] {{ return {name}(x); }}); }}
+int two(int x) {{ return apply([=] {{ return x; }}); }}\n"
+        )
+    };
+    let moved = format!("\n\n\n{}", source("step_twice"));
+    let sandbox = Sandbox::new(&[("old/a.cc", &source("step")), ("new/a.cc", &moved)]);
+    sandbox.run(
+        "for side in old new; do
+           clang-22 -ftime-trace -ftime-trace-granularity=0 -c $side/a.cc -o $side/a.o
+         done",
+    );
+    let mut templates = sandbox.rows("llheat diff old new --by template");
+    templates.retain(|row| row["name"].as_str().unwrap().contains("lambda at"));
+    assert_eq!(brief(&templates, "line"), ["6", "7"]);
+    assert!(templates.iter().all(|row| row["old"] != 0 && row["new"] != 0), "{templates:#?}");
+
+    // The side that lacks `step` does not make do with `step_twice`.
+    let step = sandbox.run("llheat diff old new --by function --function step --format json");
+    step.assert_says(0, "step on the new side");
+    assert_eq!(brief(&step.rows(), "status"), ["vanished"]);
+    assert_eq!(sandbox.rows("llheat diff old new --by file --file a.cc").len(), 1);
+    sandbox.try_run("llheat diff old new --file b.cc").assert_says(1, "either side");
+}
+
+#[test]
 fn different_kinds_are_both_named() {
     let sandbox = Sandbox::new(&[
         ("a.folded", "main;f 10\n"),
@@ -182,6 +240,11 @@ fn different_kinds_are_both_named() {
     sandbox
         .try_run("llheat diff a.folded b.log")
         .assert_says(1, "a.folded is a perf profile, but b.log is a timing report");
+    sandbox.write("notes", "Nothing to see.\n");
+    sandbox.try_run("llheat diff notes a.folded").assert_says(1, "notes is of no kind");
+    sandbox.try_run("llheat report notes").assert_says(1, "give recordings");
+    sandbox.try_run("llheat diff b.log b.log --program x").assert_says(2, "cannot narrow");
+    sandbox.try_run("llheat diff a.folded a.folded --file x").assert_says(2, "cannot narrow");
     sandbox.try_run("llheat diff b.log b.log --by loop").assert_says(2, "pass wall");
     sandbox.try_run("llheat diff c.ll c.ll").assert_says(1, "c.ll has no counts");
     sandbox.try_run("llheat diff b.log absent").assert_says(1, "absent: No such file");

@@ -12,6 +12,8 @@ use crate::{Format, Sheet, machine, text};
 
 /// In Markdown, the rows after these are folded away.
 const IN_SIGHT: usize = 20;
+/// Of a name in Markdown, where those of templates would fill a comment.
+const LONGEST_NAME: usize = 200;
 /// Of the path to the function that explains the change.
 const STEPS_SHOWN: usize = 6;
 
@@ -34,13 +36,15 @@ impl DiffReport<'_> {
             self.comparison.rows.iter().filter(|row| row.status != Status::Same).collect();
         let (shown, rest) = changed.split_at(top.min(changed.len()));
         let head = self.head();
+        let longest_name =
+            if matches!(format, Format::Markdown) { LONGEST_NAME } else { usize::MAX };
         let sheet = |rows| Sheet {
             title: self.title(),
-            caption: caption(self.comparison.test),
+            caption: caption(self.comparison),
             head: &head,
             rest: (!rest.is_empty())
                 .then(|| format!("and {} more that changed", text::number(rest.len() as u64))),
-            ..self.rows(rows)
+            ..self.rows(rows, longest_name)
         };
         match format {
             Format::Json => {
@@ -59,8 +63,11 @@ impl DiffReport<'_> {
                     "\n<details><summary>{}</summary>\n",
                     text::counted(folded.len(), "smaller changes")
                 )?;
-                Sheet { title: format!("More {}", self.rows_are), ..self.rows(folded) }
-                    .write_markdown(&[], out)?;
+                Sheet {
+                    title: format!("More {}", self.rows_are),
+                    ..self.rows(folded, longest_name)
+                }
+                .write_markdown(&[], out)?;
                 writeln!(out, "\n</details>")
             }
         }
@@ -106,7 +113,7 @@ impl DiffReport<'_> {
         head
     }
 
-    fn rows(&self, rows: &[&Row]) -> Sheet<'static> {
+    fn rows(&self, rows: &[&Row], longest_name: usize) -> Sheet<'static> {
         let files: Vec<&str> = rows
             .iter()
             .map(|it| {
@@ -142,7 +149,7 @@ impl DiffReport<'_> {
                 kind: Kind::Text,
                 cells: rows.iter().zip(short_names(&files)).map(place).collect(),
             },
-            Column::new("name", Kind::Text, rows, |row| row.item.name.clone()),
+            Column::new("name", Kind::Text, rows, |row| text::fit(&row.item.name, longest_name)),
         ];
         // Growth is coloured by its size beside the whole.
         let whole = self.comparison.total.old.map_or(0.0, Cost::to_f64);
@@ -179,16 +186,23 @@ impl DiffReport<'_> {
 
 fn relative(change: &Change) -> String {
     match change.relative() {
-        None => text::UNKNOWN.into(),
+        None => match change.difference().map(Cost::to_f64) {
+            None => text::UNKNOWN.into(),
+            Some(0.0) => "no change".into(),
+            Some(_) => "from 0".into(),
+        },
         Some(0.0) => "no change".into(),
         Some(growth @ 9.0..) => format!("×{:.0}", growth + 1.0),
         Some(growth) => format!("{:+.1}%", growth * 100.0),
     }
 }
 
-fn caption(test: Test) -> &'static str {
-    match test {
-        Test::Exact => "A difference of exact counts is no noise of measuring.",
+fn caption(comparison: &Comparison) -> &'static str {
+    match comparison.test {
+        Test::Exact if comparison.total.verdict == Verdict::Unknown => {
+            "Some counts are not exact, so a difference may not be real."
+        }
+        Test::Exact => "These are counts, which have no noise.",
         Test::Welch => "Verdicts are by Welch's t-test, at 5% for all rows together.",
         Test::Poisson => {
             "Verdicts allow for the error of sampling, at 5% for all rows together, but not for a busy machine."

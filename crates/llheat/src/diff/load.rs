@@ -1,0 +1,208 @@
+//! Reads the runs of both sides.
+
+use std::path::PathBuf;
+
+use llheat_diff::timings::Clock;
+use llheat_diff::{Run, counts, timings};
+use llheat_hotness::Site;
+use llheat_hotness::names::demangle;
+use llheat_ir::{Detail, ProfileKind};
+use llheat_outline::Program;
+use llheat_perf::{Profile, Unit};
+use llheat_timing::View;
+
+use super::filters::{Filters, Side};
+use super::{Question, Sides};
+use crate::arguments::Inputs;
+use crate::failure::Failure;
+use crate::inputs::Reader;
+use crate::inputs::kinds::{WHAT_TO_GIVE, perf_profiles};
+use crate::passes;
+use crate::tree::load;
+
+pub struct Loader<'a> {
+    pub sides: &'a Sides,
+    pub question: &'a Question,
+    pub filters: &'a Filters<'a>,
+    pub reader: &'a mut Reader,
+    pub warnings: Vec<String>,
+}
+
+impl Loader<'_> {
+    fn warn(&mut self, warnings: Vec<String>) {
+        for warning in warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+
+    fn each_run<T>(
+        &mut self,
+        mut read: impl FnMut(&mut Self, Side, &[PathBuf]) -> Result<T, Failure>,
+    ) -> Result<[Vec<T>; 2], Failure> {
+        let Sides { old, new, .. } = self.sides;
+        let mut read_side = |side, runs: &[Vec<PathBuf>]| {
+            runs.iter().map(|paths| read(self, side, paths)).collect::<Result<_, _>>()
+        };
+        Ok([read_side(Side::Old, old)?, read_side(Side::New, new)?])
+    }
+
+    fn lacking(&self, paths: &[PathBuf], what: &str, help: &str) -> Failure {
+        Failure::new(format!("{} has {what}", self.sides.name(&paths[0])), help)
+    }
+
+    pub fn counts(&mut self, view: counts::View) -> Result<[Vec<Run>; 2], Failure> {
+        let (suite, filters) = (self.question.suite, self.filters);
+        let mut are_sampled = Vec::new();
+        let runs = self.each_run(|loader, side, paths| {
+            // Each has its own, or a path that both sides name would be read once.
+            let mut reader = Reader::new();
+            let detail = if view == counts::View::Calls { Detail::Calls } else { Detail::Blocks };
+            let read =
+                reader.programs(&Inputs { paths: paths.into(), suite, all_builds: false }, detail);
+            loader.reader.absorb(reader);
+            let units = || read.programs.iter().flat_map(|program: &Program| &program.units);
+            if !units().flat_map(|unit| &unit.functions).any(|it| it.counts.is_some()) {
+                return Err(loader.lacking(
+                    paths,
+                    "no counts to compare",
+                    "count it with `llheat run`, or compile it with a profile",
+                ));
+            }
+            are_sampled.push(
+                units().any(|it| {
+                    it.summary.as_ref().is_some_and(|it| it.kind == ProfileKind::Sampled)
+                }),
+            );
+            let is_wanted = |site: &Site| filters.takes(side, site);
+            let run = counts::run(&read.programs, view, filters.narrows().then_some(&is_wanted));
+            loader.warn(read.warnings);
+            Ok(run)
+        })?;
+        if are_sampled.contains(&true) && are_sampled.contains(&false) {
+            return Err(Failure::new(
+                "one side's counts are samples, and the other's are runs",
+                "compare two inputs of one kind",
+            ));
+        }
+        Ok(runs)
+    }
+
+    pub fn timings(&mut self, view: View, clock: Clock) -> Result<[Vec<Run>; 2], Failure> {
+        self.filters.refuse(&["--program", "--hide-system"], "timings")?;
+        let mut are_traces = Vec::new();
+        let mut runs = self.each_run(|loader, side, paths| {
+            let Some(wanted) = loader.wanted(side, paths)? else { return Ok(timings::nothing()) };
+            let read = loader.read_timings(paths, vec![view], wanted)?;
+            are_traces.push(read.has_traces);
+            loader.timed_run(paths, &read, view, clock)
+        })?;
+        if are_traces.contains(&true) && are_traces.contains(&false) {
+            self.warnings.push(
+                "traces are compared with reports, which divide the same time differently".into(),
+            );
+        }
+        if view == View::File && !self.filters.narrows() {
+            timings::pair_only_files(&mut runs);
+        }
+        Ok(runs)
+    }
+
+    /// `None` if a filter leaves nothing of this run.
+    fn wanted(&mut self, side: Side, paths: &[PathBuf]) -> Result<Option<passes::Wanted>, Failure> {
+        let mut wanted = passes::Wanted::default();
+        let mut is_empty = false;
+        for (flag, view, names) in [
+            ("--file", View::File, &mut wanted.file),
+            ("--function", View::Function, &mut wanted.function),
+        ] {
+            if self.filters.has(flag) {
+                let all = self.read_timings(paths, vec![view], passes::Wanted::default())?;
+                *names = self.filters.whole_names(side, &all.sum.breakdown(view, demangle));
+                is_empty |= names.is_empty();
+            }
+        }
+        Ok((!is_empty).then_some(wanted))
+    }
+
+    fn read_timings(
+        &mut self,
+        paths: &[PathBuf],
+        views: Vec<View>,
+        wanted: passes::Wanted,
+    ) -> Result<passes::Timings, Failure> {
+        let request = passes::Request { views, wanted, ..passes::Request::default() };
+        let mut read = passes::read(paths, &request, self.reader)
+            .ok_or_else(|| self.lacking(paths, "nothing to compare", WHAT_TO_GIVE))?;
+        self.warn(std::mem::take(&mut read.warnings));
+        Ok(read)
+    }
+
+    fn timed_run(
+        &self,
+        paths: &[PathBuf],
+        read: &passes::Timings,
+        view: View,
+        clock: Clock,
+    ) -> Result<Run, Failure> {
+        let table = read.sum.passes();
+        let run = match view {
+            View::Pass => timings::of_passes(&table, clock),
+            _ => table
+                .total
+                .wall
+                .map(|total| timings::of_breakdown(&read.sum.breakdown(view, demangle), total)),
+        };
+        run.ok_or_else(|| self.lacking(paths, "no such times", "traces have wall time only"))
+    }
+
+    /// Perf profiles are never summed, so each one in a folder is a run.
+    pub fn profiles(&mut self, is_by_pass: bool) -> Result<[Vec<Profile>; 2], Failure> {
+        self.filters.refuse(&["--file", "--hide-system"], "perf profiles")?;
+        if is_by_pass {
+            self.filters.refuse(&["--function"], "the passes of perf profiles")?;
+        }
+        let mut first: Option<(String, Unit, Option<String>)> = None;
+        let sides = self.sides;
+        let mut read = |side, path: PathBuf| {
+            let detail = load::Detail { classes: is_by_pass, ..load::Detail::default() };
+            let load::Loaded { profile, warnings, .. } =
+                load::load(&path, &self.question.choice, detail)?;
+            self.warn(warnings);
+            if profile.unit == Unit::Relative {
+                return Err(self.lacking(
+                    &[path],
+                    "only shares, which cannot show what grew",
+                    "give the perf.data, or a report with its event count",
+                ));
+            }
+            let name = sides.name(&path);
+            let (other, unit, event) =
+                first.get_or_insert((name.clone(), profile.unit, profile.event.clone()));
+            let of = |event: &Option<String>| {
+                event
+                    .as_deref()
+                    .map_or("plain samples", |it| it.split(':').next().unwrap_or(it))
+                    .to_owned()
+            };
+            if *unit != profile.unit || (*unit == Unit::Events && of(event) != of(&profile.event)) {
+                let message = format!(
+                    "{other} counts {}, but {name} counts {}",
+                    of(event),
+                    of(&profile.event)
+                );
+                return Err(Failure::new(
+                    message,
+                    "record the same event, or choose one with --event",
+                ));
+            }
+            Ok(self.filters.focus(side, if is_by_pass { profile } else { profile.simplified() }))
+        };
+        let mut read_side = |side, runs: &[Vec<PathBuf>]| {
+            let paths = runs.iter().flatten().flat_map(|path| perf_profiles(path));
+            paths.map(|path| read(side, path)).collect::<Result<_, _>>()
+        };
+        Ok([read_side(Side::Old, &sides.old)?, read_side(Side::New, &sides.new)?])
+    }
+}
