@@ -211,11 +211,15 @@ impl Judge {
             return Some(statistics::of_samples(old[0], new[0], [before, after]));
         }
         let mean = old.iter().chain(&new).sum::<f64>() / self.precisions.len() as f64;
-        let least_variance = self.precisions.iter().map(|precision| match *precision {
-            Precision::Sampled(step) => step * mean,
-            Precision::Timed(step) => step * step,
-            Precision::Counted | Precision::Unknown => 0.0,
+        let least = self.precisions.iter().map(|precision| match *precision {
+            Precision::Sampled(step) => (step, step * mean),
+            Precision::Timed(step) => (step, step * step),
+            Precision::Counted | Precision::Unknown => (0.0, 0.0),
         });
-        statistics::of_runs(&old, &new, least_variance.fold(0.0, f64::max))
+        let (step, variance) = least.fold((0.0, 0.0), |a, b| (b.0.max(a.0), b.1.max(a.1)));
+        match step > 0.0 {
+            true => statistics::of_times(&old, &new, step, variance / (mean + step).powi(2)),
+            false => statistics::of_runs(&old, &new, 0.0),
+        }
     }
 }

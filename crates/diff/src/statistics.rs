@@ -21,6 +21,14 @@ pub fn of_runs(old: &[f64], new: &[f64], least_variance: f64) -> Option<f64> {
     Some(student_tails(difference / error.sqrt(), freedom))
 }
 
+/// The same on logarithms. A busy machine multiplies times, so on their own scale a large growth
+/// would be lost in the scatter that grew with it. `step` is added, as 0 has no logarithm.
+pub fn of_times(old: &[f64], new: &[f64], step: f64, least_variance: f64) -> Option<f64> {
+    let [old, new] = [old, new]
+        .map(|side| side.iter().map(|time| (time.max(0.0) + step).ln()).collect::<Vec<_>>());
+    of_runs(&old, &new, least_variance)
+}
+
 /// Samples arrive as Poisson counts, each worth its side's `step`. By the normal approximation,
 /// with a continuity correction.
 pub fn of_samples(old: f64, new: f64, steps: [f64; 2]) -> f64 {
@@ -90,6 +98,13 @@ mod tests {
         assert_eq!(of_runs(&[1.0], &[9.0], 1.0), None);
         assert_eq!(of_runs(&[0.1; 3], &[0.2; 3], 0.0), Some(0.0));
         assert!(of_runs(&[0.1; 3], &[0.2; 3], 0.01).unwrap() > 0.2);
+    }
+
+    #[test]
+    fn a_blow_up_is_not_lost_in_its_own_scatter() {
+        let (old, new) = ([0.003, 0.005, 0.003], [0.5, 1.4, 0.85]);
+        assert!(of_runs(&old, &new, 0.0).unwrap() > 0.05);
+        assert!(of_times(&old, &new, 1e-4, 0.0).unwrap() < 0.001);
     }
 
     #[test]

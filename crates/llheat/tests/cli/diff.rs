@@ -266,8 +266,10 @@ fn a_planted_regression_comes_first() {
            clang-22 -O2 -ftime-report -c $(echo $side | sed s/again/old/).c -o /dev/null 2> $side$run.log
          done; done",
     );
-    let planted =
-        sandbox.try_run("llheat diff --old old?.log --new new?.log --fail-above 50 --format json");
+    // Wall time would depend on what else the machine is doing.
+    let planted = sandbox.try_run(
+        "llheat diff --old old?.log --new new?.log --measure cpu --fail-above 50 --format json --top 5",
+    );
     planted.assert_says(3, "the total grew");
     assert!(names(&planted.rows())[0].contains("Scheduler"), "{planted:#?}");
     sandbox.run("llheat diff --old old?.log --new again?.log --measure cpu --fail-above 50");
