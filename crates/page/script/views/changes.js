@@ -27,7 +27,7 @@ export const COMPARED = {
 };
 
 const TESTS = {
-  exact: "A difference of exact counts is no noise of measuring.",
+  exact: "Exact counts have no noise. Where they are inferred, a difference may not be real.",
   poisson:
     "Verdicts allow for the error of sampling, at 5% for all rows together, but not for a busy machine.",
   welch: "Verdicts are by Welch's t-test over the runs, at 5% for all rows together.",

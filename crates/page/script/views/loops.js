@@ -33,7 +33,7 @@ function loopColumns() {
     {
       id: "loop",
       title: "Loop",
-      width: "minmax(170px, 1fr)",
+      width: "minmax(120px, 1fr)",
       text: (row) => functionName(row.fn),
       cell: (row) => placeCell(row, ...row.remarks.map((remark) => tag(remark, "plain"))),
     },
