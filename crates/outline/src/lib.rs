@@ -3,6 +3,7 @@
 //! Whatever produces counts hands them over as a [`Program`], so that whatever ranks them need not
 //! know where they came from. An inner part of llheat, with no stable API.
 
+mod aliases;
 mod applied;
 mod control;
 mod counts;
@@ -16,6 +17,7 @@ mod program;
 mod statement;
 mod trips;
 
+pub use aliases::base_forms;
 pub use applied::{Applied, Fit, Misfit, MisfitKind, OwnSource, SourceLoop, Spot};
 pub use control::Control;
 pub use counts::{Counts, LoopCounts, Quality};

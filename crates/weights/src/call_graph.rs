@@ -1,7 +1,7 @@
 //! Which functions may have called which, and so how far a cut may have spread.
 
 use llheat_ir::{Call, Callee, Linkage, Name, Traits};
-use llheat_outline::{Cause, Counted, Node, Quality};
+use llheat_outline::{Cause, Counted, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::Recovered;
@@ -220,12 +220,4 @@ fn may_call_back(symbol: &str) -> bool {
     !(starts.iter().any(|it| symbol.starts_with(it))
         || ends.iter().any(|it| symbol.ends_with(it))
         || names.contains(&symbol))
-}
-
-/// The constructors and destructors that `symbol` may be an alias of. Clang defines the form for a
-/// base (`C2`, `D2`), and makes that for a whole object (`C1`, `D1`) an alias.
-pub fn base_forms(symbol: &str) -> impl Iterator<Item = String> {
-    let forms = symbol.match_indices("C1").chain(symbol.match_indices("D1"));
-    let forms = forms.filter(|_| symbol.starts_with("_Z"));
-    forms.map(|(at, _)| format!("{}2{}", &symbol[..=at], &symbol[at + 2..]))
 }

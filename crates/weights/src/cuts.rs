@@ -4,10 +4,10 @@
 //! wrong and still add up, so only the call graph can tell.
 
 use llheat_ir::{Callees, Linkage, Name, TerminatorKind, Traits};
-use llheat_outline::{Cause, Control, Counted, Imbalance, Node, SourcePath};
+use llheat_outline::{Cause, Control, Counted, Imbalance, Node, SourcePath, base_forms};
 use rustc_hash::FxHashMap;
 
-use crate::call_graph::{CallGraph, Cut, Id, base_forms, functions};
+use crate::call_graph::{CallGraph, Cut, Id, functions};
 use crate::program::Recovered;
 
 const CATCH: &str = "__cxa_begin_catch";

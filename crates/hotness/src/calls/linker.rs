@@ -1,7 +1,7 @@
 //! Finds the function that a symbol stands for in a unit.
 
 use llheat_ir::{Callee, Function, Linkage};
-use llheat_outline::{Node, Unit};
+use llheat_outline::{Node, Unit, base_forms};
 use rustc_hash::FxHashMap;
 
 use super::graph::{Body, CallEdge, FunctionId, UnitFacts, UnitKey, key};
@@ -79,11 +79,4 @@ impl<'r, 'a> Linker<'r, 'a> {
         let is_at_hand = facts.declared.as_ref().is_some_and(|declared| !declared.contains(symbol));
         Some(Body { id: Some(id), function: &counted.function, unit, is_at_hand })
     }
-}
-
-/// Clang makes the constructor and destructor of a whole object an alias of that of a base.
-fn base_forms(symbol: &str) -> impl Iterator<Item = String> {
-    let mangled = if symbol.starts_with("_Z") { symbol } else { "" };
-    let forms = mangled.match_indices("C1").chain(mangled.match_indices("D1"));
-    forms.map(|(at, _)| format!("{}2{}", &symbol[..=at], &symbol[at + 2..]))
 }

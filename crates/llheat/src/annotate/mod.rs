@@ -93,7 +93,6 @@ pub struct Annotations {
 }
 
 /// The `count` hottest functions whose code is at hand.
-#[allow(dead_code)]
 pub fn hottest(path: &Path, choice: &Choice, count: usize) -> Result<Annotations, Failure> {
     annotations(path, choice, Syntax::default(), |sampled, _, _| {
         Ok(sampled.functions.iter().take(count).collect())

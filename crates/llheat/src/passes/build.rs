@@ -3,18 +3,16 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{env, fs, io, thread};
 
 use llheat_driver::{Clang, RunFolder, SideFile};
 use llheat_report::text::counted;
-use signal_hook::consts::SIGINT;
 use tempfile::TempDir;
 
 use super::{Passes, Source};
+use crate::child;
 use crate::failure::{self, Failure};
 
 /// A file of this name marks a folder that a later build may empty.
@@ -51,9 +49,7 @@ pub fn run(script: &OsStr, arguments: &Passes, clang: Option<&Path>) -> Result<B
 
     let name = format!("`{}`", script.display());
     failure::progress(&format!("building with {name}"));
-    let ended = build(script, &stand_ins).map_err(|error| {
-        Failure::new(format!("cannot run {name}: {error}"), "check that /bin/sh exists")
-    })?;
+    let ended = build(script, &name, &stand_ins)?;
     let failure = (!ended.success()).then(|| format!("the build {name} failed ({ended})"));
     let timed = stand_ins.log().side_files;
     if timed == 0 {
@@ -69,15 +65,12 @@ pub fn run(script: &OsStr, arguments: &Passes, clang: Option<&Path>) -> Result<B
 }
 
 /// Progress comes as plain lines, since the build writes to the same terminal.
-fn build(script: &OsStr, stand_ins: &RunFolder) -> io::Result<ExitStatus> {
+fn build(script: &OsStr, name: &str, stand_ins: &RunFolder) -> Result<ExitStatus, Failure> {
     let mut command = Command::new("/bin/sh");
     command.arg("-c").arg(script).stdout(io::stderr());
     stand_ins.use_stand_ins(&mut command);
-    // Ctrl-C ends the build, and we go on to show what was timed.
-    let is_over = Arc::new(AtomicBool::new(false));
-    _ = signal_hook::flag::register_conditional_default(SIGINT, is_over.clone());
     let (running, has_ended) = mpsc::channel::<()>();
-    let ended = thread::scope(|scope| {
+    thread::scope(|scope| {
         scope.spawn(move || {
             let (start, mut shown, mut pause) = (Instant::now(), 0, FIRST_PROGRESS);
             while has_ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
@@ -93,10 +86,8 @@ fn build(script: &OsStr, stand_ins: &RunFolder) -> io::Result<ExitStatus> {
             }
         });
         let _running = running;
-        command.status()
-    });
-    is_over.store(true, Ordering::SeqCst);
-    ended
+        child::outlive(&mut command, name)
+    })
 }
 
 fn nothing_timed(failure: Option<String>) -> Failure {
