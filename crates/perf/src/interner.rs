@@ -53,17 +53,11 @@ impl<T> Default for Interner<T> {
 }
 
 impl<T: Clone + Eq + Hash> Interner<T> {
-    #[inline]
     pub fn intern(&mut self, value: T) -> Id<T> {
-        // Nearly all have come before, and the map's entries are slower than a look-up.
-        self.ids.get(&value).copied().unwrap_or_else(|| self.add(value))
-    }
-
-    fn add(&mut self, value: T) -> Id<T> {
-        let id = Id::new(self.values.len());
-        self.values.push(value.clone());
-        self.ids.insert(value, id);
-        id
+        *self.ids.entry(value).or_insert_with_key(|value| {
+            self.values.push(value.clone());
+            Id::new(self.values.len() - 1)
+        })
     }
 }
 

@@ -34,8 +34,7 @@ impl Registers {
             Architecture::Other => return None,
         };
         let mut registers = Self { values: [0; COUNT], known: 0, is_aarch64 };
-        let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.checked_sub(1)?));
-        for (bit, value) in rests.map(|rest| rest.trailing_zeros() as u16).zip(values) {
+        for (bit, value) in (0..64).filter(|bit| mask >> bit & 1 != 0).zip(values) {
             let number = if is_aarch64 { Some(&bit) } else { X86_64_NUMBERS.get(usize::from(bit)) };
             registers.set(Register(*number.unwrap_or(&UNUSED)), Some(value));
         }

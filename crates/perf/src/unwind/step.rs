@@ -65,34 +65,24 @@ impl Step {
         if matches!(self.return_address, Rule::Undefined) {
             return Err(StackEnd::Whole);
         }
-        let (pointer, counter) = (registers.stack_pointer(), registers.program_counter());
-        let (before, called) = (registers.get(pointer), registers.get(counter));
-        let mut frame = Frame { registers, stack, address: None };
+        let old = *registers;
+        let mut frame = Frame { registers: &old, stack, address: None };
         frame.address = frame.value(&self.frame_address, None);
         let address = frame.value(&self.return_address, Some(AArch64::X30));
-        let frame_address = frame.address;
-        let address = registers.plain_address(address.ok_or(StackEnd::TooDeep)?);
-        self.restore(registers, stack, frame_address);
-        let after = registers.get(pointer);
-        let is_stuck = after == before && called == Some(address);
-        registers.set(counter, Some(address));
+        let address = old.plain_address(address.ok_or(StackEnd::TooDeep)?);
+        registers.set(old.stack_pointer(), frame.address);
+        for (register, rule) in &self.saved {
+            registers.set(*register, frame.value(rule, Some(*register)));
+        }
+        let [before, after] = [&old, registers].map(|it| it.get(old.stack_pointer()));
+        let is_stuck = after == before && old.get(old.program_counter()) == Some(address);
+        registers.set(old.program_counter(), Some(address));
         match () {
             () if address == 0 => Err(StackEnd::Whole),
             () if is_stuck || after < before && !self.is_signal_frame => {
                 Err(StackEnd::NoUnwindTable)
             }
             () => Ok(address),
-        }
-    }
-
-    fn restore(&self, registers: &mut Registers, stack: Memory, address: Option<u64>) {
-        // Copying the registers is most of a step's cost, and only a rule that reads another needs it.
-        let reads_others = self.saved.iter().any(|(_, rule)| !matches!(rule, Rule::AtFramePlus(_)));
-        let old = reads_others.then(|| Box::new(*registers));
-        registers.set(registers.stack_pointer(), address);
-        for (register, rule) in &self.saved {
-            let frame = Frame { registers: old.as_deref().unwrap_or(registers), stack, address };
-            registers.set(*register, frame.value(rule, Some(*register)));
         }
     }
 }
@@ -104,7 +94,6 @@ struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    #[inline(always)]
     fn value(&self, rule: &Rule, of: Option<Register>) -> Option<u64> {
         let place = match rule {
             Rule::Undefined => return None,
@@ -120,7 +109,6 @@ impl Frame<'_> {
         if place < self.stack.start { self.registers.get(of?) } else { self.stack.word(place) }
     }
 
-    #[cold]
     fn evaluate(&self, code: &[u8]) -> Option<u64> {
         let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
         let mut evaluation = gimli::Evaluation::new(EndianSlice::new(code, LittleEndian), encoding);
