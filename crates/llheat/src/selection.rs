@@ -86,14 +86,26 @@ pub fn hide_foreign<R: Row>(
 
 /// A whole name wins, so that `main` does not also bring `mainSort`.
 fn matching<R: Row>(rows: &[R], text: &str, names: Names) -> Vec<usize> {
-    let find = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..rows.len()).filter(|&at| names(rows[at].site()).into_iter().any(test)).collect()
-    };
-    let whole = find(&|name| name == text);
+    let has_name = |at: usize, test: Test| names(rows[at].site()).into_iter().any(test);
+    first_matches(0..rows.len(), has_name, &[&|name| name == text, &part_or_pattern(text)])
+}
+
+/// A test of one name.
+pub type Test<'a> = &'a dyn Fn(&str) -> bool;
+
+/// Passes a name that has `text` in it, or that fits it as a pattern with `*` and `?`.
+pub fn part_or_pattern(text: &str) -> impl Fn(&str) -> bool {
     let pattern = WildMatch::new(text);
-    if whole.is_empty() {
-        find(&|name| name.contains(text) || pattern.matches(name))
-    } else {
-        whole
-    }
+    move |name| name.contains(text) || pattern.matches(name)
+}
+
+/// The items that have a name which passes the first of `tests` that any item passes.
+pub fn first_matches<T: Copy>(
+    items: impl Iterator<Item = T> + Clone,
+    has_name: impl Fn(T, Test) -> bool,
+    tests: &[Test],
+) -> Vec<T> {
+    let passing =
+        |&test: &Test| items.clone().filter(|&item| has_name(item, test)).collect::<Vec<T>>();
+    tests.iter().map(passing).find(|found| !found.is_empty()).unwrap_or_default()
 }

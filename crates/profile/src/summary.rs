@@ -28,12 +28,6 @@ pub struct Thresholds {
     pub cold: u64,
 }
 
-impl Thresholds {
-    pub fn of(counts: Vec<u64>) -> Self {
-        Summary::of(counts).thresholds()
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
     pub functions: u64,
@@ -98,7 +92,7 @@ mod tests {
     #[test]
     fn follows_the_cut_offs() {
         let counts = vec![1, 9_000_000, 0, 990_000, 9_000, 990, 9];
-        assert_eq!(Thresholds::of(counts), Thresholds { hot: 990_000, cold: 990 });
+        assert_eq!(Summary::of(counts).thresholds(), Thresholds { hot: 990_000, cold: 990 });
     }
 
     #[test]

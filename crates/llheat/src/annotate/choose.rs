@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use llheat_binary::LinkAddress;
 use llheat_binary::annotation::{Heat, Name, Surroundings};
 use llheat_perf::names::simplify;
-use wildmatch::WildMatch;
 
 use super::sampled::{HotFunction, SYMFS_HELP, Sampled};
 use super::surroundings::Lookup;
 use crate::failure::Failure;
+use crate::selection::part_or_pattern;
 
 /// How many other functions a message names.
 const LISTED: usize = 3;
@@ -62,9 +62,8 @@ fn find<'a>(sampled: &'a Sampled, wanted: &str, lookup: &mut Lookup) -> Option<F
         let is_last_part = in_tree.strip_suffix(wanted).is_some_and(|it| it.ends_with("::"));
         is_last_part || spellings(name).chain([&*in_tree]).any(|it| it == wanted)
     };
-    let pattern = WildMatch::new(wanted);
-    let is_part =
-        |name: &Name| spellings(name).any(|it| it.contains(wanted) || pattern.matches(it));
+    let fits = part_or_pattern(wanted);
+    let is_part = |name: &Name| spellings(name).any(&fits);
 
     // Demangling all of a compiler takes longer than the rest, and most symbols spell their name out.
     let word =

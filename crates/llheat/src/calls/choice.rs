@@ -6,9 +6,9 @@ use clap::{Args, ValueEnum};
 use llheat_hotness::calls::{Advice, CallRow};
 use llheat_hotness::{Hotness, Rate};
 use rayon::slice::ParallelSliceMut;
-use wildmatch::WildMatch;
 
 use crate::found::{Found, falling};
+use crate::selection::part_or_pattern;
 
 #[derive(Args)]
 #[command(next_help_heading = "Table")]
@@ -100,9 +100,9 @@ fn callee_names(row: &CallRow) -> impl Iterator<Item = &str> {
 /// A whole name wins. Warns if nothing matches.
 fn callee_test<'a>(text: &'a str, found: &mut Found<CallRow>) -> impl Fn(&str) -> bool + use<'a> {
     let is_whole = found.rows.iter().flat_map(callee_names).any(|name| name == text);
-    let pattern = WildMatch::new(text);
+    let is_part = part_or_pattern(text);
     let test = move |name: &str| {
-        if is_whole { name == text } else { name.contains(text) || pattern.matches(name) }
+        if is_whole { name == text } else { is_part(name) }
     };
     if !found.rows.iter().flat_map(callee_names).any(&test) {
         found.warnings.push(format!("no calls match --callee {text}"));

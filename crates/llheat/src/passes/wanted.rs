@@ -6,7 +6,8 @@ use clap::Args;
 use llheat_hotness::names::demangle;
 use llheat_outline::file_name;
 use llheat_timing::{Filter, Sum, View, family, newest_name, pass_name};
-use wildmatch::WildMatch;
+
+use crate::selection::{Test, first_matches, part_or_pattern};
 
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Drill-down")]
@@ -116,15 +117,12 @@ fn candidates(all: &Sum, view: View) -> Vec<Candidate> {
 
 /// A whole name wins, so that `InstCombine` does not also bring `AggressiveInstCombinePass`.
 fn matching<'a>(candidates: &'a [Candidate], text: &str, view: View) -> Vec<&'a Candidate> {
-    let find = |test: &dyn Fn(&str) -> bool| -> Vec<&Candidate> {
-        candidates.iter().filter(|it| it.names.iter().any(|name| test(name))).collect()
-    };
-    let (pattern, lower) = (WildMatch::new(text), text.to_lowercase());
+    let has_name = |it: &Candidate, test: Test| it.names.iter().any(|name| test(name));
+    let lower = text.to_lowercase();
     let spelt = if view == View::Pass { newest_name(pass_name(text)) } else { text };
-    let tests: [&dyn Fn(&str) -> bool; 3] = [
-        &|name| name == text || name == spelt,
-        &|name| name.contains(text) || pattern.matches(name),
-        &|name| name.to_lowercase().contains(&lower),
-    ];
-    tests.into_iter().map(find).find(|found| !found.is_empty()).unwrap_or_default()
+    let tests: [Test; 3] =
+        [&|name| name == text || name == spelt, &part_or_pattern(text), &|name| {
+            name.to_lowercase().contains(&lower)
+        }];
+    first_matches(candidates.iter(), has_name, &tests)
 }

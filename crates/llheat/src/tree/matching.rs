@@ -1,31 +1,26 @@
 //! Finds the functions that `--focus` and `--hide` name.
 
 use llheat_perf::Profile;
-use wildmatch::WildMatch;
+
+use crate::selection::{Test, first_matches, part_or_pattern};
 
 /// For each function, whether one of `wanted` names it; and those that name none.
 /// A whole name wins, with or without its namespaces, so that `malloc` does not bring `_int_malloc`.
 pub fn functions<'a>(profile: &Profile, wanted: &'a [String]) -> (Vec<bool>, Vec<&'a str>) {
     let functions = profile.functions.values();
     let short_names: Vec<String> = functions.iter().map(|it| it.short_name().0).collect();
-    let find = |test: &dyn Fn(&str) -> bool| -> Vec<usize> {
-        (0..functions.len())
-            .filter(|&at| test(&functions[at].name) || test(&short_names[at]))
-            .collect()
-    };
+    let has_name = |at: usize, test: Test| test(&functions[at].name) || test(&short_names[at]);
     let (mut is_named, mut unmatched) = (vec![false; functions.len()], Vec::new());
     for text in wanted {
-        let (ending, pattern) = (format!("::{text}"), WildMatch::new(text));
+        let ending = format!("::{text}");
         let short = llheat_perf::names::short(text);
-        let tests: [&dyn Fn(&str) -> bool; 3] = [
-            &|name| name == text || name.ends_with(&ending),
-            &|name| name.contains(text) || pattern.matches(name),
-            &|name| name == short,
-        ];
-        match tests.into_iter().map(find).find(|found| !found.is_empty()) {
-            Some(found) => found.into_iter().for_each(|at| is_named[at] = true),
-            None => unmatched.push(text.as_str()),
-        }
+        let tests: [Test; 3] =
+            [&|name| name == text || name.ends_with(&ending), &part_or_pattern(text), &|name| {
+                name == short
+            }];
+        let found = first_matches(0..functions.len(), has_name, &tests);
+        unmatched.extend(found.is_empty().then_some(text.as_str()));
+        found.into_iter().for_each(|at| is_named[at] = true);
     }
     (is_named, unmatched)
 }
