@@ -1,7 +1,6 @@
 //! Tells what a path holds, for the commands that take every kind of input.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use llheat_count::recording;
@@ -51,10 +50,7 @@ impl Kind {
 
     /// A pipe can be read only once, and so has none.
     pub fn of_file(file: &Path) -> Option<Self> {
-        let mut head = Vec::new();
-        file.is_file()
-            .then(|| File::open(file).and_then(|it| it.take(TELLING_BYTES).read_to_end(&mut head)))?
-            .ok()?;
+        let head = file.is_file().then(|| super::head(file, TELLING_BYTES))?.ok()?;
         let holds_ir = || {
             let parts = container::read(&fs::read(file).unwrap_or_default(), Detail::Blocks);
             parts.iter().any(|part| matches!(part.content, Ok(Content::Module(_))))

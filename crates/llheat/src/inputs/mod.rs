@@ -7,6 +7,7 @@ mod modules;
 pub mod text;
 
 use std::collections::HashSet;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -25,6 +26,13 @@ pub const STDIN: &str = "-";
 /// Where counted programs record when nothing else is said.
 pub fn default_recording() -> PathBuf {
     env::var_os("LLHEAT_OUT").filter(|name| !name.is_empty()).unwrap_or("llheat-out".into()).into()
+}
+
+/// The start of a file, by which its kind is told.
+pub fn head(file: &Path, bytes: u64) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    fs::File::open(file)?.take(bytes).read_to_end(&mut head)?;
+    Ok(head)
 }
 
 /// Reports each input that cannot be read, and remembers that there was one.
@@ -145,7 +153,7 @@ impl Reader {
         let mut files = Vec::new();
         let mut work = vec![path.to_path_buf()];
         while let Some(next) = work.pop() {
-            let mut visit = || -> std::io::Result<()> {
+            let mut visit = || -> io::Result<()> {
                 if !fs::metadata(&next)?.is_dir() {
                     files.push(next.clone());
                     return Ok(());

@@ -1,6 +1,6 @@
 //! Reads the IR in one file: text, bitcode, or whatever holds bitcode.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -49,7 +49,7 @@ fn load(path: &Path, search: Search) -> io::Result<Option<Vec<u8>>> {
         return io::stdin().read_to_end(&mut bytes).map(|_| Some(bytes));
     }
     if search != Search::Named {
-        File::open(path)?.take(HEAD_BYTES).read_to_end(&mut bytes)?;
+        bytes = super::head(path, HEAD_BYTES)?;
         // A file of such a name that is not IR is damaged, and must not go missing in silence.
         let is_named_as_ir = path.extension().is_some_and(|it| it == "ll" || it == "bc");
         let is_wanted = match container::sniff(&bytes) {
