@@ -42,30 +42,49 @@ pub struct Summary {
     pub cutoffs: [Cutoff; CUTOFFS.len()],
 }
 
+/// What LLVM's rule finds in a set of counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ranking<const N: usize> {
+    pub total: u128,
+    pub max_count: u64,
+    /// In the order in which they were asked for.
+    pub cutoffs: [Cutoff; N],
+}
+
+/// Takes counts from the largest down, equal ones together, until they reach each of `cutoffs`,
+/// which may come in any order.
+pub fn rank<const N: usize>(mut counts: Vec<u64>, cutoffs: [u32; N]) -> Ranking<N> {
+    counts.retain(|&count| count > 0);
+    counts.sort_unstable_by(|a, b| b.cmp(a));
+    let total: u128 = counts.iter().map(|&count| u128::from(count)).sum();
+    let mut cutoffs = cutoffs.map(|cutoff| Cutoff { cutoff, min_count: 0, counts: 0 });
+    let mut rising = cutoffs.each_mut();
+    rising.sort_unstable_by_key(|it| it.cutoff);
+
+    let mut runs = counts.chunk_by(|a, b| a == b);
+    let (mut sum, mut min_count, mut taken) = (0, 0, 0);
+    for found in rising {
+        while sum < total * u128::from(found.cutoff) / WHOLE {
+            let Some(run) = runs.next() else { break };
+            min_count = run[0];
+            taken += run.len() as u64;
+            sum += u128::from(min_count) * run.len() as u128;
+        }
+        (found.min_count, found.counts) = (min_count, taken);
+    }
+    Ranking { total, max_count: counts.first().copied().unwrap_or(0), cutoffs }
+}
+
 impl Summary {
-    /// Takes counts from the largest down, equal ones together, until they reach each cut-off.
     /// What concerns functions is left at 0.
-    pub(crate) fn of(mut counts: Vec<u64>) -> Self {
+    pub(crate) fn of(counts: Vec<u64>) -> Self {
         let all = counts.len() as u64;
-        counts.retain(|&count| count > 0);
-        counts.sort_unstable_by(|a, b| b.cmp(a));
-        let total: u128 = counts.iter().map(|&count| u128::from(count)).sum();
-        let mut runs = counts.chunk_by(|a, b| a == b);
-        let (mut sum, mut min_count, mut taken) = (0, 0, 0);
-        let cutoffs = CUTOFFS.map(|cutoff| {
-            while sum < total * u128::from(cutoff) / WHOLE {
-                let Some(run) = runs.next() else { break };
-                min_count = run[0];
-                taken += run.len() as u64;
-                sum += u128::from(min_count) * run.len() as u128;
-            }
-            Cutoff { cutoff, min_count, counts: taken }
-        });
+        let Ranking { total, max_count, cutoffs } = rank(counts, CUTOFFS);
         Self {
             functions: 0,
             counts: all,
             total,
-            max_count: counts.first().copied().unwrap_or(0),
+            max_count,
             max_function_count: 0,
             max_internal_count: None,
             cutoffs,
@@ -93,6 +112,12 @@ mod tests {
     fn follows_the_cut_offs() {
         let counts = vec![1, 9_000_000, 0, 990_000, 9_000, 990, 9];
         assert_eq!(Summary::of(counts).thresholds(), Thresholds { hot: 990_000, cold: 990 });
+    }
+
+    #[test]
+    fn cut_offs_may_come_in_any_order() {
+        let ranking = rank(vec![10, 60, 30], [950_000, 0, 600_000, 610_000]);
+        assert_eq!(ranking.cutoffs.map(|it| it.min_count), [10, 0, 60, 30]);
     }
 
     #[test]
