@@ -1,6 +1,7 @@
 //! `cargo xtask`: everything that a fresh machine needs, in one command each.
 
 mod bench;
+mod fuzz;
 mod oracle;
 mod packages;
 mod page;
@@ -14,12 +15,14 @@ use anyhow::{Result, bail};
 
 use shell::{CommandExt, cargo, root};
 
-const USAGE: &str = "usage: cargo xtask demo | test | real | page | bench [NAME...]
+const USAGE: &str =
+    "usage: cargo xtask demo | test | real | page | bench [NAME...] | fuzz [NAME...]
   demo   count the loops of the suite in examples/
   test   check formatting and lints, and run all tests, `real` and `page` included
   real   count SQLite, Lua and bzip2, and hold SQLite against an independent count
   page   lint and type-check the report's script, and drive the page in Chromium
-  bench  measure llheat against LLVM's own tools";
+  bench  measure llheat against LLVM's own tools
+  fuzz   run each reader's fuzz target for five minutes";
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -29,6 +32,7 @@ fn main() -> Result<()> {
         ["real"] => real::check(),
         ["page"] => page::check(),
         ["bench", only @ ..] => bench::run(only),
+        ["fuzz", only @ ..] => fuzz::run(only),
         _ => bail!(USAGE),
     }
 }

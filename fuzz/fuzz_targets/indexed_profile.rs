@@ -1,0 +1,11 @@
+//! Indexed profiles.
+
+#![no_main]
+
+use libfuzzer_sys::Corpus;
+use llheat_profile::{Format, sniff};
+
+libfuzzer_sys::fuzz_target!(init: llheat_fuzz::use_one_thread(), |bytes: &[u8]| -> Corpus {
+    llheat_fuzz::use_profile(bytes);
+    if matches!(sniff(bytes), Some(Format::Indexed)) { Corpus::Keep } else { Corpus::Reject }
+});
