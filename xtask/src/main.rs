@@ -2,6 +2,7 @@
 
 mod bench;
 mod fuzz;
+mod install;
 mod oracle;
 mod packages;
 mod page;
@@ -15,14 +16,14 @@ use anyhow::{Result, bail};
 
 use shell::{CommandExt, cargo, root};
 
-const USAGE: &str =
-    "usage: cargo xtask demo | test | real | page | bench [NAME...] | fuzz [NAME...]
-  demo   count the loops of the suite in examples/
-  test   check formatting and lints, and run all tests, `real` and `page` included
-  real   count SQLite, Lua and bzip2, and hold SQLite against an independent count
-  page   lint and type-check the report's script, and drive the page in Chromium
-  bench  measure llheat against LLVM's own tools
-  fuzz   run each reader's fuzz target for five minutes";
+const USAGE: &str = "usage: cargo xtask TASK
+  demo             count the loops of the suite in examples/
+  test             check formatting and lints, and run all tests, `real` and `page` included
+  real             count SQLite, Lua and bzip2, and hold SQLite against an independent count
+  page             lint and type-check the report's script, and drive the page in Chromium
+  install          install from a git URL and from the packaged crates, and use what was installed
+  bench [NAME...]  measure llheat against LLVM's own tools
+  fuzz [NAME...]   run each reader's fuzz target for five minutes";
 
 fn main() -> Result<()> {
     let words: Vec<String> = std::env::args().skip(1).collect();
@@ -31,6 +32,8 @@ fn main() -> Result<()> {
         ["test"] => test(),
         ["real"] => real::check(),
         ["page"] => page::check(),
+        ["install"] => install::check(),
+        ["install", "--quickly"] => install::check_crates(),
         ["bench", only @ ..] => bench::run(only),
         ["fuzz", only @ ..] => fuzz::run(only),
         _ => bail!(USAGE),
@@ -55,9 +58,12 @@ fn test() -> Result<()> {
     cargo()
         .args(["clippy", "--locked", "--workspace", "--all-targets", "--", "-D", "warnings"])
         .run()?;
+    let docs = ["doc", "--locked", "--no-deps", "--lib", "--package", "llheat"];
+    cargo().args(docs).env("RUSTDOCFLAGS", "-D warnings").run()?;
     lint_c()?;
     real::check()?;
     cargo().args(["test", "--locked", "--workspace"]).run()?;
+    install::check_crates()?;
     page::check()
 }
 

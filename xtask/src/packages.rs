@@ -87,6 +87,7 @@ pub fn for_tests() -> Vec<Need> {
     }
     needs.extend([
         program("dwz", "dwz"),
+        program("groff-base", "groff"),
         program("lld-22", "ld.lld-22"),
         program("ccache", "ccache"),
     ]);

@@ -6,13 +6,17 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::{
-    annotate, blocks, calls, cargo, check, diff, functions, import, loops, merge, passes, record,
-    report, run, samples, tree,
+    annotate, blocks, calls, cargo, check, diff, functions, import, loops, manual, merge, passes,
+    record, report, run, samples, tree,
 };
 
 /// Shows where the heat is in the loops, blocks and calls of a program, and in the compiler.
 #[derive(Parser)]
 #[command(name = "llheat", version, arg_required_else_help = true)]
+#[command(after_help = "Examples:
+  llheat run main.c util.c -- input.txt
+  llheat passes --build 'make -j8'
+  llheat help calls")]
 pub struct Cli {
     /// The compiler [default: $LLHEAT_CLANG, else clang, else the newest clang-N]
     #[arg(long, global = true, value_name = "PATH")]
@@ -74,6 +78,10 @@ pub enum Command {
     Diff(diff::Diff),
     /// Write all of it as one HTML page
     Report(report::Report),
+    /// Print the script by which a shell completes llheat's commands and flags
+    Completions(manual::Completions),
+    /// Print a man page, or write all of them to a folder
+    Man(manual::Man),
 }
 
 #[derive(Args)]

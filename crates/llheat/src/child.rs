@@ -1,12 +1,9 @@
 //! Runs the user's own commands.
 
 use std::process::{Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use signal_hook::consts::SIGINT;
 
 use crate::failure::Failure;
+use crate::interrupts;
 
 pub fn wait_for(command: &mut Command, name: &str) -> Result<ExitStatus, Failure> {
     command.status().map_err(|error| {
@@ -17,9 +14,5 @@ pub fn wait_for(command: &mut Command, name: &str) -> Result<ExitStatus, Failure
 
 /// Ctrl-C ends the command, and we go on to show what it had counted.
 pub fn outlive(command: &mut Command, name: &str) -> Result<ExitStatus, Failure> {
-    let is_over = Arc::new(AtomicBool::new(false));
-    _ = signal_hook::flag::register_conditional_default(SIGINT, is_over.clone());
-    let ended = wait_for(command, name);
-    is_over.store(true, Ordering::SeqCst);
-    ended
+    interrupts::outlive(|| wait_for(command, name))
 }

@@ -3,10 +3,19 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use llheat_report::printable;
+
+/// The library leaves its caller's stderr alone.
+static MAY_SPEAK: AtomicBool = AtomicBool::new(false);
+
+/// Lets messages and progress bars reach stderr.
+pub fn speak() {
+    MAY_SPEAK.store(true, Ordering::Relaxed);
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Status(pub u8);
@@ -26,7 +35,7 @@ impl From<Status> for ExitCode {
 }
 
 /// What went wrong and where, and what to do about it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     message: String,
     help: String,
@@ -44,6 +53,10 @@ impl Failure {
 
     pub fn message(&self) -> &str {
         &self.message
+    }
+
+    pub fn help(&self) -> &str {
+        &self.help
     }
 
     pub fn report(self) -> Status {
@@ -75,6 +88,9 @@ pub fn progress(message: &str) {
 
 /// With stderr closed there is nobody left to tell.
 fn say(label: &str, colour: AnsiColor, message: &str) {
+    if !MAY_SPEAK.load(Ordering::Relaxed) {
+        return;
+    }
     let style: Style = colour.on_default().bold();
     let lines: Vec<String> = message.lines().map(printable).collect();
     _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n"));
@@ -82,6 +98,9 @@ fn say(label: &str, colour: AnsiColor, message: &str) {
 
 /// Shown on a terminal only. Without a `length` it just counts.
 pub fn progress_bar(what: &'static str, length: Option<usize>) -> ProgressBar {
+    if !MAY_SPEAK.load(Ordering::Relaxed) {
+        return ProgressBar::hidden();
+    }
     let (bar, template) = match length {
         Some(length) => {
             (ProgressBar::new(length as u64), "{prefix} {bar:30} {pos}/{len} {wide_msg}")

@@ -33,20 +33,23 @@ impl<R: Row> Found<R> {
         selection: &Selection,
         rows_of: impl FnMut(&Program) -> Vec<R>,
     ) -> Option<Self> {
+        Some(Self::read_any(inputs, detail, selection, rows_of))
+            .filter(|it| !it.programs.is_empty())
+    }
+
+    pub fn read_any(
+        inputs: &Inputs,
+        detail: Detail,
+        selection: &Selection,
+        rows_of: impl FnMut(&Program) -> Vec<R>,
+    ) -> Self {
         let mut reader = Reader::new();
         let read = reader.programs(inputs, detail);
         let mut rows: Vec<R> = read.programs.iter().flat_map(rows_of).collect();
         let mut warnings = read.warnings;
         let head = Vec::from_iter(selection::hide_foreign(&mut rows, &read.programs, selection));
         warnings.extend(selection::filter(&mut rows, selection));
-        (!read.programs.is_empty()).then_some(Self {
-            programs: read.programs,
-            rows,
-            head,
-            beside: Vec::new(),
-            warnings,
-            reader,
-        })
+        Self { programs: read.programs, rows, head, beside: Vec::new(), warnings, reader }
     }
 
     /// Rows that tie come in source order.

@@ -9,6 +9,7 @@ use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
 
 use crate::failure::Failure;
+use crate::interrupts::{self, UntilInterrupted};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -27,8 +28,8 @@ pub fn to_stdout(
         if strips { Box::new(Plain::new(stdout)) } else { Box::new(stdout) };
     match buffered(stream, write) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
-            format!("cannot write the table: {error}"),
-            "check where the output goes",
+            format!("cannot write to standard output: {error}"),
+            "check where it goes, and the space on that disk",
         )),
         _ => Ok(()),
     }
@@ -82,12 +83,14 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
     let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    let draft =
-        tempfile::Builder::new().prefix(".llheat").permissions(permissions).tempfile_in(folder);
-    // Its message would name the draft, which the user never asked for.
-    let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
-    buffered(draft.as_file(), write)?;
-    Ok(draft.persist(&path).map(drop)?)
+    interrupts::defer(|| {
+        let draft =
+            tempfile::Builder::new().prefix(".llheat").permissions(permissions).tempfile_in(folder);
+        // Its message would name the draft, which the user never asked for.
+        let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
+        buffered(UntilInterrupted(draft.as_file()), write)?;
+        Ok(draft.persist(&path).map(drop)?)
+    })
 }
 
 fn buffered(

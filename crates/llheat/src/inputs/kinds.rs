@@ -1,6 +1,5 @@
 //! Tells what a path holds, for the commands that take every kind of input.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use llheat_count::recording;
@@ -8,7 +7,7 @@ use llheat_ir::Detail;
 use llheat_ir::container::{self, Content};
 use rayon::prelude::*;
 
-use super::text;
+use super::{files, text};
 use crate::passes::input::{Likelihood, likelihood};
 use crate::tree::load::is_perf_input;
 
@@ -40,6 +39,16 @@ impl Kind {
         }
     }
 
+    /// What to do with an input that was given where counts are wanted.
+    pub fn other_use(self) -> Option<&'static str> {
+        match self {
+            Self::Perf => Some("give it to `llheat tree` or `llheat annotate`"),
+            Self::Timings => Some("give it to `llheat passes`"),
+            Self::Profile => Some("it has no code; make a recording of it with `llheat import`"),
+            Self::Recording | Self::Ir | Self::Unknown => None,
+        }
+    }
+
     pub fn has_counts(self) -> bool {
         matches!(self, Self::Recording | Self::Ir)
     }
@@ -50,9 +59,9 @@ impl Kind {
 
     /// A pipe can be read only once, and so has none.
     pub fn of_file(file: &Path) -> Option<Self> {
-        let head = file.is_file().then(|| super::head(file, TELLING_BYTES))?.ok()?;
+        let head = file.is_file().then(|| files::head(file, TELLING_BYTES))?.ok()?;
         let holds_ir = || {
-            let parts = container::read(&fs::read(file).unwrap_or_default(), Detail::Blocks);
+            let parts = container::read(&files::whole(file).unwrap_or_default(), Detail::Blocks);
             parts.iter().any(|part| matches!(part.content, Ok(Content::Module(_))))
         };
         match container::sniff(&head) {
@@ -71,18 +80,7 @@ impl Kind {
 
 /// What cannot be listed is reported later, by the search that reads the files.
 pub fn files_in(path: &Path) -> Vec<PathBuf> {
-    if !path.is_dir() {
-        return vec![path.into()];
-    }
-    let (mut files, mut folders) = (Vec::new(), vec![path.to_path_buf()]);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            if is_folder { &mut folders } else { &mut files }.push(entry.path());
-        }
-    }
-    files.sort();
-    files
+    if path.is_dir() { files::below(path, |_, _| ()) } else { vec![path.into()] }
 }
 
 /// Sorted, and never empty.

@@ -1,5 +1,6 @@
 //! Finds and reads what the user named. A file's kind is told from its content.
 
+mod files;
 mod grouping;
 mod imported;
 pub mod kinds;
@@ -7,9 +8,8 @@ mod modules;
 pub mod text;
 
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use llheat_count::recording::{self, Builds, Recording};
 use llheat_ir::Detail;
@@ -18,6 +18,7 @@ use rayon::prelude::*;
 
 use crate::arguments::Inputs;
 use crate::failure::{Failure, Status};
+pub use files::{head, unreadable, whole};
 use grouping::Grouping;
 use modules::Search;
 
@@ -28,18 +29,12 @@ pub fn default_recording() -> PathBuf {
     env::var_os("LLHEAT_OUT").filter(|name| !name.is_empty()).unwrap_or("llheat-out".into()).into()
 }
 
-/// The start of a file, by which its kind is told.
-pub fn head(file: &Path, bytes: u64) -> io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    fs::File::open(file)?.take(bytes).read_to_end(&mut head)?;
-    Ok(head)
-}
-
 /// Reports each input that cannot be read, and remembers that there was one.
 pub struct Reader {
     pub status: Status,
     /// The errors, for output that is read without stderr.
     pub left_out: Vec<String>,
+    pub first_failure: Option<Failure>,
     /// A file that two of the paths lead to is still read once.
     seen: HashSet<PathBuf>,
 }
@@ -54,11 +49,17 @@ struct Listing {
 
 impl Reader {
     pub fn new() -> Self {
-        Self { status: Status::DONE, left_out: Vec::new(), seen: HashSet::new() }
+        Self {
+            status: Status::DONE,
+            left_out: Vec::new(),
+            first_failure: None,
+            seen: HashSet::new(),
+        }
     }
 
     pub fn fail(&mut self, failure: Failure) {
         self.left_out.push(failure.message().into());
+        self.first_failure.get_or_insert_with(|| failure.clone());
         self.status = failure.report();
     }
 
@@ -66,6 +67,7 @@ impl Reader {
     pub fn absorb(&mut self, other: Reader) {
         self.status = self.status.max(other.status);
         self.left_out.extend(other.left_out);
+        self.first_failure = self.first_failure.take().or(other.first_failure);
     }
 
     pub fn programs(&mut self, inputs: &Inputs, detail: Detail) -> Programs {
@@ -109,6 +111,8 @@ impl Reader {
         let from_weights = llheat_weights::programs(grouping.finish(&taken));
         found.programs.extend(from_weights.programs);
         found.warnings.extend(from_weights.warnings);
+        let mut said = HashSet::new();
+        found.warnings.retain(|warning| said.insert(warning.clone()));
         found
     }
 
@@ -148,35 +152,8 @@ impl Reader {
         Listing { counts_files, other_files, is_explained }
     }
 
-    /// Sorted. Links to folders are not followed, as they may go round in circles.
+    /// Sorted.
     pub fn files_below(&mut self, path: &Path) -> Vec<PathBuf> {
-        let mut files = Vec::new();
-        let mut work = vec![path.to_path_buf()];
-        while let Some(next) = work.pop() {
-            let mut visit = || -> io::Result<()> {
-                if !fs::metadata(&next)?.is_dir() {
-                    files.push(next.clone());
-                    return Ok(());
-                }
-                for entry in fs::read_dir(&next)? {
-                    let entry = entry?;
-                    if entry.file_type()?.is_dir() {
-                        work.push(entry.path());
-                    } else if entry.path().is_file() {
-                        files.push(entry.path());
-                    }
-                }
-                Ok(())
-            };
-            if let Err(error) = visit() {
-                let help = match next == default_recording() {
-                    true => "name an input, or make this recording with `llheat run`",
-                    false => "check the path and its permissions",
-                };
-                self.fail(Failure::new(format!("{}: {error}", next.display()), help));
-            }
-        }
-        files.sort();
-        files
+        files::below(path, |path, error| self.fail(unreadable(path, &error)))
     }
 }

@@ -1,14 +1,13 @@
 //! Reads the IR in one file: text, bitcode, or whatever holds bitcode.
 
-use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use llheat_ir::bitcode::ErrorKind;
 use llheat_ir::container::{self, Content, Kind};
 use llheat_ir::{Detail, Module};
 
-use super::{STDIN, text};
+use super::{STDIN, head, kinds, text, unreadable, whole};
 use crate::failure::Failure;
 
 /// Enough for the comments that hand-written IR opens with.
@@ -29,11 +28,15 @@ pub fn read(path: &Path, search: Search, detail: Detail) -> Vec<Result<Module, F
     let mut modules = match load(path, search) {
         Ok(Some(bytes)) => parse(path, &bytes, search, detail),
         Ok(None) => Vec::new(),
-        Err(error) => vec![Err(Failure::new(
-            format!("{}: {error}", path.display()),
-            "check the path and its permissions",
-        ))],
+        Err(error) => vec![Err(unreadable(path, &error))],
     };
+    if search == Search::Named
+        && modules.iter().all(Result::is_err)
+        && let Some(kind) = kinds::Kind::of_file(path)
+        && let Some(help) = kind.other_use()
+    {
+        return vec![Err(Failure::new(format!("{} is {}", path.display(), kind.name()), help))];
+    }
     if search == Search::BesideRecording {
         let has_profile =
             |module: &Module| module.functions.iter().any(|it| it.entry_count.is_some());
@@ -44,12 +47,8 @@ pub fn read(path: &Path, search: Search, detail: Detail) -> Vec<Result<Module, F
 
 /// `None` if its start shows that it is of no use.
 fn load(path: &Path, search: Search) -> io::Result<Option<Vec<u8>>> {
-    let mut bytes = Vec::new();
-    if path == Path::new(STDIN) {
-        return io::stdin().read_to_end(&mut bytes).map(|_| Some(bytes));
-    }
     if search != Search::Named {
-        bytes = super::head(path, HEAD_BYTES)?;
+        let bytes = head(path, HEAD_BYTES)?;
         // A file of such a name that is not IR is damaged, and must not go missing in silence.
         let is_named_as_ir = path.extension().is_some_and(|it| it == "ll" || it == "bc");
         let is_wanted = match container::sniff(&bytes) {
@@ -61,7 +60,7 @@ fn load(path: &Path, search: Search) -> io::Result<Option<Vec<u8>>> {
             return Ok(None);
         }
     }
-    fs::read(path).map(Some)
+    whole(path).map(Some)
 }
 
 fn parse(
@@ -88,7 +87,7 @@ fn parse(
                 let member = path.with_file_name(member);
                 // An archive that names itself or another must not be followed for ever.
                 let is_thin = |bytes: &Vec<u8>| container::sniff(bytes) == Some(Kind::ThinArchive);
-                match fs::read(&member) {
+                match whole(&member) {
                     Ok(bytes) if is_thin(&bytes) || container::sniff(&bytes).is_none() => {}
                     Ok(bytes) => modules.extend(parse(&member, &bytes, Search::Folder, detail)),
                     Err(error) => {

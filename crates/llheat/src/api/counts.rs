@@ -1,0 +1,246 @@
+//! The library's rows about a program.
+
+use llheat_hotness::calls::{self, CallRow};
+use llheat_hotness::{BlockRow, LoopRow, Rate};
+
+use crate::found::Found;
+
+/// A table. The programs of a suite have their own rows, and are never summed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rows<T> {
+    /// All of them, also those of code in system headers and in Rust's libraries.
+    pub rows: Vec<T>,
+    /// What a reader of the rows should know, in sentences.
+    pub warnings: Vec<String>,
+}
+
+/// How far a row's counts can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Quality {
+    /// Counted, or solved from counts with nothing that could have disturbed them.
+    Exact,
+    /// Counted, but the last counts may be missing, as after a kill.
+    LowerBound,
+    /// May be off either way: sampled, rescaled, optimised or repaired.
+    Inferred,
+    /// There is no profile. Frequencies are guessed, and there are no counts.
+    Estimated,
+}
+
+/// Where a row's code is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Site {
+    /// The name of the executable.
+    pub program: String,
+    /// Demangled.
+    pub function: String,
+    /// The function's linkage name.
+    pub symbol: String,
+    /// The source file, as it was when it was compiled.
+    pub file: Option<String>,
+    /// From 1. A loop's is that of its `for`, `while` or `do`.
+    pub line: Option<u32>,
+    /// From 1.
+    pub column: Option<u32>,
+    /// Whether it is in a system header, or in Rust outside the workspace.
+    pub is_system: bool,
+}
+
+/// A loop as it was written, before inlining, unrolling and vectorising.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Loop {
+    /// Where it is.
+    pub site: Site,
+    /// The name of its header block.
+    pub header: String,
+    /// 1 for a loop in no other.
+    pub depth: u32,
+    /// Times that control came into it from outside.
+    pub entries: Option<u64>,
+    /// Times that its body began: 10 for `for (i = 0; i < 10; i++)`.
+    pub iterations: Option<u64>,
+    /// Times that its header ran: 11 for that loop.
+    pub header_count: Option<u64>,
+    /// Entries whose end was never seen. They have no trip, but their iterations count.
+    pub unfinished: Option<u64>,
+    /// The fewest iterations of one entry.
+    pub min_trip: Option<u64>,
+    /// Iterations for each entry.
+    pub mean_trip: Option<f64>,
+    /// The most iterations of one entry.
+    pub max_trip: Option<u64>,
+    /// Its trips, rising and without empty buckets.
+    pub histogram: Option<Vec<Bucket>>,
+    /// The IR instructions run in its own blocks, as a share of its program's.
+    pub share: Option<f64>,
+    /// How far these can be trusted.
+    pub quality: Quality,
+}
+
+/// The entries of a loop that ran from `min` to `max` iterations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bucket {
+    /// The shortest trip that belongs here.
+    pub min: u64,
+    /// The longest.
+    pub max: u64,
+    /// How many there were.
+    pub count: u64,
+}
+
+/// A basic block.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Block {
+    /// Where it is.
+    pub site: Site,
+    /// Without a `%`.
+    pub name: String,
+    /// Times that it began.
+    pub count: Option<u64>,
+    /// Runs for each entry of its function. `None` also if an `f64` cannot hold that.
+    pub frequency: Option<f64>,
+    /// How far these can be trusted.
+    pub quality: Quality,
+}
+
+/// A call site.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Call {
+    /// Where it is. Its function is the caller.
+    pub site: Site,
+    /// Demangled. `None` for a call through a pointer.
+    pub callee: Option<String>,
+    /// Times that it ran.
+    pub count: Option<u64>,
+    /// `None` without a profile.
+    pub hotness: Option<Hotness>,
+    /// Whether to inline it. This is no forecast of what LLVM does. `None` is no opinion.
+    pub advice: Option<Advice>,
+    /// How far the count can be trusted.
+    pub quality: Quality,
+}
+
+/// A count, held against the thresholds that LLVM takes from its whole program's profile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Hotness {
+    /// Among the counts that make up 99% of all.
+    Hot,
+    /// Neither hot nor cold.
+    Warm,
+    /// Among those that make up the last 0.0001%.
+    Cold,
+}
+
+/// What to do with a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Advice {
+    /// The callee is small enough for how often this runs.
+    Inline,
+    /// It is not.
+    Keep,
+    /// Something forbids inlining, such as `noinline` or a callee in another module.
+    Cannot,
+}
+
+impl<T> Rows<T> {
+    pub(super) fn new<R>(found: &Found<R>, convert: fn(&R) -> T) -> Self {
+        Self { rows: found.rows.iter().map(convert).collect(), warnings: found.warnings.clone() }
+    }
+}
+
+impl Quality {
+    fn new(quality: llheat_outline::Quality) -> Self {
+        match quality {
+            llheat_outline::Quality::Exact => Self::Exact,
+            llheat_outline::Quality::LowerBound => Self::LowerBound,
+            llheat_outline::Quality::Inferred => Self::Inferred,
+            llheat_outline::Quality::Estimated => Self::Estimated,
+        }
+    }
+}
+
+impl Site {
+    fn new(site: &llheat_hotness::Site) -> Self {
+        Self {
+            program: site.program.to_string(),
+            function: site.function.to_string(),
+            symbol: site.symbol.to_string(),
+            file: site.file.as_deref().map(Into::into),
+            line: site.line,
+            column: site.column,
+            is_system: site.is_system,
+        }
+    }
+}
+
+/// A double would round what is too large to infinity, and what is too small to 0.
+fn number(rate: Rate) -> Option<f64> {
+    let is_zero = rate.log10() == f64::NEG_INFINITY;
+    Some(rate.to_f64()).filter(|number| !rate.is_unbounded() && (number.is_normal() || is_zero))
+}
+
+impl Loop {
+    pub(super) fn new(row: &LoopRow) -> Self {
+        let (counts, (min_trip, max_trip)) = (row.counts.as_ref(), row.range());
+        let bucket =
+            |it: &llheat_outline::Bucket| Bucket { min: it.from, max: it.to, count: it.entries };
+        Self {
+            site: Site::new(&row.site),
+            header: row.header.to_string(),
+            depth: row.depth,
+            entries: counts.map(|it| it.entries),
+            iterations: counts.and_then(|it| it.iterations),
+            header_count: counts.map(|it| it.header_count),
+            unfinished: counts.and_then(|it| it.unfinished),
+            min_trip,
+            mean_trip: row.mean_trip().and_then(number),
+            max_trip,
+            histogram: row.trips().map(|trips| trips.histogram.iter().map(bucket).collect()),
+            share: row.share,
+            quality: Quality::new(row.quality()),
+        }
+    }
+}
+
+impl Block {
+    pub(super) fn new(row: &BlockRow) -> Self {
+        Self {
+            site: Site::new(&row.site),
+            name: row.block.to_string(),
+            count: row.count,
+            frequency: row.frequency.and_then(number),
+            quality: Quality::new(row.quality),
+        }
+    }
+}
+
+impl Call {
+    pub(super) fn new(row: &CallRow) -> Self {
+        Self {
+            site: Site::new(&row.site),
+            callee: row.callee.as_ref().map(|callee| callee.function.to_string()),
+            count: row.count,
+            hotness: row.hotness.map(|hotness| match hotness {
+                llheat_hotness::Hotness::Hot => Hotness::Hot,
+                llheat_hotness::Hotness::Warm => Hotness::Warm,
+                llheat_hotness::Hotness::Cold => Hotness::Cold,
+            }),
+            advice: match row.advice() {
+                calls::Advice::Inline => Some(Advice::Inline),
+                calls::Advice::Keep => Some(Advice::Keep),
+                calls::Advice::Cannot => Some(Advice::Cannot),
+                calls::Advice::NoOpinion => None,
+            },
+            quality: Quality::new(row.quality),
+        }
+    }
+}
