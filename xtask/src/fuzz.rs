@@ -82,7 +82,7 @@ const TARGETS: &[(&str, &str)] = &[
                 llvm-profdata-22 merge --sample --extbinary $form $text -o "$OUT/$text$form"
             done
         done
-        llvm-profdata-14 merge --sample --binary flat -o "$OUT/plain""#,
+        llvm-profdata-22 merge --sample --binary flat -o "$OUT/plain""#,
     ),
     (
         "text_profile",
@@ -158,6 +158,7 @@ pub fn run(only: &[&str]) -> Result<()> {
         // The readers are safe Rust, so a sanitizer would only slow them, and need a nightly compiler.
         cargo()
             .args(["fuzz", "run", "--sanitizer=none", name, "--", "-timeout=10", "-verbosity=0"])
+            .args(["-print_funcs=0", "-print_final_stats=1"])
             .arg(format!("-max_total_time={seconds}"))
             .env("CARGO_PROFILE_RELEASE_LTO", "off")
             .run()?;
