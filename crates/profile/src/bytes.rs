@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::bufread::ZlibDecoder;
 
 use crate::Error;
-use crate::limits::MAX_INFLATED_BYTES;
+use crate::limits::Allowance;
 
 #[derive(Clone)]
 pub struct Cursor<'a> {
@@ -144,12 +144,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next `packed` bytes are zlib's form of `plain` bytes.
-    pub fn inflate(&mut self, packed: u64, plain: u64) -> Result<Vec<u8>, Error> {
+    pub fn inflate(
+        &mut self,
+        packed: u64,
+        plain: u64,
+        allowance: &Allowance,
+    ) -> Result<Vec<u8>, Error> {
         let part = self.items(packed, 1, "compressed bytes")?;
-        if plain > MAX_INFLATED_BYTES {
-            let message = format!("{plain} bytes announced; the limit is {MAX_INFLATED_BYTES}");
-            return Err(part.error(message));
-        }
+        allowance.take(plain, part.offset)?;
         let mut bytes = Vec::new();
         match ZlibDecoder::new(part.rest).take(plain + 1).read_to_end(&mut bytes) {
             Ok(length) if length as u64 == plain => Ok(bytes),

@@ -2,7 +2,7 @@
 
 use crate::instrumented::{self, Instrumented};
 use crate::sample::{self, Samples};
-use crate::{Error, Format, Position, Summary, sniff};
+use crate::{Error, Format, Position, sniff};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Profile {
@@ -59,13 +59,6 @@ impl Profile {
         match self {
             Self::Instrumented(profile) => profile.records.is_empty(),
             Self::Samples(profile) => profile.functions.is_empty(),
-        }
-    }
-
-    pub fn summary(&self) -> Summary {
-        match self {
-            Self::Instrumented(profile) => profile.summary(),
-            Self::Samples(profile) => profile.summary(),
         }
     }
 

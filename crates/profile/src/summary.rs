@@ -91,13 +91,6 @@ impl Summary {
         }
     }
 
-    pub fn thresholds(&self) -> Thresholds {
-        let at = |cutoff| {
-            self.cutoffs.iter().find(|it| it.cutoff == cutoff).map_or(0, |it| it.min_count)
-        };
-        Thresholds { hot: at(HOT_CUTOFF), cold: at(COLD_CUTOFF) }
-    }
-
     /// As much of the total as a file has room for.
     pub(crate) fn stored_total(&self) -> u64 {
         u64::try_from(self.total).unwrap_or(u64::MAX)
@@ -111,7 +104,8 @@ mod tests {
     #[test]
     fn follows_the_cut_offs() {
         let counts = vec![1, 9_000_000, 0, 990_000, 9_000, 990, 9];
-        assert_eq!(Summary::of(counts).thresholds(), Thresholds { hot: 990_000, cold: 990 });
+        let ranking = rank(counts, [HOT_CUTOFF, COLD_CUTOFF]);
+        assert_eq!(ranking.cutoffs.map(|it| it.min_count), [990_000, 990]);
     }
 
     #[test]
@@ -130,6 +124,6 @@ mod tests {
     fn the_total_may_pass_64_bits() {
         let summary = Summary::of(vec![u64::MAX, u64::MAX, 7]);
         assert_eq!(summary.total, 2 * u128::from(u64::MAX) + 7);
-        assert_eq!(summary.thresholds(), Thresholds { hot: u64::MAX, cold: u64::MAX });
+        assert_eq!(summary.cutoffs.map(|it| it.min_count), [u64::MAX; CUTOFFS.len()]);
     }
 }

@@ -1,15 +1,14 @@
 //! Finds the profiles that the user's paths lead to.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use llheat_profile::{Foreign, Format};
 use rayon::prelude::*;
 
 use crate::failure::Failure;
-use crate::inputs::{Reader, STDIN, text};
+use crate::inputs::{self, Reader, STDIN, text};
 
 /// Enough for comments, and for the long names that a text profile may open with.
 const HEAD_BYTES: u64 = 16 << 10;
@@ -46,11 +45,7 @@ pub fn head(path: &Path) -> Vec<u8> {
     if path == Path::new(STDIN) {
         return io::stdin().lock().fill_buf().map(<[u8]>::to_vec).unwrap_or_default();
     }
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    if path.is_file() {
-        _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-    }
-    head
+    path.is_file().then(|| inputs::head(path, HEAD_BYTES).ok()).flatten().unwrap_or_default()
 }
 
 pub fn format_of(head: &[u8]) -> Option<Format> {

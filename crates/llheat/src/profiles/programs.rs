@@ -3,7 +3,7 @@
 //! In a folder, raw profiles with the same functions are runs of one program, and a merged profile
 //! stands alone. Files that are named one by one are summed, unless their `main`s differ.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use llheat_outline::short_names;
@@ -43,9 +43,9 @@ pub fn group(inputs: Vec<Input>, is_suite: bool) -> Vec<Program> {
     let must_look = |input: &Input| inputs.len() > 1 && input.origin != Origin::FoundMerged;
     let look = |loader: &mut Loader, input| must_look(input).then(|| traits(loader, input))?;
     let traits: Vec<Option<Traits>> = inputs.par_iter().map_init(Loader::default, look).collect();
-    let mains = || traits.iter().flatten().filter_map(|it| it.main);
+    let mut kinds = traits.iter().flatten().filter_map(|it| Some(it.main?.0));
     // Kinds that do not mix are left for the sum to report.
-    let is_one_kind = mains().all(|main| Some(main.0) == mains().next().map(|first| first.0));
+    let is_one_kind = kinds.next().is_none_or(|first| kinds.all(|kind| kind == first));
     let group_of = |at: usize, input: &Input| {
         let Traits { main, symbols } = traits[at].unwrap_or_default();
         match input.origin {
@@ -105,9 +105,11 @@ fn name_programs(groups: Vec<Vec<Input>>) -> Vec<Program> {
         _ => file.with_extension(""),
     };
     let short: Vec<PathBuf> = files.iter().zip(&groups).map(shorten).collect();
-    let paths = files.iter().zip(&short).map(|(file, own)| {
-        let is_unique = short.iter().filter(|&other| other == own).count() == 1;
-        if is_unique { own } else { file }.to_string_lossy()
+    let mut uses: HashMap<&Path, usize> = HashMap::new();
+    short.iter().for_each(|path| *uses.entry(path).or_default() += 1);
+    let paths = files.iter().zip(&short).map(|(file, own)| match uses[own.as_path()] {
+        1 => own.to_string_lossy(),
+        _ => file.to_string_lossy(),
     });
     let paths: Vec<_> = paths.collect();
     let names = short_names(&paths.iter().map(AsRef::as_ref).collect::<Vec<&str>>());

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use llheat_hotness::thresholds::Policy;
 use llheat_hotness::{Hotness, Site, names};
 use llheat_outline::Quality;
 use llheat_profile::instrumented::{Instrumented, MAX_COUNT, Record};
-use llheat_profile::sample::{Function, Samples};
-use llheat_profile::{Profile, Summary};
+use llheat_profile::sample::Function;
+use llheat_profile::{Profile, Summary, Thresholds, rank};
 use llheat_report::profile::{Overview, ProfileRow};
 
 use super::Summed;
@@ -18,28 +19,59 @@ pub struct Part {
 }
 
 /// A context-sensitive IR profile has a second part, counted after inlining.
-pub fn parts(name: &str, summed: &Summed) -> Vec<Part> {
-    let part = |name: &str, summary| Part {
+pub fn parts(name: &str, summed: &Summed, policy: Policy) -> Vec<Part> {
+    let part = |name: &str, summary: Summary, counts: Vec<u64>| Part {
         overview: Overview {
             program: name.into(),
             kind: summed.profile.kind(),
             files: summed.files,
             summary,
+            policy,
+            thresholds: thresholds(counts, policy),
         },
         rows: Vec::new(),
     };
     match &summed.profile {
-        Profile::Samples(samples) => vec![part(name, samples.summary()).with_samples(samples)],
+        Profile::Samples(samples) => {
+            let (functions, mut counts) = (samples.without_contexts(), Vec::new());
+            functions.values().for_each(|function| function.counts(&mut counts));
+            let mut part = part(name, samples.summary(), counts);
+            part.rows = functions.iter().map(|(name, it)| part.sample_row(name, it)).collect();
+            vec![part]
+        }
         Profile::Instrumented(profile) => {
-            let before = part(name, profile.summary()).with_records(profile, false);
-            let after = part(&format!("{name} (after inlining)"), profile.summary_after_inlining());
-            match after.with_records(profile, true) {
-                after if after.rows.is_empty() => vec![before],
-                after if before.rows.is_empty() => vec![after],
-                after => vec![before, after],
+            let part = |name: &str, summary, records: Vec<&Record>| {
+                let counted = records.iter().filter(|record| !record.is_mark());
+                let counts = counted.flat_map(|record| &record.counters).copied().collect();
+                let mut part = part(name, summary, counts);
+                part.rows = records.iter().map(|record| part.record_row(profile, record)).collect();
+                part
+            };
+            let (after, before): (Vec<_>, _) =
+                profile.records.iter().partition(|record| profile.is_after_inlining(record));
+            let mut parts = Vec::new();
+            if !before.is_empty() || after.is_empty() {
+                parts.push(part(name, profile.summary(), before));
             }
+            if !after.is_empty() {
+                let name = format!("{name} (after inlining)");
+                parts.push(part(&name, profile.summary_after_inlining(), after));
+            }
+            parts
         }
     }
+}
+
+fn thresholds(counts: Vec<u64>, policy: Policy) -> Thresholds {
+    let ranking = rank(counts, [policy.hot_cutoff, policy.cold_cutoff]);
+    let [hot, cold] = ranking.cutoffs.map(|cutoff| cutoff.min_count);
+    // In integers, since 0.07 × 100 is above 7 in floating point.
+    const STEPS: u128 = 1_000_000_000_000;
+    let part_of_maximum = |fraction: f64| {
+        let steps = (fraction * STEPS as f64).round() as u128;
+        (u128::from(ranking.max_count) * steps).div_ceil(STEPS) as u64
+    };
+    Thresholds { hot: policy.hot_fraction.map_or(hot, part_of_maximum), cold }
 }
 
 fn site(program: &Arc<str>, symbol: &str, file: Option<String>) -> Site {
@@ -55,8 +87,7 @@ fn site(program: &Arc<str>, symbol: &str, file: Option<String>) -> Site {
 }
 
 /// Hot wins where both apply, but what never ran is not hot.
-fn judge(count: u64, summary: &Summary) -> Hotness {
-    let thresholds = summary.thresholds();
+fn judge(count: u64, thresholds: Thresholds) -> Hotness {
     match count {
         _ if count >= thresholds.hot.max(1) => Hotness::Hot,
         _ if count <= thresholds.cold => Hotness::Cold,
@@ -65,19 +96,6 @@ fn judge(count: u64, summary: &Summary) -> Hotness {
 }
 
 impl Part {
-    fn with_records(mut self, profile: &Instrumented, is_after_inlining: bool) -> Self {
-        let records = profile.records.iter();
-        let own = records.filter(|record| profile.is_after_inlining(record) == is_after_inlining);
-        self.rows = own.map(|record| self.record_row(profile, record)).collect();
-        self
-    }
-
-    fn with_samples(mut self, samples: &Samples) -> Self {
-        let functions = samples.without_contexts();
-        self.rows = functions.iter().map(|(name, it)| self.sample_row(name, it)).collect();
-        self
-    }
-
     fn row(&self, site: Site, name: String, counts: &[u64]) -> ProfileRow {
         let summary = &self.overview.summary;
         let max_count = counts.iter().copied().max().unwrap_or(0);
@@ -91,7 +109,7 @@ impl Part {
             total: Some(total),
             counters: counts.len(),
             share: (summary.total > 0).then(|| total as f64 / summary.total as f64),
-            hotness: judge(max_count, summary),
+            hotness: judge(max_count, self.overview.thresholds),
             quality: if max_count < MAX_COUNT { Quality::Exact } else { Quality::LowerBound },
         }
     }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
+use llheat_hotness::thresholds::Policy;
 use llheat_outline::Quality;
 use llheat_report::Options;
 use llheat_report::profile::{self, Overview, ProfileRow};
@@ -18,12 +19,12 @@ use crate::selection;
 
 /// `None` if the inputs are not profiles.
 pub fn functions(arguments: &Functions) -> Result<Option<Status>, Failure> {
-    let Functions { inputs, table: Table { format, selection }, sort, .. } = arguments;
+    let Functions { inputs, table: Table { format, selection }, sort, cutoffs, .. } = arguments;
     if !are_profiles(&inputs.paths, Rivals::RecordingsAndIr) {
         return Ok(None);
     }
     let (mut reader, mut warnings) = (Reader::new(), Vec::new());
-    let parts = read_parts(inputs, &mut reader, &mut warnings);
+    let parts = read_parts(inputs, cutoffs.policy(), &mut reader, &mut warnings);
     if parts.is_empty() {
         return Ok(Some(Status::FAILED));
     }
@@ -44,14 +45,19 @@ pub fn functions(arguments: &Functions) -> Result<Option<Status>, Failure> {
 }
 
 /// Each program's functions and summary. What cannot be read is reported to `reader`.
-pub fn read_parts(inputs: &Inputs, reader: &mut Reader, warnings: &mut Vec<String>) -> Vec<Part> {
+fn read_parts(
+    inputs: &Inputs,
+    policy: Policy,
+    reader: &mut Reader,
+    warnings: &mut Vec<String>,
+) -> Vec<Part> {
     let paths: Vec<_> = inputs.paths.iter().map(|path| (path.as_path(), 1)).collect();
     let mut parts = Vec::new();
     for program in programs::group(find(&paths, None, reader), inputs.suite) {
         match sum(&program.inputs, reader) {
             Ok(Some(mut summed)) => {
                 warnings.append(&mut summed.warnings);
-                parts.extend(rows::parts(&program.name, &summed));
+                parts.extend(rows::parts(&program.name, &summed, policy));
             }
             Ok(None) => {}
             Err(failure) => reader.fail(failure),

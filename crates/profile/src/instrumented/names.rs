@@ -5,19 +5,24 @@ use std::collections::VecDeque;
 use rustc_hash::FxHashMap;
 
 use crate::bytes::{Cursor, Put};
+use crate::limits::Allowance;
 use crate::{Error, Name};
 
 const SEPARATOR: u8 = 1;
 
 /// A section has a chunk for each object file, compressed or not.
-pub fn read(mut section: Cursor, mut each: impl FnMut(Name)) -> Result<(), Error> {
+pub fn read(
+    mut section: Cursor,
+    to_inflate: &Allowance,
+    mut each: impl FnMut(Name),
+) -> Result<(), Error> {
     while !section.is_empty() {
         let (plain, packed) = (section.varint()?, section.varint()?);
         let inflated;
         let chunk = if packed == 0 {
             section.items(plain, 1, "bytes of names")?.rest()
         } else {
-            inflated = section.inflate(packed, plain)?;
+            inflated = section.inflate(packed, plain, to_inflate)?;
             &inflated
         };
         let names = chunk.split(|&byte| byte == SEPARATOR).filter(|name| !name.is_empty());
@@ -53,13 +58,17 @@ impl NameCache {
     /// Room for a program and its shared libraries.
     const SECTIONS: usize = 16;
 
-    pub fn names(&mut self, section: Cursor) -> Result<&NamesByHash, Error> {
+    pub fn names(
+        &mut self,
+        section: Cursor,
+        to_inflate: &Allowance,
+    ) -> Result<&NamesByHash, Error> {
         let bytes = section.rest();
         if let Some(at) = self.sections.iter().position(|known| known.0 == bytes) {
             return Ok(&self.sections[at].1);
         }
         let mut names = NamesByHash::default();
-        read(section, |name| _ = names.insert(name.md5(), name))?;
+        read(section, to_inflate, |name| _ = names.insert(name.md5(), name))?;
         self.sections.truncate(Self::SECTIONS - 1);
         self.sections.push_front((bytes.to_vec(), names));
         Ok(&self.sections[0].1)

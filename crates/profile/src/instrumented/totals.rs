@@ -1,7 +1,5 @@
 //! Sums the records of instrumented profiles.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
 
 use super::{Instrumented, MAX_COUNT, Record, hashes, local_names};
@@ -84,38 +82,13 @@ impl Totals {
         warnings: &mut Vec<String>,
     ) -> Instrumented {
         let mut totals = self.totals;
-        totals.sort_unstable_by(|a, b| {
-            (&a.record.name, a.key.hash, a.first_source, a.key.shape).cmp(&(
-                &b.record.name,
-                b.key.hash,
-                b.first_source,
-                b.key.shape,
-            ))
-        });
-        let mut clashes: Vec<(Name, Source, Source)> = Vec::new();
-        totals.dedup_by(|lost, kept| {
-            let is_clash = lost.record.name == kept.record.name && lost.key.hash == kept.key.hash;
-            if is_clash {
-                clashes.push((kept.record.name.clone(), kept.first_source, lost.first_source));
-            }
-            is_clash
-        });
-        if let Some((function, kept, lost)) = clashes.first() {
-            let count = clashes.iter().map(|clash| &clash.0).collect::<BTreeSet<_>>().len();
-            warnings.push(format!(
-                "counts of {} are left out: {} gives it the same hash as {} does, but other counters",
-                some_functions(function, count),
-                name(*lost),
-                name(*kept),
-            ));
-        }
+        totals.sort_unstable_by(|a, b| a.order().cmp(&b.order()));
+        warnings.extend(drop_clashes(&mut totals, name));
         let mut warn = |test: fn(&Total) -> bool, what: &str| {
             let mut found = totals.iter().filter(|it| test(it));
             if let Some(first) = found.next() {
-                warnings.push(format!(
-                    "{} {what}",
-                    some_functions(&first.record.name, 1 + found.count())
-                ));
+                let functions = some_functions(&first.record.name, 1 + found.count());
+                warnings.push(format!("{functions} {what}"));
             }
         };
         warn(|it| it.lost_values, "lost value profiles, whose sites differ between the inputs");
@@ -129,7 +102,30 @@ impl Totals {
     }
 }
 
+/// Keeps the first of the sorted totals that have one name and hash. Returns a warning.
+fn drop_clashes(totals: &mut Vec<Total>, name: impl Fn(Source) -> String) -> Option<String> {
+    let mut clashes: Vec<(Name, Source, Source)> = Vec::new();
+    totals.dedup_by(|lost, kept| {
+        let is_clash = lost.record.name == kept.record.name && lost.key.hash == kept.key.hash;
+        if is_clash {
+            clashes.push((kept.record.name.clone(), kept.first_source, lost.first_source));
+        }
+        is_clash
+    });
+    let (function, kept, lost) = clashes.first()?;
+    Some(format!(
+        "counts of {} are left out: {} gives it the same hash as {} does, but other counters",
+        some_functions(function, clashes.chunk_by(|a, b| a.0 == b.0).count()),
+        name(*lost),
+        name(*kept),
+    ))
+}
+
 impl Total {
+    fn order(&self) -> impl Ord + '_ {
+        (&self.record.name, self.key.hash, self.first_source, self.key.shape)
+    }
+
     fn add(&mut self, other: Self) {
         let (own, new) = (&mut self.record, other.record);
         // A whole front-end hash serves every compiler, and a shortened one only the newest.

@@ -6,7 +6,7 @@ use std::ops::{Index, IndexMut};
 use super::MAX_COUNT;
 use crate::Error;
 use crate::bytes::{Cursor, Put};
-use crate::limits::MAX_VALUES_AT_A_SITE;
+use crate::limits::{MAX_VALUES_AT_A_SITE, MAX_VALUES_IN_A_SUM};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueKind {
@@ -160,7 +160,13 @@ fn add_site(own: &mut ValueSite, mut other: ValueSite) {
             None => own.push(new),
         }
     }
-    if own.len() > known {
+    let has_grown = own.len() > known;
+    // Each addition goes through all of the site, so it must not grow without end.
+    if own.len() > MAX_VALUES_IN_A_SUM {
+        own.sort_by_key(|it| Reverse(it.count));
+        own.truncate(MAX_VALUES_IN_A_SUM / 2);
+    }
+    if has_grown {
         own.sort_by_key(|it| it.value);
     }
 }
@@ -171,4 +177,20 @@ pub fn commonest(site: &[Value]) -> Vec<Value> {
     values.sort_by_key(|it| Reverse(it.count));
     values.truncate(MAX_VALUES_AT_A_SITE);
     values
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_site_that_keeps_growing_keeps_its_commonest() {
+        let mut site = vec![Value { value: u64::MAX, count: 2 }];
+        for batch in 0..100 {
+            let values = (0..200).map(|at| Value { value: 200 * batch + at, count: 1 });
+            add_site(&mut site, values.collect());
+            assert!(site.len() <= MAX_VALUES_IN_A_SUM);
+        }
+        assert_eq!(commonest(&site)[0], Value { value: u64::MAX, count: 2 });
+    }
 }

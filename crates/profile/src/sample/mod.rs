@@ -151,12 +151,6 @@ impl Samples {
         text::write(self)
     }
 
-    fn any_function(&self, test: impl Fn(&Function) -> bool) -> bool {
-        let mut is_found = false;
-        self.functions.values().for_each(|it| it.visit(&mut |it| is_found |= test(it)));
-        is_found
-    }
-
     pub(crate) fn oldest_llvm(&self) -> u32 {
         match () {
             () if self.has_virtual_tables() => LLVM_WITH_VIRTUAL_TABLES,
@@ -168,7 +162,11 @@ impl Samples {
     }
 
     fn has_virtual_tables(&self) -> bool {
-        self.any_function(|function| !function.virtual_tables.is_empty())
+        let mut has_any = false;
+        for function in self.functions.values() {
+            function.visit(&mut |it| has_any |= !it.virtual_tables.is_empty());
+        }
+        has_any
     }
 
     pub(crate) fn encode(

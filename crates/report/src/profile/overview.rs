@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use llheat_hotness::thresholds::Policy;
 use llheat_profile::{Cutoff, Kind, Summary, Thresholds};
 use serde_json::{Value, json};
 
@@ -12,6 +13,9 @@ pub struct Overview {
     pub kind: Kind,
     pub files: usize,
     pub summary: Summary,
+    /// How the thresholds were chosen.
+    pub policy: Policy,
+    pub thresholds: Thresholds,
 }
 
 /// Lines above the table: the whole summary of one program, or a line for each of several.
@@ -25,7 +29,7 @@ pub fn head(overviews: &[&Overview]) -> Vec<String> {
 /// Fields next to the rows of the JSON.
 pub fn beside(overviews: &[Overview]) -> Vec<(&'static str, Value)> {
     let thresholds = overviews.iter().map(|it| {
-        let Thresholds { hot, cold } = it.summary.thresholds();
+        let Thresholds { hot, cold } = it.thresholds;
         json!({"program": &*it.program, "hot": hot, "cold": cold})
     });
     let summaries = overviews.iter().map(Overview::record);
@@ -54,12 +58,14 @@ impl Overview {
     }
 
     fn thresholds(&self) -> String {
-        let Thresholds { hot, cold } = self.summary.thresholds();
-        format!(
-            "Hot from {} (99% of the total); cold up to {} (99.9999%).",
-            number(hot),
-            number(cold)
-        )
+        let [hot, cold] = [self.thresholds.hot, self.thresholds.cold].map(number);
+        let percent = |millionths: f64| millionths.round() / 1e4;
+        let rule = match self.policy.hot_fraction {
+            Some(fraction) => format!("{}% of the maximum", percent(fraction * 1e6)),
+            None => format!("{}% of the total", percent(self.policy.hot_cutoff.into())),
+        };
+        let cold_cutoff = percent(self.policy.cold_cutoff.into());
+        format!("Hot from {hot} ({rule}); cold up to {cold} ({cold_cutoff}%).")
     }
 
     fn record(&self) -> Value {

@@ -71,4 +71,7 @@ fn text_is_read_as_people_save_it() {
             format!("iconv -t UTF-16 {file} | tail -c +3 > wide; llheat functions {file} wide");
         assert_eq!(sandbox.brief(&script, "name max_count"), ["f 8"]);
     }
+    sandbox.write("mes données/é à", &format!(":ir\n{}", record("là bas/a b.c;f", 1, &[4])));
+    let script = "llheat merge 'mes données' --text -o 'la somme'; llheat functions 'la somme'";
+    assert_eq!(sandbox.brief(script, "program file symbol"), ["la somme là bas/a b.c f"]);
 }

@@ -71,3 +71,20 @@ fn the_table_ranks_functions_below_the_summary() {
         sandbox.brief("llheat functions app.proftext --sort entries --top 1", "function");
     assert_eq!(by_entries, ["warm()"]);
 }
+
+#[test]
+fn the_flags_for_hotness_hold_for_profiles() {
+    let counts = [("a", 900), ("b", 63), ("c", 37)];
+    let text: String = counts.iter().map(|&(name, count)| record(name, 1, &[count])).collect();
+    let sandbox = Sandbox::new(&[("app.proftext", &text)]);
+    for (flags, hotness, head) in [
+        ("", ["hot", "hot", "hot"], "Hot from 37 (99% of the total); cold up to 37 (99.9999%)"),
+        ("--hot-cutoff 50% --cold-cutoff 95.5%", ["hot", "cold", "cold"], "up to 63 (95.5%)"),
+        ("--hot-fraction 0.07", ["hot", "hot", "cold"], "Hot from 63 (7% of the maximum)"),
+    ] {
+        let script = format!("llheat functions app.proftext {flags}");
+        let rows = sandbox.rows(&script);
+        assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["hotness"])), hotness, "{flags}");
+        assert!(sandbox.run(&script).stdout.contains(head), "{flags}");
+    }
+}

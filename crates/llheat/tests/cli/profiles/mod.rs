@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod folders;
+mod limits;
 mod merging;
 mod samples;
 mod variants;

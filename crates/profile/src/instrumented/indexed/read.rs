@@ -3,6 +3,7 @@
 use super::since;
 use crate::bytes::Cursor;
 use crate::instrumented::{Instrumented, Record, ValueSites, Variant, build_ids, names, variant};
+use crate::limits::Allowance;
 use crate::{Error, Name, Position};
 
 pub fn read(bytes: &[u8]) -> Result<Instrumented, Error> {
@@ -40,13 +41,14 @@ pub fn read(bytes: &[u8]) -> Result<Instrumented, Error> {
     }
     let index = index.ok_or_else(|| Error::at_byte(32, "there is no index"))?;
     let names = count_names(index, &whole)?;
-    read_buckets(&mut file, names, version, &mut profile.records)?;
+    read_buckets(&mut file, names, version, &Allowance::for_records(bytes), &mut profile.records)?;
     if let Some(ids) = ids {
         build_ids::read(sized(ids, "bytes of build ids")?, &mut profile.build_ids)?;
     }
     if let Some(tables) = virtual_tables {
         let section = sized(tables, "bytes of vtable names")?;
-        names::read(section, |name| _ = profile.virtual_tables.insert(name))?;
+        let to_inflate = Allowance::to_inflate(bytes);
+        names::read(section, &to_inflate, |name| _ = profile.virtual_tables.insert(name))?;
     }
     Ok(profile)
 }
@@ -85,17 +87,16 @@ fn read_buckets(
     file: &mut Cursor,
     mut names: u64,
     version: u32,
+    allowance: &Allowance,
     records: &mut Vec<Record>,
 ) -> Result<(), Error> {
     while names > 0 {
         let (at, in_bucket) = (file.offset(), file.u16()?);
-        names =
-            (names.checked_sub(in_bucket.into()).filter(|_| in_bucket > 0)).ok_or_else(|| {
-                Error::at_byte(
-                    at,
-                    format!("a bucket has {in_bucket} of the {names} names that remain"),
-                )
-            })?;
+        if in_bucket == 0 || u64::from(in_bucket) > names {
+            let message = format!("a bucket has {in_bucket} of the {names} names that remain");
+            return Err(Error::at_byte(at, message));
+        }
+        names -= u64::from(in_bucket);
         for _ in 0..in_bucket {
             let at = file.offset();
             let (md5, name_bytes, data_bytes) = (file.u64()?, file.u64()?, file.u64()?);
@@ -105,6 +106,7 @@ fn read_buckets(
             }
             let mut data = file.items(data_bytes, 1, "bytes of records")?;
             while !data.is_empty() {
+                allowance.take(name_bytes, data.offset())?;
                 records.push(read_record(&mut data, name.clone(), version)?);
             }
         }

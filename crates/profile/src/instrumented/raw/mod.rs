@@ -6,10 +6,11 @@ mod header;
 use addresses::Addresses;
 use header::{Machine, Sections};
 
+use super::names::NamesByHash;
 use super::{Instrumented, NameCache, Record, ValueKind, ValueSites, build_ids, names};
 use crate::Error;
 use crate::bytes::Cursor;
-use crate::limits::MAX_COUNTER_SHARING;
+use crate::limits::{Allowance, MAX_COUNTER_SHARING};
 
 pub fn sniff(head: &[u8]) -> bool {
     Machine::of(head).is_some()
@@ -19,6 +20,7 @@ pub fn sniff(head: &[u8]) -> bool {
 pub fn read(bytes: &[u8], cache: &mut NameCache) -> Result<Instrumented, Error> {
     let mut file = Cursor::new(bytes);
     let mut profile = Instrumented::default();
+    let (to_inflate, allowance) = (Allowance::to_inflate(bytes), Allowance::for_records(bytes));
     while !file.is_empty() {
         let start = file.offset();
         let sections = header::read(&mut file)?;
@@ -32,8 +34,11 @@ pub fn read(bytes: &[u8], cache: &mut NameCache) -> Result<Instrumented, Error> 
         }
         build_ids::read(sections.build_ids.clone(), &mut profile.build_ids)?;
         let tables = &mut profile.virtual_tables;
-        names::read(sections.virtual_table_names.clone(), |name| _ = tables.insert(name))?;
-        read_records(&sections, &mut file, cache, &mut profile.records)?;
+        names::read(sections.virtual_table_names.clone(), &to_inflate, |name| {
+            _ = tables.insert(name)
+        })?;
+        let names = cache.names(sections.names.clone(), &to_inflate)?;
+        read_records(&sections, names, &mut file, &allowance, &mut profile.records)?;
         file.skip_zeros();
     }
     Ok(profile)
@@ -99,20 +104,21 @@ fn describe(sections: &Sections) -> Result<Vec<Description>, Error> {
 
 fn read_records(
     sections: &Sections,
+    names: &NamesByHash,
     values: &mut Cursor,
-    cache: &mut NameCache,
+    allowance: &Allowance,
     records: &mut Vec<Record>,
 ) -> Result<(), Error> {
-    let names = cache.names(sections.names.clone())?;
     let descriptions = describe(sections)?;
     let addresses = Addresses::new(sections, &descriptions)?;
-    let mut allowance =
+    let mut sharable =
         (sections.counters.rest().len() + sections.bitmaps.rest().len()) * MAX_COUNTER_SHARING;
     records.reserve(descriptions.len());
     for it in &descriptions {
         let name = names.get(&it.name_hash).ok_or_else(|| it.error("has no name"))?;
+        allowance.take(name.bytes().len() as u64, it.offset)?;
         let (counters, bitmap) = (it.counters(sections)?, it.bitmap(sections)?);
-        allowance = (allowance.checked_sub(8 * counters.len() + bitmap.len()))
+        sharable = (sharable.checked_sub(8 * counters.len() + bitmap.len()))
             .ok_or_else(|| it.error("shares its counters with too many others"))?;
         let values = it.values(values, &addresses)?;
         records.push(Record { name: name.clone(), hash: it.hash, counters, bitmap, values });

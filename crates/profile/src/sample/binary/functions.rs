@@ -5,17 +5,21 @@ use std::collections::BTreeMap;
 use super::flag;
 use crate::Error;
 use crate::bytes::Cursor;
-use crate::limits::MAX_INLINE_DEPTH;
+use crate::limits::{Allowance, MAX_INLINE_DEPTH};
 use crate::sample::sum::add;
 use crate::sample::{Function, Location, Symbol};
 
+/// Roughly what each takes in memory. Compressed, a thousand of them can fit in a few bytes.
+const ITEM_BYTES: u64 = 256;
+const FUNCTION_BYTES: u64 = 2048;
+
 /// What records refer to.
-#[derive(Default)]
 pub struct Tables {
     pub names: Vec<Symbol>,
     /// If there are any, outermost functions are named by them.
     pub contexts: Vec<Symbol>,
     pub has_virtual_tables: bool,
+    allowance: Allowance,
 }
 
 /// What a section of metadata says about each function.
@@ -23,12 +27,6 @@ pub struct Tables {
 pub struct MetadataLayout {
     pub flags: u64,
     pub has_inlinees: bool,
-}
-
-/// The number of items that follow, each at least a byte long.
-pub fn count(data: &mut Cursor, what: &str) -> Result<usize, Error> {
-    let count = data.varint()?;
-    data.at_most(count, 1, what)
 }
 
 fn small(data: &mut Cursor) -> Result<u32, Error> {
@@ -44,26 +42,39 @@ pub fn location(data: &mut Cursor) -> Result<Location, Error> {
     Ok(Location { offset, discriminator: small(data)? })
 }
 
-fn look_up(table: &[Symbol], data: &mut Cursor) -> Result<Symbol, Error> {
-    let (at, index) = (data.offset(), small(data)?);
-    let missing = || Error::at_byte(at, format!("name {index} is wanted, of {}", table.len()));
-    table.get(index as usize).cloned().ok_or_else(missing)
-}
-
-fn deeper(depth: usize, data: &Cursor) -> Result<usize, Error> {
-    if depth < MAX_INLINE_DEPTH {
-        return Ok(depth + 1);
-    }
-    Err(data.error(format!("calls are inlined more than {MAX_INLINE_DEPTH} deep")))
-}
-
 impl Tables {
+    pub fn new(allowance: Allowance) -> Self {
+        Self { names: Vec::new(), contexts: Vec::new(), has_virtual_tables: false, allowance }
+    }
+
+    /// The number of items that follow, each at least a byte long.
+    pub fn count(&self, data: &mut Cursor, what: &str) -> Result<usize, Error> {
+        let (at, announced) = (data.offset(), data.varint()?);
+        let count = data.at_most(announced, 1, what)?;
+        self.allowance.take(announced.saturating_mul(ITEM_BYTES), at).map(|()| count)
+    }
+
     pub fn name(&self, data: &mut Cursor) -> Result<Symbol, Error> {
-        look_up(&self.names, data)
+        self.look_up(&self.names, data)
     }
 
     fn outermost(&self, data: &mut Cursor) -> Result<Symbol, Error> {
-        look_up(if self.contexts.is_empty() { &self.names } else { &self.contexts }, data)
+        self.look_up(if self.contexts.is_empty() { &self.names } else { &self.contexts }, data)
+    }
+
+    fn look_up(&self, table: &[Symbol], data: &mut Cursor) -> Result<Symbol, Error> {
+        let (at, index) = (data.offset(), small(data)?);
+        let missing = || Error::at_byte(at, format!("name {index} is wanted, of {}", table.len()));
+        let name = table.get(index as usize).ok_or_else(missing)?;
+        self.allowance.take(name.len() as u64, at).map(|()| name.clone())
+    }
+
+    /// The depth of an inlinee of what is at `depth`.
+    fn deeper(&self, depth: usize, data: &Cursor) -> Result<usize, Error> {
+        if depth >= MAX_INLINE_DEPTH {
+            return Err(data.error(format!("calls are inlined more than {MAX_INLINE_DEPTH} deep")));
+        }
+        self.allowance.take(FUNCTION_BYTES, data.offset()).map(|()| depth + 1)
     }
 
     pub fn functions(
@@ -82,17 +93,17 @@ impl Tables {
 
     fn body(&self, data: &mut Cursor, function: &mut Function, depth: usize) -> Result<(), Error> {
         add(&mut function.total, data.varint()?, 1);
-        for _ in 0..count(data, "lines")? {
+        for _ in 0..self.count(data, "lines")? {
             let line = function.lines.entry(location(data)?).or_default();
             add(&mut line.count, data.varint()?, 1);
             self.counted_names(data, &mut line.calls)?;
         }
-        for _ in 0..count(data, "inlined calls")? {
+        for _ in 0..self.count(data, "inlined calls")? {
             let inlinee = function.inlinee(location(data)?, self.name(data)?);
-            self.body(data, inlinee, deeper(depth, data)?)?;
+            self.body(data, inlinee, self.deeper(depth, data)?)?;
         }
         if self.has_virtual_tables {
-            for _ in 0..count(data, "virtual calls")? {
+            for _ in 0..self.count(data, "virtual calls")? {
                 let tables = function.virtual_tables.entry(location(data)?).or_default();
                 self.counted_names(data, tables)?;
             }
@@ -105,7 +116,7 @@ impl Tables {
         data: &mut Cursor,
         counts: &mut BTreeMap<Symbol, u64>,
     ) -> Result<(), Error> {
-        for _ in 0..count(data, "targets")? {
+        for _ in 0..self.count(data, "targets")? {
             add(counts.entry(self.name(data)?).or_default(), data.varint()?, 1);
         }
         Ok(())
@@ -139,9 +150,9 @@ impl Tables {
             function.attributes = small(data)?;
         }
         if layout.has_inlinees {
-            for _ in 0..count(data, "inlined calls")? {
+            for _ in 0..self.count(data, "inlined calls")? {
                 let inlinee = function.inlinee(location(data)?, self.name(data)?);
-                self.annotate(data, layout, inlinee, deeper(depth, data)?)?;
+                self.annotate(data, layout, inlinee, self.deeper(depth, data)?)?;
             }
         }
         Ok(())

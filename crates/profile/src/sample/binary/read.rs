@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::functions::{MetadataLayout, Tables, count, location};
+use super::functions::{MetadataLayout, Tables, location};
 use super::{PLAIN_MAGIC, TABLE_ENTRY_BYTES, VERSION, flag, section};
 use crate::bytes::Cursor;
-use crate::limits::MAX_CONTEXT_BYTES;
+use crate::limits::{Allowance, MAX_SECTIONS};
 use crate::sample::{Samples, Symbol, contexts};
 use crate::{Error, Position};
 
-#[derive(Default)]
 struct Reader {
     profile: Samples,
     tables: Tables,
@@ -25,7 +24,8 @@ pub fn read(bytes: &[u8]) -> Result<Samples, Error> {
             "convert it with `llvm-profdata merge --sample --text` of the LLVM that made it",
         ));
     }
-    let mut reader = Reader::default();
+    let tables = Tables::new(Allowance::for_records(bytes));
+    let mut reader = Reader { profile: Samples::default(), tables };
     if magic == PLAIN_MAGIC {
         reader.plain(file)?;
     } else {
@@ -43,7 +43,8 @@ impl Reader {
         // The summary: its total, two maxima and number of lines, then its number of functions.
         (0..4).try_for_each(|_| file.varint().map(drop))?;
         let announced = file.varint()?;
-        (0..3 * count(&mut file, "cut-offs")?).try_for_each(|_| file.varint().map(drop))?;
+        let cutoffs = self.tables.count(&mut file, "cut-offs")?;
+        (0..3 * cutoffs).try_for_each(|_| file.varint().map(drop))?;
         self.names(&mut file, 0)?;
         let end = file.offset() + file.rest().len();
         self.tables.functions(file, &mut self.profile.functions)?;
@@ -56,8 +57,13 @@ impl Reader {
     }
 
     fn sections(&mut self, mut file: Cursor, whole: &Cursor) -> Result<(), Error> {
-        let sections = file.u64()?;
+        let (at, sections) = (file.offset(), file.u64()?);
+        if sections > MAX_SECTIONS {
+            let message = format!("{sections} sections announced; the limit is {MAX_SECTIONS}");
+            return Err(Error::at_byte(at, message));
+        }
         let mut table = file.items(sections, TABLE_ENTRY_BYTES, "sections")?;
+        let to_inflate = Allowance::to_inflate(whole.rest());
         while !table.is_empty() {
             let at = table.offset();
             let (kind, flags, offset, size) =
@@ -70,12 +76,11 @@ impl Reader {
                 continue;
             }
             let (start, plain, packed) = (data.offset(), data.varint()?, data.varint()?);
-            let inflated = data.inflate(packed, plain)?;
-            self.section(kind, flags, Cursor::new(&inflated)).map_err(|error| {
-                Error::at_byte(
-                    start,
-                    format!("in the compressed section that begins here, {error}"),
-                )
+            let inflated = data.inflate(packed, plain, &to_inflate)?;
+            self.section(kind, flags, Cursor::new(&inflated)).map_err(|error| Error {
+                position: Position::Byte(start),
+                message: format!("in the compressed section that begins here, {error}"),
+                problem: error.problem,
             })?;
         }
         Ok(())
@@ -110,7 +115,7 @@ impl Reader {
         let are_hashed = flags & flag::HASHED_NAMES != 0;
         self.profile.flags.has_hashed_names = are_hashed;
         self.profile.flags.has_unique_suffixes = flags & flag::UNIQUE_SUFFIXES != 0;
-        let names = (0..count(data, "names")?).map(|_| {
+        let names = (0..self.tables.count(data, "names")?).map(|_| {
             Ok(match are_hashed {
                 true if flags & flag::FIXED_HASHES != 0 => data.u64()?.to_string().into(),
                 true => data.varint()?.to_string().into(),
@@ -122,18 +127,11 @@ impl Reader {
     }
 
     fn contexts(&mut self, mut data: Cursor) -> Result<(), Error> {
-        let mut bytes = 0;
         self.tables.contexts.clear();
-        for _ in 0..count(&mut data, "contexts")? {
+        for _ in 0..self.tables.count(&mut data, "contexts")? {
             let mut frames = Vec::new();
-            for _ in 0..count(&mut data, "frames")? {
-                let name = self.tables.name(&mut data)?;
-                bytes += name.len();
-                if bytes > MAX_CONTEXT_BYTES {
-                    let message = format!("contexts take more than {MAX_CONTEXT_BYTES} bytes");
-                    return Err(data.error(message));
-                }
-                frames.push((name, location(&mut data)?));
+            for _ in 0..self.tables.count(&mut data, "frames")? {
+                frames.push((self.tables.name(&mut data)?, location(&mut data)?));
             }
             self.tables.contexts.push(contexts::spell(&frames));
         }
