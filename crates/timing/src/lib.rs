@@ -5,6 +5,7 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+mod limits;
 mod log;
 mod names;
 mod nanos;

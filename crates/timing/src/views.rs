@@ -1,6 +1,7 @@
 //! Time by file, function, header and template.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -45,7 +46,7 @@ pub struct Split {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chain {
     /// From the one that the source includes; none if it includes the header itself.
-    pub headers: Vec<String>,
+    pub headers: Vec<Arc<str>>,
     pub count: u64,
     pub total: f64,
     /// The source in which this took longest.
@@ -95,8 +96,14 @@ pub(crate) struct Details {
     pub template_families: Entries,
     pub headers: Entries,
     /// By the headers that lead to one, and that one last.
-    pub chains: FxHashMap<Vec<String>, Entry>,
+    pub chains: FxHashMap<Vec<Arc<str>>, Entry>,
     pub runs: Vec<Run>,
+}
+
+impl ViewRow {
+    pub fn mean(&self) -> Option<f64> {
+        (self.count > 0).then(|| self.total / self.count as f64)
+    }
 }
 
 impl Entry {
@@ -153,14 +160,10 @@ impl Run {
     }
 
     fn order(&self, other: &Self) -> Ordering {
-        let longer = other.time.wall.total_cmp(&self.time.wall);
-        longer.then_with(|| {
-            (&self.pass, &self.function, &self.file).cmp(&(
-                &other.pass,
-                &other.function,
-                &other.file,
-            ))
-        })
+        fn names(run: &Run) -> impl Ord + '_ {
+            (&run.pass, &run.function, &run.file)
+        }
+        other.time.wall.total_cmp(&self.time.wall).then_with(|| names(self).cmp(&names(other)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use llheat_timing::{Filter, Query, Sum, Traces, Unit, View, ViewRow, Warning};
+use llheat_timing::{Filter, Query, Sum, Traces, Unit, View, ViewRow, Warning, is_trace};
 
 const VIEWS: [View; 5] = [View::Instance, View::File, View::Function, View::Header, View::Template];
 
@@ -128,7 +128,10 @@ fn every_view() {
     );
     assert_eq!(view(&sum, View::Function), "g 20 20 1, f 15 15 1");
     assert_eq!(view(&sum, View::Header), "outer.h 15 6 1, /usr/include/inner.h 9 9 1");
-    assert_eq!(sum.breakdown(View::Header, str::to_owned).rows[1].chains[0].headers, ["outer.h"]);
+    assert_eq!(
+        sum.breakdown(View::Header, str::to_owned).rows[1].chains[0].headers,
+        ["outer.h".into()]
+    );
     assert_eq!(view(&sum, View::Template), "Fib<2> 4 3 1, run<\"a\"> 3 3 1, Fib<1> 1 1 1");
     assert_eq!(
         brief(&sum.breakdown(View::Template, str::to_owned).families),
@@ -162,7 +165,10 @@ fn order_and_spelling_do_not_matter() {
         let mut events = events();
         random.shuffle(&mut events);
         let value: serde_json::Value = serde_json::from_str(&trace(&events)).unwrap();
-        for text in [trace(&events), format!("{value:#}"), value["traceEvents"].to_string()] {
+        let list = value["traceEvents"].to_string();
+        let fenced = [format!("\n```json\r\n{value}\r\n```\r\n"), format!("~~~\n{list}\n~~~")];
+        for text in [trace(&events), format!("{value:#}"), list].into_iter().chain(fenced) {
+            assert!(is_trace(text.as_bytes()), "{text}");
             assert_eq!(tables(read(text.as_bytes(), Filter::default()).0), expected);
         }
     }
@@ -193,6 +199,26 @@ fn a_cut_trace_gives_the_events_before_the_cut() {
     let early =
         read(&text.as_bytes()[..text.find("InstantiateFunction").unwrap()], Filter::default());
     assert_eq!(early.0.breakdown(View::Header, str::to_owned).rows[0].share, 1.0);
+}
+
+#[test]
+fn damage_is_not_parsed_again_and_again() {
+    let nest = r#"{"traceEvents":["#.repeat(50_000);
+    assert_eq!(read(nest.as_bytes(), Filter::default()).1.len(), 1);
+    let warnings = read((nest[..16 * 500].to_owned() + "?").as_bytes(), Filter::default()).1;
+    assert_eq!(warnings.len(), 101);
+    assert_eq!(warnings[100].message, "after 100 damaged traces, the rest is not read");
+}
+
+#[test]
+fn a_linker_does_not_count_its_wait_for_other_threads() {
+    let events = [(2, 2, 3, "OptModule"), (1, 0, 10, "Run ThinLTO"), (3, 4, 4, "OptModule")];
+    let events = events.map(|(thread, start, length, name)| {
+        format!(r#"{{"tid":{thread},"ph":"X","ts":{start}e3,"dur":{length}e3,"name":"{name}"}}"#)
+    });
+    let table = read(trace(&events).as_bytes(), Filter::default()).0.passes();
+    let phases = table.phases.iter().map(|row| (row.phase.name(), ms(row.time.wall.unwrap())));
+    assert_eq!(Vec::from_iter(phases), [("code generation", 7.0), ("link", 4.0)]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::{env, fs, io, thread};
 
 use llheat_driver::{Clang, RunFolder, SideFile};
 use llheat_report::text::counted;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 use super::{Passes, Source};
 use crate::child;
@@ -130,7 +130,14 @@ fn replace(out: &Path, draft: &Path) -> io::Result<()> {
     for name in names {
         let (from, to) = (draft.join(name), out.join(name));
         fs::create_dir_all(to.parent().unwrap_or(out))?;
-        fs::rename(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+        // The draft may be on another disk. Half a trace would pass for a shorter compilation.
+        let copy = |_| {
+            let mut copy = NamedTempFile::new_in(out)?;
+            io::copy(&mut fs::File::open(&from)?, &mut copy)?;
+            copy.as_file().set_permissions(from.metadata()?.permissions())?;
+            copy.persist(&to).map(drop).map_err(io::Error::from)
+        };
+        fs::rename(&from, &to).or_else(copy)?;
     }
     Ok(())
 }

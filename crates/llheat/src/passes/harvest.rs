@@ -39,6 +39,33 @@ struct Outcome {
     is_other_json: bool,
     warnings: Vec<Warning>,
     error: Option<std::io::Error>,
+    /// The program that has to unpack it first.
+    packer: Option<&'static str>,
+}
+
+impl Outcome {
+    fn failure(&self, input: &Input) -> Option<Failure> {
+        let packed = self.packed(&input.name).filter(|_| input.is_named);
+        let packed = packed.map(|(what, help)| Failure::new(what, help));
+        packed.or(self.error.as_ref().map(|error| unreadable(&input.name, error)))
+    }
+
+    /// What is wrong, and what to do.
+    fn packed(&self, name: &str) -> Option<(String, String)> {
+        let packer = self.packer?;
+        let what = format!("{name} is packed with {packer}, and llheat unpacks only gzip");
+        Some((what, format!("unpack it first, with `{packer} -d`")))
+    }
+
+    fn damage(&self, name: &str) -> Vec<String> {
+        let describe = |Warning { line, message }: &_| format!("{name}, line {line}: {message}");
+        let mut shown: Vec<_> = self.warnings.iter().take(MOST_WARNINGS).map(describe).collect();
+        if let more @ 1.. = self.warnings.len() - shown.len() {
+            let places = counted(more, "more places");
+            shown.push(format!("{name} is damaged in {places}; --build keeps parallel jobs apart"));
+        }
+        shown
+    }
 }
 
 /// Each thread takes the next file, and keeps one set of names for all of them.
@@ -72,6 +99,7 @@ impl Harvest {
         let mut outcome = Outcome::default();
         match content {
             Err(error) => outcome.error = Some(error),
+            Ok(Content::Packed(packer)) => outcome.packer = Some(packer),
             Ok(Content::Other) => {}
             Ok(Content::OtherJson(warnings)) => {
                 (outcome.is_other_json, outcome.warnings) = (true, warnings)
@@ -129,11 +157,8 @@ impl Harvest {
                 continue;
             }
             doubtful += if may_repeat { sum.compilations() as usize } else { 0 };
-            *if kind == Kind::Traces {
-                &mut timings.has_traces
-            } else {
-                &mut timings.has_reports
-            } = true;
+            timings.has_traces |= kind == Kind::Traces;
+            timings.has_reports |= kind != Kind::Traces;
             timings.sum.absorb(sum);
         }
         let best = if best == Kind::Traces { "traces" } else { "tables" };
@@ -166,25 +191,18 @@ pub fn report(
     let (mut warnings, mut explained) = (Vec::new(), HashSet::new());
     for (input, outcome) in inputs.iter().zip(harvest.outcomes.values()) {
         let name = &input.name;
-        let shown = outcome.warnings.iter().take(MOST_WARNINGS);
-        warnings.extend(
-            shown.map(|Warning { line, message }| format!("{name}, line {line}: {message}")),
-        );
-        if let Some(more @ 1..) = outcome.warnings.len().checked_sub(MOST_WARNINGS) {
-            warnings.push(format!(
-                "{name} is damaged in {}; --build keeps parallel jobs apart",
-                counted(more, "more places")
-            ));
-        }
-        if let Some(error) = &outcome.error {
-            reader.fail(unreadable(name, error));
-        }
+        warnings.extend(outcome.damage(name));
+        let packed = outcome.packed(name).filter(|_| !input.is_named);
+        warnings.extend(packed.map(|(what, help)| format!("{what}; {help}")));
+        let failure = outcome.failure(input);
+        let has_failed = failure.is_some();
+        failure.into_iter().for_each(|failure| reader.fail(failure));
         // As `build/*.json` names it.
         let is_passed_over = outcome.is_other_json && input.is_named && harvest.has_times();
         warnings.extend(
             is_passed_over.then(|| format!("{name} holds no compile times, and is passed over")),
         );
-        if outcome.has_times || outcome.error.is_some() || is_passed_over {
+        if outcome.has_times || has_failed || is_passed_over {
             explained.insert(input.path_index);
         }
     }

@@ -4,19 +4,18 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use flate2::read::MultiGzDecoder;
 use llheat_timing::{Log, Query, Reports, Traces, Unit, Warning, has_report_marks, is_trace};
 use tempfile::NamedTempFile;
 
+use super::packing::{GZIP, Gunzip, foreign_packer};
 use crate::inputs::{STDIN, text};
 
 /// How much of a file `likelihood` wants to see.
-pub const START_BYTES: usize = 4096;
-const GZIP: &[u8] = b"\x1f\x8b";
+const START_BYTES: usize = 4096;
 /// A log is read in pieces of about this size, which is also its longest line.
 const PIECE_BYTES: u64 = 1 << 20;
 /// UTF-16 is decoded at once.
-const MOST_UTF16_BYTES: u64 = 1 << 30;
+const MOST_UTF16_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likelihood {
@@ -33,7 +32,7 @@ pub fn likelihood(start: &[u8]) -> Likelihood {
     let is_packed = start.starts_with(GZIP);
     if is_packed {
         // It ends too early, of course.
-        _ = MultiGzDecoder::new(start).take(START_BYTES as u64).read_to_end(&mut unpacked);
+        _ = Gunzip::new(start).take(START_BYTES as u64).read_to_end(&mut unpacked);
     }
     let start = text::decode(if is_packed { &unpacked } else { start });
     match () {
@@ -69,6 +68,8 @@ pub enum Content {
     Log(Box<Reports>),
     /// Of another program, as a build folder has them.
     OtherJson(Vec<Warning>),
+    /// By this program, in a format that is not read.
+    Packed(&'static str),
     /// Binary, or a trace where none are wanted.
     Other,
 }
@@ -89,23 +90,24 @@ impl Input {
         Ok(input)
     }
 
+    /// Whether it is named, or has a name such as `a.json.xz`. A source tree has archives too.
+    fn is_meant(&self) -> bool {
+        let unpacked = self.file.with_extension("");
+        self.is_named || unpacked.extension().is_some_and(|it| it == "json" || it == "log")
+    }
+
     /// Without `traces`, a trace is passed over.
     pub fn read(&self, traces: Option<&mut Traces>, query: &Query) -> io::Result<Content> {
-        let (mut start, mut stream) = peek(Box::new(File::open(&self.file)?))?;
+        let (start, stream) = peek(File::open(&self.file)?)?;
+        if let Some(packer) = foreign_packer(&start).filter(|_| self.is_meant()) {
+            return Ok(Content::Packed(packer));
+        }
         // A log that the user names may start with anything.
         let is_unlikely = likelihood(&start) == Likelihood::No;
         if is_unlikely && !self.is_named {
             return Ok(Content::Other);
         }
-        if start.starts_with(GZIP) {
-            (start, stream) = peek(Box::new(MultiGzDecoder::new(stream)))?;
-        }
-        // Then it is UTF-16.
-        if is_binary(&start) && !is_binary(&text::decode(&start)) {
-            let mut bytes = Vec::new();
-            stream.take(MOST_UTF16_BYTES).read_to_end(&mut bytes)?;
-            (start, stream) = peek(Box::new(io::Cursor::new(text::decode(&bytes).into_owned())))?;
-        }
+        let (start, mut stream) = as_utf8(start, stream)?;
         let unit = Unit { path: &self.name, source: self.source.as_deref() };
         if is_trace(&start) {
             let Some(traces) = traces else { return Ok(Content::Other) };
@@ -131,7 +133,26 @@ impl Input {
 }
 
 /// The first bytes, and a stream that still has them.
-fn peek(mut stream: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
+type Peeked = (Vec<u8>, Box<dyn Read>);
+
+/// Undoes gzip and UTF-16.
+fn as_utf8(start: Vec<u8>, stream: Box<dyn Read>) -> io::Result<Peeked> {
+    let (start, stream) =
+        if start.starts_with(GZIP) { peek(Gunzip::new(stream))? } else { (start, stream) };
+    let is_utf16 = is_binary(&start) && !is_binary(&text::decode(&start));
+    if !is_utf16 {
+        return Ok((start, stream));
+    }
+    let mut bytes = Vec::new();
+    up_to_a_cut(stream.take(MOST_UTF16_BYTES).read_to_end(&mut bytes))?;
+    if bytes.len() as u64 == MOST_UTF16_BYTES {
+        let message = format!("it has {} MiB or more of UTF-16", MOST_UTF16_BYTES >> 20);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+    }
+    peek(io::Cursor::new(text::decode(&bytes).into_owned()))
+}
+
+fn peek(mut stream: impl Read + 'static) -> io::Result<Peeked> {
     let mut start = Vec::with_capacity(START_BYTES);
     up_to_a_cut(stream.by_ref().take(START_BYTES as u64).read_to_end(&mut start))?;
     Ok((start.clone(), Box::new(io::Cursor::new(start).chain(stream))))

@@ -4,6 +4,7 @@ mod build;
 mod harvest;
 pub mod input;
 mod order;
+mod packing;
 mod read;
 mod wanted;
 
@@ -16,13 +17,13 @@ use llheat_report::passes::{PassReport, ViewReport, write_overview};
 use llheat_timing::{Breakdown, View};
 
 pub use read::{Request, Source, Timings, read};
-pub use wanted::Wanted;
 
 use crate::arguments::Format;
 use crate::failure::{self, Failure, Status};
 use crate::inputs::Reader;
 use crate::output;
 use order::Key;
+pub use wanted::Wanted;
 
 /// In each table of `--by all`.
 const TOP_IN_AN_OVERVIEW: usize = 10;
@@ -116,6 +117,7 @@ pub fn run(arguments: &Passes, clang: Option<&Path>) -> Result<Status, Failure> 
         wanted: arguments.wanted.clone(),
         source: arguments.from,
         is_of_build: arguments.build.is_some(),
+        ..Request::default()
     };
     check(arguments, &request)?;
     let built = match &arguments.build {

@@ -68,7 +68,7 @@ impl Key {
         let size = |row: &ViewRow| match self {
             Self::Own => Some(row.own),
             Self::Instances => Some(row.count as f64),
-            Self::Mean => Some(row.total / row.count.max(1) as f64),
+            Self::Mean => row.mean(),
             Self::FrontEnd => row.split?.front_end,
             Self::BackEnd => row.split?.back_end,
             Self::Optimiser => row.split?.optimiser,

@@ -1,10 +1,11 @@
 //! From the user's paths to the sum of the compile times that they hold.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use llheat_timing::{Query, Sum, View};
+use llheat_timing::{Filter, Query, Sum, View};
 
 use super::harvest::{read_all, report};
 use super::input::Input;
@@ -29,6 +30,8 @@ pub enum Source {
 pub struct Request {
     pub views: Vec<View>,
     pub wanted: Wanted,
+    /// Whole names, for a caller that has chosen them itself and so has no `wanted`.
+    pub filter: Filter,
     pub source: Option<Source>,
     /// Whether the paths are folders that `--build` filled, whose files are named after their sources.
     pub is_of_build: bool,
@@ -54,7 +57,9 @@ impl Request {
             _ => None,
         };
         let by = self.views.first().and_then(name).map(|name| format!("--by {name}"));
-        by.or_else(|| self.wanted.views().iter().find_map(name).map(|name| format!("--{name}")))
+        let mut filtered = self.wanted.views();
+        filtered.extend(self.filter.functions.as_ref().map(|_| View::Function));
+        by.or_else(|| filtered.iter().find_map(name).map(|name| format!("--{name}")))
     }
 }
 
@@ -82,22 +87,13 @@ pub fn read(paths: &[PathBuf], request: &Request, reader: &mut Reader) -> Option
     let filtered = request.wanted.views();
     // A whole name wins over a part of one, so all names must be known before any time is chosen.
     let views = if filtered.is_empty() { request.views.clone() } else { filtered.clone() };
-    let harvest = read_all(&inputs, &Query { views, ..Query::default() }, source);
+    let harvest = read_all(&inputs, &Query { views, filter: request.filter.clone() }, source);
     let mut warnings = report(&harvest, &inputs, &unexplained, reader);
     let has_any = harvest.has_times();
     let Some(mut timings) = harvest.timings(source) else {
         warnings.iter().for_each(|warning| failure::warn(warning));
         if has_any || reader.left_out.is_empty() {
-            reader.fail(match request.needs_traces().filter(|_| has_any) {
-                Some(flag) => Failure::new(
-                    format!("{flag} needs traces, and there are only reports"),
-                    "compile with -ftime-trace, or use --build",
-                ),
-                None => Failure::new(
-                    "there is no timing report or trace of the kind asked for",
-                    HOW_TO_MAKE_ONE,
-                ),
-            });
+            reader.fail(nothing_to_sum(request.needs_traces().filter(|_| has_any)));
         }
         return None;
     };
@@ -113,6 +109,20 @@ pub fn read(paths: &[PathBuf], request: &Request, reader: &mut Reader) -> Option
     }
     warnings.append(&mut timings.warnings);
     Some(Timings { warnings, ..timings })
+}
+
+/// `flag` needs traces, where there were only reports.
+fn nothing_to_sum(flag: Option<String>) -> Failure {
+    match flag {
+        Some(flag) => Failure::new(
+            format!("{flag} needs traces, and there are only reports"),
+            "compile with -ftime-trace, or use --build",
+        ),
+        None => Failure::new(
+            "there is no timing report or trace of the kind asked for",
+            HOW_TO_MAKE_ONE,
+        ),
+    }
 }
 
 /// Returns also the paths whose being empty would need a word, with their indices.
@@ -158,6 +168,10 @@ fn find<'a>(
     (inputs, unexplained)
 }
 
-pub fn unreadable(name: &str, error: &std::io::Error) -> Failure {
-    Failure::new(format!("{name}: {error}"), "check that the file is whole and may be read")
+pub fn unreadable(name: &str, error: &io::Error) -> Failure {
+    let help = match error.kind() {
+        io::ErrorKind::FileTooLarge => "if the file is sound, give it unpacked and in UTF-8",
+        _ => "check that the file is whole and may be read",
+    };
+    Failure::new(format!("{name}: {error}"), help)
 }

@@ -1,5 +1,7 @@
 //! `llheat passes`, against the compilers' own totals and through real builds.
 
+mod bad_input;
+
 use std::collections::BTreeSet;
 
 use serde_json::Value;

@@ -2,7 +2,9 @@
 
 mod records;
 mod table;
+mod view_records;
 mod views;
+mod words;
 
 pub use table::PassReport;
 pub use views::{ViewReport, write_overview};

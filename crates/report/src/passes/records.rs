@@ -41,6 +41,10 @@ fn share_of(Time { wall, user, system }: Time, share: f64) -> Value {
 }
 
 fn parts(parts: &[Part]) -> Value {
-    let part = |Part { name, time: Time { wall, user, system }, share }: &Part| json!({ "name": name, "wall": wall, "user": user, "system": system, "share": share });
     parts.iter().map(part).collect()
+}
+
+fn part(Part { name, time, share }: &Part) -> Value {
+    let Time { wall, user, system } = time;
+    json!({ "name": name, "wall": wall, "user": user, "system": system, "share": share })
 }

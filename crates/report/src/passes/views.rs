@@ -1,11 +1,14 @@
 //! Compile time by file, function, header and template.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
-use llheat_timing::{Breakdown, Chain, Split, View, ViewRow};
+use llheat_outline::file_name;
+use llheat_timing::{Breakdown, Chain, View, ViewRow};
 use serde_json::{Value, json};
 
-use super::{PassReport, records, seconds, write_sheets};
+use super::words::words;
+use super::{PassReport, records, seconds, view_records, write_sheets};
 use crate::column::{Column, Kind};
 use crate::{Format, Sheet, machine, text};
 
@@ -28,81 +31,6 @@ pub struct ViewReport<'a> {
     pub warnings: &'a [String],
     /// Of the terminal, if there is one.
     pub width: Option<usize>,
-}
-
-/// What a view calls things.
-struct Words {
-    by: &'static str,
-    plural: &'static str,
-    count: &'static str,
-    caption: &'static str,
-    fields: &'static [&'static str],
-}
-
-fn words(view: View) -> Words {
-    match view {
-        View::Function => Words {
-            by: "function",
-            plural: "functions",
-            count: "files",
-            caption: "Time in the optimiser and in code generation, summed over the files that compile it.",
-            fields: &[
-                "name",
-                "symbol",
-                "total",
-                "self",
-                "share",
-                "count",
-                "mean",
-                "optimiser",
-                "code_generation",
-                "file",
-                "longest",
-            ],
-        },
-        View::Header => Words {
-            by: "header",
-            plural: "headers",
-            count: "included",
-            caption: "Totals have the headers within, so they overlap. Below each, the ways to it.",
-            fields: &[
-                "name", "total", "self", "share", "count", "mean", "direct", "file", "longest",
-            ],
-        },
-        View::Template => Words {
-            by: "template",
-            plural: "templates",
-            count: "instantiated",
-            caption: "Totals have the instantiations within, so they overlap.",
-            fields: &["name", "total", "self", "share", "count", "mean", "file", "longest"],
-        },
-        View::File | View::Pass | View::Instance => Words {
-            by: "file",
-            plural: "files",
-            count: "compilations",
-            caption: "Wall time of each compilation.",
-            fields: &[
-                "name",
-                "path",
-                "total",
-                "self",
-                "share",
-                "count",
-                "front_end",
-                "back_end",
-                "optimiser",
-                "code_generation",
-            ],
-        },
-    }
-}
-
-fn mean(row: &ViewRow) -> Option<f64> {
-    (row.count > 0).then(|| row.total / row.count as f64)
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 /// Without its first folders if it is long, since its end says most.
@@ -146,40 +74,7 @@ impl ViewReport<'_> {
     }
 
     fn records(&self, rows: &[ViewRow]) -> impl Iterator<Item = Value> {
-        self.shown(rows).iter().map(|row| self.record(row))
-    }
-
-    /// `wall` and `instances` repeat `total` and `count`, under the names that all rows of the kind have.
-    fn record(&self, row: &ViewRow) -> Value {
-        let mut record = json!({
-            "name": row.name, "wall": row.total, "user": null, "system": null, "instances": row.count,
-            "share": row.share, "total": row.total, "self": row.own, "count": row.count, "mean": mean(row),
-        });
-        if let Some((file, longest)) = &row.dearest {
-            (record["file"], record["longest"]) = (file.as_str().into(), (*longest).into());
-        }
-        let Split { front_end, optimiser, code_generation, back_end } =
-            row.split.unwrap_or_default();
-        let direct = row.chains.iter().find(|chain| chain.headers.is_empty());
-        let chain = |it: &Chain| json!({ "headers": it.headers, "count": it.count, "total": it.total, "file": it.file });
-        let more = match self.breakdown.view {
-            View::File => json!({
-                "path": row.key, "front_end": front_end, "back_end": back_end,
-                "optimiser": optimiser, "code_generation": code_generation,
-            }),
-            View::Function => {
-                json!({ "symbol": row.key, "optimiser": optimiser, "code_generation": code_generation })
-            }
-            View::Header => json!({
-                "direct": direct.map_or(0, |chain| chain.count),
-                "chains": row.chains.iter().take(self.chains.unwrap_or(usize::MAX)).map(chain).collect::<Value>(),
-            }),
-            _ => Value::Null,
-        };
-        if let (Value::Object(record), Value::Object(more)) = (&mut record, more) {
-            record.extend(more);
-        }
-        record
+        self.shown(rows).iter().map(|row| view_records::row(row, self.breakdown.view, self.chains))
     }
 
     fn sheets(&self) -> Vec<Sheet<'_>> {
@@ -211,7 +106,7 @@ impl ViewReport<'_> {
     fn sheet(&self, all: &[ViewRow], is_of_families: bool) -> Sheet<'static> {
         let (view, shown) = (self.breakdown.view, self.shown(all));
         let words = words(view);
-        let lines: Vec<Line> = shown.iter().flat_map(|row| self.lines(row, all)).collect();
+        let lines = self.lines(shown, all);
         let time = |title, time: fn(&ViewRow) -> Option<f64>| {
             Column::new(title, Kind::Number, &lines, |line| match line {
                 Line::Row(row, _) => seconds(time(row)),
@@ -225,7 +120,7 @@ impl ViewReport<'_> {
             Column::new("total s", Kind::Number, &lines, |line| seconds(Some(line.size().0))),
         ];
         if matches!(view, View::Header | View::Template) {
-            columns.extend([time("self s", |row| Some(row.own)), time("mean s", mean)]);
+            columns.extend([time("self s", |row| Some(row.own)), time("mean s", ViewRow::mean)]);
         }
         columns.extend([
             time("front end", |row| row.split?.front_end),
@@ -255,11 +150,19 @@ impl ViewReport<'_> {
         Sheet { columns, shares: lines.iter().map(Line::share).collect(), rest, ..Sheet::default() }
     }
 
-    fn lines<'r>(&self, row: &'r ViewRow, all: &[ViewRow]) -> Vec<Line<'r>> {
-        let is_ambiguous = self.breakdown.view == View::File
-            && all.iter().any(|other| other.name == row.name && other.key != row.key);
-        let chains = row.chains.iter().take(self.chains.unwrap_or(CHAINS_FOR_PEOPLE));
-        [Line::Row(row, is_ambiguous)].into_iter().chain(chains.map(Line::Chain)).collect()
+    fn lines<'r>(&self, shown: &'r [ViewRow], all: &[ViewRow]) -> Vec<Line<'r>> {
+        let mut namesakes: HashMap<&str, usize> = HashMap::new();
+        if self.breakdown.view == View::File {
+            all.iter().for_each(|row| *namesakes.entry(&row.name).or_default() += 1);
+        }
+        let path_helps = |row: &ViewRow| {
+            namesakes.get(&*row.name) > Some(&1) && row.key.as_ref() != Some(&row.name)
+        };
+        let lines = shown.iter().flat_map(|row| {
+            let chains = row.chains.iter().take(self.chains.unwrap_or(CHAINS_FOR_PEOPLE));
+            [Line::Row(row, path_helps(row))].into_iter().chain(chains.map(Line::Chain))
+        });
+        lines.collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The lines of LLVM's timer tables.
 
+use crate::limits::LONGEST_NAME;
 use crate::nanos::{Nanos, parse_seconds};
 
 /// What a column prints when its total is zero.
@@ -121,7 +122,7 @@ impl<'a> Cells<'a> {
 /// Whether nothing that another job wrote has run into it.
 fn is_sound(name: &str) -> bool {
     let signs = ["%)", "[", "===", "---", "   ", ": ", " -o ", "timing report", "time report"];
-    !signs.iter().any(|sign| name.contains(sign))
+    name.len() <= LONGEST_NAME && !signs.iter().any(|sign| name.contains(sign))
 }
 
 /// The processor time and the wall time of `Total Execution Time: 1.2 seconds (1.3 wall clock)`.

@@ -80,6 +80,10 @@ impl Group {
         self.clocks[clock as usize].unwrap_or_default()
     }
 
+    fn has(&self, clock: Clock) -> bool {
+        self.clocks[clock as usize].is_some()
+    }
+
     fn back_end(&self) -> Nanos {
         [Clock::BackEnd, Clock::Optimiser, Clock::CodeGeneration]
             .map(|it| self.clock(it))
@@ -94,37 +98,45 @@ impl Group {
         back_end == 0.0 || passes.wall <= back_end && self.clock(Clock::BackEnd).wall <= whole
     }
 
+    /// Whether the front end is only known as a part of the whole. `in_phases` is the back end's time.
+    fn hides_front_end(&self, in_phases: Nanos) -> bool {
+        self.has(Clock::Whole) && !self.has(Clock::BackEnd) && in_phases.wall != 0.0
+    }
+
+    fn front_end(&self, in_phases: Nanos) -> Nanos {
+        let timed = self.clock(Clock::FrontEnd) + self.clock(Clock::IrGeneration);
+        match () {
+            () if self.hides_front_end(in_phases) => timed,
+            () if self.has(Clock::Whole) => {
+                timed + self.clock(Clock::Whole).less(self.clock(Clock::BackEnd))
+            }
+            () if self.has(Clock::FrontEnd) => timed + self.clock(Clock::IrWithinFrontEnd),
+            () => timed + self.clock(Clock::IrWithinFrontEnd) + self.clock(Clock::IrParsing),
+        }
+    }
+
+    /// The time that is in no phase, and what it was spent on.
+    fn rest(&self, in_phases: Nanos) -> (Nanos, &'static str) {
+        if self.hides_front_end(in_phases) {
+            (self.clock(Clock::Whole).less(in_phases), "the front end, and passes with no timer")
+        } else if self.back_end().wall > 0.0 {
+            (self.back_end().less(in_phases), "the back end, between passes")
+        } else {
+            (self.passes[Phase::Other as usize], "rows that were lost or rounded away")
+        }
+    }
+
     fn settle(self, sum: &mut Sum) {
         let passes = |phase: Phase| self.passes[phase as usize];
-        let has = |clock: Clock| self.clocks[clock as usize].is_some();
         let phase = |clock, phase| {
-            if has(clock) { self.clock(clock).at_least(passes(phase)) } else { passes(phase) }
+            if self.has(clock) { self.clock(clock).at_least(passes(phase)) } else { passes(phase) }
         };
         let optimiser = phase(Clock::Optimiser, Phase::Optimiser);
         let code_generation = phase(Clock::CodeGeneration, Phase::CodeGeneration);
         let in_phases = optimiser + code_generation + passes(Phase::BackEnd);
-        let (mut other, mut meaning) = match self.back_end() {
-            timed if timed.wall > 0.0 => (timed.less(in_phases), "the back end, between passes"),
-            _ => (passes(Phase::Other), "rows that were lost or rounded away"),
-        };
-
-        let mut front_end = self.clock(Clock::FrontEnd) + self.clock(Clock::IrGeneration);
-        match self.clock(Clock::Whole) {
-            _ if !has(Clock::Whole) => front_end += self.clock(Clock::IrWithinFrontEnd),
-            whole if has(Clock::BackEnd) || in_phases.wall == 0.0 => {
-                front_end += whole.less(self.clock(Clock::BackEnd))
-            }
-            whole => {
-                (other, meaning) =
-                    (whole.less(in_phases), "the front end, and passes with no timer")
-            }
-        }
-        if !has(Clock::Whole) && !has(Clock::FrontEnd) {
-            front_end += self.clock(Clock::IrParsing);
-        }
-
+        let (other, meaning) = self.rest(in_phases);
         for (phase, time) in [
-            (Phase::FrontEnd, front_end),
+            (Phase::FrontEnd, self.front_end(in_phases)),
             (Phase::Optimiser, optimiser),
             (Phase::CodeGeneration, code_generation),
             (Phase::BackEnd, passes(Phase::BackEnd)),
@@ -137,7 +149,7 @@ impl Group {
             (Clock::IrWithinFrontEnd, IR_GENERATION),
             (Clock::IrParsing, "LLVM IR parsing"),
         ] {
-            if has(clock) {
+            if self.has(clock) {
                 sum.phase(Phase::FrontEnd).parts.add(name, self.clock(clock));
             }
         }

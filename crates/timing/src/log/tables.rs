@@ -2,6 +2,7 @@
 
 use super::cells::{self, Cells, Columns, ROUNDING};
 use crate::Warning;
+use crate::limits::{LONGEST_NAME, LONGEST_TITLE};
 use crate::nanos::{Nanos, seconds};
 
 /// More tables than this are not being written at once; the oldest was cut short.
@@ -59,6 +60,41 @@ fn is_share(wall: f64, percent: f64, whole: f64) -> bool {
     (wall - percent / 100.0 * whole).abs() <= 0.000_51 * whole + 2.0 * ROUNDING
 }
 
+impl Open {
+    /// Settles the total, and drops the rows of other tables. Returns what the rows come to and
+    /// what they should, if they did not add up.
+    fn reconcile(&mut self) -> Option<(f64, f64)> {
+        let Table { rows, total, .. } = &mut self.table;
+        let whole = self.announced.map(|(_, wall)| wall).or(total.map(|total| total.wall))?;
+        // The total of another job's table may have come first.
+        *total = total.filter(|total| total.wall == whole).or(Some(Nanos::of_wall(whole)));
+        let sum = |rows: &[Row]| rows.iter().map(|row| row.time.wall).sum::<f64>();
+        if (sum(rows) - whole).abs() <= (rows.len() + 1) as f64 * ROUNDING {
+            return None;
+        }
+        rows.retain(|row| is_share(row.time.wall, row.percent, whole));
+        Some((sum(rows), whole))
+    }
+
+    fn warning(&self, has_total: bool, lack: Option<(f64, f64)>) -> Option<Warning> {
+        let (line, fault) = match self.damage {
+            Some(line) => (line, "is cut or mixed with other output here"),
+            None if !has_total => (self.last_line, "is cut short before its Total"),
+            None if lack.is_some() => (self.last_line, "does not add up to its Total"),
+            None if self.columns.is_none() => {
+                let message = "these rows have no head, and are taken for a table of passes".into();
+                return Some(Warning { line: self.first_line, message });
+            }
+            None => return None,
+        };
+        let lack = lack.map_or(String::new(), |(sound, whole)| {
+            format!("; its sound rows have {:.4} s of {:.4} s", seconds(sound), seconds(whole))
+        });
+        let message = format!("the table from line {} {fault}{lack}", self.first_line);
+        Some(Warning { line, message })
+    }
+}
+
 impl Scanner {
     pub fn read(&mut self, line: &str, number: u64) -> bool {
         let after_rule = std::mem::replace(&mut self.after_rule, line.find("===-----"));
@@ -75,7 +111,7 @@ impl Scanner {
         {
             let title = line.get(prefix..).unwrap_or(line).trim_matches([' ', '\t', '.']);
             self.next = Open { first_line: number, ..Open::default() };
-            self.next.table.title = title.into();
+            self.next.table.title = title.chars().take(LONGEST_TITLE).collect();
         } else {
             self.continue_name(line, number);
         }
@@ -128,7 +164,8 @@ impl Scanner {
         let words = words.trim_start_matches(['>', ' ']);
         let Some(table) = self.open.get_mut(at).map(|open| &mut open.table) else { return };
         let is_name = words.starts_with(|it: char| it.is_alphanumeric() || "#(&".contains(it))
-            && !words.ends_with(['.', ':', '?']);
+            && !words.ends_with(['.', ':', '?'])
+            && words.len() <= LONGEST_NAME;
         let Some(row) = table.rows.last_mut().filter(|_| is_name) else { return };
         row.name = format!("{} {words}", row.name).trim().into();
         if row.name == "Total" {
@@ -139,44 +176,15 @@ impl Scanner {
 
     fn close(&mut self, at: usize) {
         self.quoted = None;
-        let Open { mut table, first_line, last_line, columns, announced, damage } =
-            self.open.remove(at);
-        table.rows.retain(|row| !row.name.is_empty());
-        if columns.is_none() && table.rows.len() < LEAST_HEADLESS_ROWS {
+        let mut open = self.open.remove(at);
+        open.table.rows.retain(|row| !row.name.is_empty());
+        if open.columns.is_none() && open.table.rows.len() < LEAST_HEADLESS_ROWS {
             return;
         }
-        let has_total = table.total.is_some();
-        let whole = announced.map(|(_, wall)| wall).or(table.total.map(|total| total.wall));
-        // The total of another job's table may have come first.
-        table.total =
-            table.total.filter(|total| Some(total.wall) == whole).or(whole.map(Nanos::of_wall));
-        let sum = |rows: &[Row]| rows.iter().map(|row| row.time.wall).sum::<f64>();
-        let slack = (table.rows.len() + 1) as f64 * ROUNDING;
-        let adds_up = whole.is_none_or(|whole| (sum(&table.rows) - whole).abs() <= slack);
-        if let Some(whole) = whole.filter(|_| !adds_up) {
-            table.rows.retain(|row| is_share(row.time.wall, row.percent, whole));
-        }
-        let lack = whole.filter(|_| !adds_up).map_or(String::new(), |whole| {
-            format!(
-                "; its sound rows have {:.4} s of {:.4} s",
-                seconds(sum(&table.rows)),
-                seconds(whole)
-            )
-        });
-        let subject = format!("the table from line {first_line}");
-        let (line, message) = match (damage, has_total, columns) {
-            (Some(line), ..) => {
-                (line, format!("{subject} is cut or mixed with other output here{lack}"))
-            }
-            (_, false, _) => (last_line, format!("{subject} is cut short before its Total{lack}")),
-            _ if !adds_up => (last_line, format!("{subject} does not add up to its Total{lack}")),
-            (.., None) => {
-                (first_line, "these rows have no head, and are taken for a table of passes".into())
-            }
-            _ => (0, String::new()),
-        };
-        self.warnings.extend((line > 0).then_some(Warning { line, message }));
-        self.done.extend((!table.rows.is_empty()).then_some(table));
+        let has_total = open.table.total.is_some();
+        let lack = open.reconcile();
+        self.warnings.extend(open.warning(has_total, lack));
+        self.done.extend((!open.table.rows.is_empty()).then_some(open.table));
     }
 
     pub fn finish(mut self, warnings: &mut Vec<Warning>) -> Vec<Table> {

@@ -5,6 +5,7 @@
 
 use super::roles::TIMERS;
 use super::tables::{Row, Table};
+use crate::limits::LONGEST_NAME;
 use crate::nanos::{Nanos, parse_seconds};
 use crate::{Warning, names};
 
@@ -44,7 +45,7 @@ impl Scanner {
     }
 
     fn add(&mut self, entry: &str) -> Option<()> {
-        let (key, value) = entry.split_once('"')?;
+        let (key, value) = entry.split_once('"').filter(|it| it.0.len() <= LONGEST_NAME)?;
         let (timer, measure) = key.rsplit_once('.')?;
         let (group, name) = timer.split_once('.')?;
         let value = value.trim_start().strip_prefix(':')?.split([',', '}']).next()?.trim();

@@ -1,16 +1,18 @@
 //! The names in all the traces that one thread reads, and the time of each. Times are microseconds.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use super::family;
 use super::kinds::Kind;
 use super::strings::{Id, Strings};
+use crate::limits::{LONGEST_CHAIN, LONGEST_NAME, MOST_CHAIN_BYTES, cut};
 use crate::query::allows;
 use crate::views::{Details, Entries, Entry};
 use crate::{Filter, names};
 
-/// Of a chain of includes, only so many headers are listed.
-const LONGEST_CHAIN: usize = 256;
+/// Clang has a few hundred.
+const MOST_KEPT_LABELS: usize = 2000;
 
 #[derive(Default)]
 pub struct Books {
@@ -134,11 +136,18 @@ impl Account {
 impl Books {
     #[inline]
     pub fn label(&mut self, name: &[u8], filter: &Filter) -> Id {
-        self.labels.id(name, |name| Label {
+        self.labels.id(cut(name, LONGEST_NAME), |name| Label {
             kind: Kind::of(name),
             is_wanted: allows(&filter.passes, name),
             is_legacy_optimiser: names::is_legacy_optimiser(name),
         })
+    }
+
+    /// Between traces. Each one pays for all labels, and other programs may have a new one for each event.
+    pub fn trim_labels(&mut self) {
+        if self.labels.ids().len() > MOST_KEPT_LABELS {
+            self.labels = Strings::default();
+        }
     }
 
     pub fn function(&mut self, symbol: &[u8], filter: &Filter) -> Id {
@@ -170,15 +179,28 @@ impl Books {
         })
     }
 
+    /// The headers of a chain, from the outermost that there is room for.
+    fn spell_chain(&self, chain: Id, names: &[Arc<str>]) -> Vec<Arc<str>> {
+        let links = std::iter::successors(Some(chain), |&id| self.chains[id].above);
+        let headers =
+            links.filter_map(|id| Some(names[self.chains[id].header?.0 as usize].clone()));
+        let mut bytes = 0;
+        let fits = |header: &Arc<str>| {
+            bytes += header.len();
+            bytes <= MOST_CHAIN_BYTES
+        };
+        let mut headers: Vec<_> = headers.take(LONGEST_CHAIN).take_while(fits).collect();
+        headers.reverse();
+        headers
+    }
+
     pub fn into_details(mut self) -> Details {
         let mut details = Details::default();
+        let names: Vec<Arc<str>> =
+            self.headers.ids().map(|id| self.headers.name(id).into()).collect();
         for id in self.chains.ids() {
             let Some(entry) = self.chains[id].take_entry() else { continue };
-            let links =
-                std::iter::successors(Some(id), |&id| self.chains[id].above).take(LONGEST_CHAIN);
-            let mut chain: Vec<_> =
-                links.filter_map(|id| Some(self.headers.name(self.chains[id].header?))).collect();
-            chain.reverse();
+            let chain = self.spell_chain(id, &names);
             details.chains.entry(chain).or_default().absorb(entry);
         }
         details.functions = self.functions.into_entries();

@@ -4,6 +4,7 @@
 use super::store::Span;
 use super::strings::Id;
 use super::tally::Tally;
+use crate::limits::MOST_INCLUDE_DEPTH;
 
 #[derive(Default)]
 pub struct Includes {
@@ -24,6 +25,9 @@ impl Includes {
     pub fn visit(&mut self, span: &Span, tally: &mut Tally) {
         while self.open.last().is_some_and(|top| span.start < top.start) {
             self.close(tally);
+        }
+        if self.open.len() == MOST_INCLUDE_DEPTH {
+            return;
         }
         let parent = self.open.last();
         let is_wanted = span.subject.is_none_or(|header| tally.books.headers[header].is_wanted);

@@ -5,6 +5,7 @@
 //! `includes` go through them so, and add to the `tally`.
 
 mod books;
+mod event;
 mod family;
 mod includes;
 mod json;
@@ -21,6 +22,7 @@ use memchr::memmem;
 
 pub use family::family;
 
+use crate::limits::MOST_DAMAGED_TRACES;
 use crate::query::allows;
 use crate::{Query, Sum, Unit, View, Warning};
 use books::Books;
@@ -32,13 +34,20 @@ use walk::Walk;
 /// Whether a file that starts so is in the format of traces. It may still be of another program.
 pub fn is_trace(start: &[u8]) -> bool {
     let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
-    match start {
+    match after_fence(start).unwrap_or(start) {
         [b'{', ..] => memmem::find(start, json::EVENTS_KEY).is_some(),
         [b'[', rest @ ..] => {
             rest.trim_ascii_start().starts_with(b"{") && memmem::find(rest, b"\"ph\"").is_some()
         }
         _ => false,
     }
+}
+
+/// A trace that was copied from Markdown may come with its fence.
+fn after_fence(text: &[u8]) -> Option<&[u8]> {
+    let is_fenced = json::FENCE_SIGNS.iter().any(|&sign| text.starts_with(&[sign; 3]));
+    let end = memchr::memchr(b'\n', text).filter(|_| is_fenced)?;
+    Some(text[end..].trim_ascii_start())
 }
 
 /// Keeps the names that it has seen, so each thread should use one for all its files.
@@ -65,11 +74,18 @@ impl<'a> Traces<'a> {
     ) -> io::Result<bool> {
         let mut buffer = std::mem::take(&mut self.buffer);
         let mut stream = Stream::new(input, &mut buffer);
-        let mut has_any = false;
+        let (mut has_any, mut damaged) = (false, 0);
         while stream.find_events()? {
+            if damaged == MOST_DAMAGED_TRACES {
+                let message = format!("after {damaged} damaged traces, the rest is not read");
+                warnings.push(stream.warning(message));
+                break;
+            }
             self.trace.clear();
+            self.books.trim_labels();
             let mut recorder = Recorder::new(&mut self.trace, &mut self.books, self.query);
             let damage = stream.read_events(|event| recorder.add(event))?;
+            damaged += usize::from(damage.is_some());
             let is_ours = self.trace.is_of_compiler || self.trace.store.is_empty();
             warnings.extend(damage.filter(|_| is_ours));
             if self.trace.is_of_compiler {
@@ -77,6 +93,7 @@ impl<'a> Traces<'a> {
                 self.add_trace(unit)?;
             }
         }
+        warnings.extend(stream.late_damage().filter(|_| has_any && damaged == 0));
         self.buffer = buffer;
         Ok(has_any)
     }

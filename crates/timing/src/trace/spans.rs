@@ -5,14 +5,12 @@ use std::io;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::books::Books;
-use super::json::Event;
+use super::event::Event;
 use super::kinds::{self, Kind};
 use super::store::{Span, Store};
 use super::strings::Id;
+use crate::limits::{LONGEST_NAME, MOST_OPEN_EVENTS};
 use crate::{Query, View};
-
-/// Events that have begun and not ended, on one thread. Clang itself stops at 200 includes.
-const MOST_OPEN: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Trace {
@@ -34,11 +32,21 @@ pub struct Trace {
 /// A thread.
 #[derive(Default)]
 pub struct Lane {
-    /// From its first start to its last end.
-    pub extent: Option<(f64, f64)>,
+    extent: Option<Extent>,
     /// Of its last span, and of its last header, since those nest among themselves.
     last_ends: [Option<f64>; 2],
     open: Vec<Span>,
+}
+
+/// From a first start to a last end.
+pub type Extent = (f64, f64);
+
+#[inline]
+fn join(one: Option<Extent>, other: Option<Extent>) -> Option<Extent> {
+    match (one, other) {
+        (Some(a), Some(b)) => Some((a.0.min(b.0), a.1.max(b.1))),
+        _ => one.or(other),
+    }
 }
 
 impl Trace {
@@ -53,7 +61,21 @@ impl Trace {
 
     pub fn source(&self) -> Option<&str> {
         let (name, has_others) = self.module.as_ref()?;
-        (!has_others && self.count(Kind::Linker) == 0 && !name.is_empty()).then_some(name)
+        let is_path = (1..=LONGEST_NAME).contains(&name.len());
+        (!has_others && self.count(Kind::Linker) == 0 && is_path).then_some(name)
+    }
+
+    /// For each lane, the extent of all the others together.
+    pub fn extents_of_others(&self) -> Vec<Option<Extent>> {
+        let mut others = vec![None; self.lanes.len()];
+        let (mut before, mut after) = (None, None);
+        for (at, from_end) in (0..others.len()).zip((0..others.len()).rev()) {
+            others[at] = join(others[at], before);
+            others[from_end] = join(others[from_end], after);
+            before = join(before, self.lanes[at].extent);
+            after = join(after, self.lanes[from_end].extent);
+        }
+        others
     }
 }
 
@@ -99,7 +121,7 @@ impl<'a> Recorder<'a> {
             b'b' | b'B' => {
                 let Some(span) = self.span(event) else { return Ok(()) };
                 let open = &mut self.trace.lanes[usize::from(span.lane)].open;
-                open.extend((open.len() < MOST_OPEN).then_some(span));
+                open.extend((open.len() < MOST_OPEN_EVENTS).then_some(span));
                 Ok(())
             }
             b'e' | b'E' => {
@@ -117,8 +139,7 @@ impl<'a> Recorder<'a> {
         let lane = &mut trace.lanes[usize::from(span.lane)];
         let last_end = lane.last_ends[usize::from(span.kind == Kind::Header)].replace(span.end);
         trace.store.is_shuffled |= last_end.is_some_and(|last| span.end < last);
-        let (first, last) = lane.extent.unwrap_or((span.start, span.end));
-        lane.extent = Some((first.min(span.start), last.max(span.end)));
+        lane.extent = join(lane.extent, Some((span.start, span.end)));
         trace.counts[span.kind as usize] += 1;
         trace.is_of_compiler |= span.kind.is_of_compiler();
         trace.store.push(span)
@@ -155,18 +176,20 @@ impl<'a> Recorder<'a> {
             Kind::Template if self.needs_templates => {
                 subject = Some(self.books.template(event.detail, filter))
             }
-            Kind::Module => {
-                let name = String::from_utf8_lossy(event.detail);
-                let (first, has_others) =
-                    self.trace.module.get_or_insert_with(|| (name.to_string(), false));
-                *has_others |= *first != name;
-                let module = self.needs_functions.then(|| self.function(event.detail));
-                self.trace.modules.extend(module);
-            }
+            Kind::Module => self.note_module(event.detail),
             _ => {}
         }
         let (start, lane) = (event.start, self.lane(event));
         Some(Span { start, end: start + event.duration, label, subject, lane, kind })
+    }
+
+    fn note_module(&mut self, path: &[u8]) {
+        let name = String::from_utf8_lossy(path);
+        let (first, has_others) =
+            self.trace.module.get_or_insert_with(|| (name.to_string(), false));
+        *has_others |= *first != name;
+        let module = self.needs_functions.then(|| self.function(path));
+        self.trace.modules.extend(module);
     }
 
     fn function(&mut self, symbol: &[u8]) -> Id {

@@ -34,7 +34,7 @@ impl<T> Strings<T> {
         id
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = Id> + use<T> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = Id> + use<T> {
         (0..self.entries.len() as u32).map(Id)
     }
 

@@ -8,6 +8,7 @@ use super::spans::Trace;
 use super::store::Span;
 use super::strings::Id;
 use super::walk::Context;
+use crate::limits::{LONGEST_SYMBOL, cut};
 use crate::nanos::Nanos;
 use crate::sum::PassSum;
 use crate::views::{MOST_RUNS, Run};
@@ -58,7 +59,7 @@ impl<'a> Tally<'a> {
     pub fn new(books: &'a mut Books, query: &'a Query) -> Self {
         let filter = &query.filter;
         Self {
-            labels: vec![LabelTime::default(); books.labels.ids().count()],
+            labels: vec![LabelTime::default(); books.labels.ids().len()],
             books,
             filter,
             is_filtered: filter.passes.is_some() || filter.needs_events(),
@@ -195,7 +196,7 @@ impl<'a> Tally<'a> {
             self.labels.iter().map(|label| label.phases[Phase::Optimiser as usize]).sum();
         let optimiser = self.phases[Phase::Optimiser as usize];
         let grown =
-            if self.is_filtered { added } else { (f64::max(in_passes, optimiser)) - optimiser };
+            if self.is_filtered { added } else { f64::max(in_passes, optimiser) - optimiser };
         self.phases[Phase::Optimiser as usize] += grown;
         self.back_end += grown;
         let unwritten = legacy - self.in_legacy_runs;
@@ -219,6 +220,18 @@ impl<'a> Tally<'a> {
         if self.is_filtered && sum.phases.is_empty() {
             sum.compilations = 0;
         }
+        self.add_phase_parts(trace, too_short, &mut sum);
+        self.add_labels(&mut sum);
+        sum.details.runs = self.longest_runs(file);
+        let Books { functions, templates, families, headers, chains, .. } = self.books;
+        functions.end_trace(file, true);
+        for book in [templates, families, headers, chains] {
+            book.end_trace(file, false);
+        }
+        (sum, (self.back_end > 0.0).then(|| nanos(self.back_end)))
+    }
+
+    fn add_phase_parts(&self, trace: &Trace, too_short: f64, sum: &mut Sum) {
         let legacy_phase =
             if trace.has_legacy_optimiser { Phase::BackEnd } else { Phase::CodeGeneration };
         for (phase, name, time) in [
@@ -232,21 +245,20 @@ impl<'a> Tally<'a> {
                 phase.parts.add(name, wall(time));
             }
         }
-        self.add_labels(&mut sum);
+    }
+
+    fn longest_runs(&mut self, file: &str) -> Vec<Run> {
         self.trim_runs();
-        let Books { labels, functions, templates, families, headers, chains, .. } = self.books;
-        sum.details.runs.extend(self.runs.iter().map(|&(time, pass, function, phase)| Run {
+        let Books { labels, functions, .. } = &*self.books;
+        let symbol = |id| String::from_utf8_lossy(cut(functions.bytes(id), LONGEST_SYMBOL)).into();
+        let run = |&(time, pass, function, phase): &(f64, Id, Option<Id>, Phase)| Run {
             pass: labels.name(pass),
-            function: function.map(|function| functions.name(function)),
+            function: function.map(symbol),
             file: file.into(),
             phase,
             time: wall(time),
-        }));
-        functions.end_trace(file, true);
-        [templates, families, headers, chains]
-            .into_iter()
-            .for_each(|book| book.end_trace(file, false));
-        (sum, (self.back_end > 0.0).then(|| nanos(self.back_end)))
+        };
+        self.runs.iter().map(run).collect()
     }
 
     fn add_labels(&self, sum: &mut Sum) {

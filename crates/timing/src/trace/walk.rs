@@ -2,7 +2,7 @@
 
 use super::includes::Includes;
 use super::kinds::Kind;
-use super::spans::Trace;
+use super::spans::{Extent, Trace};
 use super::store::Span;
 use super::strings::Id;
 use super::tally::Tally;
@@ -35,6 +35,8 @@ struct Frame {
 struct Lane {
     open: Vec<Frame>,
     includes: Includes,
+    /// When the other threads ran.
+    others: Option<Extent>,
 }
 
 pub struct Walk<'a, 'b> {
@@ -45,7 +47,8 @@ pub struct Walk<'a, 'b> {
 
 impl<'a, 'b> Walk<'a, 'b> {
     pub fn new(trace: &'a Trace, tally: &'a mut Tally<'b>) -> Self {
-        Self { trace, tally, lanes: trace.lanes.iter().map(|_| Lane::default()).collect() }
+        let lane = |others| Lane { others, ..Lane::default() };
+        Self { trace, tally, lanes: trace.extents_of_others().into_iter().map(lane).collect() }
     }
 
     #[inline]
@@ -174,11 +177,8 @@ impl<'a, 'b> Walk<'a, 'b> {
         {
             return 0.0;
         }
-        let others =
-            self.trace.lanes.iter().enumerate().filter(|(at, _)| *at != usize::from(span.lane));
-        let extent =
-            others.filter_map(|(_, lane)| lane.extent).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-        extent.map_or(0.0, |(first, last)| (last.min(span.end) - first.max(span.start)).max(0.0))
+        let others = self.lanes[usize::from(span.lane)].others;
+        others.map_or(0.0, |(first, last)| (last.min(span.end) - first.max(span.start)).max(0.0))
     }
 
     pub fn finish(mut self) {

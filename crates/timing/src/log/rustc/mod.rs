@@ -97,17 +97,10 @@ impl Scanner {
     ) -> Option<(Sum, Option<Nanos>)> {
         let message = "a step of rustc's is cut or mixed with other output here";
         warnings.extend(self.damaged.iter().map(|&line| Warning { line, message: message.into() }));
-        let last = self
-            .steps
-            .last()
-            .filter(|last| last.name == "total" || self.steps.len() >= LEAST_STEPS)?;
-        let named = |name: &'static str| self.steps.iter().filter(move |step| step.name == name);
-        let has = |name| named(name).next().is_some();
-        // Versions that indent have names of several words.
-        let with = |sign| self.steps.iter().filter(|step| step.name.contains(sign)).count();
-        let is_old = has("parsing") || with(' ') > with('_');
+        self.steps.last().filter(|last| last.name == "total" || self.steps.len() >= LEAST_STEPS)?;
+        let is_old = self.is_old();
         // In some versions it also holds the wait for LLVM.
-        let is_link_a_wrapper = has("link_crate");
+        let is_link_a_wrapper = self.has("link_crate");
 
         let mut sum = Sum::default();
         let mut on_main_thread = Vec::new();
@@ -131,23 +124,44 @@ impl Scanner {
             }
         }
         let rows: Nanos = trees.iter().map(|tree| tree.step.time).sum();
-        let total: Nanos = named("total").map(|step| step.time).sum();
+        let total: Nanos = self.named("total").map(|step| step.time).sum();
         sum.phase(Phase::Other).time += total.less(rows);
-        sum.compilations = named(if is_old { "parsing" } else { "total" }).count().max(1) as u64;
+        sum.compilations =
+            self.named(if is_old { "parsing" } else { "total" }).count().max(1) as u64;
 
-        let message = if is_old {
-            (has(OLD_WAITING) && (has("translate to LLVM IR") || has("codegen to LLVM IR"))).then_some(
+        let message = self.doubt(rows, total);
+        warnings.extend(message.map(|it| Warning { line: self.last_line, message: it.into() }));
+        Some((sum, waited))
+    }
+
+    fn named(&self, name: &str) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(move |step| step.name == name)
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.named(name).next().is_some()
+    }
+
+    /// Versions that indent have names of several words.
+    fn is_old(&self) -> bool {
+        let with = |sign| self.steps.iter().filter(|step| step.name.contains(sign)).count();
+        self.has("parsing") || with(' ') > with('_')
+    }
+
+    /// Why the sum may be off. `rows` is the time of the outermost steps.
+    fn doubt(&self, rows: Nanos, total: Nanos) -> Option<&'static str> {
+        if self.is_old() {
+            let has_overlap = self.has("translate to LLVM IR") || self.has("codegen to LLVM IR");
+            (has_overlap && self.has(OLD_WAITING)).then_some(
                 "this rustc began its LLVM passes during the step before them, so the two overlap",
             )
-        } else if last.name != "total" {
+        } else if self.steps.last()?.name != "total" {
             Some("rustc's times are cut short before their total")
         } else {
             (rows.wall > total.wall + ROUNDING * self.steps.len() as f64).then_some(
                 "rustc's steps come to more than their total, so some that llheat does not know overlap",
             )
-        };
-        warnings.extend(message.map(|it| Warning { line: self.last_line, message: it.into() }));
-        Some((sum, waited))
+        }
     }
 }
 
@@ -173,11 +187,11 @@ fn by_name<'a>(steps: &[&'a Step]) -> Vec<Tree<'a>> {
         let is_child = |it: &mut Tree<'a>| {
             let (inner, outer) = (it.step.name.as_str(), step.name.as_str());
             // A longer one is of a parallel job.
-            steps::has_children(outer)
-                && it.step.time.wall <= step.time.wall + 2.0 * ROUNDING
+            it.step.time.wall <= step.time.wall + 2.0 * ROUNDING
                 && *known.entry((inner, outer)).or_insert_with(|| steps::is_within(inner, outer))
         };
-        let tree = Tree::new(step, waiting.extract_if(.., is_child).chain(saved));
+        let sought = if steps::has_children(&step.name) { waiting.len() } else { 0 };
+        let tree = Tree::new(step, waiting.extract_if(..sought, is_child).chain(saved));
         waiting.push(tree);
         if waiting.len() == 2 * MOST_WAITING {
             done.extend(waiting.drain(..MOST_WAITING));
