@@ -37,16 +37,23 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
 
         // Without a compiler to ask, the peak is llheat's own.
         let peak = |input: &Path| peak_megabytes(merge(input).arg("--for-llvm=22"), &folder);
-        let (few, many) = (peak(&raw)?, peak(&ten_times(&raw, &folder.join(kind))?)?);
+        let copies = ten_times(&raw, &folder.join(kind))?;
+        let (few, many) = (peak(&raw)?, peak(&copies)?);
+        let growth = in_turns(3, 2, |at| merge([&raw, &copies][at]).read().map(drop))?;
         let speed = times[1] / times[0];
         println!(
-            "{kind:9} {speed:4.1}x faster ({:.3} s against {:.3} s), target 2x: {}; {few:.0} MB, \
-             and {many:.0} MB for ten times the files, at most a fifth more: {}; {PEER} {:.0} MB",
+            "{kind:9} {speed:4.1}x faster ({:.3} s against {:.3} s), target 2x: {}; \
+             {few:.0} MB against {:.0} MB",
             times[0],
             times[1],
             verdict(speed >= 2.0),
-            verdict(many <= 1.2 * few),
             peak_megabytes(&commands[1], &folder)?,
+        );
+        println!(
+            "{:9} ten times the files take {:.1}x, and {many:.0} MB, at most a fifth more: {}",
+            "",
+            growth[1] / growth[0],
+            verdict(many <= 1.2 * few),
         );
     }
     Ok(())

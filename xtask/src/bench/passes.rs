@@ -41,24 +41,30 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
         views.iter().map(|view| passes(view, &traces)).chain([python]).collect();
     let times = in_turns(ROUNDS, commands.len(), |at| commands[at].read().map(drop))?;
     let theirs = times[views.len()];
+    let their_memory = peak_megabytes(&commands[views.len()], &folder)?;
     for (at, view) in views.iter().enumerate() {
         let (speed, memory) = (theirs / times[at], peak_megabytes(&commands[at], &folder)?);
         println!(
-            "--by {view:8} {speed:4.1}x faster ({:.3} s against {theirs:.2} s), target {TARGET}x: {}; {memory:.0} MB",
+            "--by {view:8} {speed:4.1}x faster ({:.3} s against {theirs:.2} s), target {TARGET}x: {}; \
+             {memory:.0} MB against {their_memory:.0} MB",
             times[at],
             verdict(speed >= TARGET),
         );
     }
 
     let copies = shell::fresh_folder("bench/passes/copies")?;
-    for (at, file) in files.iter().cycle().take(5 * files.len()).enumerate() {
+    for (at, file) in files.iter().cycle().take(10 * files.len()).enumerate() {
         fs::hard_link(file, copies.join(format!("{at}.json")))?;
     }
-    let [once, five] = [&traces, &copies].map(|path| peak_megabytes(&passes("all", path), &folder));
-    let (once, five) = (once?, five?);
+    let mut commands = [&traces, &copies].map(|path| passes("all", path));
+    let times = in_turns(2, 2, |at| commands[at].read().map(drop))?;
+    let [once, tenfold] = commands.map(|command| peak_megabytes(&command, &folder));
+    let (once, tenfold) = (once?, tenfold?);
     println!(
-        "five times the bytes with the same names: {five:.0} MB against {once:.0} MB: {}",
-        verdict(five <= 1.5 * once)
+        "ten times the bytes with the same names take {:.1}x, and {tenfold:.0} MB against {once:.0} MB, \
+         at most half more: {}",
+        times[1] / times[0],
+        verdict(tenfold <= 1.5 * once)
     );
     Ok(())
 }
