@@ -96,6 +96,17 @@ impl Test {
     }
 }
 
+impl Row {
+    /// Of its change, up or down. One that is not known is less than any.
+    fn size(&self) -> f64 {
+        self.change.difference().map_or(-1.0, |it| it.to_f64().abs())
+    }
+
+    fn place(&self) -> impl Ord + '_ {
+        (&self.item.name, &self.item.program, &self.item.file, self.item.line)
+    }
+}
+
 impl Change {
     pub fn difference(&self) -> Option<Cost> {
         Some(self.new? - self.old?)
@@ -134,11 +145,7 @@ impl Comparison {
         let level = |track: &Track| LEVEL * (size(track) / whole + 1.0 / tracks.len() as f64) / 2.0;
         let mut rows: Vec<Row> =
             tracks.iter().filter_map(|track| judge.row(track, level(track))).collect();
-        let size = |row: &Row| row.change.difference().map_or(-1.0, |it| it.to_f64().abs());
-        let order = |row: &Row| {
-            (row.item.name.clone(), row.item.program.clone(), row.item.file.clone(), row.item.line)
-        };
-        rows.sort_by(|a, b| size(b).total_cmp(&size(a)).then_with(|| order(a).cmp(&order(b))));
+        rows.sort_by(|a, b| b.size().total_cmp(&a.size()).then_with(|| a.place().cmp(&b.place())));
 
         let totals: Vec<Option<Cost>> = runs.iter().map(|run| Some(run.total)).collect();
         let is_exact =

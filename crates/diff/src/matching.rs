@@ -9,6 +9,8 @@ use crate::{Item, Run};
 
 /// In a group that is larger, as in generated code, an item is sought only this far from its place.
 const REACH: usize = 200;
+/// In a huge group the reach shrinks, so that no more pairs than this are weighed.
+const MOST_PAIRS: usize = 4_000_000;
 
 /// One thing, as each run has it.
 pub type Track<'a> = Vec<Option<&'a Item>>;
@@ -53,9 +55,10 @@ fn source_order(item: &Item) -> impl Ord + '_ {
 fn pair(old: &[&Item], new: &[&Item]) -> Vec<Option<usize>> {
     let has_one_file = |items: &[&Item]| items.windows(2).all(|it| it[0].file == it[1].file);
     let may_have_moved = has_one_file(old) && has_one_file(new);
+    let reach = (MOST_PAIRS / 2 / new.len().max(1)).clamp(2, REACH);
     let mut pairs = Vec::new();
     for (to, b) in new.iter().enumerate() {
-        for (from, a) in old.iter().enumerate().skip(to.saturating_sub(REACH)).take(2 * REACH) {
+        for (from, a) in old.iter().enumerate().skip(to.saturating_sub(reach)).take(2 * reach) {
             let shared_path = shared_path(a, b);
             let has_same_place = from == to && old.len() == new.len();
             if let Some(score) =
@@ -98,4 +101,22 @@ fn score(a: &Item, b: &Item, has_same_place: bool) -> Option<u32> {
     ];
     let may_be_same = ours.code == theirs.code || ours.sort == theirs.sort || has_same_offset;
     may_be_same.then(|| signs.iter().filter(|sign| sign.0).map(|sign| sign.1).sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_huge_group_is_paired_across_an_insertion() {
+        let item = |code| {
+            let mut item = Item::named("f", None);
+            (item.likeness.code, item.likeness.sort) = (code, code);
+            item
+        };
+        let items: Vec<Item> = (0..=50_000).map(item).collect();
+        let items: Vec<&Item> = items.iter().collect();
+        let expected = [None].into_iter().chain((0..50_000).map(Some));
+        assert!(pair(&items[1..], &items).into_iter().eq(expected));
+    }
 }

@@ -47,6 +47,8 @@ pub struct Item {
     /// `None` if it is there, but its cost is not known.
     pub cost: Option<Cost>,
     pub quality: Quality,
+    /// Whether it is from outside a Rust workspace, which tables leave out unless asked for it.
+    pub is_foreign: bool,
     /// Only items of one key and one program can be the same.
     pub(crate) key: String,
     /// Where one key has several items, as a function has loops.
@@ -118,10 +120,10 @@ impl Sub for Cost {
 
 /// Sums the items of one key in one file, such as the instances of a generic Rust function.
 pub(crate) fn sum_namesakes(mut items: Vec<Item>) -> Vec<Item> {
-    let place = |item: &Item| {
-        (item.program.clone(), item.key.clone(), item.file.clone(), item.line, item.likeness.column)
-    };
-    items.sort_by_cached_key(place);
+    fn place(item: &Item) -> impl Ord + '_ {
+        (&item.program, &item.key, &item.file, item.line, item.likeness.column)
+    }
+    items.sort_by(|a, b| place(a).cmp(&place(b)));
     items.dedup_by(|item, sum| {
         let is_same = place(item) == place(sum);
         if is_same {

@@ -86,26 +86,45 @@ pub fn pair_only_files(sides: &mut [Vec<Run>; 2]) {
 /// clang names a type without a name by its place, as in `(lambda at /src/a.cc:2:75)`.
 /// The key keeps only the file's name of that, and the first such place is the item's.
 fn template(mut item: Item) -> Item {
-    let (mut key, mut rest) = (String::new(), item.name.as_str());
-    while let Some((before, after)) = rest.split_once(" at ") {
-        key += before;
-        rest = after;
-        let Some((file, line, column, after)) = place(after) else { continue };
-        key += file_name(file);
-        rest = after;
-        if item.file.is_none() {
-            (item.file, item.line) = (Some(file.into()), Some(line));
-            (item.likeness.offset, item.likeness.column) = (Some(line.into()), Some(column));
+    let (name, mut key, mut done) = (item.name.as_str(), String::new(), 0);
+    // A file may have brackets of its own, so a place is known by its end.
+    for (end, _) in name.match_indices(')') {
+        let Some((text, column)) = last_number(&name[done..end]) else { continue };
+        let Some((text, line)) = last_number(text) else { continue };
+        match text.split_once(" at ") {
+            Some((before, file)) => {
+                key.extend([before, file_name(file)]);
+                if item.file.is_none() {
+                    (item.file, item.line) = (Some(file.into()), Some(line));
+                    (item.likeness.offset, item.likeness.column) =
+                        (Some(line.into()), Some(column));
+                }
+            }
+            None => key += &name[done..end],
         }
+        done = end;
     }
-    Item { key: key + rest, ..item }
+    Item { key: key + &name[done..], ..item }
 }
 
-/// Splits `file:line:column)rest`. The file may have brackets of its own.
-fn place(text: &str) -> Option<(&str, u32, u32, &str)> {
-    text.match_indices(')').find_map(|(end, _)| {
-        let (start, column) = text[..end].rsplit_once(':')?;
-        let (file, line) = start.rsplit_once(':')?;
-        Some((file, line.parse().ok()?, column.parse().ok()?, &text[end..]))
-    })
+/// Splits `text:number`.
+fn last_number(text: &str) -> Option<(&str, u32)> {
+    let before = text.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    Some((before.strip_suffix(':')?, text[before.len()..].parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_goes_by_the_names_of_its_lambdas_files() {
+        let name = "f<(lambda at /a (1)/x.cc:2:75), void (int), (unnamed at /at b/y.h:3:1)>";
+        let item = template(Item::named(name, None));
+        assert_eq!(item.key, "f<(lambdax.cc), void (int), (unnamedy.h)>");
+        assert_eq!((item.file.as_deref(), item.line), (Some("/a (1)/x.cc"), Some(2)));
+
+        let no_place = " at )".repeat(100_000);
+        assert_eq!(template(Item::named(&no_place, None)).key, no_place);
+    }
 }

@@ -1,5 +1,7 @@
 //! Chooses what to compare for the kind of input, and compares it.
 
+use std::collections::HashSet;
+
 use clap::ValueEnum;
 use llheat_diff::samples::Time;
 use llheat_diff::timings::Clock;
@@ -70,6 +72,35 @@ impl Way {
     }
 }
 
+impl By {
+    fn plural(self) -> &'static str {
+        match self {
+            Self::Loop => "loops",
+            Self::Function => "functions",
+            Self::Call => "calls",
+            Self::Pass => "passes",
+            Self::File => "files",
+            Self::Header => "headers",
+            Self::Template => "templates",
+        }
+    }
+}
+
+impl Measure {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Work => "work",
+            Self::Iterations => "iterations",
+            Self::Entries => "entries",
+            Self::Count => "count",
+            Self::Wall => "wall time",
+            Self::Cpu => "user and system time",
+            Self::Own => "self cost",
+            Self::Total => "cost with callees",
+        }
+    }
+}
+
 fn word(value: impl ValueEnum) -> String {
     value.to_possible_value().map(|it| it.get_name().into()).unwrap_or_default()
 }
@@ -125,26 +156,10 @@ pub fn compare(
             loader.profiles(true)?.map(|side| side.iter().map(samples::of_passes).collect()),
         ),
     };
-    let rows_are = match by {
-        By::Loop => "loops",
-        By::Function => "functions",
-        By::Call => "calls",
-        By::Pass => "passes",
-        By::File => "files",
-        By::Header => "headers",
-        By::Template => "templates",
-    };
-    let measure = match measure {
-        Measure::Work => "work",
-        Measure::Iterations => "iterations",
-        Measure::Entries => "entries",
-        Measure::Count => "count",
-        Measure::Wall => "wall time",
-        Measure::Cpu => "user and system time",
-        Measure::Own => "self cost",
-        Measure::Total => "cost with callees",
-    };
-    let mut warnings = loader.warnings;
+    let (rows_are, measure) = (by.plural(), measure.name());
+    // Runs may share a path, and each filter reads a run once more.
+    let (mut warnings, mut seen) = (loader.warnings, HashSet::new());
+    warnings.retain(|warning| seen.insert(warning.clone()));
     let misses = filters.misses(rows_are);
     // A gate on a misspelt name would pass for ever.
     if filters.narrows() && comparison.rows.is_empty() {
@@ -156,6 +171,11 @@ pub fn compare(
     }
     warnings.extend(misses);
     let unknown = comparison.rows.iter().filter(|row| row.change.difference().is_none()).count();
-    warnings.extend((unknown > 0).then(|| format!("the cost of {unknown} of the {rows_are} is not known on one side, whose total may be too low")));
+    if unknown > 0 {
+        warnings.push(format!(
+            "the cost of {unknown} of the {rows_are} is not known on one side, \
+             whose total may be too low"
+        ));
+    }
     Ok(Compared { comparison, rows_are, measure, warnings })
 }

@@ -1,6 +1,7 @@
 //! Applies `--program`, `--function` and `--file` alike to every run, and notes what they miss.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 
 use llheat_hotness::Site;
 use llheat_outline::file_name;
@@ -96,9 +97,8 @@ impl<'a> Filters<'a> {
         focused
     }
 
-    /// The whole names of the files or functions that pass, as `passes::Wanted` takes them.
-    /// Left to itself it takes a part of a name in just those runs that lack the whole.
-    pub fn whole_names(&self, side: Side, breakdown: &Breakdown) -> Vec<String> {
+    /// The keys of the files or functions that pass.
+    pub fn whole_names(&self, side: Side, breakdown: &Breakdown) -> HashSet<String> {
         let flag = if breakdown.view == View::File { "--file" } else { "--function" };
         let whole = breakdown.rows.iter().filter_map(|row| {
             let key = row.key.as_deref().unwrap_or(&row.name);
@@ -106,8 +106,7 @@ impl<'a> Filters<'a> {
                 View::File => file_name(&row.name).into(),
                 _ => family(&row.name).replace("<$>", ""),
             };
-            // It drops one `./`, which may be a part of the name.
-            self.passes(side, flag, &[&row.name, key, &short]).then(|| format!("./{key}"))
+            self.passes(side, flag, &[&row.name, key, &short]).then(|| key.into())
         });
         whole.collect()
     }

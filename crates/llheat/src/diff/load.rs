@@ -1,6 +1,6 @@
 //! Reads the runs of both sides.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use llheat_diff::timings::Clock;
 use llheat_diff::{Run, counts, timings};
@@ -9,7 +9,7 @@ use llheat_hotness::names::demangle;
 use llheat_ir::{Detail, ProfileKind};
 use llheat_outline::Program;
 use llheat_perf::{Profile, Unit};
-use llheat_timing::View;
+use llheat_timing::{Filter, View};
 
 use super::filters::{Filters, Side};
 use super::{Question, Sides};
@@ -29,14 +29,6 @@ pub struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn warn(&mut self, warnings: Vec<String>) {
-        for warning in warnings {
-            if !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
-        }
-    }
-
     fn each_run<T>(
         &mut self,
         mut read: impl FnMut(&mut Self, Side, &[PathBuf]) -> Result<T, Failure>,
@@ -77,7 +69,7 @@ impl Loader<'_> {
             );
             let is_wanted = |site: &Site| filters.takes(side, site);
             let run = counts::run(&read.programs, view, filters.narrows().then_some(&is_wanted));
-            loader.warn(read.warnings);
+            loader.warnings.extend(read.warnings);
             Ok(run)
         })?;
         if are_sampled.contains(&true) && are_sampled.contains(&false) {
@@ -93,8 +85,8 @@ impl Loader<'_> {
         self.filters.refuse(&["--program", "--hide-system"], "timings")?;
         let mut are_traces = Vec::new();
         let mut runs = self.each_run(|loader, side, paths| {
-            let Some(wanted) = loader.wanted(side, paths)? else { return Ok(timings::nothing()) };
-            let read = loader.read_timings(paths, vec![view], wanted)?;
+            let Some(filter) = loader.filter(side, paths)? else { return Ok(timings::nothing()) };
+            let read = loader.read_timings(paths, view, filter)?;
             are_traces.push(read.has_traces);
             loader.timed_run(paths, &read, view, clock)
         })?;
@@ -110,32 +102,32 @@ impl Loader<'_> {
     }
 
     /// `None` if a filter leaves nothing of this run.
-    fn wanted(&mut self, side: Side, paths: &[PathBuf]) -> Result<Option<passes::Wanted>, Failure> {
-        let mut wanted = passes::Wanted::default();
+    fn filter(&mut self, side: Side, paths: &[PathBuf]) -> Result<Option<Filter>, Failure> {
+        let mut filter = Filter::default();
         let mut is_empty = false;
         for (flag, view, names) in [
-            ("--file", View::File, &mut wanted.file),
-            ("--function", View::Function, &mut wanted.function),
+            ("--file", View::File, &mut filter.files),
+            ("--function", View::Function, &mut filter.functions),
         ] {
             if self.filters.has(flag) {
-                let all = self.read_timings(paths, vec![view], passes::Wanted::default())?;
-                *names = self.filters.whole_names(side, &all.sum.breakdown(view, demangle));
-                is_empty |= names.is_empty();
+                let all = self.read_timings(paths, view, Filter::default())?;
+                let passing = self.filters.whole_names(side, &all.sum.breakdown(view, demangle));
+                is_empty |= names.insert(passing).is_empty();
             }
         }
-        Ok((!is_empty).then_some(wanted))
+        Ok((!is_empty).then_some(filter))
     }
 
     fn read_timings(
         &mut self,
         paths: &[PathBuf],
-        views: Vec<View>,
-        wanted: passes::Wanted,
+        view: View,
+        filter: Filter,
     ) -> Result<passes::Timings, Failure> {
-        let request = passes::Request { views, wanted, ..passes::Request::default() };
+        let request = passes::Request { views: vec![view], filter, ..passes::Request::default() };
         let mut read = passes::read(paths, &request, self.reader)
             .ok_or_else(|| self.lacking(paths, "nothing to compare", WHAT_TO_GIVE))?;
-        self.warn(std::mem::take(&mut read.warnings));
+        self.warnings.append(&mut read.warnings);
         Ok(read)
     }
 
@@ -163,40 +155,12 @@ impl Loader<'_> {
         if is_by_pass {
             self.filters.refuse(&["--function"], "the passes of perf profiles")?;
         }
-        let mut first: Option<(String, Unit, Option<String>)> = None;
+        let mut first: Option<Counted> = None;
         let sides = self.sides;
-        let mut read = |side, path: PathBuf| {
-            let detail = load::Detail { classes: is_by_pass, ..load::Detail::default() };
-            let load::Loaded { profile, warnings, .. } =
-                load::load(&path, &self.question.choice, detail)?;
-            self.warn(warnings);
-            if profile.unit == Unit::Relative {
-                return Err(self.lacking(
-                    &[path],
-                    "only shares, which cannot show what grew",
-                    "give the perf.data, or a report with its event count",
-                ));
-            }
-            let name = sides.name(&path);
-            let (other, unit, event) =
-                first.get_or_insert((name.clone(), profile.unit, profile.event.clone()));
-            let of = |event: &Option<String>| {
-                event
-                    .as_deref()
-                    .map_or("plain samples", |it| it.split(':').next().unwrap_or(it))
-                    .to_owned()
-            };
-            if *unit != profile.unit || (*unit == Unit::Events && of(event) != of(&profile.event)) {
-                let message = format!(
-                    "{other} counts {}, but {name} counts {}",
-                    of(event),
-                    of(&profile.event)
-                );
-                return Err(Failure::new(
-                    message,
-                    "record the same event, or choose one with --event",
-                ));
-            }
+        let mut read = |side, path: PathBuf| -> Result<Profile, Failure> {
+            let profile = self.profile(&path, is_by_pass)?;
+            let counted = Counted::new(sides.name(&path), &profile);
+            first.get_or_insert_with(|| counted.clone()).check_alike(&counted)?;
             Ok(self.filters.focus(side, if is_by_pass { profile } else { profile.simplified() }))
         };
         let mut read_side = |side, runs: &[Vec<PathBuf>]| {
@@ -204,5 +168,61 @@ impl Loader<'_> {
             paths.map(|path| read(side, path)).collect::<Result<_, _>>()
         };
         Ok([read_side(Side::Old, &sides.old)?, read_side(Side::New, &sides.new)?])
+    }
+
+    fn profile(&mut self, path: &Path, is_by_pass: bool) -> Result<Profile, Failure> {
+        let detail = load::Detail { classes: is_by_pass, ..load::Detail::default() };
+        let load::Loaded { profile, warnings, .. } =
+            load::load(path, &self.question.choice, detail)
+                .map_err(|failure| self.in_our_flags(path, failure))?;
+        self.warnings.extend(warnings);
+        if profile.unit == Unit::Relative {
+            return Err(self.lacking(
+                &[path.into()],
+                "only shares, which cannot show what grew",
+                "give the perf.data, or a report with its event count",
+            ));
+        }
+        Ok(profile)
+    }
+
+    /// The reader speaks of the flags of `tree`, where `--program` is `--comm`.
+    fn in_our_flags(&self, path: &Path, failure: Failure) -> Failure {
+        let programs = &self.question.selection.program;
+        if programs.is_empty() || !failure.message().contains("--comm") {
+            return failure;
+        }
+        self.lacking(
+            &[path.into()],
+            &format!("no sample that matches --program {}", programs.join(", ")),
+            "give a process's or thread's name, or a pattern; `llheat tree --by thread` lists them",
+        )
+    }
+}
+
+/// What a profile counts.
+#[derive(Clone)]
+struct Counted {
+    input: String,
+    unit: Unit,
+    /// Without modifiers such as `:u`.
+    event: String,
+}
+
+impl Counted {
+    fn new(input: String, profile: &Profile) -> Self {
+        let event = profile.event.as_deref().and_then(|event| event.split(':').next());
+        Self { input, unit: profile.unit, event: event.unwrap_or("plain samples").into() }
+    }
+
+    fn check_alike(&self, other: &Self) -> Result<(), Failure> {
+        if self.unit == other.unit && (self.unit != Unit::Events || self.event == other.event) {
+            return Ok(());
+        }
+        let [ours, theirs] = [self, other].map(|it| format!("{} counts {}", it.input, it.event));
+        Err(Failure::new(
+            format!("{ours}, but {theirs}"),
+            "record the same event, or choose one with --event",
+        ))
     }
 }

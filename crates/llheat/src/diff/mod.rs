@@ -10,18 +10,16 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use llheat_diff::{Comparison, Cost, Verdict};
 use llheat_report::diff::DiffReport;
+use llheat_report::text;
 
 pub use compare::{Compared, Question, compare};
 pub use sides::Sides;
 
-use crate::arguments::{Format, Table};
+use crate::arguments::{Format, Selection, Table};
 use crate::failure::{self, Failure, Status};
 use crate::inputs::Reader;
 use crate::output;
 use crate::tree::open::Choice;
-
-/// A comment on a pull request may have only 65,536 characters.
-const TOP_IN_MARKDOWN: usize = 100;
 
 #[derive(Args)]
 #[command(
@@ -29,10 +27,10 @@ const TOP_IN_MARKDOWN: usize = 100;
     after_help = "Examples:
   llheat diff before-out after-out --by function
   llheat diff old.data new.data
-  llheat diff --old base-*.log --new branch-*.log --fail-above 5 --format markdown
+  llheat diff --old base-*.log --new branch-*.log --fail-above 5 --format markdown --top 100
 
 Here --program, --function and --file take a whole name or a pattern, and no part of a name,
-so that both sides choose alike. Markdown has 100 rows unless --top says otherwise."
+so that both sides choose alike."
 )]
 pub struct Diff {
     /// A recording, IR, timing reports or traces, or a perf profile
@@ -150,19 +148,43 @@ pub fn run(arguments: &Diff) -> Result<Status, Failure> {
         &Question { by, measure, suite, selection: selection.clone(), choice },
         &mut reader,
     )?;
+    let note = hide_foreign(&mut comparison, selection, rows_are);
     sort(&mut comparison, arguments.sort);
     warnings.iter().for_each(|warning| failure::warn(warning));
     warnings.append(&mut reader.left_out);
-    let top = selection.top.or((*format == Format::Markdown).then_some(TOP_IN_MARKDOWN));
-    let (top, width) = (format.top(top), output::terminal_width());
-    let report =
-        DiffReport { comparison: &comparison, rows_are, measure, top, warnings: &warnings, width };
+    let report = DiffReport {
+        comparison: &comparison,
+        rows_are,
+        measure,
+        note,
+        top: format.top(selection.top),
+        warnings: &warnings,
+        width: output::terminal_width(),
+    };
     output::to_stdout(*format == Format::Table, |out| report.write((*format).into(), out))?;
     // A total that lacks an input proves nothing either way.
     match arguments.fail_above {
         Some(limit) if reader.status == Status::DONE => Ok(gate(&comparison, limit)),
         _ => Ok(reader.status),
     }
+}
+
+/// Drops the rows from outside a Rust workspace, as the other tables do, and returns a line that
+/// says so. The total keeps them, since the user's code made them run.
+fn hide_foreign(
+    comparison: &mut Comparison,
+    selection: &Selection,
+    rows_are: &str,
+) -> Option<String> {
+    if selection.all_code || !selection.function.is_empty() || !selection.file.is_empty() {
+        return None;
+    }
+    let hidden = comparison.rows.extract_if(.., |row| row.item.is_foreign);
+    let changed = hidden.filter(|row| row.status != llheat_diff::Status::Same).count();
+    (changed > 0).then(|| {
+        let rows = text::counted(changed, &format!("changed {rows_are}"));
+        format!("--all-code adds {rows} from outside the workspace, which the total includes.")
+    })
 }
 
 fn gate(comparison: &Comparison, percent: f64) -> Status {

@@ -23,7 +23,7 @@ use crate::failure::{self, Failure, Status};
 use crate::inputs::Reader;
 use crate::output;
 use order::Key;
-pub use wanted::Wanted;
+use wanted::Wanted;
 
 /// In each table of `--by all`.
 const TOP_IN_AN_OVERVIEW: usize = 10;

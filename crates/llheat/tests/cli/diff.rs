@@ -191,12 +191,14 @@ fn the_explanation_is_one_chain_of_calls() {
 }
 
 #[test]
-fn markdown_fits_in_a_comment() {
+fn markdown_has_all_rows_and_the_top_hundred_fit_in_a_comment() {
     let stacks = |count| -> String {
         (0..500).map(|at| format!("main;f{at}{} {count}\n", "x".repeat(900))).collect()
     };
     let sandbox = Sandbox::new(&[("old", &stacks(1)), ("new", &stacks(2))]);
     let text = sandbox.run("llheat diff old new --format markdown").stdout;
+    assert_eq!(text.matches("+100.0% |").count(), 500);
+    let text = sandbox.run("llheat diff old new --format markdown --top 100").stdout;
     assert!(text.len() < 65_536 && text.contains("400 more"), "{text}");
 }
 
@@ -249,6 +251,35 @@ fn different_kinds_are_both_named() {
     sandbox.try_run("llheat diff c.ll c.ll").assert_says(1, "c.ll has no counts");
     sandbox.try_run("llheat diff b.log absent").assert_says(1, "absent: No such file");
     sandbox.try_run("llheat diff b.log").assert_says(2, "NEW");
+}
+
+#[test]
+fn a_program_that_was_not_sampled_is_named_by_our_flag() {
+    let script = "app 7 [000] 1.000000: 1000 cpu-clock:\n\t401000 main+0x1 (/app)\n\n";
+    let sandbox = Sandbox::new(&[("a", script)]);
+    assert_eq!(sandbox.brief("llheat diff a a --program app", "name"), ["main"]);
+    let outcome = sandbox.try_run("llheat diff a a --program other");
+    outcome.assert_says(1, "--program other");
+    assert!(!outcome.stderr.contains("--comm"), "{outcome:#?}");
+}
+
+#[test]
+fn rust_from_outside_the_workspace_is_only_in_the_total() {
+    let main =
+        "fn main() { for at in 0..9 * std::env::args().len() { std::hint::black_box(at); } }";
+    let manifest = "[workspace]\n[package]\nname = 'app'\nedition = '2021'";
+    let sandbox = Sandbox::new(&[("Cargo.toml", manifest), ("src/main.rs", main)]);
+    sandbox.run(
+        "unset RUSTFLAGS CARGO_ENCODED_RUSTFLAGS CARGO_TARGET_DIR
+         LLHEAT_OUT=old llheat cargo run -q; LLHEAT_OUT=new llheat cargo run -q -- more",
+    );
+    let diff = |flags: &str| sandbox.run(&format!("llheat diff old new --by function {flags}"));
+    let [own, all] = ["--format json", "--format json --all-code"].map(diff);
+    assert_eq!(names(&own.rows()), ["app::main"]);
+    assert!(all.rows().len() > 1);
+    assert_eq!(own.json()["total"], all.json()["total"]);
+    assert!(diff("").stdout.contains("--all-code adds"));
+    assert!(!diff("--function '*black_box*' --format json").rows().is_empty());
 }
 
 /// Each store is held against all those before it, so the instruction scheduler takes quadratic time.

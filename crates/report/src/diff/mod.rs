@@ -23,6 +23,8 @@ pub struct DiffReport<'a> {
     pub rows_are: &'static str,
     /// What is compared of each.
     pub measure: &'static str,
+    /// A line for the head, on rows that were left out.
+    pub note: Option<String>,
     pub top: Option<usize>,
     pub warnings: &'a [String],
     pub width: Option<usize>,
@@ -98,6 +100,7 @@ impl DiffReport<'_> {
             "{changed} of {all} {} changed in {}{means}.",
             self.rows_are, self.measure
         )];
+        head.extend(self.note.clone());
         let steps = &explanation[explanation.len().saturating_sub(STEPS_SHOWN)..];
         if let Some(deepest) = steps.last() {
             let growth = |change: &Change| change.difference().map_or(0.0, Cost::to_f64);
