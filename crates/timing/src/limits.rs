@@ -22,6 +22,9 @@ pub const MOST_DAMAGED_TRACES: usize = 100;
 /// Events that have begun and not ended, on one thread. Clang itself stops at 200 includes.
 pub const MOST_OPEN_EVENTS: usize = 1 << 16;
 
+/// Of events within events. The time in deeper ones is that of the event around them.
+pub const MOST_EVENT_DEPTH: usize = 100_000;
+
 /// Of headers within headers. The time in deeper ones is that of the header around them.
 pub const MOST_INCLUDE_DEPTH: usize = 1000;
 

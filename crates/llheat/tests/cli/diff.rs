@@ -275,8 +275,8 @@ fn rust_from_outside_the_workspace_is_only_in_the_total() {
     );
     let diff = |flags: &str| sandbox.run(&format!("llheat diff old new --by function {flags}"));
     let [own, all] = ["--format json", "--format json --all-code"].map(diff);
-    assert_eq!(names(&own.rows()), ["app::main"]);
-    assert!(all.rows().len() > 1);
+    assert_eq!(names(&own.rows()), ["app::main", "main"]);
+    assert!(all.rows().len() > 2);
     assert_eq!(own.json()["total"], all.json()["total"]);
     assert!(diff("").stdout.contains("--all-code adds"));
     assert!(!diff("--function '*black_box*' --format json").rows().is_empty());

@@ -7,6 +7,7 @@ use super::store::Span;
 use super::strings::Id;
 use super::tally::Tally;
 use crate::Phase;
+use crate::limits::MOST_EVENT_DEPTH;
 
 /// What a span lies in, itself included.
 #[derive(Clone, Copy, Default)]
@@ -59,6 +60,9 @@ impl<'a, 'b> Walk<'a, 'b> {
         }
         while self.lanes[lane].open.last().is_some_and(|top| span.start < top.span.start) {
             self.close(lane);
+        }
+        if self.lanes[lane].open.len() == MOST_EVENT_DEPTH {
+            return;
         }
         let parent = self.lanes[lane].open.last();
         let mut span = *span;

@@ -81,8 +81,8 @@ fn a_gzip_bomb_is_refused() {
     let events = event(0, 1, "GVNPass", "f") + ",";
     for (start, filling) in [("{\"traceEvents\":[", &*events), (WRAPPERS, "  0.1000 ( 1.0%)  A\n")]
     {
-        let bomb = [gzip(start), gzip(&filling.repeat((2 << 20) / filling.len())).repeat(2000)];
-        capped(bomb.concat(), "").assert_says(1, "it has grown over 200 times");
+        let bomb = [gzip(start), gzip(&filling.repeat((2 << 20) / filling.len())).repeat(50)];
+        capped(bomb.concat(), "").assert_says(1, "it has grown over 100 times");
     }
 }
 
@@ -93,6 +93,14 @@ fn deep_includes_keep_their_time() {
     let table = capped(trace(nest), "--by header --sort self").json();
     assert_eq!([&table["total"]["wall"], &table["rows"][0]["self"]], [0.1, 0.098002]);
     assert_eq!(table["rows"][0]["chains"][0]["headers"].as_array().unwrap().len(), 255);
+}
+
+#[test]
+fn deep_events_keep_their_time() {
+    const DEPTH: usize = 120_000;
+    let nest = (0..DEPTH).rev().map(|at| event(at, 2 * DEPTH - at, "GVNPass", "f"));
+    let row = &capped(trace(nest), "").rows()[0];
+    assert_eq!((row["wall"].as_f64(), row["instances"].as_u64()), (Some(0.24), Some(100_000)));
 }
 
 #[test]

@@ -73,5 +73,5 @@ fn text_is_read_as_people_save_it() {
     }
     sandbox.write("mes données/é à", &format!(":ir\n{}", record("là bas/a b.c;f", 1, &[4])));
     let script = "llheat merge 'mes données' --text -o 'la somme'; llheat functions 'la somme'";
-    assert_eq!(sandbox.brief(script, "program file symbol"), ["la somme là bas/a b.c f"]);
+    assert_eq!(sandbox.brief(script, "program name"), ["la somme là bas/a b.c;f"]);
 }
