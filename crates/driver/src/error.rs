@@ -23,10 +23,14 @@ pub enum Error {
     NoDatabase(PathBuf),
     #[error("{} is not a compilation database: {what}", path.display())]
     Database { path: PathBuf, what: String },
+    #[error("{}: the build's {what}", path.display())]
+    TooLarge { path: PathBuf, what: String },
     #[error("cannot apply the profile to {source_name}:\n{why}")]
     Rerun { source_name: String, why: String },
     #[error("cargo finds no workspace: {0}")]
     NoWorkspace(String),
+    #[error("stopped by a signal")]
+    Stopped,
 }
 
 impl Error {
@@ -36,6 +40,7 @@ impl Error {
                 "install clang 13 or later, or name it with --clang PATH or LLHEAT_CLANG"
             }
             Self::Spawn { .. } => "check that it exists and may be run",
+            Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound => "check the path",
             Self::Io { .. } => "check the path, its permissions and the space on the disk",
             Self::Runtime(_) => {
                 "install the C library's headers for this target (Debian: libc6-dev)"
@@ -43,6 +48,10 @@ impl Error {
             Self::NoDatabase(_) | Self::Database { .. } => {
                 "configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or build with `bear -- make`"
             }
+            Self::TooLarge { .. } => {
+                "if the build is not damaged, copy the entries that you need into a compile_commands.json in another folder"
+            }
+            Self::Stopped => "run it again",
             Self::Rerun { .. } => {
                 "its sources, generated ones too, and its compiler must be there as they were for the build"
             }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::{expanded, joined};
+use super::{Files, joined};
 use crate::Error;
 
 /// How one source file is compiled.
@@ -26,7 +26,7 @@ struct Stored {
     arguments: Option<Vec<String>>,
 }
 
-pub fn parse(file: &Path, text: &[u8]) -> Result<Vec<Entry>, Error> {
+pub(super) fn parse(file: &Path, text: &[u8], files: &mut Files) -> Result<Vec<Entry>, Error> {
     let refuse = |what: String| Error::Database { path: file.into(), what };
     let stored: Vec<Stored> =
         serde_json::from_slice(text).map_err(|error| refuse(error.to_string()))?;
@@ -34,7 +34,7 @@ pub fn parse(file: &Path, text: &[u8]) -> Result<Vec<Entry>, Error> {
     for Stored { directory, file: source, command, arguments } in stored {
         let directory = joined(file.parent().unwrap_or(file), directory);
         let words = arguments.or_else(|| shlex::split(command.as_ref()?)).unwrap_or_default();
-        let mut words = expanded(words, &directory).into_iter();
+        let mut words = files.expanded(words, &directory)?.into_iter();
         let launchers = words.as_slice().iter().position(|word| is_compiler(word)).unwrap_or(0);
         let compiler = words.nth(launchers).ok_or_else(|| {
             refuse(format!("the entry for {} has no command that can be read", source.display()))
@@ -70,7 +70,8 @@ mod tests {
           {"directory": "/b/x", "file": "../a b.c",
            "command": "/t/timeit --summary a.cc.time /bin/clang-19 '-DN=\"x y\"' -o o/../a.o -c '../a b.c'"},
           {"directory": "y", "file": "/c.cc", "arguments": ["ccache", "c++", "-c", "/c.cc"]}]"#;
-        let entries = parse(Path::new("/b/compile_commands.json"), text).unwrap();
+        let files = &mut Files::new(&<[u8]>::to_vec);
+        let entries = parse(Path::new("/b/compile_commands.json"), text, files).unwrap();
         assert_eq!(
             (&*entries[0].compiler, &*entries[0].arguments[0]),
             ("/bin/clang-19", "-DN=\"x y\"")

@@ -1,21 +1,16 @@
 //! Reads the steps of a build.ninja, as CMake and Meson write it.
 
-use std::collections::HashSet;
-use std::fs;
 use std::path::Path;
 
-use super::{Steps, joined};
+use super::{Files, Steps, joined};
 
-pub(super) fn read(folder: &Path, steps: &mut Steps) {
-    let (mut work, mut seen) = (vec![String::from("build.ninja")], HashSet::new());
+pub(super) fn read(folder: &Path, files: &mut Files, steps: &mut Steps) {
+    let mut work = vec![String::from("build.ninja")];
     while let Some(name) = work.pop() {
-        let Ok(bytes) = fs::read(folder.join(name)) else { continue };
-        for line in String::from_utf8_lossy(&bytes).replace("$\n", " ").lines() {
+        for line in files.text_once(&folder.join(name)).replace("$\n", " ").lines() {
             match line.split_once(' ') {
                 Some(("build", rest)) => add(folder, &words(rest), steps),
-                Some(("include" | "subninja", rest)) => {
-                    work.extend(words(rest).into_iter().filter(|it| seen.insert(it.clone())));
-                }
+                Some(("include" | "subninja", rest)) => work.extend(words(rest)),
                 _ => {}
             }
         }
@@ -32,8 +27,7 @@ fn add(folder: &Path, words: &[String], steps: &mut Steps) {
         return;
     }
     let inputs = inputs.iter().take_while(|&word| word != "||").filter(|&word| word != "|");
-    steps.inputs.insert(joined(folder, output), inputs.map(|it| joined(folder, it)).collect());
-    steps.linked.extend(is_link.then(|| joined(folder, output)));
+    steps.add(joined(folder, output), inputs.map(|it| joined(folder, it)), is_link);
 }
 
 fn words(line: &str) -> Vec<String> {
@@ -43,7 +37,7 @@ fn words(line: &str) -> Vec<String> {
         let last = words.len() - 1;
         match letter {
             '$' => words[last].extend(letters.next()),
-            ' ' => words.push(String::new()),
+            ' ' | '\t' => words.push(String::new()),
             ':' => words.extend([":".into(), String::new()]),
             _ => words[last].push(letter),
         }

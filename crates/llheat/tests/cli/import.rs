@@ -1,5 +1,7 @@
 //! `llheat import`, held against `llheat run` on the same suite.
 
+mod build_files;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;
