@@ -54,7 +54,8 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
     }
     let write = || {
         let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        draft.write_all(bytes)?;
+        // The draft's own errors would name it, and it is gone by the time that they are read.
+        draft.as_file_mut().write_all(bytes)?;
         draft.as_file().set_permissions(Permissions::from_mode(mode))?;
         Ok(draft.into_temp_path().persist(path)?)
     };

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::OsStr;
+use std::fs::DirEntry;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Error;
-use crate::run_folder::STAND_IN_MARK;
+use crate::{Error, stand_ins};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -24,7 +24,7 @@ pub struct Clang {
 /// PATH without our stand-ins. A wrapper such as ccache would find them, and call us again.
 pub(crate) fn real_path() -> Vec<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-    env::split_paths(&path).filter(|folder| !folder.join(STAND_IN_MARK).exists()).collect()
+    env::split_paths(&path).filter(|folder| !stand_ins::are_in(folder)).collect()
 }
 
 /// A command that does not see our stand-ins.
@@ -65,17 +65,14 @@ impl Clang {
 
     /// Each `clang-N` on PATH.
     pub(crate) fn versions() -> BTreeMap<u32, Self> {
+        let numbered = |entry: DirEntry| {
+            let version = entry.file_name().to_str()?.strip_prefix("clang-")?.parse().ok()?;
+            Some((version, Self { path: locate(&entry.path())? }))
+        };
+        // Backwards, so that the first on PATH is the one that stays.
+        let folders = real_path().into_iter().rev().filter_map(|folder| folder.read_dir().ok());
         let mut versions = BTreeMap::new();
-        for entry in
-            real_path().iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten()
-        {
-            let name = entry.file_name();
-            let version = name.to_str().and_then(|name| name.strip_prefix("clang-")?.parse().ok());
-            if let Some((version, path)) = version.and_then(|it| Some((it, locate(&entry.path())?)))
-            {
-                versions.entry(version).or_insert(Self { path });
-            }
-        }
+        versions.extend(folders.flatten().flatten().filter_map(numbered));
         versions
     }
 

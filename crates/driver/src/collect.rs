@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
 use crate::jobs::{Job, Listing};
-use crate::{Error, clang};
+use crate::{Error, clang, process};
 
 /// The first clang that can be told where to put its trace.
 const NAMES_ITS_TRACE: u32 = 16;
@@ -113,9 +113,12 @@ impl Request {
                 1 => format!(".{extension}"),
                 _ => format!(".{number}.{extension}"),
             });
-            match File::create_new(name) {
+            match File::create_new(&name) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => number += 1,
-                file => return io::copy(&mut File::open(written)?, &mut file?).map(drop),
+                file => {
+                    let copied = io::copy(&mut File::open(written)?, &mut file?);
+                    return copied.map(drop).inspect_err(|_| _ = fs::remove_file(&name));
+                }
             }
         }
     }
@@ -136,7 +139,7 @@ fn joined(flag: &str, path: &Path) -> OsString {
 /// Such a link runs passes. Only an lld that can be told where to put its trace will do.
 fn is_lto_by_lld(job: &Job) -> bool {
     let takes_a_path = || {
-        let help = clang::command(&job.program).arg("--help").output();
+        let help = process::output(clang::command(&job.program).arg("--help"));
         help.is_ok_and(|help| String::from_utf8_lossy(&help.stdout).contains("--time-trace=<"))
     };
     job.is_link()
@@ -195,8 +198,7 @@ fn deliver(made: &Path, output: &Path) -> io::Result<()> {
 fn run_with_report(job: &Job, draft: &Path) -> Result<ExitStatus, Error> {
     let mut command = clang::command(&job.program);
     command.args(with(job, &["-ftime-report".as_ref()]).arguments);
-    let output = command.stdin(Stdio::inherit()).stdout(Stdio::inherit()).output();
-    let output = output.map_err(Error::spawn(&job.program))?;
+    let output = process::output(command.stdin(Stdio::inherit()).stdout(Stdio::inherit()))?;
     let (tables, diagnostics) = split_off_tables(&output.stderr);
     let is_users = job.joined("-ftime-report").is_some();
     _ = io::stderr().write_all(if is_users { &output.stderr } else { &diagnostics });

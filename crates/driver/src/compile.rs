@@ -9,7 +9,7 @@ use std::process::{Child, ExitStatus, Output, Stdio};
 use llheat_count::instrument::{self, Options};
 
 use crate::jobs::{CODE_ACTIONS, Job, Listing};
-use crate::{Error, clang};
+use crate::{Error, clang, process};
 
 pub struct Compiled {
     pub status: ExitStatus,
@@ -26,14 +26,7 @@ pub struct Compilation<'a> {
 
 impl Compilation<'_> {
     pub fn run(&self) -> Result<Compiled, Error> {
-        // The source may be needed twice, and a pipe can be read only once.
-        let reads_stdin = self.job.source() == "-" || self.job.source() == "/dev/stdin";
-        let stdin = reads_stdin.then(|| self.scratch.join("stdin"));
-        if let Some(copy) = &stdin {
-            let copied =
-                File::create(copy).and_then(|mut file| io::copy(&mut io::stdin(), &mut file));
-            copied.map_err(Error::io(copy))?;
-        }
+        let stdin = self.copy_of_stdin()?;
         let run = |job: &Job| capture(job, stdin.as_deref());
         let done = |status, uncounted_because, warnings| {
             Ok(Compiled { status, uncounted_because, warnings })
@@ -81,6 +74,22 @@ impl Compilation<'_> {
         );
         let plain = run(self.job)?;
         done(show(&plain.stdout, &plain), Some(why), Vec::new())
+    }
+
+    /// If that is the source. It may be needed twice, and a pipe can be read only once.
+    fn copy_of_stdin(&self) -> Result<Option<PathBuf>, Error> {
+        if self.job.source() != "-" && self.job.source() != "/dev/stdin" {
+            return Ok(None);
+        }
+        let copy = self.scratch.join("stdin");
+        let file = File::create(&copy).map_err(Error::io(&copy))?;
+        // Ctrl-C ends another program's wait for input, but would not end ours.
+        let copied = process::output(clang::command("cat").stdin(Stdio::inherit()).stdout(file))?;
+        if !copied.status.success() {
+            let why = String::from_utf8_lossy(&copied.stderr);
+            return Err(Error::io(&copy)(io::Error::other(why.trim())));
+        }
+        Ok(Some(copy))
     }
 
     fn has_debug_info(&self) -> bool {
@@ -185,7 +194,7 @@ impl Waiting {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(Error::spawn(&job.program))?;
+        let mut child = process::spawn(&mut command)?;
         // Half a statement: should we be killed, it must fail, and not write an empty object file.
         _ = child.stdin.as_mut().map(|stdin| stdin.write_all(b"source_filename"));
         Ok(Self { program: job.program.clone(), child: Some(child) })
@@ -219,8 +228,7 @@ fn capture(job: &Job, stdin: Option<&Path>) -> Result<Output, Error> {
         Some(path) => File::open(path).map_err(Error::io(path))?.into(),
         None => Stdio::inherit(),
     };
-    let output = clang::command(&job.program).args(&job.arguments).stdin(stdin).output();
-    output.map_err(Error::spawn(&job.program))
+    process::output(clang::command(&job.program).args(&job.arguments).stdin(stdin))
 }
 
 /// A closed pipe is the reader's choice, and no failure of the compilation.

@@ -2,17 +2,17 @@
 //! As the stand-in of a plain project it adds none, and only collects what the run asked for.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
+use crate::build_log::{self, Note};
 use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
-use crate::run_folder::{self, Note};
-use crate::{Clang, Error, Language, cache, clang, runtime};
+use crate::leftovers::remove_output;
+use crate::{Clang, Error, Language, cache, clang, process, run_folder, runtime};
 
 pub struct Compiler {
     pub clang: Clang,
@@ -79,19 +79,19 @@ impl Compiler {
     }
 
     fn count(&self, call: &Call) -> Result<u8, Error> {
-        let &Call { arguments, listing, scratch, .. } = call;
+        let &Call { arguments, listing, .. } = call;
         let link = listing.jobs.iter().find(|job| job.is_link());
         let compiles = listing.jobs.iter().any(Job::makes_code);
         if let Some(why) = compiles.then(|| obstacle(listing, link)).flatten() {
-            listing
-                .jobs
-                .iter()
-                .filter(|job| job.makes_code())
-                .for_each(|job| self.uncounted(job, &why));
+            for job in listing.jobs.iter().filter(|job| job.makes_code()) {
+                self.uncounted(job, &why);
+            }
             return self.pass_on(&[], arguments);
         }
         let runtime = link.filter(|link| runtime::is_needed(listing, link)).map(|link| {
-            self.note_plain_objects(link, scratch);
+            if let Some(folder) = &self.run_folder {
+                build_log::note_plain_objects(folder, link);
+            }
             runtime::object(&self.clang, listing, link, self.run_folder.as_deref())
         });
         let runtime = runtime.transpose()?;
@@ -103,12 +103,11 @@ impl Compiler {
     }
 
     fn pass_on(&self, added: &[&OsStr], arguments: &[OsString]) -> Result<u8, Error> {
-        let status = self.clang.command(self.language).args(added).args(arguments).status();
-        status.map(code).map_err(Error::spawn(&self.clang.path))
+        process::status(self.clang.command(self.language).args(added).args(arguments)).map(code)
     }
 
     fn is_clang(&self) -> bool {
-        let version = self.clang.command(self.language).arg("--version").output();
+        let version = process::output(self.clang.command(self.language).arg("--version"));
         version.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("clang"))
     }
 
@@ -121,8 +120,7 @@ impl Compiler {
             command.arg("-fcolor-diagnostics");
         }
         command.arg("-###").args(arguments).env("TMPDIR", scratch).stdin(Stdio::null());
-        let listing =
-            Listing::parse(&command.output().map_err(Error::spawn(&self.clang.path))?.stderr);
+        let listing = Listing::parse(&process::output(&mut command)?.stderr);
         // GCC answers `-###` too, and would compile everything without counters.
         if !listing.triple.is_empty() && listing.version.is_empty() && !self.is_clang() {
             return Err(Error::NotClang(self.clang.path.clone()));
@@ -135,7 +133,9 @@ impl Compiler {
         let &Call { arguments, listing, .. } = call;
         // Only the driver writes a compilation database, and only when it really compiles.
         if arguments.iter().any(|it| it.to_string_lossy().starts_with("-MJ")) {
-            _ = self.clang.command(self.language).args(arguments).stdin(Stdio::null()).output();
+            process::output(
+                self.clang.command(self.language).args(arguments).stdin(Stdio::null()),
+            )?;
         }
         let is_verbose = arguments.iter().any(|it| it == "-v" || it == "--verbose");
         let shown: &[&str] = if is_verbose { &[""] } else { &["warning: ", "note: ", "remark: "] };
@@ -147,20 +147,14 @@ impl Compiler {
                 missing.extend(job.output());
                 continue;
             }
-            let mut with_runtime = job.clone();
-            if let Some(runtime) = runtime.as_ref().filter(|_| job.is_link()) {
-                let is_compiled = |it: &OsString| {
-                    listing.jobs.iter().any(|from| !from.is_link() && from.output() == Some(it))
-                };
-                let place =
-                    job.arguments.iter().position(is_compiled).unwrap_or(job.arguments.len());
-                with_runtime.arguments.insert(place, runtime.into());
-            }
+            let job_to_run = with_runtime(job, listing, runtime.as_deref());
             if is_verbose {
-                say(with_runtime.display() + "\n");
+                say(job_to_run.display() + "\n");
             }
-            let status = self.run_and_collect(&with_runtime, call)?;
+            let status =
+                self.run_and_collect(&job_to_run, call).inspect_err(|_| remove_output(job))?;
             if !status.success() {
+                remove_output(job);
                 self.report_failure(job, status);
                 missing.extend(job.output());
                 first_failure = if first_failure == 0 { code(status) } else { first_failure };
@@ -181,8 +175,7 @@ impl Compiler {
 
     fn run_job(&self, job: &Job, listing: &Listing, scratch: &Path) -> Result<ExitStatus, Error> {
         if !job.makes_code() || !self.counts() {
-            let status = clang::command(&job.program).args(&job.arguments).status();
-            return status.map_err(Error::spawn(&job.program));
+            return process::status(clang::command(&job.program).args(&job.arguments));
         }
         let compiled = Compilation { job, listing, scratch }.run()?;
         compiled.warnings.iter().for_each(|warning| warn(warning));
@@ -194,11 +187,8 @@ impl Compiler {
         Ok(compiled.status)
     }
 
-    /// What clang's driver does and says when a job fails.
+    /// What clang's driver says when a job fails.
     fn report_failure(&self, job: &Job, status: ExitStatus) {
-        if let Some(output) = job.output().filter(|&it| it != "-" && Path::new(it).is_file()) {
-            _ = fs::remove_file(output);
-        }
         let tool = match job.arguments.first().and_then(|first| first.to_str()) {
             Some("-cc1" | "-cc1as") if status.code() == Some(1) => return,
             Some("-cc1" | "-cc1as") => "clang frontend",
@@ -213,7 +203,8 @@ impl Compiler {
 
     /// Each version of clang has its own rule for this, so we have it complain and look.
     fn name_in_diagnostics(&self) -> String {
-        let complaint = self.clang.command(self.language).output().map(|output| output.stderr);
+        let complaint =
+            process::output(&mut self.clang.command(self.language)).map(|output| output.stderr);
         let complaint =
             String::from_utf8_lossy(complaint.as_deref().unwrap_or_default()).into_owned();
         complaint.split_once(": error").map_or("clang", |(name, _)| name).into()
@@ -226,23 +217,22 @@ impl Compiler {
 
     fn note(&self, note: Note, file: &OsStr) {
         if let Some(folder) = &self.run_folder {
-            run_folder::note(folder, note, file);
+            build_log::note(folder, note, file);
         }
     }
+}
 
-    /// Objects left from a build without llheat would make a table look whole when it is not.
-    fn note_plain_objects(&self, link: &Job, scratch: &Path) {
-        let is_users = |path: &&Path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            name.ends_with(".o") && !name.contains("crt") && !path.starts_with(scratch)
+/// In a link, it goes before the objects of the command's own sources.
+fn with_runtime(job: &Job, listing: &Listing, runtime: Option<&Path>) -> Job {
+    let mut job = job.clone();
+    if let Some(runtime) = runtime.filter(|_| job.is_link()) {
+        let is_compiled = |it: &OsString| {
+            listing.jobs.iter().any(|from| !from.is_link() && from.output() == Some(it))
         };
-        let objects = link.arguments.iter().map(Path::new).filter(is_users);
-        for object in objects.filter(|_| self.run_folder.is_some()) {
-            if fs::read(object).is_ok_and(|bytes| !llheat_count::runtime::is_counted(&bytes)) {
-                self.note(Note::PlainObject, object.as_os_str());
-            }
-        }
+        let place = job.arguments.iter().position(is_compiled).unwrap_or(job.arguments.len());
+        job.arguments.insert(place, runtime.into());
     }
+    job
 }
 
 /// Why what is being compiled cannot have counters.

@@ -2,6 +2,7 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+mod build_log;
 mod cache;
 pub mod cargo;
 mod clang;
@@ -10,13 +11,18 @@ mod compile;
 mod compiler;
 mod error;
 mod jobs;
+mod leftovers;
 mod loose_files;
+mod process;
 pub mod project;
 pub mod rerun;
 mod run_folder;
 mod runtime;
+mod stand_ins;
 mod version;
+mod words;
 
+pub use build_log::BuildLog;
 pub use cache::scratch;
 pub use clang::{Clang, Language};
 pub use collect::SideFile;
@@ -24,4 +30,6 @@ pub use compiler::Compiler;
 pub use error::Error;
 pub use llheat_count::runtime::NOWHERE;
 pub use loose_files::build_files;
-pub use run_folder::{BuildLog, RunFolder};
+pub use process::{check_not_stopped, stoppable};
+pub use run_folder::RunFolder;
+pub use words::take_value;

@@ -1,67 +1,29 @@
 //! The folder that ties a build to `llheat run`: stand-ins for the compilers, a log of what they
 //! did, and a link to the recording.
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::fs::{self, OpenOptions};
-use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, iter};
+use std::{env, fs};
 
 use llheat_count::runtime::OUT_LINK;
 use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::collect::{Request, SideFile};
-use crate::{Clang, Error, cache};
+use crate::{BuildLog, Clang, Error, cache, stand_ins};
 
-/// A file of this name marks a folder of stand-ins.
-pub(crate) const STAND_IN_MARK: &str = ".llheat-stand-ins";
 /// A file of this name marks a run folder whose stand-ins add no counters.
 const PLAIN_MARK: &str = "plain";
 /// With a process number after it, the file of that run's `Request`.
 const REQUEST: &str = "request";
-/// Names that file, so that runs which overlap in one project stay apart.
+/// Names that file, whether it exists or not, and so tells a stand-in which run it is called in.
 const REQUEST_VARIABLE: &str = "LLHEAT_REQUEST";
-const LOG: &str = "log";
-const STAND_INS: &str = "bin";
 
 pub struct RunFolder {
     path: PathBuf,
     /// Held so that it is removed at the end. A project's folder stays, as CMake remembers it.
     temporary: Option<TempDir>,
-}
-
-#[derive(Clone, Copy)]
-#[repr(u8)]
-pub(crate) enum Note {
-    Counted = b'c',
-    SideFile = b's',
-    PlainObject = b'p',
-    Uncounted = b'u',
-}
-
-/// What the stand-ins have done since the run began.
-#[derive(Default)]
-pub struct BuildLog {
-    pub counted_files: usize,
-    /// The files that `collect` has brought.
-    pub side_files: usize,
-    /// Object files that were linked, but have no counters.
-    pub plain_objects: BTreeSet<String>,
-    /// Sources that the stand-ins had to compile without counters.
-    pub uncounted_files: BTreeSet<String>,
-}
-
-/// The log only serves hints, so a failure to write it must not fail the build.
-pub(crate) fn note(folder: &Path, note: Note, file: &OsStr) {
-    let entry = [&[note as u8], file.as_bytes(), b"\0"].concat();
-    _ = OpenOptions::new()
-        .append(true)
-        .open(folder.join(LOG))
-        .and_then(|mut log| log.write_all(&entry));
 }
 
 pub(crate) fn is_plain(folder: &Path) -> bool {
@@ -91,13 +53,15 @@ fn of_live_runs(folder: &Path, stem: &str) -> Vec<PathBuf> {
     entries.map(|entry| entry.path()).filter(is_live).collect()
 }
 
-/// As one word of a shell script.
-fn quoted(path: &Path) -> Vec<u8> {
-    let parts: Vec<_> = path.as_os_str().as_bytes().split(|&byte| byte == b'\'').collect();
-    [b"'", &parts.join(&b"'\\''"[..])[..], b"'"].concat()
-}
-
 impl RunFolder {
+    /// The folder that a stand-in from `own` works for. CMake and configure remember the stand-ins
+    /// of their first run, which may have been of the other kind or started in another directory.
+    pub fn of_current_run(own: PathBuf) -> PathBuf {
+        let request = env::var_os(REQUEST_VARIABLE).map(PathBuf::from);
+        let current = request.as_deref().and_then(Path::parent);
+        current.filter(|folder| folder.is_dir()).map_or(own, Path::to_path_buf)
+    }
+
     pub fn temporary() -> Result<Self, Error> {
         let folder = cache::scratch()?;
         // The runtime compares it with /proc/self/exe, which has no symbolic links.
@@ -120,57 +84,19 @@ impl RunFolder {
 
     fn with_stand_ins(shelf: &str, clang: &Clang, llheat: &Path) -> Result<Self, Error> {
         let project = env::current_dir().map_err(Error::io(Path::new(".")))?;
-        let key = xxh3_64(
-            project
-                .join(clang.path.strip_prefix("/").unwrap_or(&clang.path))
-                .as_os_str()
-                .as_bytes(),
-        );
+        let pair = project.join(clang.path.strip_prefix("/").unwrap_or(&clang.path));
+        let key = xxh3_64(pair.as_os_str().as_bytes());
         let folder = Self { path: cache::folder(&format!("{shelf}/{key:016x}"))?, temporary: None };
-        let stand_ins = folder.path.join(STAND_INS);
-        fs::create_dir_all(&stand_ins).map_err(Error::io(&stand_ins))?;
-        cache::write(&stand_ins.join(STAND_IN_MARK), b"", 0o644)?;
-
-        let pairs = [("cc", "c++"), ("gcc", "g++"), ("clang", "clang++")];
-        let usual = pairs.map(|(c, cxx)| (c.to_owned(), cxx.to_owned(), clang.clone()));
-        let numbered = Clang::versions().into_iter();
-        let numbered =
-            numbered.map(|(n, clang)| (format!("clang-{n}"), format!("clang++-{n}"), clang));
-        for (c, cxx, clang) in usual.into_iter().chain(numbered) {
-            for (name, command) in [(c, "cc"), (cxx, "c++")] {
-                cache::write(
-                    &stand_ins.join(name),
-                    &folder.script(llheat, command, &clang),
-                    0o755,
-                )?;
-            }
-        }
+        stand_ins::write(&folder.path, clang, llheat)?;
         folder.with_empty_log()
     }
 
     fn with_empty_log(self) -> Result<Self, Error> {
-        cache::write(&self.path.join(LOG), b"", 0o644)?;
+        BuildLog::start(&self.path)?;
         Ok(self)
     }
 
-    /// It needs nothing from the environment, which a test runner may have cleared.
-    fn script(&self, llheat: &Path, command: &str, clang: &Clang) -> Vec<u8> {
-        let dates =
-            [llheat, &clang.path].map(|path| path.metadata().and_then(|it| it.modified()).ok());
-        let stamp = xxh3_64(format!("{dates:?}").as_bytes());
-        [
-            format!("#!/bin/sh\n# {stamp:016x} changes with llheat and clang, so that ccache notices.\nexec ").into_bytes(),
-            quoted(llheat),
-            format!(" {command} --llheat-run-folder ").into_bytes(),
-            quoted(&self.path),
-            b" --clang ".into(),
-            quoted(&clang.path),
-            b" \"$@\"\n".into(),
-        ]
-        .concat()
-    }
-
-    pub fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
@@ -205,15 +131,8 @@ impl RunFolder {
             // A compilation that a cache answers would leave no file.
             command.env("CCACHE_DISABLE", "1").env("SCCACHE_RECACHE", "1");
         }
-        command.env(REQUEST_VARIABLE, request);
         if self.temporary.is_none() {
-            let stand_ins = self.path.join(STAND_INS);
-            command.env("CC", stand_ins.join("clang")).env("CXX", stand_ins.join("clang++"));
-            if let Ok(path) =
-                env::join_paths(iter::once(stand_ins).chain(crate::clang::real_path()))
-            {
-                command.env("PATH", path);
-            }
+            stand_ins::offer(&self.path, command.env(REQUEST_VARIABLE, request));
         }
     }
 
@@ -222,20 +141,7 @@ impl RunFolder {
     }
 
     pub fn log(&self) -> BuildLog {
-        let mut log = BuildLog::default();
-        let bytes = fs::read(self.path.join(LOG)).unwrap_or_default();
-        for (&kind, file) in bytes.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
-            if kind == Note::Counted as u8 {
-                log.counted_files += 1;
-            } else if kind == Note::SideFile as u8 {
-                log.side_files += 1;
-            } else if kind == Note::Uncounted as u8 {
-                log.uncounted_files.insert(String::from_utf8_lossy(file).into());
-            } else {
-                log.plain_objects.insert(String::from_utf8_lossy(file).into());
-            }
-        }
-        log
+        BuildLog::read(&self.path)
     }
 }
 

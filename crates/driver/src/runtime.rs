@@ -9,7 +9,7 @@ use llheat_count::runtime;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::jobs::{Job, Listing};
-use crate::{Clang, Error, Language, cache};
+use crate::{Clang, Error, Language, cache, process};
 
 const FILE_ENDING: &str = "-llheat-runtime.o";
 
@@ -57,13 +57,9 @@ fn compile(clang: &Clang, target: &[OsString]) -> Result<Vec<u8>, Error> {
         fs::write(scratch.path().join(name), text).map_err(Error::io(scratch.path()))?;
     }
     let mut command = clang.command(Language::C);
-    command.args(runtime::FLAGS).args(target).args([
-        "-c",
-        runtime::SOURCES[0].0,
-        "-o",
-        "runtime.o",
-    ]);
-    let output = command.current_dir(&scratch).output().map_err(Error::spawn(&clang.path))?;
+    command.args(runtime::FLAGS).args(target);
+    command.args(["-c", runtime::SOURCES[0].0, "-o", "runtime.o"]);
+    let output = process::output(command.current_dir(&scratch))?;
     if !output.status.success() {
         return Err(Error::Runtime(String::from_utf8_lossy(&output.stderr).trim_end().into()));
     }

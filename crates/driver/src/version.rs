@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Stdio;
 
-use crate::{Clang, Error, Language};
+use crate::{Clang, Error, Language, process};
 
 impl Clang {
     /// The major version. Apple's own numbers run behind LLVM's, which is the safe side for
@@ -16,7 +16,7 @@ impl Clang {
         // Vendors reword `--version`, but leave the macro alone.
         let mut command = self.command(Language::C);
         command.args(["-dM", "-E", "-x", "c", "-"]).stdin(Stdio::null());
-        let output = command.output().map_err(Error::spawn(&self.path))?;
+        let output = process::output(&mut command)?;
         String::from_utf8_lossy(&output.stdout)
             .lines()
             .find_map(|line| line.strip_prefix("#define __clang_major__ ")?.trim().parse().ok())

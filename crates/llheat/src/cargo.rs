@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::{env, fs, io};
 
 use clap::{Args, CommandFactory};
+use indicatif::ProgressBar;
 use llheat_count::recording::Imported;
 use llheat_driver::cargo::{Crate, Executable, Workspace};
 use llheat_outline::{OwnSource, resolve_path};
@@ -18,7 +20,8 @@ use crate::failure::{self, Failure, Status};
 use crate::import::recording::{self, Compiled, ProfileFiles};
 use crate::inputs::{self, Reader};
 use crate::loops::{self, LoopTable};
-use crate::{child, profiles};
+use crate::run::stoppable;
+use crate::{cc, child, profiles};
 
 const COMMANDS: [&str; 5] = ["run", "r", "test", "t", "bench"];
 
@@ -42,14 +45,15 @@ pub struct Cargo {
 
 /// Brings our flags to the front and puts `--` before all that is cargo's. No name is both's.
 pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
-    if words.get(1).is_none_or(|word| word != "cargo") {
+    let command = cc::place_of_command(&words);
+    if words.get(command).is_none_or(|word| word != "cargo") {
         return words;
     }
     let cli = Cli::command();
     let flags = cli.find_subcommand("cargo").into_iter().flat_map(|it| it.get_arguments());
     let flags: Vec<_> =
         flags.filter_map(|it| Some((it.get_long()?, it.get_action().takes_values()))).collect();
-    let mut rest = words.split_off(2).into_iter();
+    let mut rest = words.split_off(command + 1).into_iter();
     let mut cargos = Vec::new();
     while let Some(word) = rest.next() {
         let text = word.to_string_lossy().into_owned();
@@ -77,29 +81,24 @@ pub fn run(arguments: &Cargo) -> Result<Status, Failure> {
         ));
     }
     let name = format!("`cargo {name}`");
-    let workspace = Workspace::find(&arguments.words)?;
+    let workspace = Workspace::find(&arguments.words, |folder| {
+        failure::progress(&format!("waiting for another `llheat cargo` in {}", folder.display()));
+    })?;
     let mut command = workspace.command(&env::current_exe().unwrap_or_else(|_| "llheat".into()))?;
     if arguments.table.table.format != Format::Table {
         command.stdout(io::stderr());
     }
-    let ended = child::outlive(&mut command, &name)?;
+    let ended = stoppable(|| child::outlive(&mut command, &name))?;
 
     let executables = workspace.executables()?;
     if executables.is_empty() {
-        let help = "a program writes its counts when it exits, and not when it aborts or is killed";
-        return Err(match ended.success() {
-            true => Failure::new(format!("{name} ran no code of the workspace"), help),
-            false => Failure::new(
-                format!("{name} failed ({ended}), and left no counts"),
-                format!("see its messages above; {help}"),
-            ),
-        });
+        return Err(no_counts(&name, ended));
     }
     let mut reader = Reader::new();
     let mut warnings = Vec::from_iter((!ended.success()).then(|| {
         format!("{name} failed ({ended}); a process that aborted or was killed left no counts")
     }));
-    let imported = import(&executables, &mut reader, &mut warnings)?;
+    let imported = stoppable(|| import(&executables, &mut reader, &mut warnings))?;
     if imported.is_empty() {
         return Err(Failure::new(format!("no counts came of {name}"), "see the messages above"));
     }
@@ -109,6 +108,17 @@ pub fn run(arguments: &Cargo) -> Result<Status, Failure> {
     let status =
         loops::show(&Inputs { paths: vec![out], ..Inputs::default() }, &arguments.table, warnings)?;
     Ok(if ended.success() { status.max(reader.status) } else { Status::FAILED })
+}
+
+fn no_counts(name: &str, ended: ExitStatus) -> Failure {
+    let help = "a program writes its counts when it exits, and not when it aborts or is killed";
+    if ended.success() {
+        return Failure::new(format!("{name} ran no code of the workspace"), help);
+    }
+    Failure::new(
+        format!("{name} failed ({ended}), and left no counts"),
+        format!("see its messages above; {help}"),
+    )
 }
 
 /// An executable's counts, ready for rustc.
@@ -136,33 +146,31 @@ fn import(
         counted.push(Counted { executable, profile: summed.profile, files });
     }
     let crates = counted.iter().map(|it| it.executable.crates.len()).sum();
-    failure::progress(&format!(
-        "applying the counts in {}",
-        llheat_report::text::counted(crates, "compilations")
-    ));
-    let bar = failure::progress_bar("compiling", Some(crates));
-    let import = |Counted { executable, profile, files }: &Counted| {
+    let bar = recording::announce("the counts", crates);
+    let imported: Vec<_> =
+        counted.par_iter().with_max_len(1).map(|it| it.apply(llvm, &bar)).collect();
+    bar.finish_and_clear();
+    llheat_driver::check_not_stopped()?;
+    let reported = imported.into_iter().map(|it| it.map_err(|failure| reader.fail(failure)));
+    Ok(reported.flatten().flatten().collect())
+}
+
+impl Counted<'_> {
+    fn apply(&self, llvm: u32, bar: &ProgressBar) -> Result<Vec<Imported>, Failure> {
+        let Executable { name, crates, .. } = self.executable;
         let compile = |source: &Crate| {
             bar.set_message(source.package().to_owned());
-            let compiled = Compiled::new(&source.apply(&files.path(llvm), llvm)?, source.package());
+            let annotated = source.apply(&self.files.path(llvm), llvm)?;
             bar.inc(1);
-            compiled
+            Compiled::new(&annotated, source.package())
         };
-        let compiled = executable.crates.par_iter().with_max_len(1).map(compile);
+        let compiled = crates.par_iter().with_max_len(1).map(compile);
         let compiled: Vec<Compiled> = compiled.collect::<Result<_, Failure>>()?;
-        let program = vec![(executable.name.clone(), compiled.iter().collect())];
-        let mut imported = recording::programs(program, &Records::new(profile), false);
-        imported.iter_mut().for_each(|it| it.applied.own_sources = own_sources(&executable.crates));
+        let program = vec![(name.clone(), compiled.iter().collect())];
+        let mut imported = recording::programs(program, &Records::new(&self.profile), false);
+        imported.iter_mut().for_each(|it| it.applied.own_sources = own_sources(crates));
         Ok(imported)
-    };
-    let imported: Vec<Result<_, Failure>> =
-        counted.par_iter().with_max_len(1).map(import).collect();
-    bar.finish_and_clear();
-    Ok(imported
-        .into_iter()
-        .filter_map(|it| it.map_err(|failure| reader.fail(failure)).ok())
-        .flatten()
-        .collect())
+    }
 }
 
 fn own_sources(crates: &[Crate]) -> Vec<OwnSource> {

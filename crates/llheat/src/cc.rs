@@ -1,36 +1,30 @@
 //! `llheat cc` and `llheat c++`.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use llheat_driver::{Clang, Compiler, Language};
+use llheat_driver::{Clang, Compiler, Language, RunFolder, take_value};
 
 use crate::failure::{Failure, Status};
+use crate::run::stoppable;
 
-/// Puts `--` after the command's name, so that all the rest is clang's: `--help`, and a `--` too.
-pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
-    let command = match words.get(1).map(|word| word.as_bytes()) {
+/// Where the command's name is, among the words that llheat was started with.
+pub fn place_of_command(words: &[OsString]) -> usize {
+    match words.get(1).map(|word| word.as_bytes()) {
         Some(b"--clang") => 3,
         Some(word) if word.starts_with(b"--clang=") => 2,
         _ => 1,
-    };
+    }
+}
+
+/// Puts `--` after the command's name, so that all the rest is clang's: `--help`, and a `--` too.
+pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
+    let command = place_of_command(&words);
     if words.get(command).is_some_and(|name| name == "cc" || name == "c++") {
         words.insert(command + 1, "--".into());
     }
     words
-}
-
-/// Takes our `flag VALUE` or `flag=VALUE` out of clang's words.
-fn take(words: &mut Vec<OsString>, flag: &str) -> Option<PathBuf> {
-    let joined = |word: &OsString| {
-        Some(word.as_bytes().strip_prefix(flag.as_bytes())?.strip_prefix(b"=")?.to_vec())
-    };
-    let at = words.iter().position(|word| word == flag || joined(word).is_some())?;
-    match joined(&words.remove(at)) {
-        Some(value) => Some(OsStr::from_bytes(&value).into()),
-        None => (at < words.len()).then(|| words.remove(at).into()),
-    }
 }
 
 pub fn run(
@@ -38,7 +32,8 @@ pub fn run(
     language: Language,
     clang: Option<&Path>,
 ) -> Result<Status, Failure> {
-    let run_folder = take(&mut words, "--llheat-run-folder");
-    let clang = Clang::find(take(&mut words, "--clang").as_deref().or(clang))?;
-    Ok(Status(Compiler { clang, language, run_folder }.run(&words)?))
+    let mut take = |flag| take_value(&mut words, flag).map(PathBuf::from);
+    let run_folder = take("--llheat-run-folder").map(RunFolder::of_current_run);
+    let clang = Clang::find(take("--clang").as_deref().or(clang))?;
+    Ok(Status(stoppable(|| Compiler { clang, language, run_folder }.run(&words))?))
 }

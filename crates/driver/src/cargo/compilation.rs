@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CRATES, INHERITED, PROFILES};
 use crate::rerun::{Annotated, dump::Dump};
-use crate::{Error, cache};
+use crate::{Error, cache, process};
 
 /// For both compilations, which must have the same code where the counters go.
 const SAME_CODE: [&str; 3] =
@@ -63,49 +63,55 @@ fn key_of(folder: &Path, stem: &str) -> String {
     folder.fold(stem.into(), |key, part| format!("{key}.{part}"))
 }
 
+/// Each option as one word, without those that clash with ours.
+fn arguments_in(words: &[OsString]) -> Vec<String> {
+    let from_file = |word: String| match word.strip_prefix('@').map(fs::read_to_string) {
+        Some(Ok(text)) => text.lines().map(String::from).collect(),
+        _ => vec![word],
+    };
+    let mut words = words.iter().flat_map(|word| from_file(word.to_string_lossy().into()));
+    let mut arguments = Vec::new();
+    while let Some(word) = words.next() {
+        arguments.push(match word.as_str() {
+            "-C" | "--codegen" => format!("-C{}", words.next().unwrap_or_default()),
+            "--crate-name" | "--crate-type" | "--emit" | "--extern" | "--out-dir" => {
+                format!("{word}={}", words.next().unwrap_or_default())
+            }
+            _ => word,
+        });
+    }
+    let clashes = |option: &str| CLASHING.iter().any(|it| option.replace('_', "-").starts_with(it));
+    arguments.retain(|word| !word.strip_prefix("-C").is_some_and(clashes));
+    arguments
+}
+
+fn added_variables(folder: &Path) -> BTreeMap<String, String> {
+    let inherited = fs::read_to_string(folder.join(INHERITED)).unwrap_or_default();
+    let is_kept = |name: &str| {
+        // These are there already when cargo started llheat, with another crate's values.
+        let is_cargos = [
+            "CARGO_PKG_",
+            "CARGO_MANIFEST_",
+            "CARGO_CRATE_",
+            "CARGO_BIN_",
+            "OUT_DIR",
+            "LD_LIBRARY_PATH",
+        ];
+        is_cargos.iter().any(|start| name.starts_with(start))
+            || (name != "CARGO_MAKEFLAGS" && !inherited.lines().any(|it| it == name))
+    };
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    variables.filter(|(name, _)| is_kept(name)).collect()
+}
+
 impl Crate {
     fn asked(folder: &Path, rustc: &Path, words: &[OsString]) -> Self {
-        let from_file = |word: String| match word.strip_prefix('@').map(fs::read_to_string) {
-            Some(Ok(text)) => text.lines().map(String::from).collect(),
-            _ => vec![word],
-        };
-        let mut words = words.iter().flat_map(|word| from_file(word.to_string_lossy().into()));
-        let mut arguments = Vec::new();
-        while let Some(word) = words.next() {
-            arguments.push(match word.as_str() {
-                "-C" | "--codegen" => format!("-C{}", words.next().unwrap_or_default()),
-                "--crate-name" | "--crate-type" | "--emit" | "--extern" | "--out-dir" => {
-                    format!("{word}={}", words.next().unwrap_or_default())
-                }
-                _ => word,
-            });
-        }
-        let clashes =
-            |option: &str| CLASHING.iter().any(|it| option.replace('_', "-").starts_with(it));
-        arguments.retain(|word| !word.strip_prefix("-C").is_some_and(clashes));
-
-        let inherited = fs::read_to_string(folder.join(INHERITED)).unwrap_or_default();
-        let is_kept = |name: &str| {
-            // These are there already when cargo started llheat, with another crate's values.
-            let is_cargos = [
-                "CARGO_PKG_",
-                "CARGO_MANIFEST_",
-                "CARGO_CRATE_",
-                "CARGO_BIN_",
-                "OUT_DIR",
-                "LD_LIBRARY_PATH",
-            ];
-            is_cargos.iter().any(|start| name.starts_with(start))
-                || (name != "CARGO_MAKEFLAGS" && !inherited.lines().any(|it| it == name))
-        };
-        let variables = env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
         Self {
             rustc: rustc.into(),
             directory: env::current_dir().unwrap_or_default(),
-            arguments,
-            variables: variables.filter(|(name, _)| is_kept(name)).collect(),
+            arguments: arguments_in(words),
+            variables: added_variables(folder),
         }
     }
 
@@ -156,7 +162,7 @@ impl Crate {
         }
     }
 
-    /// Their keys.
+    /// The keys of the crates that it links.
     pub(super) fn dependencies(&self) -> impl Iterator<Item = String> {
         self.values("--extern=").filter_map(|named| {
             let file = self.directory.join(named.split_once('=')?.1);
@@ -196,7 +202,7 @@ impl Crate {
     }
 
     pub fn llvm_version(&self) -> Result<u32, Error> {
-        let said = self.rustc().arg("-vV").output().map_err(Error::spawn(&self.rustc))?;
+        let said = process::output(self.rustc().arg("-vV"))?;
         let text = String::from_utf8_lossy(&said.stdout);
         let version = || text.split_once("LLVM version: ")?.1.split('.').next()?.parse().ok();
         version().ok_or_else(|| self.failed("rustc -vV names no version of LLVM".into()))

@@ -7,7 +7,7 @@ mod compilation;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
@@ -17,7 +17,7 @@ use std::{env, io};
 
 pub use compilation::Crate;
 
-use crate::{Error, cache};
+use crate::{Error, cache, process, take_value};
 
 /// Links to llheat. A script would not do: a shell drops variables such as `CARGO_BIN_EXE_my-app`.
 /// Cargo builds afresh when this name changes, as it should when our flags may have.
@@ -65,8 +65,8 @@ pub fn stand_in(words: &[OsString]) -> Option<Error> {
 }
 
 impl Workspace {
-    /// `words` are what would follow `cargo`.
-    pub fn find(words: &[OsString]) -> Result<Self, Error> {
+    /// `words` are what would follow `cargo`. `on_wait` is called if another run has to end first.
+    pub fn find(words: &[OsString], on_wait: impl FnOnce(&Path)) -> Result<Self, Error> {
         let mut words = words.to_vec();
         let toolchain = words
             .first()
@@ -83,7 +83,10 @@ impl Workspace {
         let lock = || {
             fs::create_dir_all(folder.join(CRATES))?;
             let lock = File::open(&folder)?;
-            _ = lock.lock();
+            if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+                on_wait(&folder);
+                _ = lock.lock();
+            }
             Ok((folder.canonicalize()?, lock))
         };
         let (folder, _lock) = lock().map_err(Error::io(&folder))?;
@@ -162,23 +165,11 @@ fn target_folder(toolchain: Option<&OsStr>, manifest: Option<OsString>) -> Resul
     let mut command = cargo(toolchain);
     command.args(["metadata", "--no-deps", "--format-version=1"]);
     command.args(manifest.iter().flat_map(|path| [OsStr::new("--manifest-path"), path]));
-    let said = command.stdin(Stdio::null()).output().map_err(Error::spawn(Path::new("cargo")))?;
+    let said = process::output(command.stdin(Stdio::null()))?;
     let metadata: serde_json::Value = serde_json::from_slice(&said.stdout).unwrap_or_default();
     let why = || String::from_utf8_lossy(&said.stderr).trim().trim_start_matches("error: ").into();
     metadata["target_directory"]
         .as_str()
         .map(PathBuf::from)
         .ok_or_else(|| Error::NoWorkspace(why()))
-}
-
-/// Takes `flag VALUE` or `flag=VALUE` out of the words before `--`.
-fn take_value(words: &mut Vec<OsString>, flag: &str) -> Option<OsString> {
-    let is_flag = |word: &OsString| {
-        word.as_bytes().split(|&byte| byte == b'=').next() == Some(flag.as_bytes())
-    };
-    let at = words.iter().take_while(|&word| word != "--").position(is_flag)?;
-    match words.remove(at).as_bytes().get(flag.len() + 1..) {
-        Some(value) => Some(OsStr::from_bytes(value).into()),
-        None => (at < words.len()).then(|| words.remove(at)),
-    }
 }

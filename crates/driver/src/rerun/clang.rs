@@ -9,7 +9,7 @@ use super::dump::Dump;
 use super::{Annotated, Stage};
 use crate::jobs::{CODE_ACTIONS, Job, Listing};
 use crate::project::Entry;
-use crate::{Clang, Error, Language, cache, clang};
+use crate::{Clang, Error, Language, cache, clang, process, stand_ins};
 
 /// The driver's flags that make or take a profile, or that make it write a file.
 const DROPPED: &[&str] = &[
@@ -43,7 +43,7 @@ impl<'a> Rerun<'a> {
         let own = if own.components().count() > 1 { entry.directory.join(own) } else { own.into() };
         let is_clang = |found: &Clang| {
             let real = found.path.canonicalize().unwrap_or_default();
-            let is_ours = real.with_file_name(crate::run_folder::STAND_IN_MARK).exists();
+            let is_ours = real.parent().is_some_and(stand_ins::are_in);
             let is_named = |path: &Path| {
                 path.file_name().is_some_and(|it| it.to_string_lossy().contains("clang"))
             };
@@ -82,7 +82,7 @@ impl<'a> Rerun<'a> {
             job.arguments.iter().rev().filter_map(|it| it.to_str()).find(|it| it.starts_with("-O"));
         let is_optimised = level.is_some_and(|level| level != "-O0");
         let ir = match stage {
-            Stage::FrontEnd => self.front_end(&mut command, &output)?,
+            Stage::FrontEnd => front_end(&mut command, &output)?,
             Stage::Ir | Stage::Sample => {
                 let pass = if stage == Stage::Ir { Dump::INSTRUMENTED } else { Dump::SAMPLED };
                 let dump = Dump::new(pass, version, scratch.path());
@@ -104,34 +104,22 @@ impl<'a> Rerun<'a> {
     fn list(&self, stage: Stage, profile: &Path) -> Result<Listing, Error> {
         let language = if self.entry.compiler.contains("++") { Language::Cxx } else { Language::C };
         let mut command = self.clang.command(language);
-        let mut words = self.entry.arguments.iter();
-        while let Some(word) = words.next() {
-            if word == "-MJ" {
-                words.next();
-            } else if !DROPPED.iter().any(|flag| word.starts_with(flag)) {
-                command.arg(word);
-            }
-        }
+        let user = without_profile_flags(&self.entry.arguments);
         let mut takes = OsString::from(match stage {
             Stage::FrontEnd | Stage::Ir => "-fprofile-instr-use=",
             Stage::Sample => "-fprofile-sample-use=",
         });
         takes.push(profile);
-        // Before the user's words, which may end in `--` and a file.
-        let user: Vec<OsString> = command.get_args().map(OsString::from).collect();
-        let end = user.iter().position(|word| word == "--").unwrap_or(user.len());
+        // The user's words may end in `--` and a file.
+        let end = user.iter().position(|&word| word == "--").unwrap_or(user.len());
         let ours = [takes, "-gline-tables-only".into(), "-gcolumn-info".into(), "-###".into()];
-        let mut command = clang::command(command.get_program());
         command.args(&user[..end]).args(ours).args(&user[end..]);
         if !self.entry.directory.is_dir() {
             return Err(
                 self.failed(format!("its folder {} is gone", self.entry.directory.display()))
             );
         }
-        let said = command
-            .current_dir(&self.entry.directory)
-            .output()
-            .map_err(Error::spawn(&self.clang.path))?;
+        let said = process::output(command.current_dir(&self.entry.directory))?;
         let listing = Listing::parse(&said.stderr);
         let errors: Vec<u8> = listing.diagnostics(&["error: "]).flatten().copied().collect();
         if errors.is_empty() {
@@ -163,19 +151,28 @@ impl<'a> Rerun<'a> {
         }
         command
     }
+}
 
-    fn front_end(
-        &self,
-        command: &mut Command,
-        output: &Path,
-    ) -> Result<Result<Vec<u8>, String>, Error> {
-        command.args(["-emit-llvm", "-disable-llvm-passes"]).stdin(Stdio::null());
-        let said = command.output().map_err(Error::spawn(&self.clang.path))?;
-        if !said.status.success() {
-            return Ok(Err(String::from_utf8_lossy(&said.stderr).trim().into()));
-        }
-        fs::read(output).map(Ok).map_err(Error::io(output))
+/// The inner error has the compiler's messages.
+fn front_end(command: &mut Command, output: &Path) -> Result<Result<Vec<u8>, String>, Error> {
+    let said =
+        process::output(command.args(["-emit-llvm", "-disable-llvm-passes"]).stdin(Stdio::null()))?;
+    if !said.status.success() {
+        return Ok(Err(String::from_utf8_lossy(&said.stderr).trim().into()));
     }
+    fs::read(output).map(Ok).map_err(Error::io(output))
+}
+
+fn without_profile_flags(arguments: &[String]) -> Vec<&str> {
+    let (mut kept, mut words) = (Vec::new(), arguments.iter());
+    while let Some(word) = words.next() {
+        if word == "-MJ" {
+            words.next();
+        } else if !DROPPED.iter().any(|flag| word.starts_with(flag)) {
+            kept.push(word.as_str());
+        }
+    }
+    kept
 }
 
 /// How many of a job's words, from this one, ask for a file or a report.
@@ -210,8 +207,8 @@ fn output_width(flag: &str) -> usize {
         "-ftime-trace",
         "-stats-file=",
     ];
-    match () {
-        () if WITH_VALUE.contains(&flag) => 2,
-        () => usize::from(STARTS.iter().any(|start| flag.starts_with(start))),
+    if WITH_VALUE.contains(&flag) {
+        return 2;
     }
+    usize::from(STARTS.iter().any(|start| flag.starts_with(start)))
 }

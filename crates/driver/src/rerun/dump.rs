@@ -7,14 +7,20 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::Error;
+use crate::{Error, process};
 
 /// Before it, dumps go to an unbuffered stderr, which is many times slower than a file.
 const FIRST_WITH_FOLDER: u32 = 18;
 
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// As in a pipeline's text.
+    name: &'static str,
+    class: &'static str,
+}
+
 pub struct Dump {
-    /// In a pipeline's text, and as a class.
-    pass: (&'static str, &'static str),
+    pass: Pass,
     folder: Option<PathBuf>,
 }
 
@@ -24,13 +30,15 @@ struct Heard {
     ir: Option<Vec<u8>>,
     messages: Vec<u8>,
     has_run: bool,
+    /// The compiler went on to another pass.
+    is_past: bool,
 }
 
 impl Dump {
-    pub const INSTRUMENTED: (&str, &str) = ("pgo-instr-use", "PGOInstrumentationUse");
-    pub const SAMPLED: (&str, &str) = ("sample-profile", "SampleProfileLoaderPass");
+    pub const INSTRUMENTED: Pass = Pass { name: "pgo-instr-use", class: "PGOInstrumentationUse" };
+    pub const SAMPLED: Pass = Pass { name: "sample-profile", class: "SampleProfileLoaderPass" };
 
-    pub fn new(pass: (&'static str, &'static str), llvm: u32, scratch: &Path) -> Self {
+    pub fn new(pass: Pass, llvm: u32, scratch: &Path) -> Self {
         Self { pass, folder: (llvm >= FIRST_WITH_FOLDER).then(|| scratch.join("dump")) }
     }
 
@@ -42,7 +50,7 @@ impl Dump {
     pub fn llvm_flags(&self) -> Vec<String> {
         // LLVM would rescale entry counts to suit its own frequencies.
         let mut flags =
-            vec![format!("-print-after={}", self.pass.0), "-pgo-fix-entry-count=false".into()];
+            vec![format!("-print-after={}", self.pass.name), "-pgo-fix-entry-count=false".into()];
         if let Some(folder) = &self.folder {
             flags.push("-print-pass-numbers".into());
             flags.push(format!("-ir-dump-directory={}", folder.display()));
@@ -54,34 +62,35 @@ impl Dump {
     pub fn take(&self, command: &mut Command) -> Result<Result<Vec<u8>, String>, Error> {
         let program = PathBuf::from(command.get_program());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(Error::spawn(&program))?;
-        let heard = child.stderr.as_mut().map(|stderr| self.listen(BufReader::new(stderr)));
-        let is_cut = matches!(heard, Some(Ok((_, true))));
-        if !matches!(heard, Some(Ok((_, false)))) {
+        let mut child = process::spawn(command)?;
+        let stderr = child.stderr.as_mut().map(BufReader::new);
+        let heard = stderr.map_or(Ok(Heard::default()), |stderr| self.listen(stderr));
+        let is_ending = heard.as_ref().is_ok_and(|heard| !heard.is_past);
+        if !is_ending {
             _ = child.kill();
         }
         let ended = child.wait().map_err(Error::spawn(&program))?;
-        let (heard, _) = heard.transpose().map_err(Error::spawn(&program))?.unwrap_or_default();
-        let ir = heard.ir.or_else(|| self.written()).filter(|_| is_cut || ended.success());
+        process::check_not_stopped()?;
+        let heard = heard.map_err(Error::spawn(&program))?;
+        let ir = heard.ir.or_else(|| self.written()).filter(|_| heard.is_past || ended.success());
         Ok(ir.ok_or_else(|| match String::from_utf8_lossy(&heard.messages).trim() {
             "" => format!("it ended ({ended}) without applying the profile"),
             messages => messages.into(),
         }))
     }
 
-    /// Also returns whether the compiler went on to another pass.
-    fn listen(&self, mut stderr: impl BufRead) -> io::Result<(Heard, bool)> {
+    fn listen(&self, mut stderr: impl BufRead) -> io::Result<Heard> {
         let (mut heard, mut line) = (Heard::default(), Vec::new());
         while stderr.read_until(b'\n', &mut line)? > 0 {
             let text = line.trim_ascii_start();
             let starts = |words: &[&str]| words.iter().any(|it| text.starts_with(it.as_bytes()));
             if starts(&["Running pass"]) {
-                // The sample loader runs no pass of its own, nor does the other.
+                // Neither of our passes runs others within it.
                 if heard.has_run {
-                    return Ok((heard, true));
+                    return Ok(Heard { is_past: true, ..heard });
                 }
                 heard.has_run =
-                    String::from_utf8_lossy(text).split(' ').any(|it| it == self.pass.1);
+                    String::from_utf8_lossy(text).split(' ').any(|it| it == self.pass.class);
             } else if starts(&["*** IR Dump", "; *** IR Dump"]) {
                 heard.ir = Some(Vec::new());
             } else if !starts(&[
@@ -94,7 +103,7 @@ impl Dump {
             }
             line.clear();
         }
-        Ok((heard, false))
+        Ok(heard)
     }
 
     fn written(&self) -> Option<Vec<u8>> {

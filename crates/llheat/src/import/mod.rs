@@ -1,6 +1,7 @@
 //! `llheat import`: apply a PGO profile to a build's sources, and keep the result as a recording.
 
 mod batches;
+mod owners;
 mod programs;
 pub mod recording;
 
@@ -12,6 +13,7 @@ use std::sync::Mutex;
 use clap::Args;
 use indicatif::ProgressBar;
 use llheat_count::recording::Imported;
+use llheat_driver::check_not_stopped;
 use llheat_driver::project::Project;
 use llheat_driver::rerun::{Rerun, Stage};
 use llheat_profile::{Kind, Profile};
@@ -21,6 +23,7 @@ use rayon::prelude::*;
 use crate::arguments::Format;
 use crate::failure::{self, Failure, Status};
 use crate::inputs::{self, Reader, text};
+use crate::run::stoppable;
 use crate::{fits, profiles};
 use batches::Batch;
 use recording::{Compiled, ProfileFiles};
@@ -69,14 +72,10 @@ pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> 
     let mut warnings = Vec::new();
     let batches = batches::plan(&project, arguments, &mut reader, &mut warnings)?;
     let compilations = batches.iter().map(|batch| batch.entries.len()).sum();
-    failure::progress(&format!(
-        "applying the profile in {}",
-        llheat_report::text::counted(compilations, "compilations")
-    ));
     let importer = Importer {
         project: &project,
         clang,
-        bar: failure::progress_bar("compiling", Some(compilations)),
+        bar: recording::announce("the profile", compilations),
         reader: Mutex::new(reader),
         warnings: Mutex::new(warnings.into_iter().collect()),
         versions: Mutex::default(),
@@ -85,9 +84,7 @@ pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> 
         rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, usize::from));
     // It fails only if there is a pool already.
     _ = threads.build_global();
-    let import = |batch| importer.import(batch).unwrap_or_else(|failure| importer.fail(failure));
-    let mut imported: Vec<Imported> = batches.par_iter().flat_map_iter(import).collect();
-    importer.bar.finish_and_clear();
+    let mut imported = stoppable(|| importer.import_all(&batches));
 
     let (reader, warnings) = (unlocked(importer.reader), unlocked(importer.warnings));
     if imported.is_empty() {
@@ -114,7 +111,7 @@ pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> 
     Ok(reader.status)
 }
 
-/// A thread that panicked has ended the process by now.
+/// Rayon passes a thread's panic on, so nothing is made of what that thread left.
 fn locked<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
@@ -124,12 +121,23 @@ fn unlocked<T>(mutex: Mutex<T>) -> T {
 }
 
 impl Importer<'_> {
+    fn import_all(&self, batches: &[Batch]) -> Vec<Imported> {
+        let import = |batch| self.import(batch).unwrap_or_else(|failure| self.fail(failure));
+        let imported = batches.par_iter().flat_map_iter(import).collect();
+        self.bar.finish_and_clear();
+        imported
+    }
+
+    /// After Ctrl-C every compilation fails, which is no news.
     fn fail<T: Default>(&self, failure: Failure) -> T {
-        self.bar.suspend(|| locked(&self.reader).fail(failure));
+        if check_not_stopped().is_ok() {
+            self.bar.suspend(|| locked(&self.reader).fail(failure));
+        }
         T::default()
     }
 
     fn import(&self, batch: &Batch) -> Result<Vec<Imported>, Failure> {
+        check_not_stopped()?;
         let mut reader = Reader::new();
         let summed = profiles::read(&batch.profiles, &mut reader);
         locked(&self.reader).absorb(reader);

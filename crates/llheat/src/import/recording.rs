@@ -3,16 +3,18 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use indicatif::ProgressBar;
 use llheat_count::recording::{Imported, Packed, Recording};
 use llheat_driver::rerun::Annotated;
 use llheat_ir::{Detail, Module};
 use llheat_outline::{Applied, short_names};
 use llheat_profile::Profile;
+use llheat_report::text::counted;
 use llheat_weights::{Defined, Records, defined_in};
 use tempfile::TempDir;
 
-use crate::failure::Failure;
-use crate::profiles;
+use crate::failure::{self, Failure};
+use crate::{interrupts, profiles};
 
 /// One profile, as each version of LLVM reads it.
 pub struct ProfileFiles {
@@ -60,6 +62,11 @@ impl Compiled {
     }
 }
 
+pub fn announce(what: &str, compilations: usize) -> ProgressBar {
+    failure::progress(&format!("applying {what} in {}", counted(compilations, "compilations")));
+    failure::progress_bar("compiling", Some(compilations))
+}
+
 /// For programs that share the profile that `records` are of.
 pub fn programs(
     programs: Vec<(String, Vec<&Compiled>)>,
@@ -87,5 +94,6 @@ pub fn shorten_names(programs: &mut [Imported]) {
 }
 
 pub fn write(programs: Vec<Imported>, out: &Path) -> Result<(), Failure> {
-    Ok(Recording::of_imported(programs).write(out)?)
+    let recording = Recording::of_imported(programs);
+    Ok(interrupts::defer(|| recording.write(out))?)
 }

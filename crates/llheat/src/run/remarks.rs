@@ -47,5 +47,9 @@ pub fn clear(recording: &Path, except: Option<&Collected>) {
             _ = fs::remove_dir_all(entry.path());
         }
     }
-    _ = fs::remove_dir(folder);
+    remove_if_empty(recording);
+}
+
+pub fn remove_if_empty(recording: &Path) {
+    _ = fs::remove_dir(recording.join(FOLDER));
 }

@@ -1,5 +1,7 @@
 //! `llheat run`, on loose files and on real build systems.
 
+mod stopping;
+
 use crate::sandbox::{REPEAT, Sandbox};
 
 const FIELDS: &str = "program entries iterations";
@@ -126,4 +128,49 @@ fn runs_that_overlap_keep_apart_without_the_environment() {
     );
     assert_eq!(sandbox.brief("llheat loops first", FIELDS), ["a.out 2 21"]);
     assert_eq!(sandbox.brief("llheat loops second", FIELDS), ["a.out 1 300"]);
+}
+
+#[test]
+fn assembly_is_no_stale_object_but_an_archive_can_be() {
+    let sandbox = Sandbox::new(&[
+        ("repeat.c", REPEAT),
+        ("other.c", "int other;"),
+        ("fast.S", ".section .note.GNU-stack,\"\",@progbits\n.text\nfast: ret\n"),
+    ]);
+    let assembled = sandbox
+        .run("llheat run --build 'cc -g -c fast.S; cc repeat.c fast.o' -- sh -c './a.out 3'");
+    assert!(!assembled.stderr.contains("warning"), "{assembled:#?}");
+    assembled.assert_says(0, "running `sh -c './a.out 3'`");
+    sandbox
+        .run("gcc -c other.c; ar rc old.a other.o; llheat run --build 'cc repeat.c old.a' -- ./a.out")
+        .assert_says(0, "objects without counters were linked (old.a)");
+}
+
+/// As CMake and configure remember them.
+#[test]
+fn remembered_stand_ins_serve_the_run_that_calls_them() {
+    let sandbox = Sandbox::new(&[("repeat.c", REPEAT)]);
+    let build = |from: &str| {
+        format!("--build 'CCACHE_DIR=$PWD/cache ccache $(cat {from}) -c repeat.c; cc repeat.o'")
+    };
+    sandbox.run("llheat run --build 'echo $CC > counting; cc repeat.c' -- ./a.out");
+    sandbox.run("llheat passes --build 'echo $CC > timing; cc -c repeat.c'");
+    let timed = format!("llheat passes {} --by file", build("counting"));
+    assert_eq!(sandbox.brief(&timed, "name"), ["repeat.c"]);
+    assert!(!sandbox.run("nm repeat.o").stdout.contains("llheat"));
+
+    // The cache has the plain object when the counted one is asked for.
+    sandbox.run("CCACHE_DIR=$PWD/cache ccache $(cat timing) -c repeat.c");
+    sandbox.run(&format!("llheat run {} -- ./a.out 7", build("timing")));
+    assert_eq!(sandbox.brief("llheat loops", FIELDS), ["a.out 1 7"]);
+}
+
+#[test]
+fn what_is_no_source_gets_advice() {
+    let sandbox = Sandbox::new(&[("repeat.c", REPEAT), ("main.rs", "fn main() {}")]);
+    sandbox
+        .try_run("gcc repeat.c; llheat run ./a.out")
+        .assert_says(1, "has to build what it counts");
+    sandbox.try_run("llheat run main.rs").assert_says(1, "llheat cargo run");
+    assert!(!sandbox.path("llheat-out").exists());
 }

@@ -143,6 +143,7 @@ fn a_panic_casts_doubt_only_on_what_it_cut() {
 fn says_what_is_wrong() {
     let sandbox = workspace();
     sandbox.try_run("llheat cargo run").assert_says(1, "cargo finds no workspace");
+    sandbox.try_run("llheat --clang x cargo run --release").assert_says(1, "finds no workspace");
     sandbox.try_run("llheat cargo build").assert_says(2, "start with run, test or bench");
     sandbox.write("my work/shapes/src/lib.rs", "fn");
     let broken = sandbox.try_run("llheat cargo test --manifest-path 'my work/Cargo.toml'");

@@ -1,0 +1,93 @@
+//! What the stand-ins of a run have done, which each of them notes in the run's folder.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use crate::jobs::Job;
+use crate::{Error, cache};
+
+/// Each entry is a `Note`, a file's name and a zero.
+const LOG: &str = "log";
+
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub(crate) enum Note {
+    Counted = b'c',
+    SideFile = b's',
+    PlainObject = b'p',
+    Uncounted = b'u',
+}
+
+#[derive(Default)]
+pub struct BuildLog {
+    pub counted_files: usize,
+    /// The files that `RunFolder::collect` has brought.
+    pub side_files: usize,
+    /// Object files and archives that were linked, but have no counters.
+    pub plain_objects: BTreeSet<String>,
+    /// Sources that the stand-ins had to compile without counters.
+    pub uncounted_files: BTreeSet<String>,
+}
+
+impl BuildLog {
+    pub(crate) fn start(folder: &Path) -> Result<(), Error> {
+        cache::write(&folder.join(LOG), b"", 0o644)
+    }
+
+    pub(crate) fn read(folder: &Path) -> Self {
+        let mut log = Self::default();
+        let bytes = fs::read(folder.join(LOG)).unwrap_or_default();
+        for (&kind, file) in bytes.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
+            if kind == Note::Counted as u8 {
+                log.counted_files += 1;
+            } else if kind == Note::SideFile as u8 {
+                log.side_files += 1;
+            } else if kind == Note::Uncounted as u8 {
+                log.uncounted_files.insert(String::from_utf8_lossy(file).into());
+            } else {
+                log.plain_objects.insert(String::from_utf8_lossy(file).into());
+            }
+        }
+        log
+    }
+}
+
+/// The log only serves hints, so a failure to write it must not fail the build.
+pub(crate) fn note(folder: &Path, note: Note, file: &OsStr) {
+    let entry = [&[note as u8], file.as_bytes(), b"\0"].concat();
+    _ = OpenOptions::new()
+        .append(true)
+        .open(folder.join(LOG))
+        .and_then(|mut log| log.write_all(&entry));
+}
+
+/// Objects left from a build without llheat would make a table look whole when it is not.
+pub(crate) fn note_plain_objects(folder: &Path, link: &Job) {
+    let lacks_counters =
+        |bytes: Vec<u8>| is_compiled(&bytes) && !llheat_count::runtime::is_counted(&bytes);
+    for file in link.arguments.iter().map(Path::new).filter(|file| is_of_the_build(file)) {
+        if file.is_file() && fs::read(file).is_ok_and(lacks_counters) {
+            note(folder, Note::PlainObject, file.as_os_str());
+        }
+    }
+}
+
+/// Start-up files and installed archives are named by their full paths.
+fn is_of_the_build(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    if file.is_absolute() {
+        name.ends_with(".o") && !name.contains("crt")
+    } else {
+        name.ends_with(".o") || name.ends_with(".a")
+    }
+}
+
+/// Assembly and embedded data can have no counters, and lack the section that a compiler signs.
+fn is_compiled(bytes: &[u8]) -> bool {
+    const BITCODE: &[u8] = b"BC\xC0\xDE";
+    [b".comment\0", BITCODE].iter().any(|sign| memchr::memmem::find(bytes, sign).is_some())
+}

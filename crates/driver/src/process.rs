@@ -1,0 +1,93 @@
+//! Runs other programs, and no more of them after Ctrl-C or `kill`.
+//!
+//! A signal becomes `Error::Stopped`, so that scratch folders are removed as for any other error.
+
+use std::collections::HashMap;
+use std::process::{Child, Command, ExitStatus, Output};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::{fs, io, thread};
+
+use rustix::process::{Pid, Signal};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::Error;
+
+static IS_STOPPED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// A signal during `work` ends the programs that it runs, and keeps it from starting others. To end
+/// this process afterwards is the caller's part.
+pub fn stoppable<T>(work: impl FnOnce() -> T) -> T {
+    IS_STOPPED.store(false, Ordering::SeqCst);
+    let flags = [SIGINT, SIGTERM].map(|it| signal_hook::flag::register(it, IS_STOPPED.clone()));
+    // The terminal sends Ctrl-C to our children too, but `kill` reaches only us.
+    let forwarder = Signals::new([SIGTERM]).and_then(|mut signals| {
+        let handle = signals.handle();
+        let forward = move || signals.forever().for_each(|_| end_descendants());
+        Ok((handle, thread::Builder::new().spawn(forward)?))
+    });
+    let outcome = work();
+    if let Ok((handle, thread)) = forwarder {
+        handle.close();
+        // Our child may have ended before the signal has reached its children.
+        _ = thread.join();
+    }
+    flags.into_iter().flatten().for_each(|flag| _ = signal_hook::low_level::unregister(flag));
+    outcome
+}
+
+pub fn check_not_stopped() -> Result<(), Error> {
+    if IS_STOPPED.load(Ordering::SeqCst) { Err(Error::Stopped) } else { Ok(()) }
+}
+
+pub(crate) fn status(command: &mut Command) -> Result<ExitStatus, Error> {
+    to_its_end(command, Command::status)
+}
+
+pub(crate) fn output(command: &mut Command) -> Result<Output, Error> {
+    to_its_end(command, Command::output)
+}
+
+pub(crate) fn spawn(command: &mut Command) -> Result<Child, Error> {
+    check_not_stopped()?;
+    command.spawn().map_err(Error::spawn(command.get_program().as_ref()))
+}
+
+/// A program that the signal ended must not be taken for one that failed.
+fn to_its_end<T>(
+    command: &mut Command,
+    run: impl FnOnce(&mut Command) -> io::Result<T>,
+) -> Result<T, Error> {
+    check_not_stopped()?;
+    let ended = run(command).map_err(Error::spawn(command.get_program().as_ref()));
+    check_not_stopped().and(ended)
+}
+
+/// A shell would not pass the signal on to its own children.
+fn end_descendants() {
+    let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
+    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let process = entry.file_name().to_str().and_then(parse_pid);
+        if let Some((process, parent)) = process.and_then(|it| Some((it, parent_of(it)?))) {
+            children.entry(parent).or_default().push(process);
+        }
+    }
+    let mut work = vec![rustix::process::getpid()];
+    while let Some(parent) = work.pop() {
+        for child in children.remove(&parent).unwrap_or_default() {
+            _ = rustix::process::kill_process(child, Signal::TERM);
+            work.push(child);
+        }
+    }
+}
+
+fn parent_of(process: Pid) -> Option<Pid> {
+    // `12 (any name) S 11 ...`
+    let status = fs::read(format!("/proc/{}/stat", process.as_raw_nonzero())).ok()?;
+    parse_pid(String::from_utf8_lossy(&status).rsplit_once(") ")?.1.split(' ').nth(1)?)
+}
+
+fn parse_pid(text: &str) -> Option<Pid> {
+    Pid::from_raw(text.parse().ok().filter(|&number| number > 0)?)
+}

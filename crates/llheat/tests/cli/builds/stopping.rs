@@ -1,0 +1,84 @@
+//! Ctrl-C, `kill` and a disk without room leave nothing behind.
+
+use crate::sandbox::{REPEAT, Sandbox, check_all};
+
+/// A compiler waits here for as long as the pipe is held open.
+const WAITS: &str = "#include \"pipe\"\nint main(void) {}";
+/// As a terminal sends it: to the whole group.
+const CTRL_C: (&str, i32) = ("kill -INT 0", 130);
+/// To llheat alone, which has to pass it on. That also ends the `sleep`.
+const KILL: (&str, i32) = ("sleep 20 & kill -TERM $$; wait; touch survivor", 143);
+
+/// Sends the signal once a compiler has opened `pipe`. Returns the paths that are new afterwards,
+/// when every process that has our output has ended.
+fn left_by(sandbox: &Sandbox, command: &str, (signal, status): (&str, i32)) -> Vec<String> {
+    sandbox.write("script", &format!("(exec 3> pipe; {signal}) &\nexec {command}"));
+    let paths = || sandbox.run("find . -name target -prune -o -print").stdout;
+    sandbox.run("mkfifo pipe; mkdir scratch");
+    let before = paths();
+    let outcome = sandbox.try_run("TMPDIR=$PWD/scratch setsid -w sh script || exit $?");
+    assert_eq!(outcome.status, status, "{command}: {outcome:#?}");
+    assert!(!outcome.stderr.contains("error"), "{command}: {outcome:#?}");
+    paths().lines().filter(|&path| !before.lines().any(|old| old == path)).map(Into::into).collect()
+}
+
+#[test]
+fn a_signal_during_a_compilation() {
+    let commands = [
+        "llheat cc -c waits.c",
+        "llheat cc repeat.c waits.c",
+        "llheat run --remarks waits.c repeat.c",
+        "llheat run --remarks --build 'cc -c waits.c; true' -- true",
+        "llheat import . --profile samples",
+    ];
+    let cases = commands.into_iter().flat_map(|command| [(command, CTRL_C), (command, KILL)]);
+    check_all(cases.collect(), |(command, signal)| {
+        let sandbox = Sandbox::new(&[
+            ("waits.c", WAITS),
+            ("repeat.c", REPEAT),
+            ("samples", "main:9:1\n 1: 9\n"),
+            (
+                "compile_commands.json",
+                r#"[{"directory": ".", "file": "waits.c", "command": "cc -c waits.c"}]"#,
+            ),
+        ]);
+        match left_by(&sandbox, command, signal) {
+            left if left.is_empty() => Ok(()),
+            left => Err(format!("{command}, {signal:?}: {left:?}")),
+        }
+    });
+}
+
+#[test]
+fn ctrl_c_while_cargos_counts_are_applied() {
+    // The program puts the pipe in the place of a file that its second compilation reads.
+    let main = "fn main() { std::fs::rename(\"pipe\", include_str!(\"../name\")).unwrap() }";
+    let sandbox = Sandbox::new(&[
+        ("Cargo.toml", "[workspace]\n[package]\nname = 'app'\nedition = '2021'"),
+        ("src/main.rs", main),
+        ("name", "name"),
+    ]);
+    let command = "llheat cargo run -q --target-dir target";
+    assert_eq!(left_by(&sandbox, command, CTRL_C), ["./Cargo.lock"]);
+}
+
+#[test]
+fn counts_that_find_no_room_are_missed() {
+    let sandbox = Sandbox::new(&[("repeat.c", REPEAT)]);
+    let without_room = "(ulimit -f 0; ./b.out 2> /dev/null)";
+    let run = |build: &str, script: &str| {
+        sandbox.try_run(&format!("llheat run --build '{build}' -- sh -c '{script}'"))
+    };
+    let lost = "could not write its counts in llheat-out";
+    let all_lost = run("cc repeat.c; cp a.out b.out", without_room);
+    all_lost.assert_says(1, lost);
+    all_lost.assert_says(1, "space on the disk");
+    run("true", &format!("./a.out; {without_room}")).assert_says(0, lost);
+}
+
+#[test]
+fn a_failed_compilation_leaves_no_draft() {
+    let files = [("wrong.c", "?"), ("wrong-0123abcd.o.tmp", ""), ("wrong-mine.o.tmp", "")];
+    let left = Sandbox::new(&files).run("llheat cc -c wrong.c || ls").stdout;
+    assert_eq!(Vec::from_iter(left.lines().filter(|it| *it != "wrong.c")), ["wrong-mine.o.tmp"]);
+}
