@@ -78,11 +78,10 @@ fn a_wrong_checksum_is_told() {
 
 #[test]
 fn a_gzip_bomb_is_refused() {
-    let events = event(0, 1, "GVNPass", "f") + ",";
-    for (start, filling) in [("{\"traceEvents\":[", &*events), (WRAPPERS, "  0.1000 ( 1.0%)  A\n")]
-    {
-        let bomb = [gzip(start), gzip(&filling.repeat((2 << 20) / filling.len())).repeat(50)];
-        capped(bomb.concat(), "").assert_says(1, "it has grown over 100 times");
+    let blanks = gzip(&" ".repeat(2 << 20)).repeat(2000);
+    for start in ["{\"traceEvents\":[", WRAPPERS] {
+        let bomb = [&gzip(start)[..], &blanks].concat();
+        capped(bomb, "").assert_says(1, "it has grown over 100 times");
     }
 }
 
