@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::dwarf::{DebugInfo, Frame};
-use crate::elf::{Architecture, Bytes, Elf};
+use crate::elf::{Architecture, Elf};
 use crate::stubs::{self, Slots, Target};
 use crate::symbols::{Symbols, Table, is_mangled};
-use crate::unwind::UnwindRanges;
-use crate::{FileOffset, LinkAddress, OpenError, Search};
+use crate::unwind::EhFrames;
+use crate::{Bytes, FileOffset, LinkAddress, OpenError, Search};
 
 pub struct Binary {
     file: Elf,
@@ -19,7 +19,7 @@ pub struct Binary {
     symbols: OnceLock<Symbols>,
     variables: OnceLock<Symbols>,
     slots: Slots,
-    unwind_ranges: UnwindRanges,
+    eh_frames: EhFrames,
     debug_info: OnceLock<Option<DebugInfo>>,
 }
 
@@ -51,7 +51,7 @@ impl Binary {
             symbols: OnceLock::new(),
             variables: OnceLock::new(),
             slots: Slots::default(),
-            unwind_ranges: UnwindRanges::default(),
+            eh_frames: EhFrames::default(),
             debug_info: OnceLock::new(),
         })
     }
@@ -80,6 +80,15 @@ impl Binary {
         Some(Section { addresses: section.addresses.clone(), bytes: section.contents()? })
     }
 
+    pub fn has_section(&self, name: &str) -> bool {
+        self.file.section(name).is_some()
+    }
+
+    /// The offset in `.eh_frame` of the last entry that begins at or before an address.
+    pub fn eh_frame_entry(&self, LinkAddress(address): LinkAddress) -> Option<usize> {
+        self.eh_frames.entry_before(&self.file, address)
+    }
+
     pub fn code(&self, addresses: Range<LinkAddress>) -> Option<&[u8]> {
         self.file.loaded(addresses.start.0..addresses.end.0)
     }
@@ -98,7 +107,7 @@ impl Binary {
             let symbol = self.symbol_in_slot(LinkAddress(slot));
             return Some(function(range, symbol, symbol.is_some()));
         }
-        if let Some(range) = self.unwind_ranges.covering(&self.file, address) {
+        if let Some(range) = self.eh_frames.covering(&self.file, address) {
             let label =
                 self.label_before(range.start).filter(|(room, _)| room.start == range.start);
             return Some(function(range, label.map(|(_, name)| name), false));
@@ -108,7 +117,7 @@ impl Binary {
         let (room, name) = self.label_before(address)?;
         let section = self.file.code_section(room.start)?;
         let range = room.start..room.end.min(section.addresses.end);
-        let has_own_bounds = self.unwind_ranges.covering(&self.file, room.start).is_some();
+        let has_own_bounds = self.eh_frames.covering(&self.file, room.start).is_some();
         (range.contains(&address) && !has_own_bounds).then(|| function(range, Some(name), false))
     }
 

@@ -1,21 +1,22 @@
 //! One ELF file in memory: its segments, sections and build id.
 
-use std::fs::{self, File};
 use std::io;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use flate2::{Decompress, FlushDecompress, Status};
-use memmap2::Mmap;
-use object::elf::{self, CompressionHeader64, FileHeader64};
+use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian as LE, Pod};
+use rustc_hash::FxHashMap;
 
-use crate::{FileOffset, LinkAddress, OpenError};
+use crate::{Bytes, FileOffset, LinkAddress, OpenError};
 
-/// Debug information shrinks some fivefold, and zlib can do no better than about a thousandfold.
-const MAX_COMPRESSION_RATIO: u64 = 1100;
+/// A linker makes about four.
+const MAX_SEGMENTS: usize = 1024;
+/// Of a section. No name that is looked for is nearly as long.
+const MAX_NAME_BYTES: usize = 64;
+/// The build id is among the first few notes of its section or segment.
+const MAX_NOTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
@@ -25,43 +26,13 @@ pub enum Architecture {
     Other,
 }
 
-/// Bytes that keep their file open, and are cheap to clone.
-#[derive(Clone)]
-pub struct Bytes {
-    store: Arc<Store>,
-    range: Range<usize>,
-}
-
-enum Store {
-    Mapped(Mmap),
-    Unpacked(Vec<u8>),
-}
-
-impl Bytes {
-    fn part(&self, start: u64, size: u64) -> Option<Self> {
-        let end = start.checked_add(size).filter(|&end| end <= self.range.len() as u64)?;
-        let range = self.range.start + start as usize..self.range.start + end as usize;
-        Some(Self { store: self.store.clone(), range })
-    }
-}
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match &*self.store {
-            Store::Mapped(all) => &all[self.range.clone()],
-            Store::Unpacked(all) => &all[self.range.clone()],
-        }
-    }
-}
-
 struct Segment {
     offset: u64,
     address: u64,
     size: u64,
 }
 
+#[derive(Clone)]
 pub struct ElfSection {
     pub name: String,
     pub addresses: Range<u64>,
@@ -84,34 +55,7 @@ impl ElfSection {
     /// The contents, unpacked anew at each call if they are compressed.
     pub fn contents(&self) -> Option<Bytes> {
         let stored = self.stored.as_ref()?;
-        if !self.compressed {
-            return Some(stored.clone());
-        }
-        let (header, packed) = object::from_bytes::<CompressionHeader64<LE>>(stored).ok()?;
-        let size = header.ch_size.get(LE);
-        if size / MAX_COMPRESSION_RATIO > packed.len() as u64 {
-            return None;
-        }
-        let mut plain = Vec::new();
-        plain.try_reserve_exact(size as usize).ok()?;
-        match header.ch_type.get(LE) {
-            elf::ELFCOMPRESS_ZLIB => {
-                let status = Decompress::new(true).decompress_vec(
-                    packed,
-                    &mut plain,
-                    FlushDecompress::Finish,
-                );
-                status.ok().filter(|&status| status == Status::StreamEnd)?;
-            }
-            elf::ELFCOMPRESS_ZSTD => {
-                zstd::bulk::Decompressor::new()
-                    .ok()?
-                    .decompress_to_buffer(packed, &mut plain)
-                    .ok()?;
-            }
-            _ => return None,
-        }
-        Some(Bytes { range: 0..plain.len(), store: Arc::new(Store::Unpacked(plain)) })
+        if self.compressed { stored.unpacked() } else { Some(stored.clone()) }
     }
 }
 
@@ -122,17 +66,24 @@ pub struct Elf {
     pub build_id: Option<Vec<u8>>,
     segments: Vec<Segment>,
     pub sections: Vec<ElfSection>,
+    /// The first of each name whose contents are in the file.
+    by_name: FxHashMap<String, usize>,
+    /// Those of machine code, by address.
+    code_sections: Vec<usize>,
 }
 
 impl Elf {
     pub fn open(path: &Path) -> Result<Self, OpenError> {
-        let mapped = map(path).map_err(|cause| match cause.kind() {
+        let bytes = Bytes::of_file(path).map_err(|cause| match cause.kind() {
             io::ErrorKind::NotFound => OpenError::Missing { path: path.into() },
             _ => OpenError::Unreadable { path: path.into(), cause },
         })?;
-        let bytes = Bytes { range: 0..mapped.len(), store: Arc::new(Store::Mapped(mapped)) };
-        Self::parse(path, &bytes)
-            .map_err(|cause| OpenError::Malformed { path: path.into(), cause: cause.to_string() })
+        let malformed = |cause| OpenError::Malformed { path: path.into(), cause };
+        let file = Self::parse(path, &bytes).map_err(|cause| malformed(cause.to_string()))?;
+        if file.segments.len() > MAX_SEGMENTS {
+            return Err(malformed(format!("it has over {MAX_SEGMENTS} segments")));
+        }
+        Ok(file)
     }
 
     fn parse(path: &Path, bytes: &Bytes) -> object::Result<Self> {
@@ -150,34 +101,34 @@ impl Elf {
             address: it.p_vaddr(LE),
             size: it.p_filesz(LE),
         });
-        let table = header.sections(LE, data)?;
-        let sections = table.iter().map(|it| ElfSection {
-            name: String::from_utf8_lossy(table.section_name(LE, it).unwrap_or_default()).into(),
-            addresses: it.sh_addr(LE)..it.sh_addr(LE).saturating_add(it.sh_size(LE)),
-            executable: it.sh_flags(LE).contains(elf::SHF_EXECINSTR),
-            entry_size: it.sh_entsize(LE),
-            link: it.sh_link(LE) as usize,
-            compressed: it.sh_flags(LE).contains(elf::SHF_COMPRESSED),
-            stored: it.file_range(LE).and_then(|(start, size)| bytes.part(start, size)),
-        });
+        let sections = sections(header, bytes)?;
+        let stored = sections.iter().enumerate().filter(|(_, it)| it.stored.is_some());
+        let by_name = stored.rev().map(|(at, it)| (it.name.clone(), at)).collect();
+        let is_code = |&at: &usize| sections[at].executable && !sections[at].addresses.is_empty();
+        let mut code_sections: Vec<usize> = (0..sections.len()).filter(is_code).collect();
+        code_sections.sort_by_key(|&at| sections[at].addresses.start);
         Ok(Self {
             path: path.into(),
             bytes: bytes.clone(),
             architecture,
             build_id: build_id(header, data),
             segments: segments.collect(),
-            sections: sections.collect(),
+            sections,
+            by_name,
+            code_sections,
         })
     }
 
     /// The section of this name, if its contents are in the file.
     pub fn section(&self, name: &str) -> Option<&ElfSection> {
-        self.sections.iter().find(|section| section.name == name && section.stored.is_some())
+        self.by_name.get(name).map(|&at| &self.sections[at])
     }
 
     /// The section of machine code that holds an address.
     pub fn code_section(&self, address: u64) -> Option<&ElfSection> {
-        self.sections.iter().find(|it| it.executable && it.addresses.contains(&address))
+        let starts_before = |&at: &usize| self.sections[at].addresses.start <= address;
+        let at = self.code_sections[..self.code_sections.partition_point(starts_before)].last()?;
+        Some(&self.sections[*at]).filter(|section| section.addresses.contains(&address))
     }
 
     /// The string at an offset in the string table with this index.
@@ -205,16 +156,25 @@ impl Elf {
     }
 }
 
-#[allow(unsafe_code)]
-fn map(path: &Path) -> io::Result<Mmap> {
-    // Opening a named pipe would wait for a writer.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is no ordinary file"));
-    }
-    // A compiler's libraries are hundreds of megabytes, of which a profile touches a few pages.
-    // SAFETY: the bytes must not change while they are mapped. Linkers and package managers replace
-    // a file instead of writing into it, since the loader maps it in the same way.
-    unsafe { Mmap::map(&File::open(path)?) }
+fn sections(header: &FileHeader64<LE>, bytes: &Bytes) -> object::Result<Vec<ElfSection>> {
+    let headers = header.section_headers(LE, &**bytes)?;
+    let names = header.shstrndx(LE, &**bytes).ok().and_then(|at| headers.get(at as usize));
+    let names = names.map_or(Ok(&[][..]), |names| names.data(LE, &**bytes))?;
+    let name = |offset: u32| {
+        let rest = names.get(offset as usize..).unwrap_or_default();
+        let length = rest.iter().take(MAX_NAME_BYTES).take_while(|&&byte| byte != 0).count();
+        String::from_utf8_lossy(&rest[..length]).into()
+    };
+    let sections = headers.iter().map(|it| ElfSection {
+        name: name(it.sh_name(LE)),
+        addresses: it.sh_addr(LE)..it.sh_addr(LE).saturating_add(it.sh_size(LE)),
+        executable: it.sh_flags(LE).contains(elf::SHF_EXECINSTR),
+        entry_size: it.sh_entsize(LE),
+        link: it.sh_link(LE) as usize,
+        compressed: it.sh_flags(LE).contains(elf::SHF_COMPRESSED),
+        stored: it.file_range(LE).and_then(|(start, size)| bytes.part(start, size)),
+    });
+    Ok(sections.collect())
 }
 
 fn build_id(header: &FileHeader64<LE>, data: &[u8]) -> Option<Vec<u8>> {
@@ -224,7 +184,7 @@ fn build_id(header: &FileHeader64<LE>, data: &[u8]) -> Option<Vec<u8>> {
     let in_segments = segments.iter().filter_map(|segment| segment.notes(LE, data).ok()?);
     in_sections
         .chain(in_segments)
-        .flat_map(|notes| notes.map_while(Result::ok))
+        .flat_map(|notes| notes.map_while(Result::ok).take(MAX_NOTES))
         .find(|note| note.name() == elf::ELF_NOTE_GNU && note.n_type(LE) == elf::NT_GNU_BUILD_ID)
         .map(|note| note.desc().to_vec())
 }

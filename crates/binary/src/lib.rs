@@ -8,6 +8,7 @@
 mod address;
 pub mod annotation;
 mod binary;
+mod bytes;
 mod code;
 mod dwarf;
 mod elf;
@@ -20,8 +21,10 @@ mod unwind;
 
 pub use address::{FileOffset, LinkAddress};
 pub use binary::{Binary, Function, Section};
+pub use bytes::Bytes;
 pub use code::Syntax;
 pub use dwarf::Frame;
-pub use elf::{Architecture, Bytes};
+pub use elf::Architecture;
 pub use error::OpenError;
 pub use search::Search;
+pub use unwind::FrameIndex;

@@ -36,8 +36,8 @@ impl Slots {
     }
 
     pub fn target<'a>(&self, file: &'a Elf, slot: u64) -> Option<Target<'a>> {
-        let tables = file.sections.iter().filter(|section| section.name.starts_with(".got"));
-        let in_table = |at: u64| tables.clone().any(|table| table.addresses.contains(&at));
+        let tables = [".got", ".got.plt"].map(|name| file.section(name));
+        let in_table = |at: u64| tables.iter().flatten().any(|table| table.addresses.contains(&at));
         if !in_table(slot) {
             return None;
         }

@@ -19,7 +19,6 @@ struct Entry {
 }
 
 /// Names stay in the file, so that only the pages of those that are asked for are read.
-#[derive(Default)]
 pub struct Symbols {
     entries: Vec<Entry>,
 }
@@ -32,7 +31,7 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    pub fn symbol(&self, index: u32) -> Option<&'a Sym64<LE>> {
+    fn symbol(&self, index: u32) -> Option<&'a Sym64<LE>> {
         self.section.entries().get(index as usize)
     }
 

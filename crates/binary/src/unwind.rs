@@ -1,4 +1,5 @@
-//! The bounds of functions according to `.eh_frame`, which stripping leaves in place.
+//! Finds the entries of call frame information. Those of `.eh_frame`, which stripping leaves in
+//! place, also give the bounds of functions.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -8,44 +9,61 @@ use gimli::{BaseAddresses, CieOrFde, EhFrame, EhFrameHdr, LittleEndian, UnwindSe
 use crate::dwarf::Slice;
 use crate::elf::Elf;
 
-#[derive(Default)]
-pub struct UnwindRanges {
-    /// Only for a file without the linker's own search table.
-    sorted: OnceLock<Vec<Range<u64>>>,
-}
+/// The first address of each entry of a section, with its offset there.
+pub struct FrameIndex(Vec<(u64, usize)>);
 
-impl UnwindRanges {
-    pub fn covering(&self, file: &Elf, address: u64) -> Option<Range<u64>> {
-        let section = file.section(".eh_frame")?;
-        let frames = EhFrame::new(section.stored.as_deref()?, LittleEndian);
-        let mut bases = BaseAddresses::default().set_eh_frame(section.addresses.start);
-        if let Some(index) = file.section(".eh_frame_hdr") {
-            bases = bases.set_eh_frame_hdr(index.addresses.start);
-            let index = EhFrameHdr::new(index.stored.as_deref()?, LittleEndian).parse(&bases, 8);
-            if let Some(table) = index.as_ref().ok().and_then(|index| index.table()) {
-                let pointer = table.lookup(address, &bases).ok()?.direct().ok()?;
-                let offset = pointer.checked_sub(section.addresses.start)? as usize;
-                let entry = frames.fde_from_offset(&bases, offset.into(), EhFrame::cie_from_offset);
-                let entry = entry.ok().filter(|entry| entry.contains(address))?;
-                return Some(entry.initial_address()..entry.end_address());
+impl FrameIndex {
+    pub fn new<'a, S: UnwindSection<Slice<'a>>>(section: &S, bases: &BaseAddresses) -> Self {
+        let mut index = Vec::new();
+        let mut entries = section.entries(bases);
+        while let Ok(Some(entry)) = entries.next() {
+            if let CieOrFde::Fde(partial) = entry
+                && let Ok(entry) = partial.parse(S::cie_from_offset)
+            {
+                index.push((entry.initial_address(), entry.offset()));
             }
         }
-        let sorted = self.sorted.get_or_init(|| all_ranges(&frames, &bases));
-        let before = &sorted[..sorted.partition_point(|range| range.start <= address)];
-        before.last().filter(|range| range.contains(&address)).cloned()
+        index.sort_unstable();
+        Self(index)
+    }
+
+    /// The offset of the last entry that begins at or before an address.
+    pub fn entry_before(&self, address: u64) -> Option<usize> {
+        self.0[..self.0.partition_point(|&(start, _)| start <= address)].last().map(|it| it.1)
     }
 }
 
-fn all_ranges(frames: &EhFrame<Slice>, bases: &BaseAddresses) -> Vec<Range<u64>> {
-    let mut ranges = Vec::new();
-    let mut entries = frames.entries(bases);
-    while let Ok(Some(entry)) = entries.next() {
-        if let CieOrFde::Fde(partial) = entry
-            && let Ok(entry) = partial.parse(EhFrame::cie_from_offset)
-        {
-            ranges.push(entry.initial_address()..entry.end_address());
-        }
+#[derive(Default)]
+pub struct EhFrames {
+    /// Only for a file without the linker's index, such as a static program.
+    own_index: OnceLock<FrameIndex>,
+}
+
+impl EhFrames {
+    pub fn entry_before(&self, file: &Elf, address: u64) -> Option<usize> {
+        by_linker(file, address).or_else(|| {
+            let (frames, bases) = frames(file)?;
+            self.own_index.get_or_init(|| FrameIndex::new(&frames, &bases)).entry_before(address)
+        })
     }
-    ranges.sort_unstable_by_key(|range| range.start);
-    ranges
+
+    pub fn covering(&self, file: &Elf, address: u64) -> Option<Range<u64>> {
+        let ((frames, bases), offset) = (frames(file)?, self.entry_before(file, address)?);
+        let entry = frames.fde_from_offset(&bases, offset.into(), EhFrame::cie_from_offset).ok()?;
+        Some(entry.initial_address()..entry.end_address()).filter(|it| it.contains(&address))
+    }
+}
+
+fn frames(file: &Elf) -> Option<(EhFrame<Slice<'_>>, BaseAddresses)> {
+    let section = file.section(".eh_frame")?;
+    let bases = BaseAddresses::default().set_eh_frame(section.addresses.start);
+    Some((EhFrame::new(section.stored.as_deref()?, LittleEndian), bases))
+}
+
+fn by_linker(file: &Elf, address: u64) -> Option<usize> {
+    let (frames, index) = (file.section(".eh_frame")?, file.section(".eh_frame_hdr")?);
+    let bases = BaseAddresses::default().set_eh_frame_hdr(index.addresses.start);
+    let index = EhFrameHdr::new(index.stored.as_deref()?, LittleEndian).parse(&bases, 8).ok()?;
+    let entry = index.table()?.lookup(address, &bases).ok()?.direct().ok()?;
+    usize::try_from(entry.checked_sub(frames.addresses.start)?).ok()
 }

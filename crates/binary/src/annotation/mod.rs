@@ -132,7 +132,7 @@ impl Annotation {
         heat.share_of(self.heat)
     }
 
-    pub fn heat_of(&self, rows: Range<usize>) -> Heat {
+    fn heat_of(&self, rows: Range<usize>) -> Heat {
         self.rows[rows].iter().map(|row| row.heat).sum()
     }
 
@@ -157,7 +157,7 @@ fn rows(binary: &Binary, code: &Code, surroundings: &mut dyn Surroundings) -> Ve
         Row {
             address,
             instruction: instruction.text.clone(),
-            target: jump.map_or_else(|| target(binary, instruction, surroundings), |_| None),
+            target: if jump.is_some() { None } else { target(binary, instruction, surroundings) },
             jump,
             in_loop: None,
             heat: Heat::default(),

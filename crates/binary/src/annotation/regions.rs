@@ -67,10 +67,8 @@ impl Annotation {
         let (start, end) =
             (core.start.min(row.saturating_sub(BEFORE)), core.end.max(row + AFTER + 1));
         let count = self.rows.len();
-        (if start <= SHORT_GAP { 0 } else { start })..if end + SHORT_GAP >= count {
-            count
-        } else {
-            end
-        }
+        let start = if start <= SHORT_GAP { 0 } else { start };
+        let end = if end + SHORT_GAP >= count { count } else { end };
+        start..end
     }
 }

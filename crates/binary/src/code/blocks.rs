@@ -5,6 +5,7 @@ use std::ops::Range;
 use llheat_flow::{Graph, Node};
 
 use super::endless::EndlessCalls;
+use super::table::Tables;
 use super::{Code, Control, Destination};
 use crate::Binary;
 
@@ -42,9 +43,10 @@ impl Blocks {
     pub const FIRST: Node = Node(1);
 
     pub fn new(binary: &Binary, code: &Code) -> Self {
-        let mut endless = EndlessCalls::new(binary);
+        let (mut endless, mut tables) = (EndlessCalls::new(binary), Tables::new(binary, code));
         let count = code.instructions.len();
-        let exits: Vec<_> = (0..count).map(|at| exit(binary, code, at, &mut endless)).collect();
+        let exits: Vec<_> =
+            (0..count).map(|at| exit(code, at, &mut endless, &mut tables)).collect();
         let spans = spans(&exits);
         let mut successors = vec![vec![Self::FIRST]];
         let mut ways_out = vec![WayOut::None];
@@ -75,7 +77,7 @@ fn node_of(spans: &[Range<usize>], instruction: usize) -> Node {
 }
 
 /// `None` where control just goes on.
-fn exit(binary: &Binary, code: &Code, at: usize, endless: &mut EndlessCalls) -> Option<Exit> {
+fn exit(code: &Code, at: usize, endless: &mut EndlessCalls, tables: &mut Tables) -> Option<Exit> {
     let to = |address| {
         let target = code.starting_at(address);
         let way_out = if target.is_some() { WayOut::None } else { WayOut::Ordinary };
@@ -91,7 +93,7 @@ fn exit(binary: &Binary, code: &Code, at: usize, endless: &mut EndlessCalls) -> 
             exit
         }
         Control::Jump(Destination::Address(address)) => to(address),
-        Control::Jump(Destination::Table(table)) => match table.targets(binary, code) {
+        Control::Jump(Destination::Table(table)) => match tables.targets(table) {
             targets if targets.is_empty() => out(WayOut::UnknownJump),
             targets => Exit { targets, ..Exit::default() },
         },

@@ -4,6 +4,8 @@ use super::{Code, Control, Destination};
 use crate::{Binary, LinkAddress};
 
 const MAX_ENTRIES: u64 = 4096;
+/// Of all a function's tables together. An interpreter whose 256 handlers all jump to each other has 65,536.
+const MAX_ENTRIES_IN_ALL: u64 = 1 << 22;
 
 /// A target is `base + (entry << shift)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,23 +19,41 @@ pub struct JumpTable {
     pub length: Option<u64>,
 }
 
-impl JumpTable {
-    /// The indices of the instructions that it leads to. Without a length it ends where the
-    /// function's next table begins, or at the first entry that leads to no instruction.
-    pub fn targets(&self, binary: &Binary, code: &Code) -> Vec<usize> {
+/// Reads the tables of one function.
+pub struct Tables<'a> {
+    binary: &'a Binary,
+    code: &'a Code,
+    /// Of all data that the function refers to, sorted.
+    starts: Vec<u64>,
+    entries_left: u64,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(binary: &'a Binary, code: &'a Code) -> Self {
         let starts = code.instructions.iter().filter_map(|it| match it.control {
             Control::Jump(Destination::Table(table)) => Some(table.address),
             _ => it.operand,
         });
-        let room = starts.filter(|&start| start > self.address).min().unwrap_or(u64::MAX);
-        let room = (room - self.address) / u64::from(self.entry_size);
+        let mut starts: Vec<u64> = starts.collect();
+        starts.sort_unstable();
+        Self { binary, code, starts, entries_left: MAX_ENTRIES_IN_ALL }
+    }
+
+    /// The indices of the instructions that a table leads to; none if they are not known. Without a
+    /// length it ends where the next table begins, or at the first entry that leads to no instruction.
+    pub fn targets(&mut self, table: JumpTable) -> Vec<usize> {
+        let Self { binary, code, .. } = *self;
+        let next = self.starts.get(self.starts.partition_point(|&start| start <= table.address));
+        let room = (next.unwrap_or(&u64::MAX) - table.address) / u64::from(table.entry_size);
         let mut targets = Vec::new();
-        for index in 0..self.length.unwrap_or(room).min(room).min(MAX_ENTRIES) {
-            let Some(target) = self.target(binary, index) else { break };
+        for index in 0..table.length.unwrap_or(room).min(room).min(MAX_ENTRIES) {
+            let Some(left) = self.entries_left.checked_sub(1) else { return Vec::new() };
+            self.entries_left = left;
+            let Some(target) = table.target(binary, index) else { break };
             match code.starting_at(target) {
                 Some(at) => targets.push(at),
                 // Cases that cannot happen point past the end, and GCC moves cold ones elsewhere.
-                None if self.length.is_some() || target == code.addresses.end => {}
+                None if table.length.is_some() || target == code.addresses.end => {}
                 None if is_cold_part(binary, target) => {}
                 None => break,
             }
@@ -42,7 +62,9 @@ impl JumpTable {
         targets.dedup();
         targets
     }
+}
 
+impl JumpTable {
     fn target(&self, binary: &Binary, index: u64) -> Option<u64> {
         let size = u64::from(self.entry_size);
         let start = self.address.checked_add(index * size)?;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gimli::{ColumnType, LineProgramHeader, UnitRef};
 
+use super::allowance::{Allowance, Damage, ENTRY_BYTES};
 use super::{Slice, text};
 
 /// A line or column of 0 is unknown.
@@ -30,12 +31,13 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn read(unit: UnitRef<Slice>) -> gimli::Result<Self> {
+    pub fn read(unit: UnitRef<Slice>, allowance: &Allowance) -> Result<Self, Damage> {
         let Some(program) = unit.line_program.clone() else { return Ok(Self::default()) };
         let mut lines = Self::default();
         let mut program = program.rows();
         let mut first = 0;
         while let Some((_, row)) = program.next_row()? {
+            allowance.spend(size_of::<(u64, Position)>())?;
             if !row.end_sequence() {
                 let position = Position {
                     file: row.file_index() as u32,
@@ -63,7 +65,11 @@ impl Lines {
         lines.sequences.sort_by_key(|sequence| sequence.addresses.start);
         lines.sequences.dedup_by_key(|sequence| sequence.addresses.start);
         let header = program.header();
-        lines.files = (0..=header.file_names().len()).map(|at| path(unit, header, at)).collect();
+        for index in 0..=header.file_names().len() {
+            let path = path(unit, header, index);
+            allowance.spend(ENTRY_BYTES + path.as_ref().map_or(0, String::len))?;
+            lines.files.push(path);
+        }
         Ok(lines)
     }
 

@@ -3,24 +3,28 @@
 //! A compilation unit is read when an address in it is first asked for. It becomes two plain tables,
 //! of scopes and of lines, which borrow nothing from the file. A call tree needs only the first.
 
+mod allowance;
 mod lines;
+mod root;
 mod routines;
 mod scopes;
 mod sections;
 mod split;
+mod units;
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use gimli::{DebugInfoOffset, Dwarf, EndianSlice, LittleEndian, UnitRef};
-use rustc_hash::FxHashSet;
+use gimli::{DebugInfoOffset, EndianSlice, LittleEndian};
 
+use self::allowance::{Allowance, Damage};
 use self::lines::{Lines, Position};
+use self::root::unit_without_lines;
 use self::scopes::Scopes;
 use self::sections::Sections;
 use self::split::SplitFiles;
+use self::units::{Index, unit_starts};
 use crate::Search;
 use crate::elf::Elf;
 
@@ -46,11 +50,10 @@ pub(crate) struct DebugInfo {
     path: PathBuf,
     sections: Sections,
     split_files: SplitFiles,
-    /// Every unit, in the order of the file.
-    starts: Vec<DebugInfoOffset>,
-    units: Vec<OnceLock<Unit>>,
-    /// Sorted by address.
-    ranges: Vec<(Range<u64>, DebugInfoOffset)>,
+    index: Index,
+    /// As in the index.
+    units: Vec<OnceLock<Box<Unit>>>,
+    allowance: Allowance,
     warnings: Mutex<BTreeSet<String>>,
 }
 
@@ -63,24 +66,24 @@ struct Unit {
 
 impl DebugInfo {
     pub fn read(file: &Elf, recorded_path: &Path, search: &Search) -> Self {
-        let sections = Sections::read(file, search.supplement(file).as_ref());
-        let starts = unit_starts(&sections.dwarf());
-        let mut ranges = unit_ranges(&sections.dwarf(), &starts);
-        // The linker leaves the ranges of code that it dropped, and points them outside the code.
-        ranges.retain(|(range, _)| !range.is_empty() && file.code_section(range.start).is_some());
-        ranges.sort_by_key(|(range, _)| range.start);
+        let (supplement, allowance) = (search.supplement(file), Allowance::new());
+        supplement.iter().chain([file]).for_each(|file| allowance.add(file));
+        let sections = Sections::read(file, supplement.as_ref());
+        let (index, damage) = match Index::read(file, &sections.dwarf(), &allowance) {
+            Ok(index) if index.starts.is_empty() => (index, Some("no unit can be read".into())),
+            Ok(index) => (index, None),
+            Err(damage) => (Index::default(), Some(damage.to_string())),
+        };
         let info = Self {
             path: file.path.clone(),
             sections,
             split_files: SplitFiles::new(file, recorded_path, search),
-            units: starts.iter().map(|_| OnceLock::new()).collect(),
-            starts,
-            ranges,
+            units: index.starts.iter().map(|_| OnceLock::new()).collect(),
+            index,
+            allowance,
             warnings: Mutex::default(),
         };
-        if info.starts.is_empty() {
-            info.warn_of_damage("no unit can be read");
-        }
+        damage.inspect(|cause| info.warn_of_damage(cause));
         info
     }
 
@@ -88,7 +91,7 @@ impl DebugInfo {
         let Some((start, Unit { lines, scopes, .. })) = self.unit_at(address) else {
             return Vec::new();
         };
-        let lines = lines.get_or_init(|| self.read_from(start, Lines::read));
+        let lines = lines.get_or_init(|| self.or_empty(self.read_lines(start)));
         let frame = |position: Position| Frame {
             file: lines.file(position.file),
             line: Some(position.line).filter(|&line| line != 0),
@@ -131,71 +134,43 @@ impl DebugInfo {
     fn warn_of_damage(&self, cause: &str) {
         let path = self.path.display();
         self.warn(format!(
-            "{path} has damaged debug information ({cause}): some lines are missing"
+            "{path} has damaged debug information ({cause}): some lines and inlined calls are missing"
         ));
     }
 
     fn unit_at(&self, address: u64) -> Option<(DebugInfoOffset, &Unit)> {
-        let before = &self.ranges[..self.ranges.partition_point(|it| it.0.start <= address)];
-        // Where the linker merged equal functions, several units claim the code: take the first.
-        let nearest = before.chunk_by(|one, other| one.0.start == other.0.start).next_back()?;
-        let (_, start) = nearest.iter().find(|(range, _)| range.contains(&address))?;
-        let unit = &self.units[self.starts.binary_search(start).ok()?];
-        Some((*start, unit.get_or_init(|| self.read_from(*start, |it| self.read_unit(it)))))
+        let at = self.index.holding(address)?;
+        let start = self.index.starts[at];
+        let read = || Box::new(self.or_empty(self.read_unit(start)));
+        Some((start, self.units[at].get_or_init(read)))
     }
 
     /// A damaged unit gives an empty table, and a warning.
-    fn read_from<T: Default>(
-        &self,
-        start: DebugInfoOffset,
-        read: impl FnOnce(UnitRef<Slice>) -> gimli::Result<T>,
-    ) -> T {
-        let dwarf = self.sections.dwarf();
-        let unit = dwarf.unit_header(start).and_then(|header| dwarf.unit(header));
-        let table = unit.and_then(|unit| read(unit.unit_ref(&dwarf)));
+    fn or_empty<T: Default>(&self, table: Result<T, Damage>) -> T {
         table.inspect_err(|error| self.warn_of_damage(&error.to_string())).unwrap_or_default()
     }
 
-    fn read_unit(&self, unit: UnitRef<Slice>) -> gimli::Result<Unit> {
-        let split = self.split_files.scopes(unit, &self.sections).unwrap_or_else(|warning| {
+    fn read_lines(&self, start: DebugInfoOffset) -> Result<Lines, Damage> {
+        let dwarf = self.sections.dwarf_with_lines();
+        Lines::read(dwarf.unit(dwarf.unit_header(start)?)?.unit_ref(&dwarf), &self.allowance)
+    }
+
+    fn read_unit(&self, start: DebugInfoOffset) -> Result<Unit, Damage> {
+        let dwarf = self.sections.dwarf();
+        let unit = unit_without_lines(&dwarf, start)?;
+        let unit = unit.unit_ref(&dwarf);
+        let split = self.split_files.scopes(unit, &self.sections, &self.allowance);
+        let split = split.unwrap_or_else(|warning| {
             self.warn(warning);
             None
         });
-        let scopes = split.map_or_else(|| Scopes::read(unit, &self.starts), Ok)?;
+        let scopes =
+            split.map_or_else(|| Scopes::read(unit, &self.index.starts, &self.allowance), Ok)?;
         let producer = unit.entry(unit.header.root_offset())?.attr_value(gimli::DW_AT_producer);
         let producer = producer.and_then(|producer| unit.attr_string(producer).ok());
         let is_from_gcc = producer.is_some_and(|producer| producer.starts_with(b"GNU"));
         Ok(Unit { lines: OnceLock::new(), scopes, is_from_gcc })
     }
-}
-
-fn unit_starts(dwarf: &Dwarf<Slice>) -> Vec<DebugInfoOffset> {
-    let mut headers = dwarf.units();
-    std::iter::from_fn(|| headers.next().ok()??.debug_info_offset()).collect()
-}
-
-/// The code of each unit: from GCC's index, or else from the unit itself, as clang writes none.
-fn unit_ranges(
-    dwarf: &Dwarf<Slice>,
-    starts: &[DebugInfoOffset],
-) -> Vec<(Range<u64>, DebugInfoOffset)> {
-    let mut ranges = Vec::new();
-    let mut headers = dwarf.debug_aranges.headers();
-    while let Ok(Some(header)) = headers.next() {
-        let mut entries = header.entries();
-        while let Ok(Some(entry)) = entries.next() {
-            ranges.push((entry.range().begin..entry.range().end, header.debug_info_offset()));
-        }
-    }
-    let indexed: FxHashSet<_> = ranges.iter().map(|&(_, start)| start).collect();
-    for &start in starts.iter().filter(|start| !indexed.contains(start)) {
-        let Ok(unit) = dwarf.unit_header(start).and_then(|it| dwarf.unit(it)) else { continue };
-        let Ok(mut own) = dwarf.unit_ranges(&unit) else { continue };
-        while let Ok(Some(range)) = own.next() {
-            ranges.push((range.begin..range.end, start));
-        }
-    }
-    ranges
 }
 
 fn text(bytes: Slice) -> String {

@@ -6,6 +6,8 @@ use std::rc::Rc;
 use gimli::{AttributeValue, DebugInfoOffset, Unit, UnitOffset, UnitRef};
 use rustc_hash::FxHashMap;
 
+use super::allowance::{Allowance, Damage, ENTRY_BYTES};
+use super::root::unit_without_lines;
 use super::{Slice, text, unit_starts};
 
 /// From code to its abstract function to its declaration is two steps; link-time optimisation adds some.
@@ -74,19 +76,20 @@ impl<'a, 'd> Routines<'a, 'd> {
     }
 
     /// The index in `found` of the routine that an entry describes.
-    pub fn index(&mut self, entry: Reference) -> u32 {
+    pub fn index(&mut self, entry: Reference, allowance: &Allowance) -> Result<u32, Damage> {
         if let Some(&index) = self.indices.get(&entry) {
-            return index;
+            return Ok(index);
         }
         let mut routine = Routine::default();
         let mut next = Some(entry);
         for _ in 0..MAX_REFERENCES {
             next = next.and_then(|entry| self.visit(entry, &mut routine));
         }
+        allowance.spend(ENTRY_BYTES + routine.name.as_ref().map_or(0, String::len))?;
         let index = self.found.len() as u32;
         self.found.push(routine);
         self.indices.insert(entry, index);
-        index
+        Ok(index)
     }
 
     /// Adds what an entry knows, and gives the entry that may know more.
@@ -98,14 +101,14 @@ impl<'a, 'd> Routines<'a, 'd> {
         };
         let (dwarf, starts) = if in_supplement {
             let dwarf = self.home.dwarf.sup()?;
-            (dwarf, self.supplement_starts.get_or_init(|| unit_starts(dwarf)).as_slice())
+            (dwarf, self.supplement_starts.get_or_init(|| unit_starts(dwarf).collect()).as_slice())
         } else {
             (self.home.dwarf, self.starts)
         };
         let start = *starts[..starts.partition_point(|&start| start <= offset)].last()?;
         let unit = match self.other_units.get(&(in_supplement, start)) {
             Some(unit) => unit.clone(),
-            None => Rc::new(dwarf.unit(dwarf.unit_header(start).ok()?).ok()?),
+            None => Rc::new(unit_without_lines(dwarf, start).ok()?),
         };
         self.other_units.insert((in_supplement, start), unit.clone());
         let next = describe(unit.unit_ref(dwarf), offset.to_unit_offset(&unit.header)?, routine)?;

@@ -6,8 +6,12 @@ use std::ops::Range;
 use gimli::{Abbreviation, AttributeValue, DebugInfoOffset, EntriesRaw, UnitRef};
 
 use super::Slice;
+use super::allowance::{Allowance, Damage, ENTRY_BYTES};
 use super::lines::Position;
 use super::routines::{Reference, Routine, Routines};
+
+/// Far above real code, and also the most that llheat reads of a sample profile.
+const MAX_INLINE_DEPTH: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct ScopeId(u32);
@@ -38,7 +42,11 @@ struct Entry {
 type Piece = (Range<u64>, isize, ScopeId);
 
 impl Scopes {
-    pub fn read(unit: UnitRef<Slice>, unit_starts: &[DebugInfoOffset]) -> gimli::Result<Self> {
+    pub fn read(
+        unit: UnitRef<Slice>,
+        unit_starts: &[DebugInfoOffset],
+        allowance: &Allowance,
+    ) -> Result<Self, Damage> {
         let mut routines = Routines::new(unit, unit_starts);
         let (mut scopes, mut pieces) = (Vec::new(), Vec::new());
         // The enclosing scopes with their depths; `None` for one without code.
@@ -56,12 +64,15 @@ impl Scopes {
                     continue;
                 }
             };
-            let entry = read_entry(unit, &mut entries, abbreviation)?;
+            if open.len() > MAX_INLINE_DEPTH {
+                return Err(Damage::TooDeep(MAX_INLINE_DEPTH));
+            }
+            let entry = read_entry(unit, &mut entries, abbreviation, allowance)?;
             let id = (!entry.ranges.is_empty()).then_some(ScopeId(scopes.len() as u32));
             open.push((depth, id));
             let Some(id) = id else { continue };
             let origin = entry.origin.filter(|_| parent.is_some());
-            let routine = routines.index(origin.unwrap_or(Reference::Unit(offset)));
+            let routine = routines.index(origin.unwrap_or(Reference::Unit(offset)), allowance)?;
             scopes.push(Scope { routine, caller: parent.map(|parent| (parent, entry.call)) });
             pieces.extend(entry.ranges.into_iter().map(|range| (range, depth, id)));
         }
@@ -82,7 +93,8 @@ fn read_entry<'d>(
     unit: UnitRef<Slice<'d>>,
     entries: &mut EntriesRaw<Slice<'d>>,
     abbreviation: &Abbreviation,
-) -> gimli::Result<Entry> {
+    allowance: &Allowance,
+) -> Result<Entry, Damage> {
     let mut entry = Entry::default();
     let specifications = abbreviation.attributes();
     if !specifications
@@ -105,6 +117,7 @@ fn read_entry<'d>(
             gimli::DW_AT_ranges => {
                 let Some(mut ranges) = unit.attr_ranges(attribute.value())? else { continue };
                 while let Some(range) = ranges.next()? {
+                    allowance.spend(ENTRY_BYTES)?;
                     entry.ranges.push(range.begin..range.end);
                 }
             }
@@ -116,6 +129,7 @@ fn read_entry<'d>(
             _ => {}
         }
     }
+    allowance.spend(ENTRY_BYTES)?;
     let end = end.or_else(|| start?.checked_add(size?));
     entry.ranges.extend(start.zip(end).map(|(start, end)| start..end));
     // Code that the linker dropped is left at address 0, or at 1 in a list that 0 would end.

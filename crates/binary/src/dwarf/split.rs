@@ -5,11 +5,13 @@ use std::sync::OnceLock;
 
 use gimli::{Dwarf, DwarfPackageSections, SectionId, UnitRef};
 
+use super::allowance::Allowance;
+use super::root::unit_without_lines;
 use super::scopes::Scopes;
 use super::sections::{self, Sections};
 use super::{Slice, text, unit_starts};
-use crate::Search;
-use crate::elf::{Bytes, Elf};
+use crate::elf::Elf;
+use crate::{Bytes, Search};
 
 type Package = DwarfPackageSections<Option<Bytes>>;
 
@@ -32,29 +34,37 @@ impl SplitFiles {
         &self,
         skeleton: UnitRef<Slice>,
         parent: &Sections,
+        allowance: &Allowance,
     ) -> Result<Option<Scopes>, String> {
         let name = skeleton.dwo_name().ok().flatten().and_then(|it| skeleton.attr_string(it).ok());
         let Some(name) = name.map(text) else { return Ok(None) };
         let path = Path::new(&skeleton.comp_dir.map(text).unwrap_or_default()).join(name);
-        let scopes =
-            self.in_package(skeleton, parent).or_else(|| self.in_own_file(skeleton, parent, &path));
+        let scopes = self
+            .in_package(skeleton, parent, allowance)
+            .or_else(|| self.in_own_file(skeleton, parent, &path, allowance));
         scopes.map(Some).ok_or_else(|| {
             format!("{} is missing or was rebuilt: inlined calls are not known", path.display())
         })
     }
 
-    fn in_package(&self, skeleton: UnitRef<Slice>, parent: &Sections) -> Option<Scopes> {
-        let package = self.package.get_or_init(|| self.read_package()).as_ref()?;
+    fn in_package(
+        &self,
+        skeleton: UnitRef<Slice>,
+        parent: &Sections,
+        allowance: &Allowance,
+    ) -> Option<Scopes> {
+        let package = self.package.get_or_init(|| self.read_package(allowance)).as_ref()?;
         let package = package.borrow(sections::slice, sections::slice(&None)).ok()?;
-        read(&package.find_cu(skeleton.dwo_id?, &parent.dwarf()).ok()??, skeleton)
+        read(&package.find_cu(skeleton.dwo_id?, &parent.dwarf()).ok()??, skeleton, allowance)
     }
 
-    fn read_package(&self) -> Option<Package> {
+    fn read_package(&self, allowance: &Allowance) -> Option<Package> {
         let file = self.neighbours.iter().find_map(|binary| {
             let mut path = binary.clone().into_os_string();
             path.push(".dwp");
             Elf::open(path.as_ref()).ok()
         })?;
+        allowance.add(&file);
         let section = |id: SectionId| Ok(sections::contents(&file, id.dwo_name()));
         Package::load::<_, gimli::Error>(section).ok()
     }
@@ -64,26 +74,29 @@ impl SplitFiles {
         skeleton: UnitRef<Slice>,
         parent: &Sections,
         path: &Path,
+        allowance: &Allowance,
     ) -> Option<Scopes> {
         let name = path.file_name()?;
         let beside = self.neighbours.iter().map(|binary| binary.with_file_name(name));
         self.search.places(path).into_iter().chain(beside).find_map(|path| {
-            let sections = Sections::read_split(&Elf::open(&path).ok()?);
+            let file = Elf::open(&path).ok()?;
+            allowance.add(&file);
+            let sections = Sections::read_split(&file);
             let mut dwarf = sections.dwarf();
             dwarf.make_dwo(&parent.dwarf());
-            read(&dwarf, skeleton)
+            read(&dwarf, skeleton, allowance)
         })
     }
 }
 
-fn read(dwarf: &Dwarf<Slice>, skeleton: UnitRef<Slice>) -> Option<Scopes> {
-    let starts = unit_starts(dwarf);
-    let mut units = starts.iter().filter_map(|&it| dwarf.unit(dwarf.unit_header(it).ok()?).ok());
+fn read(dwarf: &Dwarf<Slice>, skeleton: UnitRef<Slice>, allowance: &Allowance) -> Option<Scopes> {
+    let starts: Vec<_> = unit_starts(dwarf).collect();
+    let mut units = starts.iter().filter_map(|&it| unit_without_lines(dwarf, it).ok());
     let mut unit = units.find(|unit| unit.dwo_id == skeleton.dwo_id)?;
     // What the linker had to relocate stayed in the skeleton.
     (unit.low_pc, unit.addr_base) = (skeleton.low_pc, skeleton.addr_base);
     if unit.header.version() < 5 {
         unit.rnglists_base = skeleton.rnglists_base;
     }
-    Scopes::read(unit.unit_ref(dwarf), &starts).ok()
+    Scopes::read(unit.unit_ref(dwarf), &starts, allowance).ok()
 }

@@ -6,6 +6,7 @@ use crate::tools::{AARCH64, Build, LIBRARY, LLD, annotate};
 
 const LOOPS: &str = "-fno-unroll-loops -nostdlib loops.c -o out";
 const SHARED: &str = "-fPIC -shared";
+const REST: &str = "int sink; void work(int x){} int next(){return 0;}";
 
 #[test]
 fn instructions_and_targets_are_those_of_objdump() {
@@ -56,7 +57,7 @@ fn loops_are_those_of_the_source() {
         format!("clang-22 -O2 {SHARED}"),
         format!("clang-22 -O2 {SHARED} {LLD}"),
         format!("clang-22 -O0 {SHARED}"),
-        "echo 'int sink; void work(int x){} int next(){return 0;}' > rest.c; clang-14 -O2 -fno-pic -no-pie -e nested rest.c -lc".into(),
+        format!("echo '{REST}' > rest.c; clang-14 -O2 -fno-pic -no-pie -e nested rest.c -lc"),
         format!("gcc -O2 {SHARED}"),
         format!("gcc -O0 {SHARED}"),
         format!("clang-22 -O2 {SHARED} {AARCH64} -mllvm -aarch64-min-jump-table-entries=4"),
@@ -67,16 +68,21 @@ fn loops_are_those_of_the_source() {
         for part in source.split("// loops:").skip(1) {
             let (depths, code) = part.split_once('\n').unwrap();
             let header = code.lines().next().unwrap();
-            let function = listed.iter().find(|it| header.contains(&format!(" {}", it.label))).unwrap();
+            let function =
+                listed.iter().find(|it| header.contains(&format!(" {}", it.label))).unwrap();
             let annotation = annotate(&binary, function.address).unwrap();
             // Unoptimised, a computed `goto` passes its target through the stack.
-if header.contains("threaded") && compiler.contains("clang-22 -O0") {
-assert!(annotation.may_lack_loops && annotation.loops.is_empty());
-continue;
-}
-let found: String = annotation.loops.iter().map(|it| format!(" {}", it.depth)).collect();
-            let found = if depths.ends_with("...") { found.replace(" 2", "").replace(" 3", "") + " ..." } else { found };
-assert_eq!((&*found, annotation.may_lack_loops), (depths, false), "{compiler}: {header}");
+            if header.contains("threaded") && compiler.contains("clang-22 -O0") {
+                assert!(annotation.may_lack_loops && annotation.loops.is_empty());
+                continue;
+            }
+            let mut found: String =
+                annotation.loops.iter().map(|it| format!(" {}", it.depth)).collect();
+            if depths.ends_with("...") {
+                found = found.replace(" 2", "").replace(" 3", "") + " ...";
+            }
+            let found = (&*found, annotation.may_lack_loops);
+            assert_eq!(found, (depths, false), "{compiler}: {header}");
         }
     }
 }
