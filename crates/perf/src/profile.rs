@@ -145,7 +145,7 @@ impl Profile {
         let excess = frames.len().saturating_sub(MAX_DEPTH);
         let cut = (excess > 0).then(|| self.cut());
         let frames = cut.into_iter().chain(frames[excess + cut.iter().len()..].iter().copied());
-        if let Some(stack) = self.stacks.extend(None, frames) {
+        if let Some(stack) = self.stacks.add(frames) {
             self.weights.resize(self.stacks.count(), Weight::default());
             self.weights[stack.index()] += weight;
         }

@@ -14,34 +14,43 @@ pub type StackId<F> = Id<Link<F>>;
 
 /// A caller's stack always has a lower number than its callees'.
 #[derive(Clone, Debug)]
-pub struct Stacks<F>(Interner<Link<F>>);
+pub struct Stacks<F> {
+    links: Interner<Link<F>>,
+    /// The stack that was added last, outermost first. The next mostly begins in the same way.
+    last: Vec<(F, StackId<F>)>,
+}
 
 impl<F> Default for Stacks<F> {
     fn default() -> Self {
-        Self(Interner::default())
+        Self { links: Interner::default(), last: Vec::new() }
     }
 }
 
 impl<F: Copy + Eq + Hash> Stacks<F> {
     pub fn push(&mut self, caller: Option<StackId<F>>, frame: F) -> StackId<F> {
-        self.0.intern(Link { caller, frame })
+        self.links.intern(Link { caller, frame })
     }
 
     /// `frames` come outermost first.
-    pub fn extend(
-        &mut self,
-        caller: Option<StackId<F>>,
-        frames: impl IntoIterator<Item = F>,
-    ) -> Option<StackId<F>> {
-        frames.into_iter().fold(caller, |caller, frame| Some(self.push(caller, frame)))
+    pub fn add(&mut self, frames: impl IntoIterator<Item = F>) -> Option<StackId<F>> {
+        let mut stack = None;
+        for (depth, frame) in frames.into_iter().enumerate() {
+            if self.last.get(depth).is_none_or(|last| last.0 != frame) {
+                let link = self.push(stack, frame);
+                self.last.truncate(depth);
+                self.last.push((frame, link));
+            }
+            stack = Some(self.last[depth].1);
+        }
+        stack
     }
 
     pub fn leaf(&self, stack: StackId<F>) -> F {
-        self.0[stack].frame
+        self.links[stack].frame
     }
 
     pub fn caller(&self, stack: StackId<F>) -> Option<StackId<F>> {
-        self.0[stack].caller
+        self.links[stack].caller
     }
 
     /// Innermost first.
@@ -50,7 +59,7 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     }
 
     pub fn count(&self) -> usize {
-        self.0.values().len()
+        self.links.values().len()
     }
 
     /// Callers first.
@@ -61,7 +70,7 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     /// A value for each stack, made from its caller's value and its last frame.
     pub fn fold<T: Copy>(&self, outside: T, mut step: impl FnMut(T, F) -> T) -> Vec<T> {
         let mut values: Vec<T> = Vec::with_capacity(self.count());
-        for link in self.0.values() {
+        for link in self.links.values() {
             values.push(step(link.caller.map_or(outside, |at| values[at.index()]), link.frame));
         }
         values

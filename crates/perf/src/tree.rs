@@ -36,7 +36,7 @@ impl Profile {
                 None => frames.len().checked_sub(1),
             };
             let Some(root) = root else { return };
-            let Some(end) = paths.extend(None, frames[..=root].iter().rev().copied()) else {
+            let Some(end) = paths.add(frames[..=root].iter().rev().copied()) else {
                 return;
             };
             ends.resize(paths.count(), Weight::default());

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use llheat_binary::LinkAddress;
 use llheat_binary::annotation::{Heat, Name, Surroundings};
-use llheat_perf::names::simplify;
+use llheat_perf::names::{goes_by, simplify};
 
 use super::sampled::{HotFunction, SYMFS_HELP, Sampled};
 use super::surroundings::Lookup;
@@ -59,8 +59,7 @@ fn find<'a>(sampled: &'a Sampled, wanted: &str, lookup: &mut Lookup) -> Option<F
     let is_whole = |name: &Name| {
         // `tree` shows a pass's model by the name of the pass.
         let (in_tree, _) = simplify(&name.full);
-        let is_last_part = in_tree.strip_suffix(wanted).is_some_and(|it| it.ends_with("::"));
-        is_last_part || spellings(name).chain([&*in_tree]).any(|it| it == wanted)
+        goes_by(&in_tree, wanted) || spellings(name).any(|it| it == wanted)
     };
     let fits = part_or_pattern(wanted);
     let is_part = |name: &Name| spellings(name).any(&fits);

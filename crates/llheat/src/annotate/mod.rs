@@ -5,8 +5,6 @@ pub mod sampled;
 mod surroundings;
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -19,6 +17,7 @@ use self::sampled::{HotFunction, Sampled};
 use self::surroundings::Lookup;
 use crate::arguments::Format;
 use crate::failure::{Failure, Status, warn};
+use crate::inputs::head;
 use crate::output;
 use crate::tree::open::{self, Choice};
 
@@ -210,7 +209,5 @@ impl Annotate {
 
 /// A program is often named after its chief function.
 fn is_program(path: &str) -> bool {
-    let mut magic = [0; 4];
-    let read = |mut file: File| file.read_exact(&mut magic);
-    Path::new(path).is_file() && File::open(path).and_then(read).is_ok() && magic == *b"\x7fELF"
+    Path::new(path).is_file() && head(path.as_ref(), 4).is_ok_and(|magic| magic == b"\x7fELF")
 }

@@ -1,7 +1,6 @@
 //! Names for people and the text of source lines, each worked out once.
 
 use std::borrow::Cow;
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use llheat_perf::names;
 use rustc_hash::FxHashMap;
 
 use super::sampled::HotFunction;
-use crate::inputs::text;
+use crate::inputs::{head, text};
 
 /// SQLite's amalgamation is under 10 MB.
 const MAX_SOURCE_BYTES: u64 = 256 << 20;
@@ -56,7 +55,8 @@ impl Lookup {
             self.warnings
                 .push(format!("{file} is newer than its binary: the text of its lines may be off"));
         }
-        let mut text = fs::read(path).ok()?;
+        // No further than its size, which is 0 for the files in /proc that never end.
+        let mut text = head(path, about.len()).ok()?;
         // Most files need no decoding, and a large one should not be copied for nothing.
         let decoded = Some(text::decode(&text)).filter(|it| !std::ptr::eq(&**it, &*text));
         if let Some(decoded) = decoded.map(Cow::into_owned) {

@@ -4,25 +4,26 @@ use std::io::Read;
 use std::path::Path;
 
 use llheat_hotness::names::demangle;
-use llheat_perf::data::{self, CallGraph, Depth};
+use llheat_perf::data::{self, CallGraph, Depth, Event};
 use llheat_perf::naming::{self, Gaps};
 use llheat_perf::text::{self, Format};
 use llheat_perf::{Profile, Split, WarmUp};
 use llheat_report::text::percent;
 
-use super::open::{Choice, Input, Opened, RECORD_HELP, no_thread_matches};
+use super::choice::{Choice, no_thread_matches};
+use super::open::{Input, Opened, RECORD_HELP};
 use crate::failure::Failure;
 use crate::inputs::text::decode_ir;
 
-/// A gap that is smaller is in the JSON, but not worth a warning.
-const NOTABLE_SHARE: f64 = 0.005;
+/// Fewer cut stacks are in the tree and the JSON, but not worth a warning.
+const NOTABLE_SHARE: f64 = 0.01;
+const NOTABLE_SAMPLES: f64 = 3.0;
 
 #[derive(Clone, Copy)]
 pub struct Detail {
     pub inline_frames: bool,
     /// Whether to find the classes of a stripped compiler's passes, which `Profile::by_pass` needs.
     pub classes: bool,
-
     pub split: Split,
 }
 
@@ -75,27 +76,48 @@ fn of_recording(name: &str, opened: Opened, detail: Detail) -> Loaded {
     if event.call_graph == CallGraph::None {
         warnings.push(format!("{name}: it has no call stacks; `llheat record` records them"));
     }
-    warnings.extend(gap_warnings(name, gaps));
+    warnings.extend(gap_warnings(name, &event, &profile, gaps));
     Loaded { profile, lost: Some(lost), warnings }
 }
 
-fn gap_warnings(name: &str, gaps: Gaps) -> Vec<String> {
+fn gap_warnings(name: &str, event: &Event, profile: &Profile, gaps: Gaps) -> Vec<String> {
     let files = gaps.files.iter().map(|(why, share)| {
         format!("{why}; its frames, on {} of the stacks, have no names", percent(*share))
     });
     let mut warnings: Vec<String> = files.chain(gaps.notes).collect();
+    let binary = gaps.lacks_unwind_table.as_deref().unwrap_or("a binary");
+    let no_table = format!(
+        "the code at which they end, mostly in {binary}, is missing or has no unwind table"
+    );
     let cuts = [
-        (gaps.too_deep, "perf kept only the top of the stack; `llheat record` keeps 64 KB"),
-        (gaps.no_unwind_table, "a binary or its unwind table is missing"),
+        (gaps.too_deep, why_too_deep(event)),
+        (gaps.no_unwind_table, &no_table),
         (gaps.no_frame_pointer, "the code keeps no frame pointers; `llheat record` needs none"),
     ];
-    for (share, why) in cuts.into_iter().filter(|cut| cut.0 >= NOTABLE_SHARE) {
+    for (share, why) in cuts.into_iter().filter(|cut| is_notable(cut.0, profile)) {
         let share = percent(share);
         warnings.push(format!(
             "{name}: {share} of the stacks are cut, and their callers' totals too low, as {why}"
         ));
     }
     warnings
+}
+
+fn why_too_deep(event: &Event) -> &'static str {
+    match event.call_graph {
+        CallGraph::Dwarf if event.stack_bytes < data::MAX_STACK_BYTES.into() => {
+            "perf kept only the top of the stack; `llheat record` keeps 64 KB"
+        }
+        CallGraph::Dwarf => "they are deeper than 64 KB, which is the most that the kernel copies",
+        _ => {
+            "they have more frames than the kernel follows; see `sysctl kernel.perf_event_max_stack`"
+        }
+    }
+}
+
+fn is_notable(share: f64, profile: &Profile) -> bool {
+    let samples = (share * profile.total.samples as f64).round();
+    share >= NOTABLE_SHARE && (samples >= NOTABLE_SAMPLES || !profile.counts_samples)
 }
 
 /// An error is what is wrong, and what to do.
@@ -118,7 +140,7 @@ fn of_text(text: &str, choice: &Choice, detail: Detail) -> Result<Loaded, (Strin
     let (profile, mut warnings) = read.profiles.swap_remove(at);
     warnings.extend(several);
     let cut = profile.cut_share();
-    if cut >= NOTABLE_SHARE {
+    if is_notable(cut, &profile) {
         warnings.push(format!(
             "{} of the stacks are cut, and their callers' totals too low",
             percent(cut)

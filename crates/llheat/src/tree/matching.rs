@@ -1,6 +1,7 @@
 //! Finds the functions that `--focus` and `--hide` name.
 
 use llheat_perf::Profile;
+use llheat_perf::names::{goes_by, short};
 
 use crate::selection::{Test, first_matches, part_or_pattern};
 
@@ -12,12 +13,9 @@ pub fn functions<'a>(profile: &Profile, wanted: &'a [String]) -> (Vec<bool>, Vec
     let has_name = |at: usize, test: Test| test(&functions[at].name) || test(&short_names[at]);
     let (mut is_named, mut unmatched) = (vec![false; functions.len()], Vec::new());
     for text in wanted {
-        let ending = format!("::{text}");
-        let short = llheat_perf::names::short(text);
+        let shortened = short(text);
         let tests: [Test; 3] =
-            [&|name| name == text || name.ends_with(&ending), &part_or_pattern(text), &|name| {
-                name == short
-            }];
+            [&|name| goes_by(name, text), &part_or_pattern(text), &|name| name == shortened];
         let found = first_matches(0..functions.len(), has_name, &tests);
         unmatched.extend(found.is_empty().then_some(text.as_str()));
         found.into_iter().for_each(|at| is_named[at] = true);

@@ -1,6 +1,7 @@
 //! `llheat tree`.
 
 mod arguments;
+mod choice;
 pub mod load;
 mod matching;
 pub mod open;

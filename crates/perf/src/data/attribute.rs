@@ -45,6 +45,7 @@ pub struct Attribute {
     pub has_trailer: bool,
     pub branch_format: u64,
     pub user_registers: u64,
+    stack_bytes: u32,
     pub max_chain: usize,
 }
 
@@ -65,6 +66,7 @@ impl Attribute {
             has_trailer: flags & 1 << 18 != 0,
             branch_format: bytes.word(9).unwrap_or(0),
             user_registers: bytes.word(10).unwrap_or(0),
+            stack_bytes: bytes.word(11).unwrap_or(0) as u32,
             max_chain: max_chain.unwrap_or(USUAL_MAX_CHAIN).into(),
         })
     }
@@ -100,6 +102,7 @@ impl Attribute {
                 && self.config < 2
                 && (self.has(field::PERIOD) || self.period > 1),
             call_graph: self.call_graph(),
+            stack_bytes: self.stack_bytes,
             has_branch_records: self.has(field::BRANCH_STACK),
         }
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Depth;
 use super::attribute::Attribute;
 use super::header::Header;
-use super::maps::Maps;
+use super::maps::{Locator, Maps};
 use super::model::*;
 use super::sample::Sample;
 use crate::profile::KERNEL;
@@ -20,6 +20,8 @@ const KERNEL_MARKER: u64 = -128i64 as u64;
 const USER_MARKER: u64 = -512i64 as u64;
 /// A copied stack of 64 KB has room for no more return addresses.
 const MAX_FRAMES: usize = 8192;
+/// How many of a process's files are tried for one that tells its architecture.
+const TELLING_FILES: usize = 64;
 
 pub struct Walker<'a> {
     depth: Depth,
@@ -27,6 +29,7 @@ pub struct Walker<'a> {
     tables: FxHashMap<Id<MappedFile>, Option<Tables>>,
     /// By location. The outer `None` has not been looked up yet.
     steps: Vec<Option<Option<Box<Step>>>>,
+    locator: Locator,
     kernel: Option<Id<MappedFile>>,
     /// Innermost first.
     frames: Vec<Id<Location>>,
@@ -44,7 +47,7 @@ pub struct Moment<'a> {
 impl<'a> Walker<'a> {
     pub fn new(depth: Depth, binaries: &'a mut Binaries) -> Self {
         let (tables, steps, frames) = Default::default();
-        Self { depth, binaries, tables, steps, kernel: None, frames }
+        Self { depth, binaries, tables, steps, locator: Locator::new(), kernel: None, frames }
     }
 
     pub fn walk(&mut self, at: &Moment, into: &mut Recording) -> (StackId<Id<Location>>, StackEnd) {
@@ -63,8 +66,13 @@ impl<'a> Walker<'a> {
                 _ => self.unwind(at, into).unwrap_or(StackEnd::NoUnwindTable),
             },
         };
-        let callers = into.stacks.extend(None, self.frames[1..].iter().rev().copied());
+        let callers = into.stacks.add(self.frames[1..].iter().rev().copied());
         (into.stacks.push(callers, self.frames[0]), end)
+    }
+
+    /// Of the stack that was walked last.
+    pub fn last_depth(&self) -> usize {
+        self.frames.len()
     }
 
     fn push_kernel(&mut self, address: u64, at: &Moment, into: &mut Recording) {
@@ -76,12 +84,13 @@ impl<'a> Walker<'a> {
     }
 
     fn push_user(&mut self, address: u64, at: &Moment, into: &mut Recording) {
-        let location = at.maps.locate(address).unwrap_or_else(|| {
+        let location = self.locator.locate(address, at.maps, &mut into.locations);
+        let location = location.unwrap_or_else(|| {
             let (path, kind) = ("[unknown]".into(), FileKind::Unknown);
             let file = into.files.intern(MappedFile { path, build_id: None, kind });
-            Location { file, offset: address }
+            into.locations.intern(Location { file, offset: address })
         });
-        self.frames.push(into.locations.intern(location));
+        self.frames.push(location);
     }
 
     /// Adds the callers that the kernel found. Each part begins with an instruction that was
@@ -99,9 +108,10 @@ impl<'a> Walker<'a> {
                 KERNEL_MARKER if count > 0 => self.push_kernel(call, at, into),
                 USER_MARKER if takes_user_part => {
                     // Without frame pointers the kernel takes any data for return addresses.
-                    let Some(location) = at.maps.locate(call) else { break };
+                    let location = self.locator.locate(call, at.maps, &mut into.locations);
+                    let Some(location) = location else { break };
                     if count > 0 {
-                        self.frames.push(into.locations.intern(location));
+                        self.frames.push(location);
                     }
                     if in_part == 0 {
                         self.add_linked_caller(at, into);
@@ -111,10 +121,7 @@ impl<'a> Walker<'a> {
             }
             (in_part, count) = (in_part + 1, count + 1);
         }
-        match () {
-            () if count >= at.attribute.max_chain => StackEnd::TooDeep,
-            () => StackEnd::LastFramePointer,
-        }
+        if count >= at.attribute.max_chain { StackEnd::TooDeep } else { StackEnd::LastFramePointer }
     }
 
     /// On AArch64 the chain lacks the caller of a function that has not saved the link register.
@@ -122,7 +129,11 @@ impl<'a> Walker<'a> {
         let registers = self.registers(at, into).filter(|it| it.is_aarch64)?;
         let link = registers.plain_address(registers.get(AArch64::X30)?);
         self.last_step(into).filter(|step| step.returns_by_link_register())?;
-        self.frames.push(into.locations.intern(at.maps.locate(link.checked_sub(1)?)?));
+        self.frames.push(self.locator.locate(
+            link.checked_sub(1)?,
+            at.maps,
+            &mut into.locations,
+        )?);
         Some(())
     }
 
@@ -135,7 +146,10 @@ impl<'a> Walker<'a> {
             Some("aarch64" | "arm64") => Architecture::AArch64,
             Some(_) => return None,
             // A file that is cut off does not say, but its binaries do.
-            None => at.maps.files().find_map(|it| Some(self.tables(it, into)?.architecture()))?,
+            None => {
+                let mut files = at.maps.files().take(TELLING_FILES);
+                files.find_map(|it| Some(self.tables(it, into)?.architecture()))?
+            }
         };
         Registers::new(architecture, at.attribute.user_registers, at.sample.registers.words())
     }
@@ -143,11 +157,12 @@ impl<'a> Walker<'a> {
     fn unwind(&mut self, at: &Moment, into: &mut Recording) -> Option<StackEnd> {
         let mut registers = self.registers(at, into)?;
         let start = registers.get(registers.stack_pointer())?;
+        let instruction = registers.get(registers.program_counter())?;
         let stack = Memory { start, bytes: at.sample.stack.0 };
         // A precise event may name an earlier instruction than the one that the registers are of.
         let leaf = self.frames[0];
         self.frames.truncate(if at.in_kernel { usize::MAX } else { 0 });
-        self.push_user(registers.get(registers.program_counter())?, at, into);
+        self.push_user(instruction, at, into);
         let end = self.add_callers(&mut registers, stack, at.maps, into);
         self.frames[0] = leaf;
         Some(end)
@@ -166,8 +181,9 @@ impl<'a> Walker<'a> {
                 Ok(address) => address - u64::from(!step.is_signal_frame),
                 Err(end) => return end,
             };
-            let Some(location) = maps.locate(call) else { return StackEnd::NoUnwindTable };
-            self.frames.push(into.locations.intern(location));
+            let location = self.locator.locate(call, maps, &mut into.locations);
+            let Some(location) = location else { return StackEnd::NoUnwindTable };
+            self.frames.push(location);
         }
         StackEnd::TooDeep
     }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Error;
+use super::allowance::{Allowance, ENTRY_BYTES, FRAME_BYTES, RECORD_BYTES};
 use super::bytes::Bytes;
 use super::chain::{Moment, Walker};
 use super::header::Header;
@@ -25,6 +26,8 @@ const EXEC_OR_DATA: u16 = 1 << 13;
 const HAS_BUILD_ID: u16 = 1 << 14;
 const LOST_TO_A_FILTER: u16 = 1 << 15;
 const PROT_EXEC: u32 = 4;
+/// Of a thread. The kernel keeps 15 bytes, and 63 for its own threads.
+const MAX_NAME_BYTES: usize = 64;
 
 type SampleKey = (usize, Id<Thread>, StackId<Id<Location>>, StackEnd);
 
@@ -33,8 +36,10 @@ pub struct Machine<'a> {
     pub damage: Vec<String>,
     recording: Recording,
     walker: Walker<'a>,
+    allowance: Allowance,
     /// By pid. A child shares its parent's until one of them maps something.
     maps: FxHashMap<u32, Rc<Maps>>,
+    mappings_seen: u64,
     /// By tid.
     names: FxHashMap<u32, String>,
     threads: FxHashMap<u32, Id<Thread>>,
@@ -49,13 +54,15 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(header: Header, walker: Walker<'a>) -> Self {
+    pub fn new(header: Header, walker: Walker<'a>, allowance: Allowance) -> Self {
         Self {
             header,
             damage: Vec::new(),
             recording: Recording::default(),
             walker,
+            allowance,
             maps: FxHashMap::default(),
+            mappings_seen: 0,
             names: FxHashMap::default(),
             threads: FxHashMap::default(),
             sums: FxHashMap::default(),
@@ -65,10 +72,14 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub fn take(&mut self, record: &Record) {
+    pub fn take(&mut self, record: &Record) -> Result<(), Error> {
+        // Names, paths and ids are kept, in up to a few places.
+        let kept = if record.kind == Kind::SAMPLE { 0 } else { 4 * record.body().0.len() };
+        self.allowance.spend(RECORD_BYTES + kept);
         if self.try_take(record).is_none() {
             self.malformed.get_or_insert((record.position, 0)).1 += 1;
         }
+        self.allowance.check(&self.recording, record.position)
     }
 
     fn try_take(&mut self, record: &Record) -> Option<()> {
@@ -93,7 +104,7 @@ impl<'a> Machine<'a> {
         if misc & EXEC_OR_DATA != 0 {
             self.maps.remove(&pid);
         }
-        self.names.insert(tid, body.text());
+        self.names.insert(tid, Bytes(body.0.get(..MAX_NAME_BYTES).unwrap_or(body.0)).text());
         self.threads.remove(&tid);
         Some(())
     }
@@ -140,7 +151,12 @@ impl<'a> Machine<'a> {
                 false => (self.file(path, build_id, FileKind::Binary), offset),
             };
             let mapping = Mapping { start, end, file, bias: start.wrapping_sub(offset) };
-            Rc::make_mut(self.maps.entry(pid).or_default()).insert(mapping);
+            let maps = self.maps.entry(pid).or_default();
+            if Rc::strong_count(maps) > 1 {
+                self.allowance.spend(maps.count() * ENTRY_BYTES);
+            }
+            self.mappings_seen += 1;
+            Rc::make_mut(maps).insert(mapping, self.mappings_seen);
         }
         Some(())
     }
@@ -153,6 +169,7 @@ impl<'a> Machine<'a> {
 
     fn thread(&mut self, pid: u32, tid: u32) -> Id<Thread> {
         *self.threads.entry(tid).or_insert_with(|| {
+            self.allowance.spend(4 * (ENTRY_BYTES + MAX_NAME_BYTES));
             let name = |id| self.names.get(&id).cloned().unwrap_or_else(|| format!(":{id}"));
             self.recording.threads.intern(Thread { pid, tid, name: name(tid), process: name(pid) })
         })
@@ -174,7 +191,9 @@ impl<'a> Machine<'a> {
         }
         // The sample stands for one of each counter, which weighs what that counted since the last.
         for &(id, total) in &sample.counters {
-            let before = self.counter_totals.insert((id, counted_thread), total).unwrap_or(0);
+            let before = self.counter_totals.insert((id, counted_thread), total);
+            self.allowance.spend(if before.is_none() { ENTRY_BYTES } else { 0 });
+            let before = before.unwrap_or(0);
             if total > before {
                 self.add((self.header.event_with_id(id)?, thread, stack, end), total - before);
             }
@@ -186,6 +205,7 @@ impl<'a> Machine<'a> {
         let all = &mut self.recording.samples;
         let at = *self.sums.entry(key).or_insert_with(|| {
             let (event, thread, stack, end) = key;
+            self.allowance.spend(2 * ENTRY_BYTES + self.walker.last_depth() * FRAME_BYTES);
             all.push(Samples { event, thread, stack, end, count: 0, period: 0 });
             all.len() - 1
         });
@@ -204,7 +224,6 @@ impl<'a> Machine<'a> {
             format!("it has malformed records ({count}), the first at byte {position}")
         }));
         Ok(Recording {
-            architecture: self.header.architecture,
             events: self.header.attributes.iter().map(|attribute| attribute.event()).collect(),
             lost: self.recording.lost.max(self.lost_in_all),
             damage: self.damage,

@@ -1,6 +1,8 @@
 //! Reads perf.data into samples whose frames are offsets in files.
 
+mod allowance;
 mod attribute;
+mod blocks;
 mod bytes;
 mod chain;
 mod error;
@@ -18,11 +20,15 @@ pub use error::Error;
 pub use model::*;
 
 use crate::Binaries;
+use allowance::Allowance;
 use chain::Walker;
 use header::Header;
 use machine::Machine;
 use order::Queue;
 use records::{Kind, Records};
+
+/// The most that the kernel copies of a stack.
+pub const MAX_STACK_BYTES: u16 = 65528;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
@@ -43,30 +49,32 @@ pub fn read<R: Read + Seek>(
     binaries: &mut Binaries,
 ) -> Result<Recording, Error> {
     let (header, data) = Header::read(&mut input)?;
-    let mut machine = Machine::new(header, Walker::new(depth, binaries));
-    let mut parts = vec![Records::new(input, data)?];
-    for part in more {
-        parts.push(Records::new(part, header::Data::WHOLE_FILE)?);
-    }
-    let has_rounds = parts.len() == 1;
     let mut queue = Queue::default();
+    let mut parts = vec![Records::new(input, data, &queue.pool)?];
+    for part in more {
+        parts.push(Records::new(part, header::Data::WHOLE_FILE, &queue.pool)?);
+    }
+    let allowance = Allowance::new(parts.iter().map(|part| part.file_bytes).sum());
+    let mut machine = Machine::new(header, Walker::new(depth, binaries), allowance);
+    let has_rounds = parts.len() == 1;
     // The part that lags furthest goes next, so that the queue gets them nearly in order.
     while let Some(at) = (0..parts.len()).min_by_key(|&at| parts[at].latest_time) {
-        let Some(record) = parts[at].next(queue.spare_buffer()) else {
+        let Some(record) = parts[at].next() else {
             machine.damage.extend(parts.swap_remove(at).damage);
             continue;
         };
-        if record.kind == Kind::FINISHED_ROUND && has_rounds {
-            queue.finish_round();
-        } else if let Some(time) = machine.header.time_of(&record) {
+        if let Some(time) = machine.header.time_of(&record) {
             parts[at].latest_time = time;
             queue.push(time, record);
         } else {
-            machine.take(&record);
+            if record.kind == Kind::FINISHED_ROUND && has_rounds {
+                queue.finish_round();
+            }
+            machine.take(&record)?;
         }
-        queue.hand_over(|record| machine.take(record));
+        std::iter::from_fn(|| queue.pop()).try_for_each(|record| machine.take(&record))?;
     }
     queue.finish();
-    queue.hand_over(|record| machine.take(record));
+    std::iter::from_fn(|| queue.pop()).try_for_each(|record| machine.take(&record))?;
     machine.finish()
 }

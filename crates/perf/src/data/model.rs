@@ -6,8 +6,6 @@ use crate::{Id, Interner, StackId, Stacks};
 
 #[derive(Debug, Default)]
 pub struct Recording {
-    /// As `uname -m` says it.
-    pub architecture: Option<String>,
     pub events: Vec<Event>,
     pub threads: Interner<Thread>,
     pub files: Interner<MappedFile>,
@@ -31,6 +29,8 @@ pub struct Event {
     /// Whether its periods are nanoseconds.
     pub is_clock: bool,
     pub call_graph: CallGraph,
+    /// How much of the stack each sample copies.
+    pub stack_bytes: u32,
     pub has_branch_records: bool,
 }
 

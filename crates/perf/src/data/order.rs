@@ -4,7 +4,9 @@
 //! ends, nothing can come any more that is older than the newest record of the round before.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use super::blocks::Pool;
 use super::records::Record;
 
 /// A file without rounds is sorted within this much.
@@ -14,27 +16,18 @@ const MAX_WAITING_BYTES: usize = 256 << 20;
 pub struct Queue {
     /// By time, then by arrival.
     waiting: BTreeMap<(u64, u64), Record>,
-    waiting_bytes: usize,
+    /// Of the blocks that the records are in.
+    pub pool: Rc<Pool>,
     arrivals: u64,
     newest: u64,
     newest_of_last_round: u64,
     settled_until: u64,
-    spare_buffers: Vec<Vec<u8>>,
-}
-
-fn footprint(record: &Record) -> usize {
-    record.buffer.capacity() + 2 * size_of::<Record>()
 }
 
 impl Queue {
-    pub fn spare_buffer(&mut self) -> Vec<u8> {
-        self.spare_buffers.pop().unwrap_or_default()
-    }
-
     pub fn push(&mut self, time: u64, record: Record) {
         self.newest = self.newest.max(time);
         self.arrivals += 1;
-        self.waiting_bytes += footprint(&record);
         self.waiting.insert((time, self.arrivals), record);
     }
 
@@ -46,15 +39,10 @@ impl Queue {
         self.settled_until = u64::MAX;
     }
 
-    /// Gives away the records whose turn has come.
-    pub fn hand_over(&mut self, mut take: impl FnMut(&Record)) {
-        while let Some(oldest) = self.waiting.first_entry()
-            && (oldest.key().0 <= self.settled_until || self.waiting_bytes > MAX_WAITING_BYTES)
-        {
-            let record = oldest.remove();
-            take(&record);
-            self.waiting_bytes -= footprint(&record);
-            self.spare_buffers.push(record.buffer);
-        }
+    /// The next record, if its turn has come.
+    pub fn pop(&mut self) -> Option<Record> {
+        let bytes = self.pool.lent_bytes() + self.waiting.len() * 2 * size_of::<Record>();
+        let oldest = self.waiting.first_entry()?;
+        (oldest.key().0 <= self.settled_until || bytes > MAX_WAITING_BYTES).then(|| oldest.remove())
     }
 }

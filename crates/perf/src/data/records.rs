@@ -1,15 +1,15 @@
 //! Cuts the data into records, and unpacks those that are compressed.
 
-use std::io::{self, BufReader, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::rc::Rc;
 
-use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
+use zstd::stream::raw::{Decoder, Operation};
 
+use super::blocks::{Piece, Pool};
 use super::bytes::Bytes;
 use super::header::Data;
 
 const HEAD_BYTES: usize = 8;
-/// Small enough to stay in the processor's cache, and twice the largest record.
-const BUFFER_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kind(pub u32);
@@ -47,32 +47,47 @@ pub struct Record {
     pub misc: u16,
     /// In the file. For a compressed record, that of the one that held its end.
     pub position: u64,
-    pub buffer: Vec<u8>,
+    /// With its head.
+    bytes: Piece,
 }
 
 impl Record {
     pub fn body(&self) -> Bytes<'_> {
-        Bytes(&self.buffer)
+        Bytes(&self.bytes[HEAD_BYTES..])
     }
 
-    fn read(input: &mut impl Read, position: u64, mut buffer: Vec<u8>) -> io::Result<Self> {
-        let mut head = [0; HEAD_BYTES];
-        input.read_exact(&mut head)?;
-        let head = u64::from_le_bytes(head);
-        let (kind, misc, size) = (Kind(head as u32), (head >> 32) as u16, (head >> 48) as usize);
-        if size < HEAD_BYTES || !kind.is_plausible() {
-            return Err(io::Error::other("no record begins here"));
+    /// Takes a record off the front of `ready`. `None` if `read` runs dry before it is whole.
+    fn cut(
+        ready: &mut Piece,
+        position: u64,
+        mut read: impl FnMut(&mut [u8]) -> io::Result<usize>,
+    ) -> io::Result<Option<Self>> {
+        loop {
+            if let Some(head) = Bytes(ready).u64() {
+                let (kind, misc) = (Kind(head as u32), (head >> 32) as u16);
+                let size = (head >> 48) as usize;
+                if size < HEAD_BYTES || !kind.is_plausible() {
+                    return Err(io::Error::other("no record begins here"));
+                }
+                if size <= ready.len() {
+                    return Ok(Some(Self { kind, misc, position, bytes: ready.take(size) }));
+                }
+            }
+            if ready.refill(&mut read)? == 0 {
+                return Ok(None);
+            }
         }
-        buffer.resize(size - HEAD_BYTES, 0);
-        input.read_exact(&mut buffer)?;
-        Ok(Self { kind, misc, position, buffer })
     }
 }
 
 pub struct Records<R> {
-    input: BufReader<R>,
+    input: R,
+    pool: Rc<Pool>,
+    /// What has been read from `position` on.
+    ready: Piece,
     position: u64,
     end: u64,
+    pub file_bytes: u64,
     unpacker: Option<Unpacker>,
     pub latest_time: u64,
     /// Why the records ended early.
@@ -80,17 +95,23 @@ pub struct Records<R> {
 }
 
 impl<R: Read + Seek> Records<R> {
-    pub fn new(mut input: R, data: Data) -> io::Result<Self> {
-        let length = input.seek(SeekFrom::End(0))?;
-        let position = input.seek(SeekFrom::Start(data.start.min(length)))?;
-        let input = BufReader::with_capacity(BUFFER_BYTES, input);
-        let end = data.end.unwrap_or(length);
-        Ok(Self { input, position, end, unpacker: None, latest_time: 0, damage: None })
+    pub fn new(mut input: R, data: Data, pool: &Rc<Pool>) -> io::Result<Self> {
+        let file_bytes = input.seek(SeekFrom::End(0))?;
+        Ok(Self {
+            position: input.seek(SeekFrom::Start(data.start.min(file_bytes)))?,
+            input,
+            pool: pool.clone(),
+            ready: Piece::empty(pool),
+            end: data.end.unwrap_or(file_bytes),
+            file_bytes,
+            unpacker: None,
+            latest_time: 0,
+            damage: None,
+        })
     }
 
-    /// The record keeps its bytes in `buffer`.
-    pub fn next(&mut self, buffer: Vec<u8>) -> Option<Record> {
-        self.try_next(buffer).unwrap_or_else(|error| {
+    pub fn next(&mut self) -> Option<Record> {
+        self.try_next().unwrap_or_else(|error| {
             self.damage = Some(match error.kind() {
                 ErrorKind::UnexpectedEof => format!("it is cut off at byte {}", self.position),
                 _ => format!("it is damaged at byte {} ({error})", self.position),
@@ -99,19 +120,20 @@ impl<R: Read + Seek> Records<R> {
         })
     }
 
-    fn try_next(&mut self, mut buffer: Vec<u8>) -> io::Result<Option<Record>> {
+    fn try_next(&mut self) -> io::Result<Option<Record>> {
         loop {
             if let Some(unpacker) = &mut self.unpacker
-                && let Some(mut bytes) = unpacker.next()?
+                && let Some(record) = unpacker.next(self.position)?
             {
-                return Record::read(&mut bytes, self.position, buffer).map(Some);
+                return Ok(Some(record));
             }
             if self.position >= self.end {
-                let is_within = self.unpacker.as_ref().is_some_and(|it| !it.ready().is_empty());
+                let is_within = self.unpacker.as_ref().is_some_and(|it| !it.plain.is_empty());
                 return if is_within { Err(ErrorKind::UnexpectedEof.into()) } else { Ok(None) };
             }
-            let record = Record::read(&mut self.input, self.position, buffer)?;
-            self.position += (HEAD_BYTES + record.buffer.len()) as u64;
+            let record = Record::cut(&mut self.ready, self.position, |room| self.input.read(room))?;
+            let record = record.ok_or(ErrorKind::UnexpectedEof)?;
+            self.position += record.bytes.len() as u64;
             let mut body = record.body();
             let packed = match record.kind {
                 Kind::COMPRESSED => Some(body),
@@ -120,10 +142,9 @@ impl<R: Read + Seek> Records<R> {
             };
             let unpacker = match &mut self.unpacker {
                 Some(unpacker) => unpacker,
-                none => none.insert(Unpacker::new()?),
+                none => none.insert(Unpacker::new(&self.pool)?),
             };
             unpacker.feed(packed.ok_or(ErrorKind::InvalidData)?.0);
-            buffer = record.buffer;
         }
     }
 
@@ -134,10 +155,14 @@ impl<R: Read + Seek> Records<R> {
             Kind::AUXTRACE => record.body().u64(),
             _ => return Ok(()),
         };
-        let size = size.filter(|&size| size <= self.end.saturating_sub(self.position));
-        let size = size.and_then(|it| i64::try_from(it).ok()).ok_or(ErrorKind::UnexpectedEof)?;
-        self.position += size as u64;
-        self.input.seek_relative(size)
+        let left = self.end.min(self.file_bytes).saturating_sub(self.position);
+        let size = size.filter(|&size| size <= left).ok_or(ErrorKind::UnexpectedEof)?;
+        self.position += size;
+        self.ready.take(usize::try_from(size).unwrap_or(usize::MAX));
+        if self.ready.is_empty() {
+            self.input.seek(SeekFrom::Start(self.position))?;
+        }
+        Ok(())
     }
 }
 
@@ -146,14 +171,13 @@ struct Unpacker {
     decoder: Decoder<'static>,
     packed: Vec<u8>,
     packed_used: usize,
-    plain: Vec<u8>,
-    plain_used: usize,
+    plain: Piece,
 }
 
 impl Unpacker {
-    fn new() -> io::Result<Self> {
-        let (decoder, plain) = (Decoder::new()?, Vec::with_capacity(BUFFER_BYTES));
-        Ok(Self { decoder, packed: Vec::new(), packed_used: 0, plain, plain_used: 0 })
+    fn new(pool: &Rc<Pool>) -> io::Result<Self> {
+        let (decoder, plain) = (Decoder::new()?, Piece::empty(pool));
+        Ok(Self { decoder, packed: Vec::new(), packed_used: 0, plain })
     }
 
     fn feed(&mut self, packed: &[u8]) {
@@ -161,28 +185,16 @@ impl Unpacker {
         self.packed.extend(packed);
     }
 
-    fn ready(&self) -> &[u8] {
-        &self.plain[self.plain_used..]
-    }
-
-    /// The bytes of one record, or `None` if more must be fed first.
-    fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        loop {
-            let size = Bytes(self.ready()).at(6).and_then(|mut it| it.u16()).map(usize::from);
-            if let Some(size) = size.map(|it| it.max(HEAD_BYTES))
-                && size <= self.ready().len()
-            {
-                self.plain_used += size;
-                return Ok(Some(&self.plain[self.plain_used - size..self.plain_used]));
+    /// `None` if more must be fed first.
+    fn next(&mut self, position: u64) -> io::Result<Option<Record>> {
+        Record::cut(&mut self.plain, position, |room| {
+            loop {
+                let status = self.decoder.run_on_buffers(&self.packed[self.packed_used..], room)?;
+                self.packed_used += status.bytes_read;
+                if status.bytes_written > 0 || status.bytes_read == 0 {
+                    return Ok(status.bytes_written);
+                }
             }
-            self.plain.drain(..std::mem::take(&mut self.plain_used));
-            let had = self.plain.len();
-            let mut packed = InBuffer::around(&self.packed[self.packed_used..]);
-            self.decoder.run(&mut packed, &mut OutBuffer::around_pos(&mut self.plain, had))?;
-            self.packed_used += packed.pos();
-            if packed.pos() == 0 && self.plain.len() == had {
-                return Ok(None);
-            }
-        }
+        })
     }
 }

@@ -43,6 +43,24 @@ pub fn simplify(name: &str) -> (String, Role) {
     (name_left, role)
 }
 
+/// Whether `wanted` is a short name, with or without its namespaces. Rust's `<A as T>::f` and
+/// `m::<impl T for A>::f` also go by `A::f`.
+pub fn goes_by(name: &str, wanted: &str) -> bool {
+    let is_tail = |name: &str| {
+        name.strip_suffix(wanted).is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+    };
+    is_tail(name) || as_method_of_type(name).is_some_and(|name| is_tail(&name))
+}
+
+fn as_method_of_type(name: &str) -> Option<String> {
+    let (head, method) = name.rsplit_once(">::")?;
+    let owner = match head.split_once("::<impl ") {
+        Some((_, block)) if !head.starts_with('<') => block.rsplit(" for ").next()?,
+        _ => head.strip_prefix('<')?.split(" as ").next()?,
+    };
+    Some(format!("{}::{method}", owner.trim_start_matches("&mut ").trim_start_matches('&')))
+}
+
 /// Of a short name, and without namespaces.
 pub(crate) fn class_and_method(name: &str) -> (&str, &str) {
     let mut parts = name.rsplit("::");
@@ -92,6 +110,18 @@ mod tests {
         assert_eq!(of("llvm::PassManager<llvm::Loop, A<B, C>>").1, Role::Manager);
         assert_eq!(of("llvm::FunctionToLoopPassAdaptor").1, Role::Manager);
         assert_eq!(simplify("llvm::detail::PassModel<llvm::Loop, llvm::LI").1, Role::Manager);
+    }
+
+    #[test]
+    fn a_rust_method_goes_by_its_type() {
+        for name in
+            ["<m::A as t::T>::f", "<m::A>::f", "<&mut m::A as T>::f", "x::<impl T for m::A>::f"]
+        {
+            let found =
+                ["f", "A::f", "m::A::f", name, "T::f", "B::f", "A"].map(|it| goes_by(name, it));
+            assert_eq!(found, [true, true, true, true, false, false, false], "{name}");
+        }
+        assert!(!goes_by("<m::BA as T>::f", "A::f") && !goes_by("<B as m::A>::f", "A::f"));
     }
 
     #[test]

@@ -26,23 +26,23 @@ pub fn short(name: &str) -> String {
     let mut rest = name.trim();
     let mut is_template = false;
     while let Some(letter) = rest.chars().next() {
-        let follows_name = short.ends_with(|it: char| it.is_alphanumeric() || "_'$".contains(it));
         let operator = if short.ends_with("operator") { operator_at(rest) } else { "" };
-        let opens_list = follows_name || ends_in_operator(&short);
         let dropped = match letter {
             _ if rest.starts_with(ANONYMOUS) => Some(ANONYMOUS.len()),
             _ if !operator.is_empty() => {
                 short += operator;
                 Some(operator.len() + usize::from(rest[operator.len()..].starts_with(" <")))
             }
-            '<' if opens_list => group_length(rest),
+            '<' if ends_in_name(&short) => group_length(rest),
             ':' if rest.starts_with("::<") && !rest.starts_with("::<impl ") => {
                 group_length(&rest[2..]).map(|length| length + 2)
             }
-            '(' if opens_list => group_length(rest).map(|length| with_qualifiers(rest, length)),
+            '(' if ends_in_name(&short) => {
+                group_length(rest).map(|length| with_qualifiers(rest, length))
+            }
             '[' if rest.starts_with("[abi:") => rest.find(']').map(|at| at + 1),
             ' ' if rest.starts_with(" [clone ") => Some(rest.len()),
-            '@' if rest.trim_start_matches('@').starts_with(char::is_uppercase) => Some(rest.len()),
+            '@' if is_version(rest) => Some(rest.len()),
             _ => {
                 short.push(letter);
                 rest = &rest[letter.len_utf8()..];
@@ -65,9 +65,19 @@ fn operator_at(text: &str) -> &'static str {
     OPERATORS.iter().find(|operator| text.starts_with(**operator)).unwrap_or(&"")
 }
 
-fn ends_in_operator(name: &str) -> bool {
-    let before = name.trim_end_matches(|it: char| "<>=!+-*/%&|^~,()[]".contains(it));
-    ["operator", "operator new", "operator delete"].iter().any(|word| before.ends_with(word))
+/// Whether a bracket after it would open its arguments.
+fn ends_in_name(text: &str) -> bool {
+    const MAX_SIGNS: usize = "<<=".len();
+    let signs =
+        text.bytes().rev().take(MAX_SIGNS).take_while(|it| b"<>=!+-*/%&|^~,()[]".contains(it));
+    let before = &text[..text.len() - signs.count()];
+    text.ends_with(|it: char| it.is_alphanumeric() || "_'$".contains(it))
+        || ["operator", "operator new", "operator delete"].iter().any(|word| before.ends_with(word))
+}
+
+/// Such as `@GLIBC_2.2` and `@@GLIBC_2.14`, but not `@plt`.
+fn is_version(text: &str) -> bool {
+    text.strip_prefix("@@").unwrap_or(&text[1..]).starts_with(char::is_uppercase)
 }
 
 fn with_qualifiers(text: &str, mut length: usize) -> usize {
@@ -121,16 +131,17 @@ fn without_return_type(name: &str) -> &str {
 }
 
 fn without_suffix(name: &str) -> &str {
-    let is_clone = |&at: &usize| {
-        let word = name[at + 1..].split('.').next().unwrap_or("");
-        at > 0 && CLONES.contains(&word) && {
-            let mut words = name[at + 1..].split('.');
-            words
-                .all(|word| CLONES.contains(&word) || word.bytes().all(|it| it.is_ascii_hexdigit()))
+    let is_number = |word: &str| word.bytes().all(|it| it.is_ascii_hexdigit());
+    let (mut rest, mut name) = (name, name);
+    while let Some((before, word)) = rest.rsplit_once('.').filter(|it| !it.0.is_empty()) {
+        if CLONES.contains(&word) {
+            name = before;
+        } else if !is_number(word) {
+            break;
         }
-    };
-    let name = &name[..name.match_indices('.').map(|it| it.0).find(is_clone).unwrap_or(name.len())];
-    let is_rust_hash = |it: &str| it.len() == 16 && it.bytes().all(|it| it.is_ascii_hexdigit());
+        rest = before;
+    }
+    let is_rust_hash = |it: &str| it.len() == 16 && is_number(it);
     name.rsplit_once("::h").filter(|it| is_rust_hash(it.1)).map_or(name, |it| it.0)
 }
 
@@ -172,6 +183,14 @@ mod tests {
         for case in cases.lines().skip(1) {
             let (name, wanted) = case.rsplit_once(" = ").unwrap();
             assert_eq!(short(name), wanted);
+        }
+    }
+
+    #[test]
+    fn a_long_run_of_one_sign_is_read_once() {
+        for part in ["(", "*", "@", ".cold"] {
+            let name = format!("{}x", part.repeat(300_000));
+            assert!(short(&name) == name, "{part}");
         }
     }
 }

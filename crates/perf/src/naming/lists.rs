@@ -1,18 +1,20 @@
 //! Symbols that come as lines of text: the kernel's, and those that a JIT compiler writes.
 
 use std::fs;
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 
-use llheat_binary::Search;
+use llheat_binary::{Bytes, Search};
 
 use crate::data::{MappedFile, Recording};
 
 /// The kernel gives no sizes. A larger gap after a symbol holds something else.
 const MAX_KERNEL_FUNCTION_BYTES: u64 = 128 << 10;
 
+type Text = Box<dyn Deref<Target = [u8]> + Send + Sync>;
+
 pub struct SymbolList {
-    text: String,
+    text: Text,
     /// Addresses, and the place of the name in the text. Sorted by their start.
     symbols: Vec<Symbol>,
     /// So many bytes of the text are the kernel's own 100,000 lines. They come sorted, so they are
@@ -29,11 +31,11 @@ impl SymbolList {
         let before = &self.symbols[..self.symbols.partition_point(|it| it.0.start <= address)];
         let listed = || before.last().filter(|(range, _)| range.contains(&address)).cloned();
         let (_, name) = self.in_kernel(address.wrapping_sub(self.shift)).or_else(listed)?;
-        Some(&self.text[name])
+        str::from_utf8(&self.text[name]).ok()
     }
 
     fn in_kernel(&self, address: u64) -> Option<Symbol> {
-        let bytes = &self.text.as_bytes()[..self.kernel_bytes];
+        let bytes = &self.text[..self.kernel_bytes];
         let (mut low, mut high, mut before) = (0, bytes.len(), None);
         while low < high {
             let middle = low.midpoint(high);
@@ -72,22 +74,24 @@ impl SymbolList {
             let notes = fs::read("/sys/kernel/notes").unwrap_or_default();
             memchr::memmem::find(&notes, id).is_some()
         };
-        places.extend(id.is_none_or(is_running).then(|| "/proc/kallsyms".into()));
-        let list = |path: &PathBuf| Self::of_kallsyms(read(path)?, anchor, *address, id.is_some());
-        places.iter().find_map(list)
+        let kept =
+            places.iter().filter_map(|path| Some(Box::new(Bytes::of_file(path).ok()?) as Text));
+        let running = || id.is_none_or(is_running).then(|| read("/proc/kallsyms".as_ref()))?;
+        let list = |text| Self::of_kallsyms(text, anchor, *address, id.is_some());
+        kept.filter_map(list).next().or_else(|| list(running()?))
     }
 
     /// Lines of `START TYPE NAME`, and then a module. Each boot moves the kernel as a whole, and
     /// its modules each by itself.
-    fn of_kallsyms(text: String, anchor: &str, address: u64, may_move: bool) -> Option<Self> {
+    fn of_kallsyms(text: Text, anchor: &str, address: u64, may_move: bool) -> Option<Self> {
         let (listed, ..) =
-            lines(&text, 0..text.len()).find(|line| text[line.2.clone()] == *anchor)?;
+            lines(&text, 0..text.len()).find(|line| text[line.2.clone()] == *anchor.as_bytes())?;
         let shift = address.wrapping_sub(listed);
         if listed == 0 || shift != 0 && !may_move {
             return None;
         }
-        let line_start = |at: usize| text[..at].rfind('\n').map_or(0, |at| at + 1);
-        let kernel_bytes = memchr::memchr(b'\t', text.as_bytes()).map_or(text.len(), line_start);
+        let line_start = |at: usize| memchr::memrchr(b'\n', &text[..at]).map_or(0, |at| at + 1);
+        let kernel_bytes = memchr::memchr(b'\t', &text).map_or(text.len(), line_start);
         let modules = lines(&text, kernel_bytes..text.len()).filter(|_| shift == 0);
         let mut symbols: Vec<_> = modules.map(|line| kernel_symbol(&text, line)).collect();
         symbols.sort_by_key(|symbol| symbol.0.start);
@@ -95,35 +99,32 @@ impl SymbolList {
     }
 }
 
-fn kernel_symbol(text: &str, (start, kind, place): Line) -> Symbol {
-    let name = text[place.clone()].split('\t').next().unwrap_or_default();
-    let is_code = matches!(kind, "t" | "T" | "w" | "W") && !name.ends_with("etext");
+fn kernel_symbol(text: &[u8], (start, kind, place): Line) -> Symbol {
+    let name = text[place.clone()].split(|&byte| byte == b'\t').next().unwrap_or_default();
+    let is_code = matches!(kind, b"t" | b"T" | b"w" | b"W") && !name.ends_with(b"etext");
     let size = if is_code { MAX_KERNEL_FUNCTION_BYTES } else { 0 };
     (start..start.saturating_add(size), place.start..place.start + name.len())
 }
 
-fn read(path: &Path) -> Option<String> {
-    let bytes = path.is_file().then(|| fs::read(path).ok())??;
-    Some(
-        String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into()),
-    )
+fn read(path: &Path) -> Option<Text> {
+    Some(Box::new(path.is_file().then(|| fs::read(path).ok())??))
 }
 
-fn hex(text: &str) -> Option<u64> {
-    u64::from_str_radix(text.strip_prefix("0x").unwrap_or(text), 16).ok()
+fn hex(text: &[u8]) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(text.strip_prefix(b"0x").unwrap_or(text)).ok()?, 16).ok()
 }
 
 /// The address, the second word and the place of the rest.
-type Line<'a> = (u64, &'a str, Range<usize>);
+type Line<'a> = (u64, &'a [u8], Range<usize>);
 
-fn lines(text: &str, part: Range<usize>) -> impl Iterator<Item = Line<'_>> {
+fn lines(text: &[u8], part: Range<usize>) -> impl Iterator<Item = Line<'_>> {
     let mut next = part.start;
-    let ends = memchr::memchr_iter(b'\n', &text.as_bytes()[part.clone()]);
+    let ends = memchr::memchr_iter(b'\n', &text[part.clone()]);
     let ends = ends.map(move |at| part.start + at).chain([part.end]);
     ends.filter_map(move |end| {
         let start = std::mem::replace(&mut next, end + 1);
         let line = text.get(start..end)?.trim_ascii_end();
-        let mut spaces = memchr::memchr_iter(b' ', line.as_bytes());
+        let mut spaces = memchr::memchr_iter(b' ', line);
         let (first, second) = (spaces.next()?, spaces.next()?);
         Some((
             hex(&line[..first])?,
@@ -142,7 +143,8 @@ mod tests {
 
     #[test]
     fn a_kernel_that_moved_loses_its_modules() {
-        let list = |at, may_move| SymbolList::of_kallsyms(KALLSYMS.into(), "_text", at, may_move);
+        let text = || Box::new(KALLSYMS.as_bytes());
+        let list = |at, may_move| SymbolList::of_kallsyms(text(), "_text", at, may_move);
         let same = list(0x1000, false).unwrap();
         let names = [0xFFF, 0x11FF, 0x1200, 0x1310, 0x9004].map(|at| same.at(at));
         assert_eq!(names, [None, Some("read"), None, None, Some("probe")]);

@@ -2,26 +2,24 @@
 
 mod classes;
 mod lists;
+mod named;
 mod source;
 
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::data::{Event, Location, MappedFile, Recording, Samples, StackEnd};
-use crate::{
-    Binaries, Function, FunctionId, Id, Interner, Kind, Profile, Split, Unit, Weight, names,
-};
-use source::{Label, Source};
+use crate::data::{Event, MappedFile, Recording, Samples, StackEnd};
+use crate::{Binaries, FunctionId, Id, Kind, Profile, Split, Unit, Weight, names};
+use named::{Named, sampled_locations};
+use source::Source;
 
 #[derive(Clone, Copy)]
 pub struct Options {
     pub inline_frames: bool,
     /// Whether to find the classes of unnamed virtual methods.
     pub classes: bool,
-
     pub split: Split,
     pub demangle: fn(&str) -> String,
 }
@@ -35,6 +33,8 @@ pub struct Gaps {
     pub notes: Vec<String>,
     pub too_deep: f64,
     pub no_unwind_table: f64,
+    /// The file in which most of those end.
+    pub lacks_unwind_table: Option<Arc<str>>,
     pub no_frame_pointer: f64,
 }
 
@@ -63,107 +63,30 @@ pub fn profile(
     gaps.notes.sort();
 
     let mut frames = Vec::new();
+    let mut without_tables: BTreeMap<Option<Arc<str>>, Weight> = BTreeMap::new();
     for samples in &recording.samples {
         frames.clear();
         let locations = recording.stacks.frames(samples.stack);
         locations.for_each(|location| frames.extend(named.at(location)));
         if let Some(share) = gap_of(samples, &frames, &profile, &mut gaps) {
             *share += profile.share(samples.period);
+            if let (StackEnd::NoUnwindTable, Some(&last)) = (samples.end, frames.last()) {
+                let binary = profile.functions[last].binary.clone();
+                *without_tables.entry(binary).or_default() += weight(samples);
+            }
             frames.push(profile.cut());
         }
         frames.extend(profile.group(options.split, &recording.threads[samples.thread]));
         frames.reverse();
         profile.add(&frames, weight(samples));
     }
+    let most = without_tables.into_iter().max_by_key(|(_, weight)| weight.period);
+    gaps.lacks_unwind_table = most.and_then(|(binary, _)| binary);
     (profile, gaps)
 }
 
 fn weight(samples: &Samples) -> Weight {
     Weight { period: samples.period, samples: samples.count }
-}
-
-/// Sorted by file and offset, so that neighbours use the same tables.
-fn sampled_locations(recording: &Recording) -> Vec<Id<Location>> {
-    let stacks = &recording.stacks;
-    let mut is_seen = vec![false; stacks.count()];
-    let mut is_sampled = vec![false; recording.locations.values().len()];
-    for samples in &recording.samples {
-        let mut next = Some(samples.stack);
-        while let Some(stack) = next.filter(|stack| !is_seen[stack.index()]) {
-            is_seen[stack.index()] = true;
-            is_sampled[stacks.leaf(stack).index()] = true;
-            next = stacks.caller(stack);
-        }
-    }
-    let mut sampled: Vec<_> =
-        recording.locations.iter().filter(|it| is_sampled[it.0.index()]).collect();
-    sampled.sort_unstable_by_key(|(_, location)| (location.file.index(), location.offset));
-    sampled.into_iter().map(|(id, _)| id).collect()
-}
-
-/// The functions at each location, innermost first.
-struct Named {
-    functions: Vec<FunctionId>,
-    /// By location.
-    ranges: Vec<Range<usize>>,
-}
-
-impl Named {
-    fn new(
-        recording: &Recording,
-        locations: &[Id<Location>],
-        sources: &FxHashMap<Id<MappedFile>, Source>,
-        options: Options,
-        profile: &mut Profile,
-    ) -> Self {
-        let found = locations.par_iter().map(|&id| {
-            let Location { file, offset } = recording.locations[id];
-            (id, file, sources[&file].labels(offset, options.inline_frames))
-        });
-        let mut labels: Interner<(Id<MappedFile>, Label)> = Interner::default();
-        let mut in_order = Vec::new();
-        let mut ranges = vec![0..0; recording.locations.values().len()];
-        for (id, file, found) in found.collect::<Vec<_>>() {
-            ranges[id.index()] = in_order.len()..in_order.len() + found.len();
-            in_order.extend(found.into_iter().map(|label| labels.intern((file, label))));
-        }
-        let mut functions: Vec<Function> = (labels.values().par_iter())
-            .map(|(file, label)| sources[file].function(*label, options.demangle))
-            .collect();
-        if options.classes {
-            add_classes(labels.values(), sources, options, &mut functions);
-        }
-        let ids: Vec<_> = functions.into_iter().map(|it| profile.functions.intern(it)).collect();
-        Self { functions: in_order.iter().map(|label| ids[label.index()]).collect(), ranges }
-    }
-
-    fn at(&self, location: Id<Location>) -> &[FunctionId] {
-        &self.functions[self.ranges[location.index()].clone()]
-    }
-}
-
-fn add_classes(
-    labels: &[(Id<MappedFile>, Label)],
-    sources: &FxHashMap<Id<MappedFile>, Source>,
-    options: Options,
-    functions: &mut [Function],
-) {
-    for (file, binary) in sources.iter().filter_map(|(file, it)| Some((file, it.binary()?))) {
-        let unnamed = labels.iter().enumerate().filter_map(|(at, label)| match label {
-            (own, Label::Start(address)) if own == file => Some((*address, at)),
-            _ => None,
-        });
-        let unnamed: FxHashMap<u64, usize> = unnamed.collect();
-        for (address, class) in classes::of_methods(binary, &unnamed) {
-            // The demangler takes only whole symbols.
-            let name = (options.demangle)(&format!("_ZTS{class}"));
-            let class = name.strip_prefix("typeinfo name for ");
-            // By way of a method, so that a pass's model becomes the pass.
-            let method = class.map(|class| names::simplify(&format!("{class}::run")).0);
-            functions[unnamed[&address]].class =
-                method.and_then(|it| it.strip_suffix("::run").map(Arc::from));
-        }
-    }
 }
 
 fn unusable(
@@ -174,6 +97,9 @@ fn unusable(
     let mut shares: FxHashMap<&str, (f64, usize)> = FxHashMap::default();
     let mut problems = vec![None; recording.files.values().len()];
     sources.iter().for_each(|(file, source)| problems[file.index()] = source.problem());
+    if problems.iter().all(Option::is_none) {
+        return Vec::new();
+    }
     for (at, samples) in recording.samples.iter().enumerate() {
         for problem in recording.chain(samples).filter_map(|it| problems[it.file.index()]) {
             let (share, last) = shares.entry(problem).or_insert((0.0, usize::MAX));

@@ -1,4 +1,4 @@
-//! The call graph below one entry of a perf report, and what its shares tell of its style.
+//! The call graph below one entry of a perf report.
 
 use super::outline::{Branch, Entry};
 use super::spelling;
@@ -11,7 +11,7 @@ pub struct Graph<'a> {
     pub entry: &'a Entry<'a>,
     pub shares: Vec<f64>,
     /// Of each branch's children together, and their count.
-    below: Vec<(f64, u32)>,
+    pub below: Vec<(f64, u32)>,
     /// The same of the roots.
     pub top: (f64, u32),
 }
@@ -54,6 +54,19 @@ impl<'a> Graph<'a> {
         rest(self.whole(), self.top)
     }
 
+    /// About the bytes that its stacks take. Each branch that keeps a share has one of its own.
+    pub fn stack_bytes(&self) -> u64 {
+        const FRAME_BYTES: u64 = 64;
+        let frame = |name: &str| FRAME_BYTES + name.len() as u64;
+        let mut paths: Vec<u64> = Vec::new();
+        for branch in &self.entry.graph {
+            let above = branch.parent.map_or(frame(self.entry.name), |parent| paths[parent]);
+            paths.push(above + frame(branch.name));
+        }
+        let stacks = paths.into_iter().enumerate().filter(|&(at, _)| self.rest(at) > 0.0);
+        stacks.fold(0, |sum, (_, bytes)| sum.saturating_add(bytes))
+    }
+
     /// From a branch up to its root.
     pub fn path(&self, at: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(at), |&at| self.entry.graph[at].parent)
@@ -81,23 +94,4 @@ impl<'a> Graph<'a> {
 
 fn rest(share: f64, (below, count): (f64, u32)) -> f64 {
     Some(share - below).filter(|&rest| count == 0 || rest > 2.0 * ROUNDING).unwrap_or(0.0)
-}
-
-/// Whether the graphs go from each entry to its callers. Otherwise its self time's paths end in it.
-pub fn lead_to_callers(graphs: &[Graph], is_symbol_first: bool) -> bool {
-    let (mut ending_in_entry, mut too_much_for_callees) = (0.0, 0.0);
-    for graph in graphs {
-        let Entry { own: Some(own), total, .. } = *graph.entry else { continue };
-        let is_end = |(at, it): &(usize, &Branch)| graph.is_entry(it) && graph.below[*at].1 == 0;
-        let ends =
-            graph.branches().filter(is_end).filter(|it| is_symbol_first || it.1.parent.is_some());
-        ending_in_entry += ends.map(|(at, _)| graph.shares[at]).sum::<f64>();
-        let below = match graph.own_root() {
-            Some(root) if !is_symbol_first => graph.below[root].0,
-            _ if is_symbol_first || total.is_none() => graph.top.0,
-            _ => 0.0,
-        };
-        too_much_for_callees += (below - (graph.whole() - own) - 20.0 * ROUNDING).max(0.0);
-    }
-    too_much_for_callees > 2.0 * ending_in_entry
 }

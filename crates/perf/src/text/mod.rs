@@ -5,6 +5,7 @@ mod graph;
 mod outline;
 mod report;
 mod script;
+mod style;
 
 use crate::data::Thread;
 use crate::{Function, Kind, Profile, Split};
@@ -81,7 +82,6 @@ fn is_filler(line: &str) -> bool {
 /// A function as perf prints it. `binary` may be a path.
 fn function(name: &str, binary: Option<&str>, options: &Options) -> Function {
     let binary = binary.map(|path| path.rsplit('/').next().unwrap_or(path));
-
     let (name, kind) = match name.strip_suffix(" (inlined)") {
         Some(name) => ((options.demangle)(name), Kind::Inlined),
         None if is_address(name) => (format!("0x{:0>1}", spelling(name)), Kind::Unnamed),
@@ -92,7 +92,9 @@ fn function(name: &str, binary: Option<&str>, options: &Options) -> Function {
 }
 
 fn is_address(name: &str) -> bool {
-    name.starts_with('0') && is_hex(name.trim_start_matches("0x"))
+    name.starts_with('0')
+        && name.len() <= "0x".len() + CUT_ADDRESS.len()
+        && is_hex(name.trim_start_matches("0x"))
 }
 
 /// The same for the two ways in which a report writes an address.

@@ -5,16 +5,21 @@
 
 use rustc_hash::FxHashSet;
 
-use super::graph::{Graph, ROUNDING, lead_to_callers};
+use super::graph::{Graph, ROUNDING};
 use super::outline::{Entry, Section, sections};
+use super::style::Reading;
 use super::{CUT_ADDRESS, Options, Read, function, spelling};
 use crate::{FlatRow, FunctionId, Profile, Unit, Weight, flat, names};
 
 /// The whole, where the report does not say how many events it had.
 const PARTS: u64 = 1_000_000;
+/// A frame is printed once for all the stacks through it, so a small text can stand for huge ones.
+const FREE_STACK_BYTES: u64 = 64 << 20;
+const STACK_BYTES_PER_TEXT_BYTE: u64 = 512;
 
 pub fn read(text: &str, options: &Options) -> Read {
-    let profiles = sections(text).into_iter().map(|section| profile(section, options));
+    let mut room = FREE_STACK_BYTES + STACK_BYTES_PER_TEXT_BYTE * text.len() as u64;
+    let profiles = sections(text).into_iter().map(|it| profile(&it, options, &mut room));
     Read { profiles: profiles.collect(), ..Read::default() }
 }
 
@@ -142,7 +147,7 @@ impl Builder<'_> {
     }
 }
 
-fn profile(section: Section, options: &Options) -> (Profile, Vec<String>) {
+fn profile(section: &Section, options: &Options, room: &mut u64) -> (Profile, Vec<String>) {
     let mut profile = Profile::default();
     let count = section.event_count.filter(|&count| count >= PARTS);
     profile.total.period = count.unwrap_or(PARTS);
@@ -150,46 +155,30 @@ fn profile(section: Section, options: &Options) -> (Profile, Vec<String>) {
     profile.event = section.event.map(String::from);
     let mut builder = Builder { profile, options, is_symbol_first: section.is_symbol_first };
 
-    let read = |is_fractal| section.entries.iter().map(|it| Graph::new(it, is_fractal)).collect();
-    let mut graphs: Vec<Graph> = read(false);
-    let is_odd = |graphs: &[Graph]| graphs.iter().any(Graph::has_children_that_outweigh);
-    let (mut has_lost_nesting, mut is_fractal) = (section.has_lost_nesting, false);
-    if !has_lost_nesting && is_odd(&graphs) {
-        let fractal: Vec<Graph> = read(true);
-        has_lost_nesting = is_odd(&fractal);
-        is_fractal = !has_lost_nesting;
-        graphs = if is_fractal { fractal } else { graphs };
-    }
-    let has_graphs = graphs.iter().any(|graph| !graph.shares.is_empty());
-    let are_self_times = graphs.iter().all(|it| it.entry.own.is_some() && it.entry.total.is_none());
-    let leads_to_callers = lead_to_callers(&graphs, section.is_symbol_first);
-    let flat_because = match section.odd_line {
-        Some(line) => Some(format!("the call graph at line {line} is in a style that is not read; use -g graph")),
-        None if has_lost_nesting => Some(
-            "its indentation was lost, so the nesting is gone. A function has the largest of its shares; paste it as code to keep the tree".into(),
-        ),
-        // A fractal share is of what the parent's children have together, which is not printed.
-        None if is_fractal && !(leads_to_callers && are_self_times) => {
-            Some("its shares are relative (-g fractal) and leave self time out; use -g graph".into())
-        }
-        None if leads_to_callers && !are_self_times => {
-            Some("its call graphs lead to callers and overlap; use -g caller or --no-children".into())
-        }
-        None => None,
+    let reading = Reading::of(section);
+    let Reading { ref graphs, are_self_times, .. } = reading;
+    let odd_style = |line| {
+        format!("the call graph at line {line} is in a style that is not read; use -g graph")
     };
-    if flat_because.is_some() || !has_graphs {
-        builder.list(&graphs, has_lost_nesting && !are_self_times);
+    let too_deep =
+        "its call graphs are far deeper than real ones of their size; give the perf.data";
+    let flat_because = section.odd_line.map(odd_style).or_else(|| {
+        let why = reading.why_it_has_no_stacks();
+        why.or_else(|| (!reading.fits(room)).then_some(too_deep)).map(String::from)
+    });
+    if flat_because.is_some() || graphs.iter().all(|graph| graph.shares.is_empty()) {
+        builder.list(graphs, reading.has_lost_nesting && !are_self_times);
     } else if are_self_times {
-        graphs.iter().for_each(|graph| builder.add_self_times(graph, leads_to_callers));
+        graphs.iter().for_each(|graph| builder.add_self_times(graph, reading.leads_to_callers));
     } else {
         builder.profile.is_pruned = true;
-        builder.add_outermost(&graphs);
+        builder.add_outermost(graphs);
         if graphs.iter().all(|graph| !graph.entry.name.is_empty()) {
-            builder.list(&graphs, true);
+            builder.list(graphs, true);
         }
     }
     let warning = flat_because.map(|why| format!("this is only a flat list, as {why}"));
     let inexact =
         "its shares are relative (-g fractal), so a stack that is cut counts for its siblings";
-    (builder.profile, Vec::from_iter(warning.or(is_fractal.then(|| inexact.into()))))
+    (builder.profile, Vec::from_iter(warning.or(reading.is_fractal.then(|| inexact.into()))))
 }

@@ -106,6 +106,21 @@ struct Sums<'a> {
 }
 
 impl<'a> Sums<'a> {
+    fn add(&mut self, lines: &[&'a str], thread: &Thread, period: Option<u64>, options: &Options) {
+        let mut frames = Vec::from_iter(self.profile.group(options.split, thread));
+        for (at, line) in lines.iter().enumerate().rev() {
+            let id = self.frame(line, options);
+            // perf also calls a function inlined whose symbol merely has another name.
+            let is_inlined = self.profile.functions[id].kind == Kind::Inlined
+                && lines.get(at + 1).is_some_and(|it| first_word(it).0 == first_word(line).0);
+            frames.extend((options.inline_frames || !is_inlined).then_some(id));
+        }
+        let weight = Weight { period: period.unwrap_or(1), samples: 1 };
+        self.lacks_periods |= period.is_none();
+        self.profile.total += weight;
+        self.profile.add(&frames, weight);
+    }
+
     fn frame(&mut self, line: &'a str, options: &Options) -> FunctionId {
         let (address, text) = first_word(line);
         if address == CUT_ADDRESS {
@@ -136,7 +151,9 @@ impl<'a> Sums<'a> {
 
 struct Reader<'a> {
     options: &'a Options<'a>,
-    events: Vec<(Option<&'a str>, Sums<'a>)>,
+    events: Interner<Option<&'a str>>,
+    /// By event.
+    sums: Vec<Sums<'a>>,
     threads: Interner<Thread>,
     heading: Option<Heading<'a>>,
     lines: Vec<&'a str>,
@@ -149,40 +166,23 @@ impl<'a> Reader<'a> {
         if self.lines.is_empty() && is_frame(rest) {
             self.lines.push(rest);
         }
+        if self.lines.is_empty() {
+            return;
+        }
         let thread = Thread { pid, tid, name: name.into(), process: name.into() };
-        if !self.lines.is_empty() && (self.options.takes)(&thread) {
-            let at = self.events.iter().position(|it| it.0 == event).unwrap_or_else(|| {
-                self.events.push((event, Sums::default()));
-                self.events.len() - 1
-            });
-            let sums = &mut self.events[at].1;
-            let mut frames: Vec<_> =
-                sums.profile.group(self.options.split, &thread).into_iter().collect();
-            for (at, line) in self.lines.iter().enumerate().rev() {
-                let id = sums.frame(line, self.options);
-                // perf also calls a function inlined whose symbol merely has another name.
-                let is_inlined = sums.profile.functions[id].kind == Kind::Inlined
-                    && self
-                        .lines
-                        .get(at + 1)
-                        .is_some_and(|it| first_word(it).0 == first_word(line).0);
-                frames.extend((self.options.inline_frames || !is_inlined).then_some(id));
-            }
-            let weight = Weight { period: period.unwrap_or(1), samples: 1 };
-            sums.lacks_periods |= period.is_none();
-            sums.profile.total += weight;
-            sums.profile.add(&frames, weight);
+        if (self.options.takes)(&thread) {
+            let at = self.events.intern(event).index();
+            self.sums.resize_with(self.events.values().len(), Sums::default);
+            self.sums[at].add(&self.lines, &thread, period, self.options);
         }
-        if !self.lines.is_empty() {
-            self.threads.intern(thread);
-        }
+        self.threads.intern(thread);
         self.lines.clear();
     }
 }
 
 pub fn read(text: &str, options: &Options) -> Read {
-    let (events, threads, heading, lines) = Default::default();
-    let mut reader = Reader { options, events, threads, heading, lines };
+    let (events, sums, threads, heading, lines) = Default::default();
+    let mut reader = Reader { options, events, sums, threads, heading, lines };
     let has_tabs = text.contains("\n\t") || text.starts_with('\t');
     let mut skipped = Skipped::default();
     for (number, line) in (1..).zip(text.lines()) {
@@ -214,6 +214,6 @@ pub fn read(text: &str, options: &Options) -> Read {
         let warnings = skipped.warning("a part of a sample").into_iter();
         (profile, warnings.chain(lacks_periods.then(|| unweighted.into())).collect())
     };
-    let profiles = reader.events.into_iter().map(finish).collect();
+    let profiles = reader.events.values().iter().copied().zip(reader.sums).map(finish).collect();
     Read { profiles, threads: reader.threads.values().into() }
 }

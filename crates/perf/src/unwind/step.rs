@@ -94,6 +94,7 @@ struct Frame<'a> {
 }
 
 impl Frame<'_> {
+    #[inline(always)]
     fn value(&self, rule: &Rule, of: Option<Register>) -> Option<u64> {
         let place = match rule {
             Rule::Undefined => return None,
@@ -109,6 +110,8 @@ impl Frame<'_> {
         if place < self.stack.start { self.registers.get(of?) } else { self.stack.word(place) }
     }
 
+    /// Out of line, so that the common rules need no call and no large frame.
+    #[cold]
     fn evaluate(&self, code: &[u8]) -> Option<u64> {
         let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
         let mut evaluation = gimli::Evaluation::new(EndianSlice::new(code, LittleEndian), encoding);

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian,
-    RegisterRule, UnwindContext, UnwindExpression, UnwindSection, Vendor,
+    BaseAddresses, CfaRule, DebugFrame, EhFrame, EndianSlice, LittleEndian, RegisterRule,
+    UnwindContext, UnwindExpression, UnwindSection, Vendor,
 };
-use llheat_binary::{Architecture, Binary, FileOffset, Section};
+use llheat_binary::{Architecture, Binary, FileOffset, FrameIndex, LinkAddress, Section};
 use rustc_hash::FxHashSet;
 
 use super::step::{Rule, Step};
@@ -17,17 +17,12 @@ use crate::WarmUp;
 const WARM_REGION_BYTES: u64 = 16 << 10;
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
-/// The first address of each entry with its offset in the section, sorted.
-type Index = Vec<(u64, usize)>;
 
 pub struct Tables {
     binary: Arc<Binary>,
     bases: BaseAddresses,
     eh_frame: Option<Section>,
-    /// The linker's index, which static programs lack.
-    eh_frame_hdr: Option<Section>,
-    own_index: OnceCell<Index>,
-    debug_frame: OnceCell<Option<(Section, Index)>>,
+    debug_frame: OnceCell<Option<(Section, FrameIndex)>>,
     context: Box<UnwindContext<usize>>,
     warm_up: WarmUp,
     warm_regions: FxHashSet<u64>,
@@ -35,23 +30,11 @@ pub struct Tables {
 
 impl Tables {
     pub fn new(binary: Arc<Binary>, warm_up: WarmUp) -> Self {
-        let [eh_frame, eh_frame_hdr] = [".eh_frame", ".eh_frame_hdr"].map(|it| binary.section(it));
-        let start = |section: &Option<Section>| section.as_ref().map_or(0, |it| it.addresses.start);
-        let bases = BaseAddresses::default()
-            .set_eh_frame(start(&eh_frame))
-            .set_eh_frame_hdr(start(&eh_frame_hdr));
-        let (own_index, debug_frame, context, warm_regions) = Default::default();
-        Self {
-            binary,
-            bases,
-            eh_frame,
-            eh_frame_hdr,
-            own_index,
-            debug_frame,
-            context,
-            warm_up,
-            warm_regions,
-        }
+        let eh_frame = binary.section(".eh_frame");
+        let start = eh_frame.as_ref().map_or(0, |it| it.addresses.start);
+        let bases = BaseAddresses::default().set_eh_frame(start);
+        let (debug_frame, context, warm_regions) = Default::default();
+        Self { binary, bases, eh_frame, debug_frame, context, warm_up, warm_regions }
     }
 
     pub fn architecture(&self) -> Architecture {
@@ -67,7 +50,7 @@ impl Tables {
         let of_stub = |binary: &Binary| {
             binary.function_at(address)?.is_stub.then(|| Step::at_entry(binary.architecture()))
         };
-        self.in_eh_frame(address.0)
+        self.in_eh_frame(address)
             .or_else(|| of_stub(&self.binary))
             .or_else(|| self.in_debug_frame(address.0))
     }
@@ -76,50 +59,25 @@ impl Tables {
         if self.architecture() == Architecture::AArch64 { Vendor::AArch64 } else { Vendor::Default }
     }
 
-    fn in_eh_frame(&mut self, address: u64) -> Option<Step> {
-        let section = self.eh_frame.as_ref()?;
-        let mut frames = EhFrame::new(&section.bytes, LittleEndian);
+    fn in_eh_frame(&mut self, address: LinkAddress) -> Option<Step> {
+        let mut frames = EhFrame::new(&self.eh_frame.as_ref()?.bytes, LittleEndian);
         frames.set_vendor(self.vendor());
-        let by_linker = self.eh_frame_hdr.as_ref().and_then(|index| {
-            let index = EhFrameHdr::new(&index.bytes, LittleEndian).parse(&self.bases, 8).ok()?;
-            let entry = index.table()?.lookup(address, &self.bases).ok()?.direct().ok()?;
-            usize::try_from(entry.checked_sub(section.addresses.start)?).ok()
-        });
-        let entry = by_linker.or_else(|| {
-            find(self.own_index.get_or_init(|| index(&frames, &self.bases)), address)
-        })?;
-        step(&frames, &self.bases, &mut self.context, entry, address)
+        let entry = self.binary.eh_frame_entry(address)?;
+        step(&frames, &self.bases, &mut self.context, entry, address.0)
     }
 
     fn in_debug_frame(&mut self, address: u64) -> Option<Step> {
         let read = || {
             let section = self.binary.section(".debug_frame")?;
-            let index = index(&DebugFrame::new(&section.bytes, LittleEndian), &self.bases);
+            let index =
+                FrameIndex::new(&DebugFrame::new(&section.bytes, LittleEndian), &self.bases);
             Some((section, index))
         };
         let (section, index) = self.debug_frame.get_or_init(read).as_ref()?;
         let mut frames = DebugFrame::new(&section.bytes, LittleEndian);
         frames.set_vendor(self.vendor());
-        step(&frames, &self.bases, &mut self.context, find(index, address)?, address)
+        step(&frames, &self.bases, &mut self.context, index.entry_before(address)?, address)
     }
-}
-
-fn index<'a, S: UnwindSection<Slice<'a>>>(section: &S, bases: &BaseAddresses) -> Index {
-    let mut index = Vec::new();
-    let mut entries = section.entries(bases);
-    while let Ok(Some(entry)) = entries.next() {
-        if let CieOrFde::Fde(partial) = entry
-            && let Ok(entry) = partial.parse(S::cie_from_offset)
-        {
-            index.push((entry.initial_address(), entry.offset()));
-        }
-    }
-    index.sort_unstable();
-    index
-}
-
-fn find(index: &Index, address: u64) -> Option<usize> {
-    index[..index.partition_point(|&(start, _)| start <= address)].last().map(|entry| entry.1)
 }
 
 fn step<'a, S: UnwindSection<Slice<'a>>>(

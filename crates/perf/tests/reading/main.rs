@@ -4,7 +4,7 @@ mod aarch64;
 mod damage;
 mod file;
 
-use file::{BRANCHES, CHAIN, File, USER_MARKER, read, stacks};
+use file::{BRANCHES, CHAIN, File, REGISTERS, STACK, USER_MARKER, read, stacks};
 
 #[test]
 fn a_mapping_holds_from_its_time_on_wherever_it_stands_in_the_file() {
@@ -68,4 +68,34 @@ fn records_may_straddle_compressed_ones_of_either_kind() {
     }
     let [plain, packed] = [plain, packed].map(|file| stacks(&read(&file.bytes).unwrap()));
     assert_eq!((plain.len(), &packed), (7, &plain));
+}
+
+#[test]
+fn records_keep_their_bytes_while_they_wait_and_traces_are_skipped() {
+    let mut file = File::new("x86_64", 0, 0);
+    file.exec(1, "p");
+    for (round, trace_bytes) in [(0, 8), (1, 300_000), (2, 0)] {
+        // More than a block of them, and the last is the oldest.
+        for at in (0..4000).rev() {
+            file.time = 10 + 4000 * round + at;
+            file.sample(1, if at == 0 { round } else { 16 + round }, 1, &[]);
+        }
+        file.record(71, 0, &u64::to_le_bytes(trace_bytes));
+        file.bytes.extend(vec![0xff; trace_bytes as usize]);
+        file.finish_round();
+    }
+    let recording = read(&file.bytes).unwrap();
+    let found: Vec<_> =
+        recording.samples.iter().map(|it| (recording.leaf(it).offset, it.count)).collect();
+    assert_eq!(found, [(0, 1), (16, 3999), (1, 1), (17, 3999), (2, 1), (18, 3999)]);
+    assert!(recording.has_trace && recording.damage.is_empty());
+}
+
+#[test]
+fn registers_without_the_instruction_leave_only_the_leaf() {
+    const STACK_POINTER: u64 = 1 << 7;
+    let mut file = File::new("x86_64", REGISTERS | STACK, STACK_POINTER);
+    file.exec(1, "p");
+    file.sample(1, 0x1010, 1, &[2, 0x7000, 0]);
+    assert_eq!(stacks(&read(&file.bytes).unwrap()), ["p 1 [unknown]+1010"]);
 }

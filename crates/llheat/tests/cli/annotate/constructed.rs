@@ -49,7 +49,7 @@ sum:
 ";
 
 /// Builds a library whose code is at 0x1000, and a recording with samples at `(address, period)`.
-fn construct(source: &str, target: &str, samples: &[(u64, u64)]) -> Sandbox {
+pub fn construct(source: &str, target: &str, samples: &[(u64, u64)]) -> Sandbox {
     const BASE: u64 = 0x7000_0000;
     let lines = "int total = 0;\ndo { if (n & 1) helper();\n} while (--n);\nreturn ~total;\n";
     let sandbox = Sandbox::new(&[("sum.s", source), ("sum.c", lines)]);
@@ -164,4 +164,36 @@ fn aarch64() {
     ];
     assert_eq!(rows.collect::<Vec<_>>(), expected);
     assert_eq!(annotation["loops"][0]["share"], 0.75);
+}
+
+#[test]
+fn a_method_of_a_rust_trait_goes_by_its_type() {
+    let symbol = "_ZN29_$LT$m..A$u20$as$u20$m..T$GT$3run17h0123456789abcdefE";
+    let source = X86.replace("helper", &format!("\"{symbol}\""));
+    let sandbox = construct(&source, "x86_64", &[(0x1002, 3), (0x1050, 1)]);
+    let title = sandbox.run("llheat annotate A::run").stdout;
+    assert!(title.starts_with("<m::A as m::T>::run in lib.so: 25.0%"), "{title}");
+    assert_eq!(sandbox.brief("llheat tree --focus A::run", "function"), ["<m::A as m::T>::run"]);
+}
+
+#[test]
+fn a_binary_with_counters_is_named() {
+    let source = format!("{X86}.section llheat_modules, \"aw\"; .quad 0\n");
+    let sandbox = construct(&source, "x86_64", &[(0x1002, 1)]);
+    for command in ["tree", "annotate"] {
+        sandbox
+            .run(&format!("llheat {command}"))
+            .assert_says(0, "lib.so was built with llheat's counters");
+    }
+    assert!(!x86().run("llheat tree").stderr.contains("counters"));
+}
+
+#[test]
+fn a_source_file_may_come_from_windows() {
+    let sandbox = x86();
+    let lines =
+        |change: &str| sandbox.brief(&format!("{change}; llheat annotate --by line"), "source");
+    let plain = lines("true");
+    assert_eq!(plain[1], "return ~total;");
+    assert_eq!(lines(r"sed 's/$/ \r/' sum.c | iconv -t UTF-16 > new; mv new sum.c"), plain);
 }

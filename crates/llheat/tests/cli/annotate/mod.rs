@@ -1,6 +1,6 @@
 //! `llheat annotate` and `llheat samples`: on real recordings, and on constructed ones whose answers are exact.
 
-mod constructed;
+pub mod constructed;
 mod recorded;
 mod samples;
 

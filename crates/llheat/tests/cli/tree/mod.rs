@@ -1,5 +1,6 @@
 //! `llheat record` and `llheat tree`.
 
+mod bad_input;
 mod exports;
 mod record;
 mod recordings;

@@ -21,6 +21,7 @@ fn stacks_are_whole_where_perfs_default_cuts_them() {
     sandbox.try_run(&format!("{RECORD} --call-graph dwarf ./deep"));
     let cut = sandbox.run("llheat tree --format json");
     cut.assert_says(0, "of the stacks are cut");
+    cut.assert_says(0, "`llheat record` keeps 64 KB");
     assert!(number(&cut.json()["cut"]) > 0.5 && total(&cut.rows(), "[unknown callers];deep") > 0.5);
 }
 
@@ -37,4 +38,16 @@ echo 'Access to performance monitoring is limited. Consider adjusting perf_event
     assert!(!sandbox.path("ran").exists());
     sandbox.try_run("llheat record -- ./none").assert_says(1, "cannot run ./none");
     sandbox.try_run("llheat record -e zebra -- true").assert_says(1, "perf list");
+}
+
+#[test]
+fn a_stack_beyond_the_kernels_limit_is_not_blamed_on_the_settings() {
+    let source = "__attribute__((noinline)) void deep(void) {
+        volatile char room[100000];
+        for (volatile long i = 0; i < 30000000; i++) room[i % 100000] = 0;
+    }
+    int main(void) { deep(); }";
+    let sandbox = Sandbox::new(&[("deep.c", source)]);
+    sandbox.run(&format!("clang-22 deep.c -o deep; {RECORD} --call-graph dwarf,65528 ./deep"));
+    sandbox.run("llheat tree").assert_says(0, "the most that the kernel copies");
 }

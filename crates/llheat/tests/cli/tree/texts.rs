@@ -103,3 +103,35 @@ fn other_files_are_refused() {
     sandbox.try_run("llheat tree .").assert_says(0, "line 2 is not a stack and a count");
     sandbox.try_run("llheat tree p | llheat tree -").assert_says(1, "it is no perf.data");
 }
+
+#[test]
+fn each_text_gives_the_same_however_it_was_saved() {
+    let script = "p 7 1.500000: 30 cycles:\n\t1010 größe+0x1 (/p)\n\t1100 main+0x2 (/p)\n\n\
+                  p 7 1.600000: 10 cycles:\n\t1104 main+0x6 (/p)\n\n";
+    let report = "# Overhead  Command  Shared Object  Symbol
+    75.00%  p  p  [.] größe
+            |
+            ---main
+               größe
+
+    25.00%  p  p  [.] main
+            |
+            ---main
+";
+    for text in ["main;größe 3\nmain 1\n", script, report] {
+        let sandbox = Sandbox::new(&[("p", text)]);
+        let plain = sandbox.run("llheat tree p --format json");
+        assert_eq!(total(&plain.rows(), "main;größe"), 0.75, "{text}");
+        for change in [
+            r"sed 's/$/\r/' p",
+            r"sed 's/$/ \t/' p",
+            r"printf '\357\273\277'; cat p",
+            r"sed 's/$/\r/' p | iconv -f UTF-8 -t UTF-16",
+            "iconv -f UTF-8 -t UTF-16BE p",
+        ] {
+            let script =
+                format!("({change}) > 'mein Profil ä'; llheat tree 'mein Profil ä' --format json");
+            assert_eq!(sandbox.run(&script), plain, "{change}");
+        }
+    }
+}

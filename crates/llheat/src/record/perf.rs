@@ -1,125 +1,23 @@
-//! `llheat record`.
+//! Finds out what the user's perf can do, and runs it.
 
-use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
-use clap::{Args, ValueEnum};
 use llheat_perf::data::{Depth, Recording};
-use llheat_report::text;
 
-use crate::child;
-use crate::failure::{self, Failure, Status};
-use crate::tree::open::{self, Choice, Opened};
+use super::{CallGraph, DEFAULT_OUTPUT, Record};
+use crate::failure::Failure;
+use crate::tree::open::{self, Choice};
 
-/// The most that the kernel copies of a stack.
-const MAX_STACK_BYTES: u16 = 65528;
 /// For each processor, of which the first that the user may lock is taken. perf's own size holds
 /// eight samples with whole stacks.
 const BUFFER_SIZES: [&str; 4] = ["16M", "8M", "4M", "1M"];
 const COMPRESSION: [&str; 2] = ["--compression-level=1", "--buildid-mmap"];
 const PATHS_IN_AN_ARGUMENT: usize = 30;
-const DEFAULT_OUTPUT: &str = "perf.data";
 const INSTALL_HELP: &str = "install it (linux-perf in Debian, linux-tools-generic in Ubuntu, perf in Fedora), or give --perf PATH";
 
-#[derive(Args)]
-#[command(after_help = "Example:\n  llheat record -- clang -O2 -c slow.c && llheat tree")]
-pub struct Record {
-    /// Where to write the profile
-    #[arg(long, short, alias = "out", value_name = "FILE", default_value = DEFAULT_OUTPUT)]
-    output: PathBuf,
-    /// Samples a second, of each running thread
-    #[arg(long, short = 'F', value_name = "N", default_value_t = 999, value_parser = clap::value_parser!(u32).range(1..))]
-    frequency: u32,
-    /// What to sample, as `perf list` names it [default: cycles, else cpu-clock]
-    #[arg(long, short, value_name = "NAME")]
-    event: Vec<String>,
-    /// How to find callers
-    #[arg(long, value_name = "HOW", default_value = "dwarf")]
-    call_graph: CallGraph,
-    /// How much of the stack each sample keeps
-    #[arg(long, value_name = "BYTES", default_value_t = MAX_STACK_BYTES, value_parser = clap::value_parser!(u16).range(8..=i64::from(MAX_STACK_BYTES)))]
-    stack_size: u16,
-    /// The perf to run
-    #[arg(long, value_name = "PATH", default_value = "perf")]
-    perf: PathBuf,
-    /// The command, which is followed into all processes that it starts
-    #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
-    command: Vec<OsString>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum CallGraph {
-    /// From a copy of the stack: works with any build, and makes large files
-    Dwarf,
-    /// By frame pointers: needs -fno-omit-frame-pointer throughout
-    Fp,
-    /// Not at all: enough for `annotate`, `samples` and `tree --flat`
-    None,
-}
-
-pub fn run(arguments: &Record) -> Result<Status, Failure> {
-    let Record { output, command, .. } = arguments;
-    let name = command[0].to_string_lossy();
-    if !is_program(Path::new(&command[0])) {
-        return Err(Failure::new(
-            format!("cannot run {name}"),
-            "check its name, its permissions and PATH",
-        ));
-    }
-    if output == Path::new("-") {
-        return Err(Failure::usage(
-            "the profile would mix with the command's output",
-            "give -o FILE",
-        ));
-    }
-    let perf = Perf::find(&arguments.perf)?;
-    let settings = perf.settings(arguments)?;
-    let changed_at = || output.metadata().and_then(|it| it.modified()).ok();
-    let before = changed_at();
-
-    // Ctrl-C ends the command, and perf still finishes the file.
-    let ended = child::outlive(perf.record(&settings, output).arg("--").args(command), "perf")?;
-    if changed_at() == before {
-        let message = format!("perf did not write {} ({ended})", output.display());
-        return Err(Failure::new(message, "see its message above"));
-    }
-    if !ended.success() {
-        failure::warn(&format!("{name} failed ({ended})"));
-    }
-    let opened = open::perf_data(output, &Choice::default(), Depth::Leaf)?;
-    perf.keep_binaries(&opened.recording);
-    sum_up(output, &opened);
-    Ok(if ended.success() { Status::DONE } else { Status::FAILED })
-}
-
-fn is_program(name: &Path) -> bool {
-    let runs = |path: &Path| {
-        path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-    };
-    if name.components().count() > 1 {
-        return runs(name);
-    }
-    env::split_paths(&env::var_os("PATH").unwrap_or_default())
-        .any(|folder| runs(&folder.join(name)))
-}
-
-fn sum_up(output: &Path, opened: &Opened) {
-    opened.warnings.iter().for_each(|warning| failure::warn(warning));
-    let count: u64 = opened.recording.samples.iter().map(|samples| samples.count).sum();
-    let path = output.to_string_lossy();
-    let argument = shlex::try_quote(&path).ok().filter(|it| it != DEFAULT_OUTPUT);
-    failure::progress(&format!(
-        "wrote {} of {} to {path}; see the tree with `llheat tree{}`",
-        text::counted(count as usize, "samples"),
-        opened.event.name,
-        argument.map(|it| format!(" {it}")).unwrap_or_default(),
-    ));
-}
-
-struct Perf<'a> {
+pub struct Perf<'a> {
     path: &'a Path,
     /// Tells which flags this version has.
     usage: String,
@@ -127,7 +25,7 @@ struct Perf<'a> {
 }
 
 impl<'a> Perf<'a> {
-    fn find(path: &'a Path) -> Result<Self, Failure> {
+    pub fn find(path: &'a Path) -> Result<Self, Failure> {
         let missing =
             |why: &str| Failure::new(format!("cannot run {}: {why}", path.display()), INSTALL_HELP);
         let output = Command::new(path).args(["record", "-h"]).stdin(Stdio::null()).output();
@@ -143,14 +41,14 @@ impl<'a> Perf<'a> {
         Ok(Self { path, usage, scratch })
     }
 
-    fn record(&self, settings: &[String], output: &Path) -> Command {
+    pub fn record(&self, settings: &[String], output: &Path) -> Command {
         let mut command = Command::new(self.path);
         command.arg("record").args(settings).arg("-o").arg(output);
         command
     }
 
     /// The best that this perf, this machine and the user's rights allow, found by trying.
-    fn settings(&self, arguments: &Record) -> Result<Vec<String>, Failure> {
+    pub fn settings(&self, arguments: &Record) -> Result<Vec<String>, Failure> {
         let mut base = vec![format!("--freq={}", arguments.frequency)];
         base.extend(match arguments.call_graph {
             CallGraph::Dwarf => Some(format!("--call-graph=dwarf,{}", arguments.stack_size)),
@@ -182,7 +80,7 @@ impl<'a> Perf<'a> {
 
     /// Puts them into the build-id cache, so that the profile outlives a rebuild. A file that
     /// cannot be kept is named when it is missed.
-    fn keep_binaries(&self, recording: &Recording) {
+    pub fn keep_binaries(&self, recording: &Recording) {
         let files = recording.files.values().iter().filter(|it| it.build_id.is_some());
         let paths = files
             .filter_map(|it| it.path.to_str())
