@@ -61,12 +61,12 @@ fn seeded_damage() {
 #[test]
 fn a_section_that_unpacks_to_an_absurd_size_is_not_unpacked() {
     for kind in ["zlib", "zstd"] {
-        let sizes = [1_000_000, 50_000_000].map(|size| {
+        let sizes = [1_000_000, 150_000_000].map(|size| {
             let build = Build::new(&format!(
-                "echo '.section .debug_str; .zero {size}' > zeros.s
+                "echo '.section .debug_zeros; .zero {size}' > zeros.s
                  clang-22 -shared -nostdlib {LLD} -Wl,--compress-debug-sections={kind} zeros.s -o out"
             ));
-            build.open("out").section(".debug_str").map(|section| section.bytes.len())
+            build.open("out").section(".debug_zeros").map(|section| section.bytes.len())
         });
         assert_eq!(sizes, [Some(1_000_000), None], "{kind}");
     }

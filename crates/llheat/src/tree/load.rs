@@ -17,7 +17,9 @@ use crate::inputs::text::decode_ir;
 
 /// Fewer cut stacks are in the tree and the JSON, but not worth a warning.
 const NOTABLE_SHARE: f64 = 0.01;
-const NOTABLE_SAMPLES: f64 = 3.0;
+/// Nor is a stray sample or two, unless the whole has hardly more.
+const STRAY_SAMPLES: f64 = 2.0;
+const MOST_STRAY_SHARE: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub struct Detail {
@@ -117,7 +119,8 @@ fn why_too_deep(event: &Event) -> &'static str {
 
 fn is_notable(share: f64, profile: &Profile) -> bool {
     let samples = (share * profile.total.samples as f64).round();
-    share >= NOTABLE_SHARE && (samples >= NOTABLE_SAMPLES || !profile.counts_samples)
+    let is_stray = profile.counts_samples && samples <= STRAY_SAMPLES && share < MOST_STRAY_SHARE;
+    share >= NOTABLE_SHARE && !is_stray
 }
 
 /// An error is what is wrong, and what to do.

@@ -64,7 +64,7 @@ fn a_compression_bomb_is_refused() {
 #[test]
 fn deep_stacks_that_all_differ_are_refused() {
     let sample = |outermost| {
-        let chain = [&[0x1000, 1 | 1 << 32, 8002, USER_MARKER], &[0x1000; 8000][..], &[outermost]];
+        let chain = [&[0x1000, 1 | 1 << 32, 8002, USER_MARKER], &[0x1010; 8000][..], &[outermost]];
         record(SAMPLE, &bytes(&chain.concat()))
     };
     let samples = (0x2000..0x2200).map(sample);

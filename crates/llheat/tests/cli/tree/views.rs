@@ -76,6 +76,15 @@ fn a_very_deep_stack_is_cut() {
 }
 
 #[test]
+fn a_stray_cut_stack_gives_no_warning() {
+    let warns = |whole: u32, cut: u32| {
+        let stacks = format!("main;f {whole}\n[unknown callers];f {cut}\n");
+        Sandbox::new(&[("p", &stacks)]).run("llheat tree p").stderr.contains("are cut")
+    };
+    assert_eq!([warns(50, 2), warns(1000, 9), warns(50, 3)], [false, false, true]);
+}
+
+#[test]
 fn plumbing_and_instances_are_folded() {
     let sandbox = Sandbox::new(&[("p", SLP)]);
     let rows = sandbox.rows("llheat tree p");
