@@ -11,8 +11,9 @@ const BYTES_PER_FILE_BYTE: u64 = 256;
 /// What each takes, with its tables. Even a record that leaves nothing behind takes time.
 pub const RECORD_BYTES: usize = 32;
 pub const ENTRY_BYTES: usize = 64;
-/// For each frame of a new stack, which is walked again when it is named.
-pub const FRAME_BYTES: usize = 16;
+/// For each frame of a new stack, which is walked again when it is named. A real sample of a
+/// recursion 4,000 deep takes only some 170 bytes of a compressed file.
+pub const FRAME_BYTES: usize = 4;
 const LOCATION_BYTES: usize = 256;
 
 pub struct Allowance {
