@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use llheat_binary::{Binary, LinkAddress, OpenError, Search};
+use llheat_binary::{Binary, OpenError, Search};
 use rustc_hash::FxHashMap;
 
-use crate::Id;
 use crate::data::{FileKind, MappedFile};
+use crate::{Id, WarmUp};
 
 pub(crate) const VDSO: &str = "[vdso]";
 /// The clocks of two file systems may differ by this much.
@@ -22,29 +22,6 @@ pub enum Unusable {
     Open(#[from] OpenError),
     #[error("{0} is newer than the recording, which has no build id for it")]
     Newer(String),
-}
-
-/// The tables that another thread builds for the code that the unwinder meets, as that goes on.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum WarmUp {
-    #[default]
-    Nothing,
-    Symbols,
-    SymbolsAndInlineFrames,
-}
-
-impl WarmUp {
-    pub(crate) fn start(self, binary: &Arc<Binary>, address: LinkAddress) {
-        if self != Self::Nothing {
-            let binary = binary.clone();
-            rayon::spawn(move || {
-                binary.function_at(address);
-                if self == Self::SymbolsAndInlineFrames {
-                    binary.routines(address).next();
-                }
-            });
-        }
-    }
 }
 
 #[derive(Default)]

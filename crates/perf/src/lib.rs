@@ -18,11 +18,13 @@ mod stacks;
 pub mod text;
 mod tree;
 mod unwind;
+mod warm_up;
 
-pub use binaries::{Binaries, Unusable, WarmUp};
+pub use binaries::{Binaries, Unusable};
 pub use flat::FlatRow;
 pub use interner::{Id, Interner};
 pub use passes::ByPass;
 pub use profile::{Function, FunctionId, Kind, Profile, Split, Unit, Weight};
 pub use stacks::{StackId, Stacks};
 pub use tree::{Node, Tree};
+pub use warm_up::WarmUp;

@@ -8,13 +8,9 @@ use gimli::{
     UnwindContext, UnwindExpression, UnwindSection, Vendor,
 };
 use llheat_binary::{Architecture, Binary, FileOffset, FrameIndex, LinkAddress, Section};
-use rustc_hash::FxHashSet;
 
 use super::step::{Rule, Step};
-use crate::WarmUp;
-
-/// About the code of one unit of debug information.
-const WARM_REGION_BYTES: u64 = 16 << 10;
+use crate::warm_up::{WarmUp, Warmer};
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -24,8 +20,7 @@ pub struct Tables {
     eh_frame: Option<Section>,
     debug_frame: OnceCell<Option<(Section, FrameIndex)>>,
     context: Box<UnwindContext<usize>>,
-    warm_up: WarmUp,
-    warm_regions: FxHashSet<u64>,
+    warmer: Warmer,
 }
 
 impl Tables {
@@ -33,8 +28,9 @@ impl Tables {
         let eh_frame = binary.section(".eh_frame");
         let start = eh_frame.as_ref().map_or(0, |it| it.addresses.start);
         let bases = BaseAddresses::default().set_eh_frame(start);
-        let (debug_frame, context, warm_regions) = Default::default();
-        Self { binary, bases, eh_frame, debug_frame, context, warm_up, warm_regions }
+        let (debug_frame, context) = Default::default();
+        let warmer = Warmer::new(warm_up, binary.clone());
+        Self { binary, bases, eh_frame, debug_frame, context, warmer }
     }
 
     pub fn architecture(&self) -> Architecture {
@@ -43,9 +39,7 @@ impl Tables {
 
     pub fn step(&mut self, offset: FileOffset) -> Option<Step> {
         let address = self.binary.link_address(offset)?;
-        if self.warm_regions.insert(address.0 / WARM_REGION_BYTES) {
-            self.warm_up.start(&self.binary, address);
-        }
+        self.warmer.add(address);
         // lld describes no stubs.
         let of_stub = |binary: &Binary| {
             binary.function_at(address)?.is_stub.then(|| Step::at_entry(binary.architecture()))
