@@ -75,7 +75,8 @@ pub(crate) struct Place {
     pub inlined_at: Option<NodeNumber>,
 }
 
-/// A reader's metadata. Each answer is `None` for a node of another kind.
+/// A reader's metadata. Each answer is `None` for a node of another kind, and once the reader's
+/// budget is spent.
 pub(crate) trait DebugInfo {
     fn location(&mut self, node: NodeNumber) -> Option<Place>;
     /// The scope that a lexical block lies in.
@@ -89,6 +90,8 @@ pub(crate) struct Frames {
     pub list: Vec<Frame>,
     /// By subprogram and `inlinedAt`. `None` while the chain is followed, which ends a cycle.
     known: FxHashMap<(NodeNumber, NodeNumber), Option<FrameId>>,
+    /// For each of the list, how many frames are around it.
+    depths: Vec<u32>,
     outermost_scopes: FxHashMap<NodeNumber, NodeNumber>,
     subprograms: FxHashMap<NodeNumber, Arc<Subprogram>>,
 }
@@ -118,7 +121,12 @@ impl Frames {
             let read = || Arc::new(info.subprogram(key.0).unwrap_or_default());
             let subprogram = self.subprograms.entry(key.0).or_insert_with(read).clone();
             let Place { position, discriminator, .. } = call;
-            self.list.push(Frame { subprogram, call: position, discriminator, parent });
+            let depth = parent.map_or(0, |outer: FrameId| self.depths[outer.index()] + 1);
+            // A chain that was met piece by piece may be longer than any that is followed.
+            let (depth, outer) =
+                if (depth as usize) < MOST_LINKS { (depth, parent) } else { (0, None) };
+            self.depths.push(depth);
+            self.list.push(Frame { subprogram, call: position, discriminator, parent: outer });
             parent = Some(FrameId::new(self.list.len() - 1));
             self.known.insert(key, parent);
         }
@@ -130,11 +138,5 @@ impl Frames {
             let outwards = std::iter::successors(Some(scope), |&inner| info.outer_scope(inner));
             outwards.take(MOST_LINKS).last().unwrap_or(scope)
         })
-    }
-
-    /// Roughly the memory that they take.
-    pub fn bytes(&self) -> usize {
-        let names: usize = self.subprograms.values().map(|it| it.name.len()).sum();
-        names + size_of_val(&self.list[..])
     }
 }

@@ -4,6 +4,7 @@
 //! An inner part of llheat, with no stable API.
 
 pub mod bitcode;
+mod budget;
 pub mod container;
 mod frames;
 mod model;

@@ -49,7 +49,7 @@ pub enum ProfileKind {
     Sampled,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceFile {
     pub directory: String,
     pub name: String,
@@ -252,6 +252,16 @@ impl CallProfile {
 impl Function {
     pub(crate) fn set_plain_name(&mut self, name: Option<Name>) {
         self.plain_name = name.filter(|name| !name.is_empty() && *name != self.symbol);
+    }
+}
+
+impl Block {
+    pub(crate) fn add_call(&mut self, call: Call) {
+        // Most blocks with a call have just one, and `push` would make room for four.
+        if self.calls.is_empty() {
+            self.calls.reserve_exact(1);
+        }
+        self.calls.push(call);
     }
 }
 

@@ -20,7 +20,7 @@ fn folder() -> Folder {
 /// Each part as its member's name and its first function.
 #[track_caller]
 fn check(bytes: &[u8], kind: Kind, expected: &[&str]) {
-    assert_eq!(container::sniff(&bytes[..bytes.len().min(container::HEAD_BYTES)]), Some(kind));
+    assert_eq!(container::sniff(&bytes[..bytes.len().min(1024)]), Some(kind));
     let describe = |part: container::Part| {
         let content = match part.content {
             Ok(Content::Module(module)) => {

@@ -150,6 +150,20 @@ fn what_may_shift_the_numbering_is_refused() {
 }
 
 #[test]
+fn a_few_bits_cannot_stand_for_many_large_things() {
+    // An abbreviation that is all literals: 3 bits make a tuple of 63 elements.
+    let tuples: Extra = |w| {
+        w.block(15, 3, |w| {
+            w.fixed(2, 3).variable(64, 5);
+            (0..64).fold(&mut *w, |w, _| w.fixed(1, 1).variable(3, 8));
+            (0..400_000).fold(w, |w, _| w.fixed(4, 3))
+        })
+    };
+    let error = module_with(tuples, |w| w).unwrap_err();
+    assert!(error.message.starts_with("the file unfolds to more than 64 times"), "{error}");
+}
+
+#[test]
 fn announced_counts_are_not_trusted() {
     let cases: [Extra; 4] = [
         |w| w.record(1, &[u64::MAX]),

@@ -1,3 +1,5 @@
+//! Hand-written text: what is kept of it, and how its faults are reported.
+
 use llheat_ir::*;
 
 const SAMPLE: &str = r#"; ModuleID = 'a'
@@ -96,6 +98,14 @@ fn keeps_the_skeleton() {
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     let saved = format!("\u{feff}{}", SAMPLE.replace('\n', " \r\n"));
     assert_eq!(read(&saved), read(SAMPLE));
+}
+
+#[test]
+fn a_node_may_have_several_lines_or_a_comment() {
+    let wrapped = SAMPLE
+        .replace("i32 -1, i32 2}", "i32 -1,\n  i32 2} ; hot")
+        .replace(", line: 3", ",\n line: 3");
+    assert_eq!(read(&wrapped).unwrap(), read(SAMPLE).unwrap());
 }
 
 #[test]

@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use super::codes::MetadataCode;
 use super::cursor::{ALL, BlockInfo, Span};
-use super::error::Result;
-use super::metadata::{Metadata, NodeId};
+use super::error::{Paid, Result};
+use super::metadata::{Chains, Metadata, NodeId};
 use super::module::Tables;
 use super::values::Values;
+use crate::budget::Account;
 use crate::frames::Frames;
 use crate::{CallProfile, Detail, Function, Traits, Weights};
 
@@ -39,6 +40,7 @@ impl Kinds {
 
 pub(super) struct Attacher<'r> {
     pub tables: &'r Tables<'r>,
+    pub account: &'r Account<'r>,
     pub values: &'r Values<'r>,
     pub metadata: &'r Metadata<'r>,
     /// For each block, its terminator's place among the function's instructions.
@@ -52,6 +54,7 @@ pub(super) struct Attacher<'r> {
 impl Attacher<'_> {
     pub fn read(&mut self, block: Span, function: &mut Function) -> Result<()> {
         let tables @ Tables { kinds, .. } = self.tables;
+        let account = self.account;
         let wanted = |_: MetadataCode| ALL;
         block.records(&tables.info, wanted, |record| {
             if record.code != MetadataCode::ATTACHMENT {
@@ -63,8 +66,8 @@ impl Attacher<'_> {
                 let node = self.metadata.check(NodeId::required(node), record.at)?;
                 let (kind, is_profile) = (Some(kind), Some(kind) == kinds.profile);
                 let tuple = self.metadata.tuple(node);
-                let elements =
-                    || tables.budget.spend(size_of_val(tuple), record.at).map(|()| tuple);
+                // Each element may become a 64-bit count.
+                let elements = || account.spend(8 * tuple.len()).at(record.at).map(|()| tuple);
                 match instruction {
                     [] if kind == kinds.debug => {
                         function.position = self.metadata.place(node).position;
@@ -72,7 +75,7 @@ impl Attacher<'_> {
                             .metadata
                             .plain_name(node)
                             .filter(|_| self.detail != Detail::Blocks);
-                        tables.budget.spend(name.map_or(0, <[u8]>::len), record.at)?;
+                        account.spend(name.map_or(0, <[u8]>::len)).at(record.at)?;
                         function.set_plain_name(name.map(crate::name_from_bytes));
                     }
                     [] if is_profile => function.entry_count = self.entry_count(node),
@@ -111,7 +114,7 @@ impl Attacher<'_> {
         let start = places.find(|place| place.position.is_some()).unwrap_or_default();
         let terminator = &mut function.blocks[index].terminator;
         terminator.loop_start = start.position;
-        terminator.loop_frame = self.frames.of(start, &mut self.metadata);
+        terminator.loop_frame = self.frames.of(start, &mut Chains(self.metadata, self.account));
     }
 
     fn annotations(&self, elements: &[NodeId]) -> Traits {

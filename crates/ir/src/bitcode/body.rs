@@ -3,14 +3,15 @@
 use super::attachments::Attacher;
 use super::codes::{BlockId, Opcode};
 use super::cursor::{Entry, Record, Span};
-use super::error::{BitOffset, Result};
+use super::error::{BitOffset, Paid, Result};
 use super::globals::{Header, Role};
 use super::instruction::{self, CallSite, Conditions, Instruction};
-use super::metadata::{Location, Metadata, NodeId};
+use super::metadata::{Chains, Location, Metadata, NodeId};
 use super::module::Tables;
 use super::names::Names;
 use super::types::Shape;
 use super::values::{Constant, Values};
+use crate::budget::{Account, Budget, Exhausted};
 use crate::frames::Frames;
 use crate::{Block, Call, Callee, Detail, Function, Name, SourceFile};
 
@@ -21,6 +22,7 @@ pub(super) fn read<'a>(
     block: Span<'a>,
     tables: &'a Tables<'a>,
     detail: Detail,
+    budget: &'a Budget,
 ) -> Result<(Function, Vec<SourceFile>)> {
     let function = Function {
         symbol: symbol.clone(),
@@ -31,6 +33,7 @@ pub(super) fn read<'a>(
     };
     let mut reader = Reader {
         tables,
+        account: budget.account(),
         detail,
         function,
         values: Values::inside(&tables.values),
@@ -57,6 +60,7 @@ pub(super) fn read<'a>(
 
 struct Reader<'a> {
     tables: &'a Tables<'a>,
+    account: Account<'a>,
     detail: Detail,
     function: Function,
     values: Values<'a>,
@@ -87,16 +91,16 @@ struct Last {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, header: &Header, block: Span<'a>) -> Result<()> {
-        let Tables { info, types, budget, .. } = self.tables;
+        let Tables { info, types, .. } = self.tables;
         let parameters = &types.signature(header.signature, header.at)?.parameters;
-        budget.spend(parameters.len(), header.at)?;
+        self.account.spend(parameters.len()).at(header.at)?;
         parameters.iter().for_each(|&shape| self.values.push(shape));
         self.names.end_parameters(self.values.next());
 
         let mut cursor = block.enter(info);
         while let Some(entry) = cursor.next(instruction::wanted)? {
             match entry {
-                Entry::Record(record) => self.record(&record)?,
+                Entry::Record(record) => self.record(&record, block.end)?,
                 Entry::Block(inner) => self.inner_block(inner)?,
             }
         }
@@ -105,21 +109,26 @@ impl<'a> Reader<'a> {
             let message = format!("{announced} blocks announced, {present} present and ended");
             return Err(block.start().damaged(message));
         }
-        budget.spend(self.frames.bytes(), header.at)?;
         self.function.frames = std::mem::take(&mut self.frames.list);
         self.names.number_unnamed(&mut self.function.blocks);
-        Ok(())
+        // Later stages go through a block's name for each edge to it.
+        let blocks = &self.function.blocks;
+        let targets = blocks.iter().flat_map(|block| &block.terminator.successors);
+        let names = targets.map(|&target| blocks[target as usize].name.len()).sum();
+        self.account.spend(names).and_then(|()| self.account.settle()).at(header.at)
     }
 
     fn inner_block(&mut self, block: Span<'a>) -> Result<()> {
-        let Self { tables, values, metadata, function, terminators, calls, frames, detail, .. } =
-            self;
+        let Self {
+            tables, account, values, metadata, function, terminators, calls, frames, ..
+        } = self;
+        let detail = self.detail;
         match block.id {
             BlockId::CONSTANTS => values.read_constants(block, &tables.info, &tables.types),
-            BlockId::METADATA => metadata.read(block, &tables.info, &tables.budget),
+            BlockId::METADATA => metadata.read(block, &tables.info, account),
             BlockId::NAMES => self.names.read(block, &tables.info, &mut function.blocks),
             BlockId::ATTACHMENTS => {
-                Attacher { detail: *detail, tables, values, metadata, terminators, calls, frames }
+                Attacher { detail, tables, account, values, metadata, terminators, calls, frames }
                     .read(block, function)
             }
             _ => Ok(()),
@@ -127,7 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    fn record(&mut self, record: &Record<Opcode>) -> Result<()> {
+    fn record(&mut self, record: &Record<Opcode>, end: BitOffset) -> Result<()> {
         match record.code {
             Opcode::LOCATION => {
                 self.location = Location {
@@ -139,16 +148,25 @@ impl<'a> Reader<'a> {
                 self.locate_last();
             }
             Opcode::SAME_LOCATION => self.locate_last(),
-            Opcode::BLOCK_COUNT if self.announced == 0 => {
-                self.announced = record.get(0)?;
-                let credible = self.tables.byte_length / size_of::<Block>();
-                self.function.blocks.reserve_exact(self.announced.min(credible as u64) as usize);
-            }
+            Opcode::BLOCK_COUNT if self.announced == 0 => self.announce(record, end)?,
             Opcode::BLOCK_COUNT => return Err(record.at.damaged("the blocks are announced twice")),
             Opcode::OPERAND_BUNDLE | Opcode::BLOCK_ADDRESS_USERS => {}
             code if code.is_debug_record() => {}
             _ => self.instruction(record)?,
         }
+        Ok(())
+    }
+
+    fn announce(&mut self, record: &Record<Opcode>, end: BitOffset) -> Result<()> {
+        let (count, left) = (record.get(0)?, end.0 - record.at.0);
+        if count > left {
+            return Err(record
+                .at
+                .damaged(format!("{count} blocks announced, {left} bits present")));
+        }
+        self.account.spend(count as usize * size_of::<Block>()).at(record.at)?;
+        self.function.blocks.reserve_exact(count as usize);
+        self.announced = count;
         Ok(())
     }
 
@@ -163,7 +181,7 @@ impl<'a> Reader<'a> {
         }
         let place = self.metadata.resolve(self.location);
         let Some(position) = place.position else { return };
-        let mut frame = || self.frames.of(place, &mut &self.metadata);
+        let mut frame = || self.frames.of(place, &mut Chains(&self.metadata, &self.account));
         if block.position.is_none() {
             (block.position, block.frame) = (Some(position), frame());
         }
@@ -180,7 +198,8 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn instruction(&mut self, record: &Record<Opcode>) -> Result<()> {
-        let Self { tables, values, function: Function { blocks, .. }, conditions, .. } = self;
+        let Self { tables, account, values, function: Function { blocks, .. }, conditions, .. } =
+            self;
         if !self.is_open {
             blocks.push(Block::default());
             self.names.start_block(values.next());
@@ -207,7 +226,7 @@ impl<'a> Reader<'a> {
                     if self.detail != Detail::Blocks {
                         self.calls.push((self.instructions, number, block.calls.len() as u32));
                     }
-                    add_call(block, &site, tables, record.at)?;
+                    add_call(block, &site, tables, account).at(record.at)?;
                 }
                 self.last = Last { is_counted, is_call: true };
                 site.result
@@ -225,9 +244,14 @@ impl<'a> Reader<'a> {
         block.instructions = block.instructions.saturating_add(self.last.is_counted.into());
 
         if let Some(kind) = kind {
+            if u64::from(number) >= self.announced {
+                let message = format!("{} blocks announced, more present", self.announced);
+                return Err(record.at.damaged(message));
+            }
             let terminator = &mut block.terminator;
             terminator.kind = kind;
             terminator.successors = instruction.successors()?;
+            account.spend(size_of_val(&terminator.successors[..])).at(record.at)?;
             check_targets(&terminator.successors, self.announced, record.at)?;
             if record.code == Opcode::BRANCH && terminator.successors.len() == 2 {
                 terminator.test = conditions.test(instruction.value(2)?, values);
@@ -243,21 +267,23 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn add_call(block: &mut Block, site: &CallSite, tables: &Tables, at: BitOffset) -> Result<()> {
+fn add_call(
+    block: &mut Block,
+    site: &CallSite,
+    tables: &Tables,
+    account: &Account,
+) -> Result<(), Exhausted> {
+    account.spend(size_of::<Call>())?;
     let callee = match site.callee {
         Constant::Global(index) => {
             let symbol = &tables.globals[index].symbol;
-            tables.budget.spend(symbol.len(), at)?;
+            account.spend(symbol.len())?;
             Callee::Direct(symbol.clone())
         }
         Constant::Assembly => Callee::Assembly,
         _ => Callee::Indirect,
     };
-    // Most blocks with a call have just one, and `push` would make room for four.
-    if block.calls.is_empty() {
-        block.calls.reserve_exact(1);
-    }
-    block.calls.push(Call { callee, traits: site.traits, ..Call::default() });
+    block.add_call(Call { callee, traits: site.traits, ..Call::default() });
     Ok(())
 }
 

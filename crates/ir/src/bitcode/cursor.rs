@@ -64,10 +64,6 @@ impl<'a> Span<'a> {
         self.bits.at
     }
 
-    pub fn byte_length(&self) -> usize {
-        self.end.byte() - self.start().byte()
-    }
-
     pub fn enter<'i>(self, info: &'i BlockInfo) -> Cursor<'a, 'i> {
         let inherited = info.0.get(&self.id).map_or(&[][..], Vec::as_slice);
         Cursor { span: self, inherited, own: Vec::new(), operands: Vec::new() }

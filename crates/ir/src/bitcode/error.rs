@@ -1,5 +1,7 @@
 //! Errors, with their place in the file.
 
+use crate::budget::Exhausted;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("byte {offset}: {message}")]
 pub struct Error {
@@ -36,6 +38,18 @@ impl Error {
     pub(crate) fn within(mut self, start: usize) -> Self {
         self.offset = self.offset.saturating_add(start);
         self
+    }
+}
+
+/// Gives the end of a budget its place in the file.
+pub(super) trait Paid {
+    fn at(self, offset: BitOffset) -> Result<()>;
+}
+
+impl Paid for Result<(), Exhausted> {
+    #[inline]
+    fn at(self, offset: BitOffset) -> Result<()> {
+        self.map_err(|exhausted| offset.error(ErrorKind::Unsupported, exhausted.to_string()))
     }
 }
 

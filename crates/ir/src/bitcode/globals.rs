@@ -4,8 +4,8 @@ use compact_str::ToCompactString;
 
 use super::codes::ModuleCode;
 use super::cursor::Record;
-use super::error::{BitOffset, ErrorKind, Result};
-use super::limits::Budget;
+use super::error::{BitOffset, ErrorKind, Paid, Result};
+use crate::budget::Account;
 use crate::{Linkage, Name, Traits};
 
 pub(super) struct Global {
@@ -49,7 +49,7 @@ impl<'a> Globals<'a> {
     }
 
     /// Takes any record of the module's block.
-    pub fn read(&mut self, record: &Record<ModuleCode>, budget: &Budget) -> Result<()> {
+    pub fn read(&mut self, record: &Record<ModuleCode>, account: &Account) -> Result<()> {
         let function = match record.code {
             ModuleCode::VARIABLE | ModuleCode::ALIAS | ModuleCode::IFUNC => None,
             ModuleCode::FUNCTION => Some(Header {
@@ -76,7 +76,7 @@ impl<'a> Globals<'a> {
         let Some(name) = slice(strings, start, length) else {
             return Err(record.at.damaged("a name lies outside the string table"));
         };
-        budget.spend(name.len(), record.at)?;
+        account.spend(size_of::<Global>() + name.len()).at(record.at)?;
         self.names_end = self.names_end.max(start + length);
         let role = match name {
             _ if crate::is_marker(name) => Role::Marker,

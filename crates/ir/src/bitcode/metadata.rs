@@ -4,12 +4,12 @@
 use super::bits::Bits;
 use super::codes::MetadataCode as Code;
 use super::cursor::{ALL, BlockInfo, Record, Span, item};
-use super::error::{BitOffset, Result};
+use super::error::{BitOffset, Paid, Result};
 use super::globals::slice;
-use super::limits::Budget;
 use super::values::{Constant, ValueId, Values};
+use crate::budget::Account;
 use crate::frames::{DebugInfo, NodeNumber, Place};
-use crate::{Cutoff, FileId, Position, SourceFile, Subprogram};
+use crate::{Cutoff, FileId, Frame, Position, SourceFile, Subprogram};
 
 /// A node's place in the table plus one, or 0 for none. Most records refer to nodes this way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,7 +77,7 @@ impl<'a> Metadata<'a> {
         Self { outer: Some(outer), first, first_file, ..Self::default() }
     }
 
-    pub fn read(&mut self, block: Span<'a>, info: &BlockInfo, budget: &Budget) -> Result<()> {
+    pub fn read(&mut self, block: Span<'a>, info: &BlockInfo, account: &Account) -> Result<()> {
         let wanted = |code| match code {
             Code::TUPLE | Code::DISTINCT_TUPLE => ALL,
             Code::SUBPROGRAM => 6,
@@ -98,6 +98,7 @@ impl<'a> Metadata<'a> {
                 Code::INDEX | Code::INDEX_OFFSET => return Ok(()),
                 Code::VALUE => Node::Value(number(1)?),
                 Code::TUPLE | Code::DISTINCT_TUPLE => {
+                    account.spend(record.operands.len() * size_of::<NodeId>()).at(record.at)?;
                     let start = self.elements.len() as u32;
                     self.elements.extend(record.operands.iter().map(|&id| NodeId::nullable(id)));
                     Node::Tuple(start, self.elements.len() as u32)
@@ -106,7 +107,9 @@ impl<'a> Metadata<'a> {
                     // Strings come before all nodes.
                     let [name, directory] = [node(1)?, node(2)?].map(|id| self.text(id));
                     let (name, directory) = (name.unwrap_or(&[]), directory.unwrap_or(&[]));
-                    budget.spend(name.len() + directory.len(), record.at)?;
+                    account
+                        .spend(size_of::<SourceFile>() + name.len() + directory.len())
+                        .at(record.at)?;
                     let [name, directory] = [name, directory].map(String::from_utf8_lossy);
                     self.files.push(SourceFile { directory: directory.into(), name: name.into() });
                     Node::File(FileId(self.first_file + self.files.len() as u32 - 1))
@@ -239,22 +242,31 @@ impl<'a> Metadata<'a> {
     }
 }
 
-impl DebugInfo for &Metadata<'_> {
+/// Follows chains of nodes, and pays for each link.
+pub(super) struct Chains<'r>(pub &'r Metadata<'r>, pub &'r Account<'r>);
+
+impl DebugInfo for Chains<'_> {
     fn location(&mut self, node: NodeNumber) -> Option<Place> {
-        Some(self.place(NodeId(node)))
+        let Self(metadata, account) = self;
+        account.spend(size_of::<Frame>()).ok()?;
+        Some(metadata.place(NodeId(node)))
     }
 
     fn outer_scope(&self, node: NodeNumber) -> Option<NodeNumber> {
-        let (Node::Scope { outer, .. }, _) = self.find(NodeId(node))? else { return None };
+        let Self(metadata, account) = self;
+        account.spend(size_of::<NodeId>()).ok()?;
+        let (Node::Scope { outer, .. }, _) = metadata.find(NodeId(node))? else { return None };
         Some(outer.0)
     }
 
     fn subprogram(&mut self, node: NodeNumber) -> Option<Subprogram> {
-        let (Node::Subprogram { name, linkage_name, .. }, _) = self.find(NodeId(node))? else {
+        let Self(metadata, account) = self;
+        let (Node::Subprogram { name, linkage_name, .. }, _) = metadata.find(NodeId(node))? else {
             return None;
         };
-        let name =
-            crate::name_from_bytes(self.text(linkage_name).or(self.text(name)).unwrap_or_default());
-        Some(Subprogram { name, position: self.place(NodeId(node)).position })
+        let name = metadata.text(linkage_name).or(metadata.text(name)).unwrap_or_default();
+        account.spend(size_of::<Subprogram>() + name.len()).ok()?;
+        let position = metadata.place(NodeId(node)).position;
+        Some(Subprogram { name: crate::name_from_bytes(name), position })
     }
 }

@@ -29,13 +29,14 @@ use rayon::prelude::*;
 pub use error::{Error, ErrorKind};
 pub(crate) use streams::has_magic;
 
+use crate::budget::Budget;
 use crate::{Detail, Module};
 
 /// Reads a file that holds exactly one module.
 pub fn read(bytes: &[u8], detail: Detail) -> Result<Module, Error> {
     let found = streams::find_modules(bytes).into_iter().collect::<Result<Vec<_>, _>>()?;
     match &found[..] {
-        [only] => module::read(only, detail),
+        [only] => module::read(only, detail, &Budget::for_file(bytes)),
         _ => {
             let message = format!("expected one module, found {}", found.len());
             Err(Error::new(ErrorKind::Unsupported, 0, message))
@@ -44,9 +45,13 @@ pub fn read(bytes: &[u8], detail: Detail) -> Result<Module, Error> {
 }
 
 /// Reads every module, in order. The result is never empty.
-pub fn read_all(bytes: &[u8], detail: Detail) -> Vec<Result<Module, Error>> {
+pub(crate) fn read_all(
+    bytes: &[u8],
+    detail: Detail,
+    budget: &Budget,
+) -> Vec<Result<Module, Error>> {
     streams::find_modules(bytes)
         .into_par_iter()
-        .map(|found| module::read(&found?, detail))
+        .map(|found| module::read(&found?, detail, budget))
         .collect()
 }

@@ -6,14 +6,14 @@ use super::attachments::Kinds;
 use super::attributes::Attributes;
 use super::codes::{BlockId, ModuleCode};
 use super::cursor::{ALL, BlockInfo, Entry, Span};
-use super::error::{Error, ErrorKind, Result};
+use super::error::{Error, ErrorKind, Paid, Result};
 use super::globals::{Global, Globals};
-use super::limits::Budget;
 use super::metadata::Metadata;
 use super::streams::Found;
 use super::types::{Shape, Types};
 use super::values::{Constant, Values};
 use super::{body, files};
+use crate::budget::{Account, Budget};
 use crate::{Declaration, Detail, Module, ProfileKind};
 
 /// Names in a string table and operands that count backwards: every LLVM since 5.
@@ -28,8 +28,6 @@ pub(super) struct Tables<'a> {
     pub values: Values<'a>,
     pub metadata: Metadata<'a>,
     pub kinds: Kinds,
-    pub budget: Budget,
-    pub byte_length: usize,
 }
 
 /// The module's own records, and its blocks still unread.
@@ -39,8 +37,8 @@ struct Outline<'a> {
     blocks: Vec<Span<'a>>,
 }
 
-pub(super) fn read(found: &Found, detail: Detail) -> Result<Module, Error> {
-    read_module(found, detail).map_err(|mut error| {
+pub(super) fn read(found: &Found, detail: Detail, budget: &Budget) -> Result<Module, Error> {
+    read_module(found, detail, budget).map_err(|mut error| {
         if let Some(producer) = &found.producer {
             error.message += &format!(" (written by {producer})");
         }
@@ -48,14 +46,14 @@ pub(super) fn read(found: &Found, detail: Detail) -> Result<Module, Error> {
     })
 }
 
-fn read_module(found: &Found, detail: Detail) -> Result<Module> {
+fn read_module(found: &Found, detail: Detail, budget: &Budget) -> Result<Module> {
     if found.epoch != 0 {
         return Err(found.block.start().unknown("bitcode epoch", found.epoch));
     }
-    let byte_length = found.block.byte_length();
-    let budget = Budget::new(byte_length);
-    let Outline { source_name, globals, mut blocks } = read_outline(found, &budget)?;
-    let tables = Tables::read(globals, &blocks, budget, byte_length)?;
+    let account = budget.account();
+    let Outline { source_name, globals, mut blocks } = read_outline(found, &account)?;
+    let tables = Tables::read(globals, &blocks, &account)?;
+    account.settle().at(found.block.start())?;
 
     let (mut definitions, mut declarations) = (Vec::new(), Vec::new());
     for Global { symbol, function, .. } in &tables.globals {
@@ -79,7 +77,7 @@ fn read_module(found: &Found, detail: Detail) -> Result<Module> {
     // Collected in full, so that the error is the first in the file and not the first in time.
     let functions: Vec<_> = (definitions, blocks)
         .into_par_iter()
-        .map(|((symbol, header), block)| body::read(symbol, header, block, &tables, detail))
+        .map(|((symbol, header), block)| body::read(symbol, header, block, &tables, detail, budget))
         .collect();
     let mut functions = functions.into_iter().collect::<Result<Vec<_>>>()?;
 
@@ -103,7 +101,7 @@ fn read_module(found: &Found, detail: Detail) -> Result<Module> {
     })
 }
 
-fn read_outline<'a>(found: &Found<'a>, budget: &Budget) -> Result<Outline<'a>> {
+fn read_outline<'a>(found: &Found<'a>, account: &Account) -> Result<Outline<'a>> {
     let (mut source_name, mut blocks) = (None, Vec::new());
     let mut globals = Globals::new(found.strings);
     let none = BlockInfo::default();
@@ -124,7 +122,7 @@ fn read_outline<'a>(found: &Found<'a>, budget: &Budget) -> Result<Outline<'a>> {
                 ModuleCode::SOURCE_NAME => {
                     source_name = Some(record.text(0).into_string()).filter(|n| !n.is_empty());
                 }
-                _ => globals.read(&record, budget)?,
+                _ => globals.read(&record, account)?,
             },
         }
     }
@@ -132,12 +130,7 @@ fn read_outline<'a>(found: &Found<'a>, budget: &Budget) -> Result<Outline<'a>> {
 }
 
 impl<'a> Tables<'a> {
-    fn read(
-        globals: Vec<Global>,
-        blocks: &[Span<'a>],
-        budget: Budget,
-        byte_length: usize,
-    ) -> Result<Self> {
+    fn read(globals: Vec<Global>, blocks: &[Span<'a>], account: &Account) -> Result<Self> {
         let mut info = BlockInfo::default();
         let mut types = Types::default();
         let mut attributes = Attributes::default();
@@ -149,16 +142,16 @@ impl<'a> Tables<'a> {
         for &block in blocks {
             match block.id {
                 BlockId::BLOCK_INFO => info.extend(block)?,
-                BlockId::TYPES => types.read(block, &info)?,
+                BlockId::TYPES => types.read(block, &info, account)?,
                 BlockId::ATTRIBUTE_GROUPS | BlockId::ATTRIBUTE_LISTS => {
                     attributes.read(block, &info)?;
                 }
                 BlockId::CONSTANTS => values.read_constants(block, &info, &types)?,
-                BlockId::METADATA => metadata.read(block, &info, &budget)?,
+                BlockId::METADATA => metadata.read(block, &info, account)?,
                 BlockId::METADATA_KINDS => kinds.read(block, &info)?,
                 _ => {}
             }
         }
-        Ok(Self { info, types, attributes, globals, values, metadata, kinds, budget, byte_length })
+        Ok(Self { info, types, attributes, globals, values, metadata, kinds })
     }
 }

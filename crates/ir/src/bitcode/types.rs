@@ -2,7 +2,8 @@
 
 use super::codes::TypeCode;
 use super::cursor::{ALL, BlockInfo, Span, item};
-use super::error::{BitOffset, Result};
+use super::error::{BitOffset, Paid, Result};
+use crate::budget::Account;
 
 /// All that we track of a value's type. A vector has the shape of its elements, so that no vector
 /// instruction changes it.
@@ -35,7 +36,7 @@ enum Type {
 pub(super) struct Types(Vec<(Type, Shape)>);
 
 impl Types {
-    pub fn read(&mut self, block: Span, info: &BlockInfo) -> Result<()> {
+    pub fn read(&mut self, block: Span, info: &BlockInfo, account: &Account) -> Result<()> {
         let mut announced = 0;
         let mut unknown = None;
         let wanted = |code| if code == TypeCode::NAME { 0 } else { ALL };
@@ -70,6 +71,7 @@ impl Types {
                     (Type::Other, Shape::Plain)
                 }
             };
+            account.spend(size_of_val(&entry) + size_of_val(record.operands)).at(record.at)?;
             self.0.push(entry);
             Ok(())
         })?;

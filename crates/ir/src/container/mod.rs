@@ -7,10 +7,8 @@ mod native;
 use rayon::prelude::*;
 
 use crate::bitcode::{self, Error, ErrorKind};
+use crate::budget::Budget;
 use crate::{Detail, Module};
-
-/// Enough of a file's start for [`sniff`].
-pub const HEAD_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -54,6 +52,7 @@ struct Piece<'a> {
 /// A piece, or what is already known in its place.
 type Pending<'a> = Result<Piece<'a>, Box<Part>>;
 
+/// A file's first kilobyte is enough.
 pub fn sniff(head: &[u8]) -> Option<Kind> {
     match head {
         _ if bitcode::has_magic(head) => Some(Kind::Bitcode),
@@ -80,15 +79,18 @@ pub fn read(bytes: &[u8], detail: Detail) -> Vec<Part> {
         other => vec![other],
     });
     let members: Vec<_> = members.collect();
-    let read = |member: Pending| member.map_or_else(|part| vec![*part], |piece| piece.read(detail));
+    let budget = Budget::for_file(bytes);
+    let read = |member: Pending| {
+        member.map_or_else(|part| vec![*part], |piece| piece.read(detail, &budget))
+    };
     members.into_par_iter().flat_map_iter(read).collect()
 }
 
 impl Piece<'_> {
-    fn read(&self, detail: Detail) -> Vec<Part> {
+    fn read(&self, detail: Detail, budget: &Budget) -> Vec<Part> {
         let modules = match sniff(self.bytes) {
-            Some(Kind::Bitcode) => bitcode::read_all(self.bytes, detail),
-            Some(Kind::Native) => native::read(self.bytes, detail),
+            Some(Kind::Bitcode) => bitcode::read_all(self.bytes, detail, budget),
+            Some(Kind::Native) => native::read(self.bytes, detail, budget),
             Some(_) => {
                 vec![Err(Error::new(ErrorKind::Unsupported, 0, "a nested archive is not read"))]
             }

@@ -2,8 +2,8 @@
 
 use object::{FileKind, Object, ObjectSection};
 
-use crate::bitcode::limits::MAX_EXPANSION;
 use crate::bitcode::{self, Error, ErrorKind};
+use crate::budget::{Account, Budget};
 use crate::{Detail, Module};
 
 pub(super) fn has_magic(head: &[u8]) -> bool {
@@ -13,32 +13,29 @@ pub(super) fn has_magic(head: &[u8]) -> bool {
 }
 
 /// Empty if the file is sound and has no bitcode.
-pub(super) fn read(bytes: &[u8], detail: Detail) -> Vec<Result<Module, Error>> {
-    let sections = match find_sections(bytes) {
+pub(super) fn read(bytes: &[u8], detail: Detail, budget: &Budget) -> Vec<Result<Module, Error>> {
+    let sections = match find_sections(bytes, &budget.account()) {
         Ok(sections) => sections,
         Err(error) => return vec![Err(error)],
     };
     let read = |(start, section): (usize, &[u8])| {
-        let modules = bitcode::read_all(section, detail).into_iter();
+        let modules = bitcode::read_all(section, detail, budget).into_iter();
         modules.map(move |module| module.map_err(|error| error.within(start)))
     };
     sections.into_iter().flat_map(read).collect()
 }
 
 /// Each section of bitcode, with its offset.
-fn find_sections(bytes: &[u8]) -> Result<Vec<(usize, &[u8])>, Error> {
+fn find_sections<'a>(bytes: &'a [u8], account: &Account) -> Result<Vec<(usize, &'a [u8])>, Error> {
     let damaged = |reason: &dyn std::fmt::Display| {
         let message = format!("the object file is damaged or cut short: {reason}");
         Error::new(ErrorKind::Damaged, 0, message)
     };
     let file = object::File::parse(bytes).map_err(|error| damaged(&error))?;
-    let (mut found, mut total, mut names) = (Vec::new(), 0, 0);
+    let (mut found, mut total) = (Vec::new(), 0);
     for section in file.sections() {
         let name = section.name_bytes().map_err(|error| damaged(&error))?;
-        names += name.len() as u64;
-        if names > bytes.len() as u64 * MAX_EXPANSION as u64 {
-            return Err(damaged(&"the names of its sections are too long"));
-        }
+        account.spend(name.len()).map_err(|error| damaged(&error))?;
         let is_apple = matches!(section.segment_name_bytes(), Ok(Some(b"__LLVM")));
         let start = section.file_range().map_or(0, |(start, _)| start as usize);
         match (name, is_apple) {
@@ -59,5 +56,6 @@ fn find_sections(bytes: &[u8]) -> Result<Vec<(usize, &[u8])>, Error> {
             found.push((start + padding, &data[padding..]));
         }
     }
+    account.settle().map_err(|error| damaged(&error))?;
     Ok(found)
 }

@@ -1,27 +1,28 @@
 //! Reads one function definition into blocks.
 
 use compact_str::ToCompactString;
-use rustc_hash::FxHashMap;
 
 use super::debug::Places;
 use super::error::Fault;
-use super::header;
 use super::index::Index;
 use super::instruction::{self, Conditions, Operands, Target};
 use super::layout::{BlockText, FunctionText};
 use super::lexer::{self, Lexer, Token};
 use super::metadata::Reference;
+use super::{header, node, targets};
+use crate::budget::Account;
 use crate::frames::{Frames, Place};
 use crate::{Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind, Traits};
 
 /// `start` is the offset of the `define`, which `lexer` has passed.
-pub(super) fn read<'a>(
-    lexer: &mut Lexer<'a>,
+pub(super) fn read(
+    lexer: &mut Lexer,
     start: usize,
-    index: &'a Index<'a>,
+    index: &Index,
     detail: Detail,
+    account: &Account,
 ) -> Result<(Function, FunctionText), Fault> {
-    let mut places = Places::new(&index.metadata);
+    let mut places = Places::new(&index.metadata, account);
     let (function, next_number) = header::read_definition(lexer, index, &mut places, detail)?;
     let mut reader = Reader {
         index,
@@ -35,8 +36,11 @@ pub(super) fn read<'a>(
         open: None,
         targets: Vec::new(),
     };
-    while reader.statement(lexer)? {}
-    reader.link_blocks()?;
+    // A copy, which need live no longer than the account.
+    let mut ahead = lexer.clone();
+    while reader.statement(&mut ahead)? {}
+    lexer.seek(ahead.offset());
+    targets::link(&mut reader.function, &reader.targets, reader.text.closing_brace)?;
     reader.finish_frames();
     Ok((reader.function, reader.text))
 }
@@ -227,16 +231,12 @@ impl<'a> Reader<'a> {
         let mut call = Call { callee, traits: operands.traits, ..Call::default() };
         if self.detail != Detail::Blocks {
             call.locate(place, self.frames.of(place, &mut self.places));
-            if let Some(node) = operands.weights {
-                call.profile = self.index.metadata.call_profile(node)?;
+            if let Some(profile) = operands.weights {
+                call.profile = node::call_profile(self.places.node(profile)?);
             }
         }
         let open = self.open.get_or_insert_default();
-        // Most blocks with a call have just one, and `push` would make room for four.
-        if open.block.calls.is_empty() {
-            open.block.calls.reserve_exact(1);
-        }
-        open.block.calls.push(call);
+        open.block.add_call(call);
         if self.detail == Detail::Full {
             open.text.calls.push(span);
         }
@@ -267,7 +267,6 @@ impl<'a> Reader<'a> {
             return Err(Fault::new(start, "this instruction has the wrong number of labels"));
         }
 
-        let metadata = &self.index.metadata;
         let terminator = &mut open.block.terminator;
         terminator.kind = kind;
         terminator.position = place.position;
@@ -281,8 +280,8 @@ impl<'a> Reader<'a> {
             terminator.loop_start = start.position;
             self.loop_starts.push((self.function.blocks.len(), start));
         }
-        if let Some(node) = operands.weights {
-            let weights = metadata.weights(node)?;
+        if let Some(profile) = operands.weights {
+            let weights = node::weights(self.places.node(profile)?);
             terminator.weights = weights.filter(|w| w.values.len() == targets.len()).map(Box::new);
         }
         if self.detail == Detail::Full {
@@ -317,32 +316,6 @@ impl<'a> Reader<'a> {
                 self.frames.of(start, &mut self.places);
         }
         self.function.frames = std::mem::take(&mut self.frames.list);
-    }
-
-    fn link_blocks(&mut self) -> Result<(), Fault> {
-        let Function { symbol, blocks, .. } = &mut self.function;
-        let end = self.text.closing_brace;
-        if blocks.is_empty() {
-            return Err(Fault::new(end, format!("@{symbol} has no blocks")));
-        }
-        let mut numbers = FxHashMap::with_capacity_and_hasher(blocks.len(), Default::default());
-        for (number, block) in blocks.iter().enumerate() {
-            if numbers.insert(block.name.as_bytes(), number as u32).is_some() {
-                return Err(Fault::new(end, format!("@{symbol} has two blocks %{}", block.name)));
-            }
-        }
-        let find = |(name, place): &Target| {
-            let name = lexer::unescape(name);
-            match numbers.get(name.as_bytes()) {
-                Some(0) => Err(Fault::new(place.start, "nothing may branch to the entry block")),
-                Some(&number) => Ok(number),
-                None => Err(Fault::new(place.start, format!("@{symbol} has no block %{name}"))),
-            }
-        };
-        let found = self.targets.iter().map(find).collect::<Result<Vec<u32>, Fault>>()?;
-        let slots = blocks.iter_mut().flat_map(|block| &mut block.terminator.successors);
-        slots.zip(found).for_each(|(slot, number)| *slot = number);
-        Ok(())
     }
 }
 

@@ -1,27 +1,34 @@
-//! Looks up the source positions of one function.
+//! Looks up the metadata of one function, above all its source positions.
 
 use rustc_hash::FxHashMap;
 
 use super::error::Fault;
-use super::lexer::{self, Token};
-use super::metadata::{Metadata, Reference, fields};
+use super::lexer::{self, Lexer, Token};
+use super::metadata::{Metadata, Reference};
+use super::node::{self, fields};
+use crate::budget::Account;
 use crate::frames::{DebugInfo, NodeNumber, Place};
 use crate::{FileId, Name, Position, Subprogram};
 
 pub(super) struct Places<'a> {
     metadata: &'a Metadata<'a>,
+    account: &'a Account<'a>,
     /// The file and discriminator of each scope that has been looked up.
     scopes: FxHashMap<u32, (Option<FileId>, u32)>,
 }
 
 impl<'a> Places<'a> {
-    pub fn new(metadata: &'a Metadata<'a>) -> Self {
-        Self { metadata, scopes: FxHashMap::default() }
+    pub fn new(metadata: &'a Metadata<'a>, account: &'a Account<'a>) -> Self {
+        Self { metadata, account, scopes: FxHashMap::default() }
+    }
+
+    pub fn node(&self, reference: Reference) -> Result<Lexer<'a>, Fault> {
+        self.metadata.node(reference, self.account)
     }
 
     /// What a `DILocation` or a `DISubprogram` says; nothing for other nodes.
     pub fn place(&mut self, reference: Reference) -> Result<Place, Fault> {
-        let (kind, fields) = fields(self.metadata.node(reference)?);
+        let (kind, fields) = fields(self.node(reference)?);
         let (mut line, mut column, mut scope, mut inlined_at) = (0, 0, None, None);
         match kind {
             b"DILocation" => {}
@@ -47,7 +54,7 @@ impl<'a> Places<'a> {
         if let Some(&known) = self.scopes.get(&scope.id) {
             return Ok(known);
         }
-        let (kind, mut fields) = fields(self.metadata.node(scope)?);
+        let (kind, mut fields) = fields(self.node(scope)?);
         let (mut file, mut discriminator) = (None, 0);
         while let Some(field) =
             fields.next().filter(|_| file.is_none() || kind == b"DILexicalBlockFile")
@@ -68,7 +75,7 @@ impl<'a> Places<'a> {
 
     /// One of the names of a `DISubprogram`.
     pub fn name(&self, subprogram: NodeNumber, wanted: &[u8]) -> Option<Name> {
-        fields(self.metadata.node(inner(subprogram)).ok()?).1.find_map(|field| match field {
+        fields(self.node(inner(subprogram)).ok()?).1.find_map(|field| match field {
             (key, Token::Text(name)) if key == wanted => Some(lexer::unescape(name)),
             _ => None,
         })
@@ -76,8 +83,8 @@ impl<'a> Places<'a> {
 
     /// The first location in an `!llvm.loop`.
     pub fn loop_start(&mut self, reference: Reference) -> Result<Place, Fault> {
-        for element in self.metadata.elements(reference)? {
-            let place = self.place(element)?;
+        for id in node::elements(self.node(reference)?) {
+            let place = self.place(Reference { id, ..reference })?;
             if place.position.is_some() {
                 return Ok(place);
             }
@@ -98,7 +105,7 @@ impl DebugInfo for Places<'_> {
 
     fn outer_scope(&self, node: NodeNumber) -> Option<NodeNumber> {
         let (b"DILexicalBlock" | b"DILexicalBlockFile", mut fields) =
-            fields(self.metadata.node(inner(node)).ok()?)
+            fields(self.node(inner(node)).ok()?)
         else {
             return None;
         };

@@ -5,6 +5,7 @@ use super::error::Fault;
 use super::index::Index;
 use super::instruction::reference;
 use super::lexer::{self, Lexer, Token};
+use super::node;
 use crate::{Declaration, Detail, Function, Linkage, Name, Traits};
 
 pub(super) fn read_declaration(lexer: &mut Lexer, index: &Index) -> Result<Declaration, Fault> {
@@ -48,13 +49,13 @@ pub(super) fn read_definition(
                 }
             }
             Token::Metadata(b"prof") => {
-                if let Some(node) = reference(lexer) {
-                    function.entry_count = index.metadata.entry_count(node)?;
+                if let Some(profile) = reference(lexer) {
+                    function.entry_count = node::entry_count(places.node(profile)?);
                 }
             }
             Token::Metadata(b"annotation") => {
-                if let Some(node) = reference(lexer) {
-                    function.traits |= index.metadata.annotations(node)?;
+                if let Some(list) = reference(lexer) {
+                    function.traits |= node::annotations(places.node(list)?);
                 }
             }
             token => {

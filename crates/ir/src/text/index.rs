@@ -5,11 +5,19 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::error::Fault;
 use super::lexer::{self, Lexer, Token};
-use super::metadata::Metadata;
+use super::metadata::{Definition, Metadata, SummaryField};
 use crate::Traits;
 
 const CHUNK_BYTES: usize = 1 << 20;
+
+const SUMMARY_KEYS: [(&[u8], SummaryField); 4] = [
+    (b"\"ProfileFormat\"", SummaryField::Format),
+    (b"\"MaxCount\"", SummaryField::MaxCount),
+    (b"\"TotalCount\"", SummaryField::TotalCount),
+    (b"\"DetailedSummary\"", SummaryField::Cutoffs),
+];
 
 pub(super) struct Index<'a> {
     pub metadata: Metadata<'a>,
@@ -24,24 +32,19 @@ pub(super) struct Index<'a> {
 
 #[derive(Default)]
 pub(super) struct Found {
-    /// Each node's number, and the offset past its `=`.
-    pub nodes: Vec<(u32, usize)>,
-    /// The same, for the `DIFile` nodes alone.
-    pub files: Vec<(u32, usize)>,
-    pub profile_format: Option<usize>,
-    pub max_count: Option<usize>,
-    pub total_count: Option<usize>,
-    pub cutoffs: Option<usize>,
+    pub nodes: Vec<Definition>,
+    /// The `DIFile` nodes again.
+    pub files: Vec<Definition>,
+    pub summary: Vec<(SummaryField, Definition)>,
     definitions: Vec<usize>,
     groups: Vec<(u32, Range<usize>, (Traits, u32))>,
     metadata_runs: Vec<Range<usize>>,
 }
 
 impl<'a> Index<'a> {
-    pub fn new(text: &'a [u8]) -> Self {
+    pub fn new(text: &'a [u8]) -> Result<Self, Fault> {
         let line_start = |from: usize| match from {
-            0 if text.starts_with(b"\xEF\xBB\xBF") => 3,
-            0 => 0,
+            0 => super::start_of(text),
             _ if from >= text.len() => text.len(),
             _ => memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1),
         };
@@ -50,13 +53,13 @@ impl<'a> Index<'a> {
             .map(|at| scan(text, line_start(at * CHUNK_BYTES)..line_start((at + 1) * CHUNK_BYTES)))
             .collect();
         let groups = || chunks.iter().flat_map(|found| &found.groups);
-        Self {
-            metadata: Metadata::new(text, &chunks),
+        Ok(Self {
+            metadata: Metadata::new(text, &chunks)?,
             definitions: chunks.iter().flat_map(|found| found.definitions.clone()).collect(),
             group_texts: groups().map(|(id, range, _)| (*id, range.clone())).collect(),
             groups: groups().map(|&(id, _, group)| (id, group)).collect(),
             metadata_runs: chunks.iter().flat_map(|found| found.metadata_runs.clone()).collect(),
-        }
+        })
     }
 
     /// What a keyword or a `#7` says. Like LLVM, we take an undefined group as empty.
@@ -108,32 +111,46 @@ fn scan(text: &[u8], lines: Range<usize>) -> Found {
 impl Found {
     fn add_node(&mut self, text: &[u8], mut lexer: Lexer, line_end: usize) {
         let start = lexer.offset();
-        let Token::Metadata(digits) = lexer.token() else { return };
-        let Some(id) = lexer::number(digits).filter(|_| lexer.token() == Token::Punct(b'=')) else {
-            return;
-        };
-        let node = (id, lexer.offset());
+        let Some(id) = node_number(&mut lexer) else { return };
+        let rest = &text[lexer.offset()..line_end];
+        let value = rest.trim_ascii();
+        let is_closed = matches!(value.last(), Some(b')' | b'}'));
+        let length = if is_closed { rest.len() } else { length_of_node(&text[lexer.offset()..]) };
+        let node = Definition { id, length: length as u32, start: lexer.offset() };
         self.nodes.push(node);
-        let value = text[node.1..line_end].trim_ascii();
         if value.starts_with(b"!DIFile(") || value.starts_with(b"distinct !DIFile(") {
             self.files.push(node);
-        } else if value.starts_with(b"!{!\"ProfileFormat\"") {
-            self.profile_format.get_or_insert(node.1);
-        } else if value.starts_with(b"!{!\"MaxCount\"") {
-            self.max_count.get_or_insert(node.1);
-        } else if value.starts_with(b"!{!\"TotalCount\"") {
-            self.total_count.get_or_insert(node.1);
-        } else if value.starts_with(b"!{!\"DetailedSummary\"") {
-            self.cutoffs.get_or_insert(node.1);
+        } else if let Some(key) = value.strip_prefix(b"!{!") {
+            let field = SUMMARY_KEYS.iter().find(|(name, _)| key.starts_with(name));
+            self.summary.extend(field.map(|&(_, field)| (field, node)));
         }
         // The last line is left to the second pass, which sees whether it was cut.
-        if matches!(value.last(), Some(b')' | b'}')) && line_end < text.len() {
+        if is_closed && line_end < text.len() {
             match self.metadata_runs.last_mut() {
                 Some(run) if run.end == start => run.end = line_end,
                 _ => self.metadata_runs.push(start..line_end),
             }
         }
     }
+}
+
+/// Reads `!7 =`.
+fn node_number(lexer: &mut Lexer) -> Option<u32> {
+    let Token::Metadata(digits) = lexer.token() else { return None };
+    lexer::number(digits).filter(|_| lexer.token() == Token::Punct(b'='))
+}
+
+/// For a node that has several lines, or a comment after it. It ends before the next at the latest.
+fn length_of_node(text: &[u8]) -> usize {
+    let lines = text.split_inclusive(|&byte| byte == b'\n').enumerate();
+    let own = lines.take_while(|&(number, line)| {
+        number == 0 || node_number(&mut Lexer::new(line.trim_ascii_start(), 0)).is_none()
+    });
+    let end = own.map(|(_, line)| line.len()).sum();
+    let mut lexer = Lexer::new(&text[..end], 0);
+    // The second pass reports a node that is never closed.
+    _ = lexer.skip_statement();
+    lexer.offset()
 }
 
 fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, (Traits, u32))> {

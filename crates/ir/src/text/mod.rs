@@ -7,59 +7,47 @@
 mod body;
 mod debug;
 mod error;
+mod fence;
 mod header;
 mod index;
 mod instruction;
 mod layout;
 pub mod lexer;
 mod metadata;
+mod node;
+mod sniff;
+mod targets;
 
 use rayon::prelude::*;
 
 pub use error::Error;
 pub use layout::{BlockText, FunctionText, Layout};
+pub use sniff::sniff;
 
+use crate::budget::Budget;
 use crate::{Declaration, Detail, Function, Module};
 use error::Fault;
 use index::Index;
 use lexer::{Lexer, Token};
 
-/// Whether a file that starts with `head` is meant as IR. The head may end in mid-line.
-pub fn sniff(head: &[u8]) -> bool {
-    let head = head.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(head);
-    let mut lexer = Lexer::new(head, 0);
-    lexer.skip_blank_lines();
-    let start = lexer.offset();
-    let mut line = Lexer::new(lexer.rest_of_line(), 0);
-    let tokens: Vec<Token> =
-        std::iter::repeat_with(|| line.token()).take_while(|&it| it != Token::End).collect();
-    match tokens[..] {
-        _ if head[..start].trim_ascii_start().starts_with(b"; ModuleID = ") => true,
-        [Token::Word(b"source_filename"), Token::Punct(b'='), Token::Text(_)] => true,
-        [
-            Token::Word(b"target"),
-            Token::Word(b"triple" | b"datalayout"),
-            Token::Punct(b'='),
-            ..,
-        ] => true,
-        [Token::Word(b"define" | b"declare"), ..] => {
-            tokens.windows(2).any(|pair| matches!(pair, [Token::Global(_), Token::Punct(b'(')]))
-        }
-        [Token::Local(_), Token::Punct(b'='), Token::Word(b"type"), ..] => true,
-        [Token::Global(_), Token::Punct(b'='), ..] => {
-            tokens.iter().any(|token| matches!(token, Token::Word(b"global" | b"constant")))
-        }
-        _ => false,
-    }
-}
-
+/// The text may also be Markdown with one fenced block of IR.
 pub fn read(text: &[u8], detail: Detail) -> Result<Module, Error> {
-    read_module(text, detail).map(|(module, _)| module).map_err(|fault| fault.locate(text))
+    // A fence is never IR, so sound text need not be searched for one.
+    let read = read_module(text, detail).or_else(|fault| {
+        let content = fence::find_ir(text)?.ok_or(fault)?;
+        read_module(&text[content.clone()], detail).map_err(|fault| fault.within(content.start))
+    });
+    read.map(|(module, _)| module).map_err(|fault| fault.locate(text))
 }
 
 /// Also says where each part stands in `text`, for a caller that edits it.
 pub fn read_with_layout(text: &[u8]) -> Result<(Module, Layout), Error> {
     read_module(text, Detail::Full).map_err(|fault| fault.locate(text))
+}
+
+/// Past a byte order mark.
+fn start_of(text: &[u8]) -> usize {
+    if text.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 }
 }
 
 /// A function and what follows it, up to the next function.
@@ -71,12 +59,12 @@ struct Stretch {
 }
 
 fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
-    let index = Index::new(text);
-    let start = if text.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 };
-    let bounds = [&[start][..], &index.definitions, &[text.len()]].concat();
+    let index = Index::new(text)?;
+    let budget = Budget::for_file(text);
+    let bounds = [&[start_of(text)][..], &index.definitions, &[text.len()]].concat();
     let stretches: Vec<_> = bounds
         .par_windows(2)
-        .map(|ends| read_stretch(Lexer::new(&text[..ends[1]], ends[0]), &index, detail))
+        .map(|ends| read_stretch(Lexer::new(&text[..ends[1]], ends[0]), &index, detail, &budget))
         .collect();
 
     let mut module = Module::default();
@@ -93,21 +81,22 @@ fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
             layout.declarations.push(place);
         }
     }
-    module.profile = index.metadata.profile;
-    module.max_count = index.metadata.max_count;
-    module.total_count = index.metadata.total_count;
-    module.cutoffs = index.metadata.cutoffs;
+    let account = budget.account();
+    index.metadata.read_summary(&mut module, &account);
+    account.settle().map_err(|error| Fault::new(text.len(), error.to_string()))?;
     module.files = index.metadata.files;
     layout.attribute_groups = index.group_texts;
     Ok((module, layout))
 }
 
-fn read_stretch<'a>(
-    mut lexer: Lexer<'a>,
-    index: &'a Index<'a>,
+fn read_stretch(
+    mut lexer: Lexer,
+    index: &Index,
     detail: Detail,
+    budget: &Budget,
 ) -> Result<Stretch, Fault> {
     let mut stretch = Stretch::default();
+    let account = budget.account();
     loop {
         lexer.skip_blank_lines();
         let start = lexer.offset();
@@ -118,7 +107,8 @@ fn read_stretch<'a>(
         match lexer.token() {
             Token::End => return Ok(stretch),
             Token::Word(b"define") if stretch.function.is_none() => {
-                stretch.function = Some(body::read(&mut lexer, start, index, detail)?);
+                stretch.function = Some(body::read(&mut lexer, start, index, detail, &account)?);
+                account.settle().map_err(|error| Fault::new(start, error.to_string()))?;
             }
             Token::Word(b"declare") => {
                 let declaration = header::read_declaration(&mut lexer, index)?;
