@@ -7,6 +7,18 @@ use crate::{Graph, Node};
 const DONE: u32 = u32::MAX;
 const UNSEEN: u32 = 0;
 
+/// Says for each node whether it lies on a cycle of the subgraph made of `nodes`.
+pub fn on_cycles(graph: &Graph, nodes: &[Node]) -> Vec<bool> {
+    let mut found = vec![false; graph.node_count()];
+    for &node in nodes {
+        found[node] = graph.successors(node).any(|next| next == node);
+    }
+    for node in Components::new(graph).cyclic(nodes).into_iter().flatten() {
+        found[node] = true;
+    }
+    found
+}
+
 /// Buffers that many searches of one graph share.
 pub(crate) struct Components<'a> {
     graph: &'a Graph,

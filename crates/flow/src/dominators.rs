@@ -51,6 +51,12 @@ impl Dominators {
         (start..end).contains(&self.intervals[below].0)
     }
 
+    /// Two of `nodes`, such that what dominates both dominates them all. `None` if there are none.
+    pub fn extremes(&self, nodes: impl Iterator<Item = Node> + Clone) -> Option<[Node; 2]> {
+        let place = |&node: &Node| self.intervals[node].0;
+        Some([nodes.clone().min_by_key(place)?, nodes.max_by_key(place)?])
+    }
+
     pub(crate) fn preorder(&self) -> &[Node] {
         &self.preorder
     }

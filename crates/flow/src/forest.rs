@@ -5,6 +5,7 @@
 //! its header, so that a `for` which a `case` jumps into still nests as it was written.
 
 use crate::components::Components;
+use crate::limits::MAX_IRREDUCIBLE_DEPTH;
 use crate::sets::Sets;
 use crate::{Dominators, Graph, LoopId, Node};
 
@@ -25,6 +26,7 @@ pub struct Cycle {
 pub struct Forest {
     cycles: Vec<Cycle>,
     innermost: Vec<Option<LoopId>>,
+    is_pruned: bool,
 }
 
 /// The nesting before loops have numbers: each loop goes by its header.
@@ -33,6 +35,7 @@ struct Nesting {
     around: Vec<Option<Node>>,
     is_header: Vec<bool>,
     irreducible: Vec<bool>,
+    is_pruned: bool,
 }
 
 impl Forest {
@@ -42,10 +45,17 @@ impl Forest {
             around: vec![None; count],
             is_header: vec![false; count],
             irreducible: vec![false; count],
+            is_pruned: false,
         };
         let collapsed = nesting.find_natural(graph, dominators);
         nesting.find_irreducible(&collapsed, dominators.preorder());
         nesting.number()
+    }
+
+    /// Whether irreducible cycles deeper than [`MAX_IRREDUCIBLE_DEPTH`] were left out. Their nodes
+    /// then belong to the cycle around them.
+    pub fn is_pruned(&self) -> bool {
+        self.is_pruned
     }
 
     pub fn len(&self) -> usize {
@@ -130,14 +140,18 @@ impl Nesting {
 
     fn find_irreducible(&mut self, collapsed: &Graph, reachable: &[Node]) {
         let mut components = Components::new(collapsed);
-        let mut work = components.cyclic(reachable);
-        while let Some(mut members) = work.pop() {
+        let mut work: Vec<_> = components.cyclic(reachable).into_iter().map(|it| (it, 1)).collect();
+        while let Some((mut members, depth)) = work.pop() {
+            if depth > MAX_IRREDUCIBLE_DEPTH {
+                self.is_pruned = true;
+                continue;
+            }
             members.sort_unstable();
             let header = members.remove(0);
             self.is_header[header] = true;
             self.irreducible[header] = true;
             members.iter().for_each(|&member| self.around[member] = Some(header));
-            work.extend(components.cyclic(&members));
+            work.extend(components.cyclic(&members).into_iter().map(|it| (it, depth + 1)));
         }
     }
 
@@ -172,7 +186,7 @@ impl Nesting {
         for node in (0..count).filter(|&node| !self.is_header[node]) {
             innermost[node] = self.around[node].and_then(|header| innermost[header]);
         }
-        Forest { cycles, innermost }
+        Forest { cycles, innermost, is_pruned: self.is_pruned }
     }
 }
 
@@ -180,6 +194,7 @@ impl Nesting {
 mod tests {
     use super::*;
     use crate::random;
+    use crate::shapes::{self, Shape};
 
     fn forest_of(graph: &Graph) -> Forest {
         Forest::new(graph, &Dominators::new(graph))
@@ -225,7 +240,20 @@ mod tests {
     }
 
     #[test]
-    fn depth_is_no_limit() {
+    fn irreducible_cycles_are_followed_to_their_limit() {
+        for extra in [0, 1, 500] {
+            let graph = shapes::build(Shape::NestWithJumpsIn, MAX_IRREDUCIBLE_DEPTH + extra);
+            let forest = forest_of(&graph);
+            let irreducible = forest.ids().filter(|&id| forest.cycle(id).irreducible).count();
+            assert_eq!(
+                (irreducible as u32, forest.is_pruned()),
+                (MAX_IRREDUCIBLE_DEPTH, extra > 0)
+            );
+        }
+    }
+
+    #[test]
+    fn depth_is_no_limit_to_natural_loops() {
         let depth = 100_000;
         let mut ends: Vec<_> = (0..=2 * depth).map(|at| (Node(at), Node(at + 1))).collect();
         ends.extend((1..=depth).map(|level| (Node(2 * depth + 1 - level), Node(level))));

@@ -130,11 +130,11 @@ impl Graph {
         self.incoming.of(node)
     }
 
-    pub fn successors(&self, node: Node) -> impl Iterator<Item = Node> + '_ {
+    pub fn successors(&self, node: Node) -> impl Iterator<Item = Node> + Clone + '_ {
         self.outgoing(node).iter().map(|&edge| self.target(edge))
     }
 
-    pub fn predecessors(&self, node: Node) -> impl Iterator<Item = Node> + '_ {
+    pub fn predecessors(&self, node: Node) -> impl Iterator<Item = Node> + Clone + '_ {
         self.incoming(node).iter().map(|&edge| self.source(edge))
     }
 
@@ -144,6 +144,18 @@ impl Graph {
         self.depth_first(|_, _| {}, |node| order.push(node));
         order.reverse();
         order
+    }
+
+    /// Says for each node whether it is one of `goals`, or leads to one.
+    pub fn leading_to(&self, goals: impl IntoIterator<Item = Node>) -> Vec<bool> {
+        let mut found = vec![false; self.node_count()];
+        let mut work = Vec::from_iter(goals);
+        while let Some(node) = work.pop() {
+            if !std::mem::replace(&mut found[node], true) {
+                work.extend(self.predecessors(node));
+            }
+        }
+        found
     }
 
     /// Walks from the entry. `enter` gets a node and the one that it was reached from.

@@ -8,6 +8,7 @@ mod dominators;
 mod forest;
 pub mod frequency;
 mod graph;
+pub mod limits;
 #[cfg(test)]
 mod random;
 pub mod repair;
@@ -16,6 +17,7 @@ mod sets;
 mod shapes;
 pub mod spanning;
 
+pub use components::on_cycles;
 pub use dominators::Dominators;
 pub use forest::{Cycle, Forest};
 pub use graph::{Edge, Graph, LoopId, Node};

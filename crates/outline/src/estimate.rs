@@ -16,9 +16,9 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    /// `weights` has a relative weight for each edge.
-    pub fn new(graph: &Graph, loops: &Loops, weights: &[f64]) -> Self {
-        let blocks = frequency::solve(graph, weights, None);
+    /// `weights` has a relative weight for each edge. `None` if the graph is too tangled to solve.
+    pub fn new(graph: &Graph, loops: &Loops, weights: &[f64]) -> Option<Self> {
+        let blocks = frequency::solve(graph, weights)?;
         let mut probabilities = vec![0.0; graph.edge_count()];
         for node in graph.nodes() {
             let total: f64 = graph.outgoing(node).iter().map(|&edge| weights[edge]).sum();
@@ -45,6 +45,6 @@ impl Estimate {
                 Frequency::Finite(iterations) => Some(Frequency::Finite(iterations / entries)),
             }
         });
-        Self { trips: trips.collect(), blocks, probabilities }
+        Some(Self { trips: trips.collect(), blocks, probabilities })
     }
 }

@@ -27,7 +27,7 @@ pub use llheat_flow::frequency::{Frequency, Magnitude};
 pub use llheat_flow::{Edge, Graph, LoopId, Node};
 pub use loops::{Body, Caller, Loop, Loops};
 pub use network::{Network, Part};
-pub use paths::{file_name, resolve_path, short_names};
+pub use paths::{MAX_PATH_BYTES, file_name, resolve_path, short_names};
 pub use program::{Counted, Program, Programs, SourcePath, Summary, Unit};
 pub use statement::Statement;
 pub use trips::{Bucket, Trips};

@@ -119,6 +119,10 @@ impl Loops {
                     }
                     break;
                 }
+                // Only dead code jumps into a natural loop's middle, and it may jump very deep.
+                if !self.list[id].irreducible && self.list[id].header != target {
+                    break;
+                }
                 visit(id, edge, true);
             }
         }
@@ -215,8 +219,8 @@ impl Reader<'_> {
         {
             return Body::Never;
         }
-        let latches: Vec<_> =
-            graph.predecessors(header).filter(|&from| forest.contains(id, from)).collect();
+        let latches = graph.predecessors(header).filter(|&from| forest.contains(id, from));
+        let latches = dominators.extremes(latches);
         let mut tests = own_blocks.iter().filter_map(|&node| {
             let terminator = &blocks[node].terminator;
             let stays = graph.successors(node).find(|&next| forest.contains(id, next))?;
@@ -226,7 +230,10 @@ impl Reader<'_> {
                     && terminator.loop_start.is_none()
                     && graph.successors(node).any(|next| !forest.contains(id, next))
                     && (forest.cycle(id).irreducible
-                        || latches.iter().all(|&latch| dominators.dominates(node, latch)));
+                        || latches
+                            .iter()
+                            .flatten()
+                            .all(|&latch| dominators.dominates(node, latch)));
             could_be_test.then_some((terminator.position, stays))
         });
         let first_code = blocks[header].position;

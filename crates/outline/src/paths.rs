@@ -3,8 +3,14 @@
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 
+/// No longer path can be opened.
+pub const MAX_PATH_BYTES: usize = 4096;
+
 /// Takes out `.` and `..`, so that one header has one name however it was included.
 pub fn resolve_path(path: &Path) -> PathBuf {
+    if path.as_os_str().len() > MAX_PATH_BYTES {
+        return path.into();
+    }
     let mut resolved = PathBuf::new();
     for part in path.components() {
         match part {
@@ -29,7 +35,8 @@ pub fn file_name(path: &str) -> &str {
 /// The file name of each path, with as many folders as it takes to tell it from the others.
 pub fn short_names(paths: &[&str]) -> Vec<String> {
     fn tails(path: &str) -> impl Iterator<Item = &str> {
-        path.rmatch_indices('/').map(move |(at, _)| &path[at + 1..]).chain([path])
+        let tails = path.rmatch_indices('/').map(move |(at, _)| &path[at + 1..]);
+        tails.take_while(|tail| tail.len() <= MAX_PATH_BYTES).chain([path])
     }
     // `None` where two paths end so.
     let mut owners: HashMap<&str, Option<&str>> = HashMap::new();

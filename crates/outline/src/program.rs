@@ -77,7 +77,7 @@ pub struct Counted {
     pub loops: Loops,
     /// `None` without a profile.
     pub counts: Option<Counts>,
-    /// Where there are no counts, or they were rounded from this.
+    /// Where there are no counts, or they were rounded from this. With neither, nothing is known.
     pub estimate: Option<Estimate>,
     pub imbalances: Vec<Imbalance>,
 }

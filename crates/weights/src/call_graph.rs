@@ -1,11 +1,12 @@
 //! Which functions may have called which, and so how far a cut may have spread.
 
-use llheat_ir::{Call, Callee, Linkage, Name, Traits};
+use llheat_flow::{Graph, on_cycles};
+use llheat_ir::{Call, Callee, Callees, Linkage, Name, Traits};
 use llheat_outline::{Cause, Counted, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::Recovered;
-use crate::reading::Encoding;
+use crate::reading::{Encoding, Reading};
 
 /// Why a function may not have run to its end, and the callee that started it.
 pub type Cut = (Cause, Name);
@@ -36,50 +37,35 @@ impl CallGraph {
             graph.homes.insert((unit, counted.function.symbol.clone()), id);
         }
         for (id, counted) in functions(units) {
-            // The front end counts too much after a cut. IR PGO may as well count nothing.
-            let zero_is_sure = units[id.0].reading.encoding == Encoding::PlusOne
-                && units[id.0].reading.is_established;
-            let counts = counted
-                .counts
-                .as_ref()
-                .filter(|it| zero_is_sure && (it.quality == Quality::Exact || it.blocks[0] == 0));
-            let may_have_run = |block: usize| {
-                counts.is_none_or(|it| {
-                    it.blocks[block] > 0
-                        || it.inferred_blocks.binary_search(&Node::new(block)).is_ok()
-                })
-            };
-            let blocks =
-                counted.function.blocks.iter().enumerate().filter(|&(at, _)| may_have_run(at));
-            for (at, call @ Call { callee, .. }) in
-                blocks.flat_map(|(at, block)| block.calls.iter().map(move |call| (at, call)))
-            {
-                let Some(symbol) = callee.symbol() else {
-                    graph.call_indirectly.extend((*callee == Callee::Indirect).then_some(id));
-                    continue;
-                };
-                if let Some(home) = graph.home(id.0, symbol) {
-                    graph.callers.entry(home).or_default().push(id);
-                    graph.callees.entry(id).or_default().push(home);
-                    // IR PGO may miss the last call, if that did not return.
-                    let calls = counted.counts.as_ref().map_or(u64::MAX, |it| {
-                        it.blocks[at].saturating_add(u64::from(!zero_is_sure && it.blocks[0] > 0))
-                    });
-                    *graph.direct_calls.entry(home).or_default() += u128::from(calls);
-                } else if !units[id.0].callees.contains(symbol) {
-                    // Neither defined nor declared: an alias, which may stand for anything.
-                    graph.call_indirectly.insert(id);
-                } else if may_call_back(symbol)
-                    // The counts allow for these. Most Rust functions have one, to panic with.
-                    && !units[id.0].callees.traits_of(call).contains(Traits::NO_RETURN)
-                {
-                    graph.call_out.insert(id);
-                    graph.handles_signals |= symbol.ends_with("signal") && !symbol.contains("cond")
-                        || symbol == "sigaction";
-                }
+            let unit = &units[id.0];
+            for (at, block) in counted.function.blocks.iter().enumerate() {
+                let Some(runs) = most_runs(counted, Node::new(at), unit.reading) else { continue };
+                block.calls.iter().for_each(|call| graph.add_call(id, call, runs, &unit.callees));
             }
         }
         graph
+    }
+
+    fn add_call(&mut self, id: Id, call: &Call, runs: u64, callees: &Callees) {
+        let Some(symbol) = call.callee.symbol() else {
+            self.call_indirectly.extend((call.callee == Callee::Indirect).then_some(id));
+            return;
+        };
+        if let Some(home) = self.home(id.0, symbol) {
+            self.callers.entry(home).or_default().push(id);
+            self.callees.entry(id).or_default().push(home);
+            *self.direct_calls.entry(home).or_default() += u128::from(runs);
+        } else if !callees.contains(symbol) {
+            // Neither defined nor declared: an alias, which may stand for anything.
+            self.call_indirectly.insert(id);
+        } else if may_call_back(symbol)
+            // The counts allow for these. Most Rust functions have one, to panic with.
+            && !callees.traits_of(call).contains(Traits::NO_RETURN)
+        {
+            self.call_out.insert(id);
+            self.handles_signals |=
+                symbol.ends_with("signal") && !symbol.contains("cond") || symbol == "sigaction";
+        }
     }
 
     pub fn is_called(&self, id: Id) -> bool {
@@ -191,16 +177,17 @@ impl CallGraph {
         }
     }
 
-    pub fn may_recur(&self, start: Id) -> bool {
-        let (mut seen, mut work) = (FxHashSet::default(), vec![start]);
-        while let Some(id) = work.pop() {
-            let callees = self.callees.get(&id).into_iter().flatten().copied();
-            if self.call_indirectly.contains(&id) || callees.clone().any(|callee| callee == start) {
-                return true;
-            }
-            work.extend(callees.filter(|&callee| seen.insert(callee)));
-        }
-        false
+    /// The functions that are on a cycle of calls, or lead to an indirect call.
+    pub fn recurring(&self, units: &[Recovered]) -> FxHashSet<Id> {
+        let ids: Vec<Id> = functions(units).map(|(id, _)| id).collect();
+        let node = |id: &Id| Node::new(ids.partition_point(|other| other < id));
+        let calls = self.callees.iter().flat_map(|(caller, callees)| {
+            callees.iter().map(move |callee| (node(caller), node(callee)))
+        });
+        let graph = Graph::new(ids.len(), calls.collect());
+        let is_cyclic = on_cycles(&graph, &graph.nodes().collect::<Vec<_>>());
+        let is_open = graph.leading_to(self.call_indirectly.iter().map(node));
+        graph.nodes().filter(|&at| is_cyclic[at] || is_open[at]).map(|at| ids[at]).collect()
     }
 }
 
@@ -209,6 +196,19 @@ pub fn functions(units: &[Recovered]) -> impl Iterator<Item = (Id, &Counted)> {
     units.flat_map(|(at, unit)| {
         unit.functions.iter().enumerate().map(move |(number, it)| ((at, number), it))
     })
+}
+
+/// How often a block's calls ran, at most. `None` if they surely did not.
+fn most_runs(counted: &Counted, block: Node, reading: Reading) -> Option<u64> {
+    let Some(counts) = &counted.counts else { return Some(u64::MAX) };
+    let (runs, entries) = (counts.blocks[block], counts.blocks[Node::ENTRY]);
+    // The front end counts too much after a cut. IR PGO may miss the last call, or count nothing.
+    if reading.encoding != Encoding::PlusOne || !reading.is_established {
+        return Some(runs.saturating_add((entries > 0).into()));
+    }
+    let is_sure = (counts.quality == Quality::Exact || entries == 0)
+        && counts.inferred_blocks.binary_search(&block).is_err();
+    (runs > 0 || !is_sure).then_some(runs)
 }
 
 /// Whether a function of some library might call one of the program's.

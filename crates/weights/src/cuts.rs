@@ -3,8 +3,8 @@
 //! PGO derives most counts by assuming that every call returns. Where one did not, its counts are
 //! wrong and still add up, so only the call graph can tell.
 
-use llheat_ir::{Callees, Linkage, Name, TerminatorKind, Traits};
-use llheat_outline::{Cause, Control, Counted, Imbalance, Node, SourcePath, base_forms};
+use llheat_ir::{Callees, Function, Linkage, Name, TerminatorKind, Traits};
+use llheat_outline::{Cause, Control, Counted, Counts, Imbalance, Node, SourcePath, base_forms};
 use rustc_hash::FxHashMap;
 
 use crate::call_graph::{CallGraph, Cut, Id, functions};
@@ -49,13 +49,16 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     }
     graph.spread(units, &arrivals, &mut cuts);
 
+    let is_damaged = |it: &Counted| it.imbalances.iter().any(|it| it.cause == Cause::Damage);
+    let has_damage = functions(units).any(|(_, it)| is_damaged(it));
+    let recurring = if has_damage { graph.recurring(units) } else { Default::default() };
     let mut exported = FxHashMap::default();
     for (&id, (cause, callee)) in &cuts {
         let counted = &mut units[id.0].functions[id.1];
         counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
         // Each event cuts one frame of a function, unless it recurs.
         for imbalance in counted.imbalances.iter_mut().filter(|it| it.cause == Cause::Damage) {
-            if imbalance.amount() <= events || graph.may_recur(id) {
+            if imbalance.amount() <= events || recurring.contains(&id) {
                 (imbalance.cause, imbalance.callee) =
                     (*cause, Some(callee.clone()).filter(|it| !it.is_empty()));
             }
@@ -158,34 +161,28 @@ fn origins(counted: &Counted, callees: &Callees, outside: &FxHashMap<Name, Cut>)
             }
         }
     }
-    // Whatever threw need not be in sight, if an exception was seen to arrive.
-    let is_invoke =
-        |node: Node| counted.function.blocks[node].terminator.kind == TerminatorKind::Invoke;
-    if (0..counts.blocks.len())
-        .map(Node::new)
-        .any(|node| is_invoke(node) && counts.blocks[node] > 0)
-    {
-        let graph = Control::graph_of(&counted.function);
-        for block in graph.nodes().filter(|&node| is_invoke(node)) {
-            if let Some(&edge) =
-                graph.outgoing(block).get(1).filter(|&&edge| counts.edges[edge] > 0)
-            {
-                let callee = counted.function.blocks[block]
-                    .calls
-                    .last()
-                    .and_then(|call| call.callee.symbol());
-                let (count, callee) =
-                    (counts.edges[edge].into(), callee.unwrap_or_default().into());
-                found.push(Origin {
-                    block,
-                    count,
-                    cause: Cause::Unwinding,
-                    callee,
-                    never_returns: false,
-                    is_arrival: true,
-                });
-            }
-        }
-    }
+    found.extend(arrivals(&counted.function, counts));
     found
+}
+
+/// Whatever threw need not be in sight, if an exception was seen to arrive.
+fn arrivals(function: &Function, counts: &Counts) -> Vec<Origin> {
+    let is_invoke = |node: Node| function.blocks[node].terminator.kind == TerminatorKind::Invoke;
+    if !(0..counts.blocks.len()).map(Node::new).any(|at| is_invoke(at) && counts.blocks[at] > 0) {
+        return Vec::new();
+    }
+    let graph = Control::graph_of(function);
+    let arrival = |block: Node| {
+        let count = counts.edges[*graph.outgoing(block).get(1)?];
+        let callee = function.blocks[block].calls.last().and_then(|call| call.callee.symbol());
+        (count > 0).then(|| Origin {
+            block,
+            count: count.into(),
+            cause: Cause::Unwinding,
+            callee: callee.unwrap_or_default().into(),
+            never_returns: false,
+            is_arrival: true,
+        })
+    };
+    graph.nodes().filter(|&node| is_invoke(node)).filter_map(arrival).collect()
 }

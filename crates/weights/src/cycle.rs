@@ -8,7 +8,7 @@ pub struct Cycle<'a> {
     pub function: &'a Function,
     pub control: &'a Control,
     pub id: LoopId,
-    /// Without those of nested loops.
+    /// Sorted, and without those of nested loops.
     pub own_blocks: Vec<Node>,
     /// The innermost inlined call that holds all of it.
     pub frame: Option<FrameId>,
@@ -26,20 +26,19 @@ impl<'a> Cycle<'a> {
         cycles
     }
 
-    /// `frame`, then those around it.
-    fn outwards(&self, frame: Option<FrameId>) -> impl Iterator<Item = FrameId> + 'a {
-        let frames = &self.function.frames;
-        std::iter::successors(frame, |frame| frames[frame.index()].parent)
-    }
-
     fn common_frame(&self) -> Option<FrameId> {
         let blocks = self.own_blocks.iter().map(|&node| &self.function.blocks[node]);
         let places = blocks.flat_map(|it| {
             [(it.position, it.frame), (it.terminator.position, it.terminator.frame)]
         });
         let frames = places.filter_map(|(position, frame)| position.map(|_| frame));
-        frames.reduce(|ours, theirs| {
-            self.outwards(ours).find(|&it| self.outwards(theirs).any(|other| other == it))
+        frames.reduce(|mut ours, mut theirs| {
+            // A frame comes after those around it, so the later of two does not hold the other.
+            while ours != theirs {
+                let later = if ours > theirs { &mut ours } else { &mut theirs };
+                *later = self.function.frames[(*later)?.index()].parent;
+            }
+            ours
         })?
     }
 

@@ -3,9 +3,11 @@
 //! A profile has one record for an inline function, and every module that defines the function
 //! gets all of it. A build folder may also hold one module in several files.
 
+use std::hash::{Hash, Hasher};
+
 use llheat_ir::{Function, Linkage, Module, Name, Traits};
 use llheat_outline::{Fit, MisfitKind, file_name};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::fit::Defined;
 use crate::program::Recovered;
@@ -30,23 +32,34 @@ fn merit(function: &Function) -> impl Ord + use<> {
 pub fn drop_repeated_modules(modules: &mut Vec<Module>) {
     modules
         .sort_by_cached_key(|module| std::cmp::Reverse(module.functions.iter().map(merit).max()));
-    let mut kept: Vec<Module> = Vec::new();
-    let mut by_source: FxHashMap<Option<String>, Vec<usize>> = FxHashMap::default();
-    for module in modules.drain(..) {
-        let namesakes = by_source.entry(module.source_name.clone()).or_default();
-        let symbols: FxHashSet<&Name> = external_symbols(&module).collect();
-        let is_same = |other: &Module| {
-            let is_same_source =
-                module.source_name.is_some() && module.files.first() == other.files.first();
-            *other == module
-                || (is_same_source && external_symbols(other).any(|it| symbols.contains(it)))
-        };
-        if !namesakes.iter().any(|&at| is_same(&kept[at])) {
-            namesakes.push(kept.len());
-            kept.push(module);
+    let mut by_outline: FxHashMap<u64, Vec<&Module>> = FxHashMap::default();
+    // Each module's source, with the external functions that the modules kept for it define.
+    let mut defined: FxHashMap<_, FxHashSet<&Name>> = FxHashMap::default();
+    let is_new = modules.iter().map(|module| {
+        let alike = by_outline.entry(outline_hash(module)).or_default();
+        let of_source = defined.entry((&module.source_name, module.files.first())).or_default();
+        let is_recompiled = module.source_name.is_some()
+            && external_symbols(module).any(|it| of_source.contains(it));
+        if is_recompiled || alike.contains(&module) {
+            return false;
         }
+        alike.push(module);
+        of_source.extend(external_symbols(module));
+        true
+    });
+    let mut is_new = is_new.collect::<Vec<bool>>().into_iter();
+    modules.retain(|_| is_new.next() == Some(true));
+}
+
+/// The same for equal modules, and seldom for others.
+fn outline_hash(module: &Module) -> u64 {
+    let mut hasher = FxHasher::default();
+    module.source_name.hash(&mut hasher);
+    module.declarations.iter().for_each(|it| it.symbol.hash(&mut hasher));
+    for Function { symbol, entry_count, blocks, .. } in &module.functions {
+        (symbol, entry_count, blocks.len()).hash(&mut hasher);
     }
-    *modules = kept;
+    hasher.finish()
 }
 
 /// A weak function that the linker replaced never ran, but may have its namesake's profile.

@@ -5,6 +5,7 @@
 
 mod balance;
 mod call_graph;
+mod closing;
 mod cuts;
 mod cycle;
 mod duplicates;
@@ -12,12 +13,14 @@ mod equations;
 mod fit;
 mod function;
 mod inlined;
+mod limits;
 mod mend;
 mod program;
 mod reading;
 mod rust;
 mod simplified;
 mod slips;
+mod solver;
 
 pub use duplicates::shared_functions;
 pub use fit::{Defined, Records, defined_in, misfit_warning};

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use llheat_ir::{Callees, Declaration, Module, Name, SourceFile};
 use llheat_outline::{
-    Applied, Counted, Program, Programs, SourcePath, Summary, Unit, resolve_path,
+    Applied, Counted, MAX_PATH_BYTES, Program, Programs, SourcePath, Summary, Unit, resolve_path,
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::call_graph::Cut;
+use crate::function::Context;
 use crate::inlined::Twins;
+use crate::limits::{self, Limit};
 use crate::reading::Reading;
 use crate::{cuts, duplicates, fit, function, rust, simplified};
 
@@ -49,6 +51,8 @@ pub(crate) struct Recovered {
     pub files: Vec<SourcePath>,
     declarations: Vec<Declaration>,
     summary: Option<Summary>,
+    /// Each with the function that ran into it.
+    limits: Vec<(Limit, Name)>,
 }
 
 /// In their order, but for those without a `main`, which come first.
@@ -118,6 +122,7 @@ fn solve(
     let mut units: Vec<Recovered> =
         units.map(|(module, reading)| recover(module, reading, &disputed)).collect();
 
+    warnings.extend(limits::warnings(units.iter().flat_map(|unit| &unit.limits)));
     warnings.extend(duplicates::mark_colliding_statics(&mut units).map(|symbol| {
         format!("statics such as {symbol} share one profile record with namesakes in files of the same base name, and are inferred")
     }));
@@ -160,15 +165,21 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
         module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
     let summary = Summary::of(&module);
     let twins = Twins::new(&module);
-    let functions = module.functions.into_par_iter().map(|function| {
-        let mut counted = function::recover(function, reading, &twins, &callees);
+    let context = Context { reading, twins: &twins, callees: &callees };
+    let solved = module.functions.into_par_iter().map(|function| {
+        let (mut counted, limits) = function::recover(function, &context);
         if disputed.contains(&counted.function.symbol) {
             counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
         }
-        counted
+        (counted, limits)
+    });
+    let (functions, limits): (Vec<Counted>, Vec<Vec<Limit>>) = solved.unzip();
+    let limits = functions.iter().zip(limits).flat_map(|(counted, limits)| {
+        limits.into_iter().map(|limit| (limit, counted.function.symbol.clone()))
     });
     Recovered {
-        functions: functions.collect(),
+        limits: limits.collect(),
+        functions,
         source_name: module.source_name,
         reading,
         callees,
@@ -181,6 +192,7 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
 fn source_path(file: &SourceFile, source_name: Option<&str>) -> SourcePath {
     let directory = Path::new(&file.directory);
     let path = resolve_path(&directory.join(&file.name));
+    let source_name = source_name.filter(|name| name.len() <= MAX_PATH_BYTES);
     let is_main = source_name.is_some_and(|name| resolve_path(&directory.join(name)) == path);
     let path = path.to_string_lossy().into_owned();
     SourcePath {

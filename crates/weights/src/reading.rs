@@ -48,18 +48,13 @@ pub struct Observed {
 
 impl Reading {
     pub fn new(module: &Module, applied: Option<&Applied>) -> Self {
-        let traits = module
-            .functions
-            .iter()
-            .map(|it| it.traits)
-            .chain(module.declarations.iter().map(|it| it.traits));
+        let declared = module.declarations.iter().map(|it| it.traits);
+        let mut traits = module.functions.iter().map(|it| it.traits).chain(declared);
         let plain = Self {
             encoding: Encoding::Plain,
             is_established: false,
             is_sampled: module.profile == Some(ProfileKind::Sampled),
-            is_optimised: traits
-                .into_iter()
-                .any(|traits| traits.contains(Traits::LOCAL_UNNAMED_ADDR)),
+            is_optimised: traits.any(|traits| traits.contains(Traits::LOCAL_UNNAMED_ADDR)),
             is_simplified: false,
             has_summary: module.profile.is_some(),
             max_count: module.max_count,

@@ -17,6 +17,7 @@ use super::Magnitude;
 use super::row::Row;
 use crate::Node;
 use crate::graph::index_type;
+use crate::limits::{FREE_WEIGHTS, MAX_COPIES_PER_EDGE, MAX_WEIGHTS_PER_EDGE};
 
 index_type!(
     /// A row, which passes from owner to owner as nodes are eliminated.
@@ -87,13 +88,19 @@ impl System {
         self.rows[node].leaving += weight;
     }
 
-    /// Each node's rate. The component must have a way in and a way out.
-    pub fn solve(&mut self) -> &[Magnitude] {
-        let count = self.nodes.len() - 1;
+    /// Each node's rate, or `None` past the limits. The component must have a way in and a way out.
+    pub fn solve(&mut self) -> Option<&[Magnitude]> {
+        let (count, edges) = (self.nodes.len() - 1, self.mentions.len() as u64);
+        let mut copies_left = MAX_COPIES_PER_EDGE * edges;
+        let most_stored = FREE_WEIGHTS + MAX_WEIGHTS_PER_EDGE * edges;
         self.easy.clear();
         self.easy.extend((0..count).map(Node::new));
         for _ in 0..count {
-            let node = self.next_pivot();
+            let (node, copies) = self.next_pivot();
+            copies_left = copies_left.checked_sub(copies)?;
+            if copies > 0 && self.mentions.len() as u64 + copies > most_stored {
+                return None;
+            }
             self.eliminate(node);
         }
         self.rates.clear();
@@ -103,7 +110,7 @@ impl System {
             let term = self.rates[source] * share;
             self.rates[node] += term;
         }
-        &self.rates[..count]
+        Some(&self.rates[..count])
     }
 
     /// How many weights the node's elimination would copy; `None` if it is gone.
@@ -112,10 +119,11 @@ impl System {
         row.map(|row| u64::from(in_degree - 1) * (self.rows[row].len() as u64 + 1))
     }
 
-    fn next_pivot(&mut self) -> Node {
+    /// With its work.
+    fn next_pivot(&mut self) -> (Node, u64) {
         while let Some(node) = self.easy.pop() {
             if self.work(node) == Some(0) {
-                return node;
+                return (node, 0);
             }
         }
         while let Some(node) = self.changed.pop() {
@@ -125,7 +133,7 @@ impl System {
         loop {
             let Reverse((work, node)) = self.hard.pop().expect("every live node is queued");
             if self.work(node) == Some(work) {
-                return node;
+                return (node, work);
             }
         }
     }

@@ -34,21 +34,19 @@ impl Frequency {
     }
 }
 
-/// Gives each node's frequency.
+/// Gives each node's frequency, or `None` if that takes more than the [`limits`](crate::limits).
 ///
-/// `weights` has a weight for each edge, and `leaving` for each node the weight of leaving the
-/// function there. A probability is a weight over its node's total, and a node whose total is zero
-/// leaves. Weights are read by [`Magnitude::from_f64`].
+/// `weights` has a weight for each edge, read by [`Magnitude::from_f64`]. A probability is a weight
+/// over its node's total, and at a node whose total is zero control leaves the graph.
 ///
 /// # Panics
 ///
-/// If a table's length does not match the graph.
-pub fn solve(graph: &Graph, weights: &[f64], leaving: Option<&[f64]>) -> Vec<Frequency> {
+/// If `weights` does not match the graph.
+pub fn solve(graph: &Graph, weights: &[f64]) -> Option<Vec<Frequency>> {
     let count = graph.node_count();
     assert_eq!(weights.len(), graph.edge_count(), "one weight for each edge");
-    assert!(leaving.is_none_or(|leaving| leaving.len() == count), "one weight for each node");
     if count == 0 {
-        return Vec::new();
+        return Some(Vec::new());
     }
     let (graph, weights) = possible_edges(graph, weights);
     let order = graph.reverse_postorder();
@@ -63,7 +61,6 @@ pub fn solve(graph: &Graph, weights: &[f64], leaving: Option<&[f64]>) -> Vec<Fre
     let mut solver = Solver {
         graph: &graph,
         weights: &weights,
-        leaving,
         places: &places,
         inflow: vec![Magnitude::ZERO; count],
         frequencies: vec![Frequency::Finite(Magnitude::ZERO); count],
@@ -76,10 +73,10 @@ pub fn solve(graph: &Graph, weights: &[f64], leaving: Option<&[f64]>) -> Vec<Fre
         match places[node] {
             None => solver.solve_single(node),
             Some(_) if solver.frequencies[node] != Frequency::Finite(Magnitude::ZERO) => {}
-            Some((id, _)) => solver.solve_component(id, &components[id as usize], &mut system),
+            Some((id, _)) => solver.solve_component(id, &components[id as usize], &mut system)?,
         }
     }
-    solver.frequencies
+    Some(solver.frequencies)
 }
 
 /// An edge that is never taken neither reaches a node nor opens a cycle.
@@ -96,7 +93,6 @@ fn possible_edges<'a>(graph: &'a Graph, weights: &'a [f64]) -> (Cow<'a, Graph>, 
 struct Solver<'a> {
     graph: &'a Graph,
     weights: &'a [f64],
-    leaving: Option<&'a [f64]>,
     /// For a node in a component of two or more, that component and the node's number in it.
     places: &'a [Option<(u32, Node)>],
     /// What comes to each node from the components that are solved.
@@ -112,10 +108,7 @@ impl<'a> Solver<'a> {
     }
 
     fn leaving(&self, node: Node) -> Magnitude {
-        if self.graph.outgoing(node).is_empty() {
-            return Magnitude::ONE;
-        }
-        self.leaving.map_or(Magnitude::ZERO, |leaving| Magnitude::from_f64(leaving[node]))
+        if self.graph.outgoing(node).is_empty() { Magnitude::ONE } else { Magnitude::ZERO }
     }
 
     fn solve_single(&mut self, node: Node) {
@@ -128,12 +121,12 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn solve_component(&mut self, id: u32, members: &[Node], system: &mut System) {
+    fn solve_component(&mut self, id: u32, members: &[Node], system: &mut System) -> Option<()> {
         system.reset(members.len());
         let mut has_way_out = false;
         for (at, &node) in members.iter().enumerate() {
             let source = Node::new(at);
-            let mut away = self.leaving(node);
+            let mut away = Magnitude::ZERO;
             for (target, weight) in self.branches(node) {
                 match self.places[target] {
                     Some((other, target)) if other == id => system.add_edge(source, target, weight),
@@ -145,10 +138,11 @@ impl<'a> Solver<'a> {
             has_way_out |= !away.is_zero();
         }
         if has_way_out {
-            members.iter().zip(system.solve()).for_each(|(&node, &rate)| self.pass_on(node, rate));
+            members.iter().zip(system.solve()?).for_each(|(&node, &rate)| self.pass_on(node, rate));
         } else {
             members.iter().for_each(|&node| self.frequencies[node] = Frequency::Unbounded);
         }
+        Some(())
     }
 
     /// `rate` is the flow along each unit of the node's outgoing weight.

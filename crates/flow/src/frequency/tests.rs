@@ -10,18 +10,18 @@ use crate::shapes::{self, Shape};
 fn solved(count: usize, edges: &[(u32, u32, f64)]) -> Vec<Option<f64>> {
     let ends = edges.iter().map(|&(source, target, _)| (Node(source), Node(target)));
     let weights: Vec<f64> = edges.iter().map(|edge| edge.2).collect();
-    let frequencies = solve(&Graph::new(count, ends.collect()), &weights, None);
+    let frequencies = solve(&Graph::new(count, ends.collect()), &weights).unwrap();
     frequencies.iter().map(|frequency| frequency.finite().map(Magnitude::to_f64)).collect()
 }
 
 /// Gauss-Jordan elimination on the textbook equations. `None` is unbounded.
-fn exact(graph: &Graph, weights: &[f64], leaving: &[f64]) -> Vec<Option<BigRational>> {
+fn exact(graph: &Graph, weights: &[f64]) -> Vec<Option<BigRational>> {
     let count = graph.node_count();
     let rational = |value: f64| BigRational::from_float(value).unwrap();
     let (possible, weights) = possible_edges(graph, weights);
     let reach: Vec<_> =
         graph.nodes().map(|node| random::reached(&possible, node, |_| true)).collect();
-    let leaves = |node: Node| leaving[node] > 0.0 || possible.outgoing(node).is_empty();
+    let leaves = |node: Node| possible.outgoing(node).is_empty();
     let is_trapped = |node: Node| {
         graph.nodes().all(|other| !reach[node][other] || (reach[other][node] && !leaves(other)))
     };
@@ -31,8 +31,7 @@ fn exact(graph: &Graph, weights: &[f64], leaving: &[f64]) -> Vec<Option<BigRatio
     for node in graph.nodes() {
         matrix[node][node] += BigRational::one();
         let edges = possible.outgoing(node);
-        let onward: BigRational = edges.iter().map(|&edge| rational(weights[edge])).sum();
-        let total = onward + rational(leaving[node]);
+        let total: BigRational = edges.iter().map(|&edge| rational(weights[edge])).sum();
         for &edge in edges.iter().filter(|_| !is_trapped(node)) {
             matrix[possible.target(edge)][node] -= rational(weights[edge]) / &total;
         }
@@ -51,14 +50,13 @@ fn exact(graph: &Graph, weights: &[f64], leaving: &[f64]) -> Vec<Option<BigRatio
 
 fn check_against_exact(seed: u64, graph: &Graph, choices: &[f64]) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut draw = |odds: u32| match random.u32(..odds) {
-        0 => *random.choice(choices).unwrap(),
-        _ => 0.0,
-    };
-    let weights: Vec<f64> = graph.edges().map(|_| draw(1)).collect();
-    let leaving: Vec<f64> = graph.nodes().map(|_| draw(8)).collect();
-    let found = solve(graph, &weights, Some(&leaving));
-    for (found, expected) in found.iter().zip(exact(graph, &weights, &leaving)) {
+    // Some nodes get an edge to an exit, so that few cycles are endless.
+    let exit = Node::new(graph.node_count());
+    let mut ends: Vec<_> = graph.edges().map(|it| (graph.source(it), graph.target(it))).collect();
+    ends.extend(graph.nodes().filter(|_| random.u32(..8) == 0).map(|node| (node, exit)));
+    let graph = Graph::new(exit.index() + 1, ends);
+    let weights: Vec<f64> = graph.edges().map(|_| *random.choice(choices).unwrap()).collect();
+    for (found, expected) in solve(&graph, &weights).unwrap().iter().zip(exact(&graph, &weights)) {
         assert_eq!(found.finite().is_some(), expected.is_some(), "seed {seed}");
         let (Some(found), Some(expected)) = (found.finite(), expected) else { continue };
         assert_eq!(found.is_zero(), expected.is_zero(), "seed {seed}");
@@ -139,7 +137,7 @@ fn a_frequency_past_f64_is_finite_and_harms_no_other() {
     let mut weights = vec![1.0; ends.len()];
     ends.extend((1..=depth).map(|level| (Node(2 * depth + 1 - level), Node(level))));
     weights.resize(ends.len(), 31.0);
-    let found = solve(&Graph::new(2 * depth as usize + 2, ends), &weights, None);
+    let found = solve(&Graph::new(2 * depth as usize + 2, ends), &weights).unwrap();
     let visits = |node: u32| found[Node(node)].finite().unwrap();
     assert_eq!([1, 2, 2 * depth + 1].map(|node| visits(node).to_f64()), [32.0, 1024.0, 1.0]);
     assert!((visits(depth).log10() - f64::from(depth) * 32f64.log10()).abs() < 1e-9);
@@ -151,7 +149,7 @@ fn what_enters_a_large_function_leaves_it() {
         let graph = shapes::build(shape, 5000);
         let mut random = fastrand::Rng::with_seed(0);
         let weights: Vec<f64> = graph.edges().map(|_| random.u32(1..1000).into()).collect();
-        let exit = solve(&graph, &weights, None).pop().unwrap().finite().unwrap();
+        let exit = solve(&graph, &weights).unwrap().pop().unwrap().finite().unwrap();
         assert!((exit.to_f64() - 1.0).abs() <= 2.0 * f64::EPSILON, "{shape:?}");
     }
 }
@@ -166,4 +164,16 @@ fn what_enters_an_irreducible_function_leaves_it() {
         edges.extend(jumps.map(|_| (random.u32(..exit), random.u32(..exit), 1000.0)));
         assert_eq!(solved(exit as usize + 1, &edges).pop(), Some(Some(1.0)), "seed {seed}");
     }
+}
+
+#[test]
+fn a_large_tangle_is_given_up_and_a_small_one_is_not() {
+    let is_solved = |exit: u32| {
+        let mut random = fastrand::Rng::with_seed(0);
+        let ends =
+            (0..exit).flat_map(|at| [at + 1, random.u32(..exit)].map(|to| (Node(at), Node(to))));
+        let graph = Graph::new(exit as usize + 1, ends.collect());
+        solve(&graph, &vec![1.0; graph.edge_count()]).is_some()
+    };
+    assert_eq!([300, 5000].map(is_solved), [true, false]);
 }

@@ -47,11 +47,12 @@ impl Agenda {
     }
 
     /// `gainful` has the arcs that would lower the cost as the round begins, and their slopes.
+    /// It ends early, with `None`, when `pivot` gives up.
     pub fn round(
         &mut self,
         mut gainful: Vec<(i128, Edge)>,
-        mut pivot: impl FnMut(Edge) -> Outcome,
-    ) {
+        mut pivot: impl FnMut(Edge) -> Option<Outcome>,
+    ) -> Option<()> {
         self.rounds += 1;
         let earlier = std::mem::take(&mut self.earlier);
         let is_stalled = self.rounds > 1 && gainful.len() > earlier.len() / 4 * 3;
@@ -63,9 +64,9 @@ impl Agenda {
         // Two sets of arcs can take turns, a pivot in one making the other gainful.
         let mut partners = if self.rounds > EARLY_ROUNDS { &earlier[..] } else { &[] }.iter();
         for &(_, arc) in &gainful {
-            self.try_arc(arc, &mut pivot);
+            self.try_arc(arc, &mut pivot)?;
             if let Some(&(_, partner)) = partners.next() {
-                self.try_arc(partner, &mut pivot);
+                self.try_arc(partner, &mut pivot)?;
             }
         }
         self.earlier = gainful;
@@ -77,24 +78,30 @@ impl Agenda {
             let count = self.departures.len();
             for at in 0..count {
                 let at = if self.backwards { count - 1 - at } else { at };
-                self.try_arc(Edge::new(at), &mut pivot);
+                self.try_arc(Edge::new(at), &mut pivot)?;
             }
         }
+        Some(())
     }
 
-    fn try_arc(&mut self, arc: Edge, pivot: &mut impl FnMut(Edge) -> Outcome) {
-        let outcome = pivot(arc);
+    fn try_arc(
+        &mut self,
+        arc: Edge,
+        pivot: &mut impl FnMut(Edge) -> Option<Outcome>,
+    ) -> Option<()> {
+        let outcome = pivot(arc)?;
         self.tries += u64::from(outcome != Outcome::InTree);
         self.note(outcome);
         while let Some(&Reverse((due, wait, arc))) = self.retries.peek()
             && due <= self.tries
         {
             self.retries.pop();
-            match pivot(arc) {
+            match pivot(arc)? {
                 Outcome::StaysOut => self.retry(arc, 4 * wait),
                 outcome => self.note(outcome),
             }
         }
+        Some(())
     }
 
     fn note(&mut self, outcome: Outcome) {

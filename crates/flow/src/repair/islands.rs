@@ -19,13 +19,13 @@ pub(super) fn join(
     network: &mut Network,
     simplex: &mut Simplex,
     mut counts: Vec<u128>,
-) -> Vec<u128> {
+) -> Option<Vec<u128>> {
     for attempt in 0..=TRIES {
         let joined = joined(network, &counts);
         let arcs = &network.arcs;
         let has_flow = |node: Node| arcs.incoming(node).iter().any(|&arc| counts[arc] > 0);
         if arcs.nodes().all(|node| joined[node] || !has_flow(node)) {
-            return counts;
+            return Some(counts);
         }
         let mut way_in = cheapest_ways_in(network, &counts);
         let needs_path = |node: Node| attempt == TRIES || !joined[node];
@@ -36,13 +36,13 @@ pub(super) fn join(
                 node = arcs.source(arc);
             }
         }
-        counts = simplex.optimise(network);
+        counts = simplex.optimise(network)?;
     }
     // An island that is left lies on nodes that had no flow before, so it saves nothing.
     let joined = joined(network, &counts);
     let strays = network.arcs.edges().filter(|&arc| !joined[network.arcs.source(arc)]);
     strays.for_each(|arc| counts[arc] = 0);
-    counts
+    Some(counts)
 }
 
 /// Says for each node whether arcs with flow lead to it from the outside.

@@ -12,12 +12,15 @@ mod checker;
 mod islands;
 mod network;
 mod paths;
+mod rough;
 mod simplex;
 #[cfg(test)]
 mod tests;
 
 use crate::Graph;
+use crate::limits::MAX_REPAIR_STEPS_PER_COUNT;
 use network::Network;
+pub use rough::rough;
 use simplex::Simplex;
 
 /// A count, and what it costs to change it by one. A cost of 0 is taken as 1.
@@ -68,7 +71,7 @@ impl Observed {
     }
 }
 
-/// A conserved flow. Its counts are wide because sums of 64-bit counts can pass 64 bits.
+/// A flow. Its counts are wide because sums of 64-bit counts can pass 64 bits.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Flow {
     pub entries: u128,
@@ -76,12 +79,23 @@ pub struct Flow {
     pub edges: Vec<u128>,
     /// For each node, the flow that exits or leaks there.
     pub ended: Vec<u128>,
+    /// Whether the repair was given up. These are then the observed counts with their gaps filled
+    /// in, and need not be conserved.
+    pub is_rough: bool,
+}
+
+impl Flow {
+    fn zero(graph: &Graph) -> Self {
+        let nodes = vec![0; graph.node_count()];
+        Self { ended: nodes.clone(), nodes, edges: vec![0; graph.edge_count()], ..Self::default() }
+    }
 }
 
 /// Finds the conserved flow that costs least, and then joins any cycle with flow to the entry.
 ///
 /// The joining follows cheap paths but need not cost least, a problem that contains that of the
 /// Hamiltonian path. Nodes that the entry cannot reach get 0, whatever was observed.
+/// Past [`MAX_REPAIR_STEPS_PER_COUNT`] the flow [is rough](Flow::is_rough).
 ///
 /// # Panics
 ///
@@ -93,9 +107,13 @@ pub fn solve(graph: &Graph, observed: &Observed) -> Flow {
     if graph.node_count() == 0 {
         return Flow::default();
     }
+    repair(graph, observed, MAX_REPAIR_STEPS_PER_COUNT).unwrap_or_else(|| rough(graph, observed))
+}
+
+fn repair(graph: &Graph, observed: &Observed, steps_per_count: u64) -> Option<Flow> {
     let mut network = Network::new(graph, observed);
-    let mut simplex = Simplex::new(&network);
-    let counts = simplex.optimise(&network);
-    let counts = islands::join(&mut network, &mut simplex, counts);
-    network.flow(graph, &counts)
+    let mut simplex = Simplex::new(&network, steps_per_count);
+    let counts = simplex.optimise(&network)?;
+    let counts = islands::join(&mut network, &mut simplex, counts)?;
+    Some(network.flow(graph, &counts))
 }

@@ -1,8 +1,7 @@
 //! States a repair as a circulation in which every observation is an arc with a convex cost.
 
 use super::{Ending, Flow, Observation, Observed};
-use crate::components::Components;
-use crate::{Edge, Graph, Node};
+use crate::{Edge, Graph, Node, on_cycles};
 
 /// Where flow comes from and goes to. As the network's entry, it reaches every node that has arcs.
 pub(super) const OUTSIDE: Node = Node::ENTRY;
@@ -86,12 +85,7 @@ impl Network {
 
     /// Reads the arcs' counts as counts of the graph that the network was made from.
     pub fn flow(&self, graph: &Graph, counts: &[u128]) -> Flow {
-        let mut flow = Flow {
-            entries: 0,
-            nodes: vec![0; graph.node_count()],
-            edges: vec![0; graph.edge_count()],
-            ended: vec![0; graph.node_count()],
-        };
+        let mut flow = Flow::zero(graph);
         for (&meaning, &count) in self.meanings.iter().zip(counts) {
             match meaning {
                 Meaning::Entries => flow.entries = count,
@@ -110,20 +104,7 @@ impl Network {
 
 /// Says for each node whether it lies in a cycle from which no exit or leak can be reached.
 fn trapped(graph: &Graph, endings: &[Ending], reachable: &[Node]) -> Vec<bool> {
-    let mut can_end = vec![false; graph.node_count()];
-    let mut work: Vec<Node> = graph.nodes().filter(|&at| endings[at] != Ending::Never).collect();
-    while let Some(node) = work.pop() {
-        if !std::mem::replace(&mut can_end[node], true) {
-            work.extend(graph.predecessors(node));
-        }
-    }
+    let can_end = graph.leading_to(graph.nodes().filter(|&at| endings[at] != Ending::Never));
     let stuck: Vec<Node> = reachable.iter().copied().filter(|&node| !can_end[node]).collect();
-    let mut trapped = vec![false; graph.node_count()];
-    for &node in &stuck {
-        trapped[node] = graph.successors(node).any(|next| next == node);
-    }
-    for node in Components::new(graph).cyclic(&stuck).into_iter().flatten() {
-        trapped[node] = true;
-    }
-    trapped
+    on_cycles(graph, &stuck)
 }

@@ -25,7 +25,11 @@ pub(super) struct Simplex {
     unit: i128,
     /// More than any cycle can save, so that no flow stays below its floor.
     penalty: i128,
+    steps_left: u64,
 }
+
+/// So many arcs are priced in a pass over the network in the time of one step.
+const ARCS_PER_STEP: usize = 16;
 
 /// An arc of the tree, in the direction away from the outside.
 struct Branch {
@@ -36,7 +40,7 @@ struct Branch {
 
 impl Simplex {
     /// Starts with the least trusted arcs in the tree, where they take up what the others leave.
-    pub fn new(network: &Network) -> Self {
+    pub fn new(network: &Network, steps_per_arc: u64) -> Self {
         let Network { arcs: graph, prices, .. } = network;
         let mut order: Vec<Edge> = graph.edges().collect();
         order.sort_by_key(|&arc| {
@@ -53,11 +57,13 @@ impl Simplex {
             off_tree: spanning::counted_edges(graph, order),
             unit,
             penalty: i128::from(dearest) * unit + 1,
+            steps_left: steps_per_arc * graph.edge_count() as u64,
         }
     }
 
-    /// Gives each arc's count. A later call, with floors raised, goes on from this one's tree.
-    pub fn optimise(&mut self, network: &Network) -> Vec<u128> {
+    /// Gives each arc's count, or `None` once the steps are used up. A later call, with floors
+    /// raised, goes on from this one's tree.
+    pub fn optimise(&mut self, network: &Network) -> Option<Vec<u128>> {
         let graph = &network.arcs;
         for (arc, price) in self.arcs.iter_mut().zip(&network.prices) {
             arc.floor = i128::from(price.floor) * self.unit;
@@ -76,11 +82,17 @@ impl Simplex {
             if gainful.is_empty() {
                 break;
             }
-            agenda.round(gainful, |arc| self.pivot(graph, &mut paths, arc));
+            self.spend(graph.edge_count() / ARCS_PER_STEP)?;
+            agenda.round(gainful, |arc| self.pivot(graph, &mut paths, arc))?;
             tree = self.tree(graph);
         }
         self.balance(graph, &tree, 0);
-        self.arcs.iter().map(|arc| (arc.flow / self.unit) as u128).collect()
+        Some(self.arcs.iter().map(|arc| (arc.flow / self.unit) as u128).collect())
+    }
+
+    fn spend(&mut self, steps: usize) -> Option<()> {
+        self.steps_left = self.steps_left.checked_sub(steps as u64)?;
+        Some(())
     }
 
     fn stretch(&self, step: Step) -> Stretch {
@@ -146,14 +158,15 @@ impl Simplex {
 
     /// Pushes flow round the arc's cycle for as long as that lowers the cost. The arc at whose
     /// bend it stops is the one that stays out of the tree.
-    fn pivot(&mut self, graph: &Graph, paths: &mut Paths, arc: Edge) -> Outcome {
+    fn pivot(&mut self, graph: &Graph, paths: &mut Paths, arc: Edge) -> Option<Outcome> {
         if !self.off_tree[arc] {
-            return Outcome::InTree;
+            return Some(Outcome::InTree);
         }
+        self.spend(1)?;
         let (source, target) = (graph.source(arc), graph.target(arc));
         paths.select(target, source);
         let Some((_, direction)) = self.downhill(arc, paths.stretch().slope) else {
-            return Outcome::StaysOut;
+            return Some(Outcome::StaysOut);
         };
         if direction == Direction::Against {
             paths.reverse();
@@ -162,8 +175,9 @@ impl Simplex {
         loop {
             let (own, path) = (self.stretch(entering), paths.stretch());
             if own.slope + path.slope >= 0 {
-                return Outcome::StaysOut;
+                return Some(Outcome::StaysOut);
             }
+            self.spend(1)?;
             let amount = own.ahead.min(path.ahead);
             self.arcs[arc].flow += direction.signed(amount);
             paths.push(amount);
@@ -177,7 +191,7 @@ impl Simplex {
             if own.slope + path.slope - before.slope + beyond.slope >= 0 {
                 paths.exchange(entering, self.stretch(entering));
                 (self.off_tree[arc], self.off_tree[tight.arc]) = (false, true);
-                return Outcome::Replaced(tight.arc);
+                return Some(Outcome::Replaced(tight.arc));
             }
             paths.reprice(tight, beyond);
             // Off the bend, so that the flow tells which stretch the arc is on.

@@ -42,7 +42,8 @@ fn arbitrary(graph: &Graph, seed: u64) -> Observed {
 /// Returns whether there were islands.
 fn check(graph: &Graph, observed: &Observed, seed: u64) -> bool {
     let network = Network::new(graph, observed);
-    let cheapest = network.flow(graph, &Simplex::new(&network).optimise(&network));
+    let counts = Simplex::new(&network, MAX_REPAIR_STEPS_PER_COUNT).optimise(&network);
+    let cheapest = network.flow(graph, &counts.unwrap());
     assert!(is_conserved(graph, observed, &cheapest), "seed {seed}");
     assert!(is_optimal(graph, observed, &cheapest), "seed {seed}");
     let flow = solve(graph, observed);
@@ -74,7 +75,7 @@ fn execution(graph: &Graph, seed: u64) -> (Observed, Flow) {
     observed.entries = seen(entries, 1);
     observed.nodes = nodes.iter().map(&mut observe).collect();
     observed.edges = edges.iter().map(&mut observe).collect();
-    (observed, Flow { entries: entries.into(), nodes, edges, ended })
+    (observed, Flow { entries: entries.into(), nodes, edges, ended, is_rough: false })
 }
 
 #[test]
@@ -154,4 +155,13 @@ fn one_entry_is_diverted_through_islands_in_a_row() {
     };
     let (graph, observed) = example(7, 1, &[0, 2, 4].map(optional_loop).concat());
     assert_eq!(solve(&graph, &observed).nodes, [1, 51, 1, 51, 1, 51, 1]);
+}
+
+#[test]
+fn a_repair_that_is_given_up_keeps_the_counts_and_fills_the_gaps() {
+    let edges = [(0, 1, Some(71)), (0, 2, Some(20)), (1, 3, None), (1, 2, None), (2, 3, None)];
+    let (graph, observed) = example(4, 100, &edges);
+    assert_eq!(repair(&graph, &observed, 0), None);
+    let flow = rough(&graph, &observed);
+    assert_eq!((flow.edges, flow.nodes), (vec![71, 20, 36, 35, 55], vec![100, 71, 55, 91]));
 }

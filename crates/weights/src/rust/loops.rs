@@ -116,8 +116,11 @@ fn is_merged(
     sources: &[Option<&OwnSource>],
     found: &[Option<Written>],
 ) -> bool {
-    let latches =
-        cycle.control.graph.predecessors(cycle.header()).filter(|it| cycle.own_blocks.contains(it));
+    let latches = cycle
+        .control
+        .graph
+        .predecessors(cycle.header())
+        .filter(|it| cycle.own_blocks.binary_search(it).is_ok());
     let latches: Vec<Node> = latches.collect();
     latches.iter().any(|&latch| {
         let end = cycle.end_of(latch);
@@ -171,7 +174,7 @@ fn count_without_text(cycle: &Cycle, described: &Loop, counts: &mut Counts) {
         .own_blocks
         .iter()
         .all(|&it| cycle.end_of(it).is_none_or(|at| Some(at) == described.position));
-    let left = cycle.left_at(counts, |node| tests.contains(&node));
+    let left = cycle.left_at(counts, |node| tests.binary_search(&node).is_ok());
     let tally = &mut counts.loops[cycle.id];
     let is_known = tests.is_empty() || !is_macro;
     tally.iterations =

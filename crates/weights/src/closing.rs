@@ -1,0 +1,117 @@
+//! Turns flow equations that close into counts, and marks what they leave open.
+
+use llheat_flow::repair::Flow;
+use llheat_flow::{Edge, Node};
+use llheat_outline::{Cause, Counts, Imbalance, Quality};
+
+use crate::equations::{Assume, Equations, Propagated};
+use crate::mend::Trust;
+use crate::reading::Observed;
+use crate::solver::Solver;
+
+#[derive(Default)]
+pub struct Found {
+    pub counts: Option<Counts>,
+    /// Whether the frequencies are those of the odds, and any counts were rounded from them.
+    pub is_from_odds: bool,
+    pub imbalances: Vec<Imbalance>,
+}
+
+impl Found {
+    pub fn of(counts: Counts) -> Self {
+        Self { counts: Some(counts), ..Self::default() }
+    }
+
+    pub fn inferred_if(mut self, is_in_doubt: bool) -> Self {
+        self.counts.iter_mut().filter(|_| is_in_doubt).for_each(Counts::mark_inferred);
+        self
+    }
+}
+
+impl Solver<'_> {
+    /// The counts, if some execution has all that was observed.
+    pub fn attempt(&self, observed: &Observed, assume: Assume) -> Option<Found> {
+        self.close(observed, &self.equations.propagate(observed, assume), assume)
+    }
+
+    /// The same, from what has been propagated already.
+    pub fn close(
+        &self,
+        observed: &Observed,
+        propagated: &Propagated,
+        assume: Assume,
+    ) -> Option<Found> {
+        let Equations { graph, network, .. } = self.equations;
+        if propagated.error() != 0 {
+            return None;
+        }
+        if propagated.is_complete() {
+            let count = |edge: Edge| propagated.flows[edge].unwrap_or(0) as u128;
+            let nodes = graph.nodes().map(|node| count(network.block(node))).collect();
+            let edges = graph.edges().map(|edge| count(network.branch(edge))).collect();
+            return Some(Found::of(self.counts(&Flow { nodes, edges, ..Flow::default() })));
+        }
+
+        let trust = Trust { assume, entries_are_firm: true, calls_may_leak: false };
+        let flow = self.mender.by_counts(observed, trust);
+        if !self.mender.keeps_all(observed, assume, &flow) {
+            return None;
+        }
+        let mut counts = self.counts(&flow);
+        let is_open = self.equations.open_edges(&propagated.flows);
+        self.mark_open(&mut counts, &is_open);
+        Some(Found { imbalances: self.undecided_branches(&flow, &is_open), ..Found::of(counts) })
+    }
+
+    /// `is_open` is for each edge of the network, as it is below.
+    fn mark_open(&self, counts: &mut Counts, is_open: &[bool]) {
+        let Equations { graph, network, .. } = self.equations;
+        let is_open_block = |node: Node| is_open[network.block(node)];
+        counts.inferred_blocks = graph.nodes().filter(|&node| is_open_block(node)).collect();
+        for (tally, written) in counts.loops.iter_mut().zip(&self.loops.list) {
+            if is_open_block(written.header) || is_open_block(written.iteration_block()) {
+                tally.quality = Quality::Inferred;
+            }
+        }
+        self.loops.visit_arrivals(graph, |id, edge, is_entry| {
+            if is_entry && is_open[network.branch(edge)] {
+                counts.loops[id].quality = Quality::Inferred;
+            }
+        });
+        // The hottest block is the entry or a header.
+        if is_open_block(Node::ENTRY) || counts.loops.iter().any(|it| it.quality != Quality::Exact)
+        {
+            counts.quality = Quality::Inferred;
+        }
+    }
+
+    fn undecided_branches(&self, flow: &Flow, is_open: &[bool]) -> Vec<Imbalance> {
+        let Equations { graph, network, .. } = self.equations;
+        let is_undecided = |&node: &Node| {
+            graph.outgoing(node).iter().filter(|&&edge| is_open[network.branch(edge)]).count() > 1
+                && flow.nodes[node] > 0
+        };
+        let undecided = |block: Node| Imbalance {
+            block,
+            inflow: flow.nodes[block],
+            outflow: 0,
+            cause: Cause::NoWeights,
+            callee: None,
+        };
+        graph.nodes().filter(is_undecided).map(undecided).collect()
+    }
+
+    /// A count past 64 bits stops at the largest, and makes the function inferred.
+    pub fn counts(&self, flow: &Flow) -> Counts {
+        let narrow = |wide: &[u128]| -> Vec<u64> {
+            wide.iter().map(|&it| it.try_into().unwrap_or(u64::MAX)).collect()
+        };
+        let (blocks, edges) = (narrow(&flow.nodes), narrow(&flow.edges));
+        let loops = self.loops.tally(self.equations.graph, &blocks, &edges);
+        let mut counts = Counts { blocks, edges, loops, ..Counts::default() };
+        if counts.blocks.contains(&u64::MAX) {
+            counts.mark_inferred();
+        }
+        counts
+    }
+}

@@ -1,0 +1,39 @@
+//! Says which functions were too much for an algorithm, and what became of their rows.
+
+use llheat_flow::limits::{MAX_COPIES_PER_EDGE, MAX_IRREDUCIBLE_DEPTH, MAX_REPAIR_STEPS_PER_COUNT};
+use llheat_ir::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Limit {
+    Nesting,
+    Frequencies,
+    Repair,
+}
+
+/// One for each kind of limit. `met` has each limit with a function that met it.
+pub fn warnings<'a>(met: impl Iterator<Item = &'a (Limit, Name)>) -> Vec<String> {
+    let mut met = Vec::from_iter(met);
+    met.sort_unstable();
+    let warning = |same: &[&(Limit, Name)]| {
+        let (limit, symbol) = same[0];
+        let place = match same.len() {
+            1 => format!("in {symbol}"),
+            count => format!("in {symbol} and {} more", count - 1),
+        };
+        match limit {
+            Limit::Nesting => format!(
+                "{place}, irreducible loops nest more than {MAX_IRREDUCIBLE_DEPTH} deep; the deeper ones \
+                 have no rows, and their work goes to the loop around them"
+            ),
+            Limit::Frequencies => format!(
+                "{place}, the control flow is too tangled to solve for frequencies in {MAX_COPIES_PER_EDGE} \
+                 steps an edge; they are unknown, or inferred from the counts"
+            ),
+            Limit::Repair => format!(
+                "{place}, no counts that add up were found in {MAX_REPAIR_STEPS_PER_COUNT} steps a count; \
+                 the counts are inferred from the weights as they stand, and `check` may overstate the damage"
+            ),
+        }
+    };
+    met.chunk_by(|a, b| a.0 == b.0).map(warning).collect()
+}
