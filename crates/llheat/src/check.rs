@@ -1,11 +1,12 @@
-//! `llheat check`.
+//! `llheat check`: where a profile loses flow, and how much of it did not apply.
 
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use llheat_hotness::CheckRow;
 use llheat_ir::Detail;
-use llheat_outline::{Fit, MisfitKind, Program};
+use llheat_outline::{Cause, Fit, MisfitKind, Program};
 use llheat_report::{Options, fits, text};
 use llheat_weights::{Defined, Records};
 
@@ -47,41 +48,26 @@ pub fn run(arguments: &Check) -> Result<Status, Failure> {
     else {
         return Ok(Status::FAILED);
     };
-    let has_counts = |program: &&Program| {
-        program.units.iter().flat_map(|unit| &unit.functions).any(|it| it.counts.is_some())
-    };
     for program in found.programs.iter().filter(|program| !has_counts(program)) {
         let help = "count it with `llheat run`, or compile it with -fprofile-instr-use=FILE";
         found.reader.fail(Failure::new(format!("{} has no profile data", program.name), help));
     }
-    if !found.programs.iter().any(|program| has_counts(&program)) {
+    if !found.programs.iter().any(has_counts) {
         return Ok(Status::FAILED);
     }
-    found.sort(|a, b| match sort {
-        CheckKey::Amount => (b.is_damage(), b.amount).cmp(&(a.is_damage(), a.amount)),
-        CheckKey::Fraction => {
-            b.is_damage().cmp(&a.is_damage()).then(b.fraction.total_cmp(&a.fraction))
-        }
-        CheckKey::Source => Ordering::Equal,
-    });
+    found.sort(|a, b| b.is_damage().cmp(&a.is_damage()).then(compare(*sort, a, b)));
     let damaged =
         found.rows.iter().filter(|row| row.is_damage() && row.fraction > *tolerance).count();
     let summed =
         if profile.is_empty() { None } else { profiles::read(profile, &mut found.reader)? };
-    let account = account(
-        &found.programs,
-        &summed.as_ref().map(|it| Records::new(&it.profile)).unwrap_or_default(),
-    );
+    let records = summed.as_ref().map(|it| Records::new(&it.profile)).unwrap_or_default();
+    let account = account(&found.programs, &records);
+    found.head.extend(verdict(&found.rows));
     found.head.extend(fits::lines(&account));
     found.beside.push(("applied", serde_json::json!(fits::records(&account))));
     let status = found.print(*format, selection.top, Options::default(), |_, _| Ok(()))?;
 
-    let is_stale = |fit: &Fit| {
-        fit.lost().is_some_and(|lost| {
-            lost > *tolerance || (*tolerance == 0.0 && fit.count(MisfitKind::Mismatched) > 0)
-        })
-    };
-    let stale = account.iter().filter(|(_, fit)| is_stale(fit)).count();
+    let stale = account.iter().filter(|(_, fit)| is_stale(fit, *tolerance)).count();
     let faults = [
         (damaged, format!("is damaged at {}", text::counted(damaged, "blocks"))),
         (stale, format!("did not apply to {}", text::counted(stale, "programs"))),
@@ -92,6 +78,40 @@ pub fn run(arguments: &Check) -> Result<Status, Failure> {
         ));
     }
     Ok(if status == Status::DONE && damaged + stale > 0 { Status::GATE_TRIPPED } else { status })
+}
+
+fn has_counts(program: &Program) -> bool {
+    program.units.iter().flat_map(|unit| &unit.functions).any(|it| it.counts.is_some())
+}
+
+fn compare(key: CheckKey, a: &CheckRow, b: &CheckRow) -> Ordering {
+    match key {
+        CheckKey::Amount => b.amount.cmp(&a.amount),
+        CheckKey::Fraction => b.fraction.total_cmp(&a.fraction),
+        CheckKey::Source => Ordering::Equal,
+    }
+}
+
+/// A sound profile has rows too, which look like a fault until one knows their causes.
+fn verdict(rows: &[CheckRow]) -> Option<String> {
+    let count = |cause: Cause| rows.iter().filter(|row| row.cause == cause).count();
+    let damage = match count(Cause::Damage) {
+        0 => "No damage.".into(),
+        blocks => format!("Damage at {}.", text::counted(blocks, "blocks")),
+    };
+    let undecided = match count(Cause::NoWeights) {
+        0 => String::new(),
+        blocks => format!(
+            " The compiler gave no weights to the branch of {}, so the way out is unknown there; nothing is lost.",
+            text::counted(blocks, "blocks")
+        ),
+    };
+    (!rows.is_empty()).then(|| damage + &undecided)
+}
+
+fn is_stale(fit: &Fit, tolerance: f64) -> bool {
+    let has_mismatch = fit.count(MisfitKind::Mismatched) > 0;
+    fit.lost().is_some_and(|lost| lost > tolerance || (tolerance == 0.0 && has_mismatch))
 }
 
 /// For each program whose counts came from a profile.

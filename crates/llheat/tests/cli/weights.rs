@@ -373,6 +373,7 @@ exit:
         sandbox.brief("llheat check f.ll", "block cause legitimate"),
         ["split no-weights true"]
     );
+    assert!(sandbox.run("llheat check f.ll").stdout.contains("No damage. The compiler gave no"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The kinds of file that hold IR, how they make programs, and what a bad one does.
 
+mod limits;
+
 use crate::sandbox::{REPEAT, Sandbox, check_all, field};
 
 const OTHER: &str = "int twice(int n) { int sum = 0; while (n--) sum += 2; return sum; }";
@@ -33,6 +35,26 @@ fn a_files_kind_is_told_from_its_content() {
 }
 
 #[test]
+fn ir_may_be_pasted_in_a_markdown_fence() {
+    let sandbox = compiled();
+    let (ir, expected) = (sandbox.read("repeat.ll"), sandbox.rows("llheat blocks - < repeat.ll"));
+    let issue = format!("This is slow:\n\n```c\n{REPEAT}```\n\nIt gives:\n~~~~\n{ir}~~~~\nWhy?");
+    for pasted in [format!("\u{feff}\n```llvm\n{ir}"), issue.replace('\n', " \r\n"), issue.clone()]
+    {
+        sandbox.write("pasted", &pasted);
+        assert_eq!(sandbox.rows("llheat blocks - < pasted"), expected);
+    }
+    sandbox.write("in/pasted", &format!("```\n{ir}```\n"));
+    sandbox.write("in/README.md", &issue.replace(&ir, &sandbox.read("other.ll")));
+    assert_eq!(sandbox.brief("llheat loops in", "function"), ["main"]);
+
+    sandbox.write("pasted", "See:\n```llvm\ndefine void @f() {\n  br label %gone\n}\n```");
+    sandbox.try_run("llheat loops pasted").assert_says(1, "pasted:4:12: @f has no block %gone");
+    sandbox.write("pasted", &format!("{issue}\n{issue}"));
+    sandbox.try_run("llheat loops pasted").assert_says(1, "a second fenced block of IR");
+}
+
+#[test]
 fn a_folder_is_one_program_unless_it_is_a_suite() {
     let sandbox = compiled();
     sandbox.run(
@@ -55,6 +77,7 @@ fn a_bad_file_is_named_with_its_position_and_the_others_still_print() {
         ("head -n 20 repeat.ll > bad", "bad:9:68: !15 is never defined; is the file cut short?"),
         ("cp repeat.c bad", "bad:1:1: this is not LLVM IR"),
         ("llvm-as-22 repeat.ll -o - | head -c 2000 > bad", "bad, byte "),
+        ("cat repeat.ll other.ll > bad", "is defined twice; does the file hold several modules?"),
         (": > bad", "bad has no IR in it"),
         ("clang-22 -c repeat.c -o bad", "bad holds no recording and no LLVM IR"),
         ("rm bad", "bad: No such file"),

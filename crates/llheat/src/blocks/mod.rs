@@ -1,21 +1,18 @@
 //! `llheat blocks`: as a table, as a picture of one function, or in the margin of the source.
 
+mod source;
+
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
-use std::fs;
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::{BlockRow, LoopRow, Rate, Site, Work};
+use llheat_hotness::{BlockRow, Rate, Work};
 use llheat_ir::Detail;
 use llheat_report::{Options, graph};
 
 use crate::arguments::{Format, Inputs, Selection};
 use crate::failure::{self, Failure, Status};
-use crate::found::Found;
-use crate::found::falling;
-use crate::inputs::text;
+use crate::found::{Found, falling};
 use crate::output::to_stdout;
-use crate::selection;
 
 #[derive(Args)]
 pub struct Blocks {
@@ -74,7 +71,7 @@ pub fn run(arguments: &Blocks) -> Result<Status, Failure> {
     };
     let options = Options { precision: *precision, edges: *edges };
     let format = match format {
-        _ if *source => return list_sources(found, selection, options),
+        _ if *source => return source::list(found, selection, options),
         BlockFormat::Dot | BlockFormat::Svg => return draw(found, *format, options),
         BlockFormat::Table => Format::Table,
         BlockFormat::Json => Format::Json,
@@ -133,72 +130,5 @@ fn draw(found: Found<BlockRow>, format: BlockFormat, options: Options) -> Result
     let drawing = llheat_report::drawing(&rows, options);
     let write = if format == BlockFormat::Dot { graph::write_dot } else { graph::write_svg };
     to_stdout(false, |out| write(&drawing, out))?;
-    Ok(found.reader.status)
-}
-
-/// Without a filter, lists each file of the user's own.
-fn list_sources(
-    mut found: Found<BlockRow>,
-    selection: &Selection,
-    options: Options,
-) -> Result<Status, Failure> {
-    let mut loops: Vec<LoopRow> =
-        found.programs.iter().flat_map(llheat_hotness::loop_rows).collect();
-    selection::filter(&mut loops, selection);
-    let mut loops = llheat_hotness::group_templates(loops);
-    loops.sort_by_key(|row| (row.site.column, row.depth));
-
-    let is_chosen = !selection.file.is_empty() || !selection.function.is_empty();
-    let key = |site: &Site| {
-        Some((site.program.clone(), site.file.clone()?)).filter(|_| is_chosen || !site.is_system)
-    };
-    let mut files: BTreeMap<_, (Vec<&BlockRow>, Vec<&LoopRow>)> = BTreeMap::new();
-    for (key, row) in found.rows.iter().filter_map(|row| Some((key(&row.site)?, row))) {
-        files.entry(key).or_default().0.push(row);
-    }
-    for (key, row) in loops.iter().filter_map(|row| Some((key(&row.site)?, row))) {
-        files.entry(key).and_modify(|(_, loops)| loops.push(row));
-    }
-    found.warn();
-    if files.is_empty() {
-        return Err(Failure::new(
-            "no block has a source line",
-            "compile the IR with -g or -gline-tables-only",
-        ));
-    }
-
-    to_stdout(true, |out| {
-        for (at, ((_, path), (rows, loops))) in files.iter().enumerate() {
-            let source = match fs::read(path) {
-                Ok(bytes) => String::from_utf8_lossy(&text::decode(&bytes)).into_owned(),
-                Err(error) => {
-                    let help =
-                        "--source reads each file where it was compiled; --file chooses others";
-                    found.reader.fail(Failure::new(format!("{path}: {error}"), help));
-                    continue;
-                }
-            };
-            if rows
-                .iter()
-                .flat_map(|row| &row.lines)
-                .max()
-                .is_some_and(|&last| last as usize > source.lines().count())
-            {
-                failure::warn(&format!(
-                    "{path} has changed since it was compiled, so the counts may stand at wrong lines"
-                ));
-            }
-            out.write_all(if at == 0 { b"" } else { b"\n" })?;
-            llheat_report::write_source(
-                &source,
-                rows,
-                loops,
-                !selection.function.is_empty(),
-                options,
-                out,
-            )?;
-        }
-        Ok(())
-    })?;
     Ok(found.reader.status)
 }
