@@ -82,7 +82,7 @@ const TARGETS: &[(&str, &str)] = &[
                 llvm-profdata-22 merge --sample --extbinary $form $text -o "$OUT/$text$form"
             done
         done
-        llvm-profdata-22 merge --sample --binary flat -o "$OUT/plain""#,
+        grep -v '!' flat | llvm-profdata-22 merge --sample --binary - -o "$OUT/plain""#,
     ),
     (
         "text_profile",
