@@ -122,7 +122,7 @@ const TARGETS: &[(&str, &str)] = &[
     (
         "perf_text",
         r#"cp "$TESTS"/stacks/pasted.txt "$OUT"; head -5 "$TESTS"/stacks/slp.folded > "$OUT/folded"
-        record -g; perf script --no-inline > "$OUT/script"
+        record -g -o perf.data; perf script --no-inline > "$OUT/script"
         perf report --stdio --no-inline > "$OUT/report"
         perf report --stdio --no-inline --no-children > "$OUT/self""#,
     ),
