@@ -30,6 +30,6 @@ pub use compiler::Compiler;
 pub use error::Error;
 pub use llheat_count::runtime::NOWHERE;
 pub use loose_files::build_files;
-pub use process::{check_not_stopped, stoppable};
+pub use process::{check_not_stopped, is_heeded, stoppable};
 pub use run_folder::RunFolder;
 pub use words::take_value;

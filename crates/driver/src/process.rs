@@ -16,17 +16,29 @@ use crate::Error;
 
 static IS_STOPPED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
+/// A shell starts a background job with Ctrl-C ignored. A handler would undo that, for our children too.
+pub fn is_heeded(signal: i32) -> bool {
+    static IGNORED: LazyLock<Option<u64>> = LazyLock::new(|| {
+        let status = fs::read_to_string("/proc/self/status").ok()?;
+        u64::from_str_radix(status.split_once("SigIgn:")?.1.split_whitespace().next()?, 16).ok()
+    });
+    IGNORED.is_none_or(|ignored| ignored >> (signal - 1) & 1 == 0)
+}
+
 /// A signal during `work` ends the programs that it runs, and keeps it from starting others. To end
 /// this process afterwards is the caller's part.
 pub fn stoppable<T>(work: impl FnOnce() -> T) -> T {
     IS_STOPPED.store(false, Ordering::SeqCst);
-    let flags = [SIGINT, SIGTERM].map(|it| signal_hook::flag::register(it, IS_STOPPED.clone()));
+    let heeded = || [SIGINT, SIGTERM].into_iter().filter(|&signal| is_heeded(signal));
+    let flags: Vec<_> =
+        heeded().map(|it| signal_hook::flag::register(it, IS_STOPPED.clone())).collect();
     // The terminal sends Ctrl-C to our children too, but `kill` reaches only us.
-    let forwarder = Signals::new([SIGTERM]).and_then(|mut signals| {
-        let handle = signals.handle();
-        let forward = move || signals.forever().for_each(|_| end_descendants());
-        Ok((handle, thread::Builder::new().spawn(forward)?))
-    });
+    let forwarder =
+        Signals::new(heeded().filter(|&signal| signal == SIGTERM)).and_then(|mut signals| {
+            let handle = signals.handle();
+            let forward = move || signals.forever().for_each(|_| end_descendants());
+            Ok((handle, thread::Builder::new().spawn(forward)?))
+        });
     let outcome = work();
     if let Ok((handle, thread)) = forwarder {
         handle.close();

@@ -19,8 +19,8 @@ use crate::arguments::{Cli, Format, Inputs};
 use crate::failure::{self, Failure, Status};
 use crate::import::recording::{self, Compiled, ProfileFiles};
 use crate::inputs::{self, Reader};
+use crate::interrupts::stoppable;
 use crate::loops::{self, LoopTable};
-use crate::run::stoppable;
 use crate::{cc, child, profiles};
 
 const COMMANDS: [&str; 5] = ["run", "r", "test", "t", "bench"];

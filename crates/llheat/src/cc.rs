@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use llheat_driver::{Clang, Compiler, Language, RunFolder, take_value};
 
 use crate::failure::{Failure, Status};
-use crate::run::stoppable;
+use crate::interrupts::stoppable;
 
 /// Where the command's name is, among the words that llheat was started with.
 pub fn place_of_command(words: &[OsString]) -> usize {

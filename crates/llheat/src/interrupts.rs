@@ -23,8 +23,10 @@ impl Handler {
     fn new(signal: i32) -> Self {
         let is_fatal = Arc::new(true.into());
         let handler = Self { is_fatal, caught: Arc::default(), holds: Mutex::new(0) };
-        _ = flag::register_conditional_default(signal, handler.is_fatal.clone());
-        _ = flag::register_usize(signal, handler.caught.clone(), signal as usize);
+        if llheat_driver::is_heeded(signal) {
+            _ = flag::register_conditional_default(signal, handler.is_fatal.clone());
+            _ = flag::register_usize(signal, handler.caught.clone(), signal as usize);
+        }
         handler
     }
 
@@ -65,9 +67,9 @@ pub fn defer<T>(work: impl FnOnce() -> T) -> T {
     outcome
 }
 
-/// Whether a signal is being deferred, so that long work should give up.
-pub fn is_pending() -> bool {
-    INTERRUPT.has_caught() || TERMINATE.has_caught()
+/// Ctrl-C or `kill` ends the programs that `work` runs, and ends us once it has tidied up.
+pub fn stoppable<T>(work: impl FnOnce() -> T) -> T {
+    defer(|| llheat_driver::stoppable(work))
 }
 
 /// Fails once a signal has been deferred, so that the user need not wait for the rest.
@@ -75,7 +77,7 @@ pub struct UntilInterrupted<W>(pub W);
 
 impl<W: Write> Write for UntilInterrupted<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if is_pending() {
+        if INTERRUPT.has_caught() || TERMINATE.has_caught() {
             // `ErrorKind::Interrupted` would be tried again.
             return Err(io::Error::other("interrupted"));
         }

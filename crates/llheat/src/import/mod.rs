@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use crate::arguments::Format;
 use crate::failure::{self, Failure, Status};
 use crate::inputs::{self, Reader, text};
-use crate::run::stoppable;
+use crate::interrupts::stoppable;
 use crate::{fits, profiles};
 use batches::Batch;
 use recording::{Compiled, ProfileFiles};

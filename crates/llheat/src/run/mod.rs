@@ -16,8 +16,9 @@ use llheat_driver::Clang;
 use crate::arguments::{Format, Inputs};
 use crate::calls::remarks::Origin;
 use crate::failure::{self, Failure, Status};
+use crate::interrupts::stoppable;
 use crate::loops::{self, LoopTable};
-use crate::{calls, child, inputs, interrupts, report};
+use crate::{calls, child, inputs, report};
 use build::Built;
 use remarks::Collected;
 
@@ -59,11 +60,6 @@ struct Recorded {
     warnings: Vec<String>,
     /// Keeps other runs from starting afresh before the table is printed.
     _lock: Option<File>,
-}
-
-/// Ctrl-C or `kill` ends the programs that `work` runs, and ends us once it has tidied up.
-pub fn stoppable<T>(work: impl FnOnce() -> T) -> T {
-    interrupts::defer(|| llheat_driver::stoppable(work))
 }
 
 pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {

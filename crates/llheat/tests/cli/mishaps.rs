@@ -105,6 +105,14 @@ fn a_signal_while_writing_leaves_the_old_file() {
 }
 
 #[test]
+fn a_background_job_stays_deaf_to_ctrl_c() {
+    let source =
+        "#include <signal.h>\nint main(void) { for (int i = 0; i < 3; i++) raise(SIGINT); }";
+    let sandbox = Sandbox::new(&[("main.c", source)]);
+    assert_eq!(sandbox.brief("trap '' INT; llheat run main.c", "iterations quality"), ["3 exact"]);
+}
+
+#[test]
 fn endless_and_huge_inputs_are_refused_under_a_memory_cap() {
     let sandbox = Sandbox::new(&[("huge.ll", "define void @f() {\n")]);
     fs::File::options()
