@@ -94,8 +94,10 @@ fn a_signal_while_writing_leaves_the_old_file() {
     for signal in [2, 15] {
         let sandbox = Sandbox::new(&[("out/page.html", "old"), ("raise.c", source)]);
         sandbox.run(&format!("clang-22 -shared -fPIC -DSIGNAL={signal} raise.c -o raise.so"));
-        let mut command = Command::new(LLHEAT);
-        command.args(["report", "imported", "-o"]).arg(sandbox.path("out/page.html"));
+        let mut command = Command::new("env");
+        command
+            .args(["--default-signal=INT", LLHEAT, "report", "imported", "-o"])
+            .arg(sandbox.path("out/page.html"));
         let ended =
             command.env("LD_PRELOAD", sandbox.path("raise.so")).current_dir(RELEASED).output();
         assert_eq!(ended.unwrap().status.signal(), Some(signal));

@@ -51,8 +51,9 @@ impl Sandbox {
     /// Runs a shell script, with `llheat` on PATH and clang 22 as its compiler.
     pub fn try_run(&self, script: &str) -> Outcome {
         let programs = Path::new(LLHEAT).parent().unwrap().display();
-        let output = Command::new("sh")
-            .args(["-ec", script])
+        let output = Command::new("env")
+            // The tests may run as a background job, which ignores Ctrl-C.
+            .args(["--default-signal=INT", "sh", "-ec", script])
             .current_dir(&self.folder)
             .env("PATH", format!("{programs}:{}", std::env::var("PATH").unwrap()))
             .env("LLHEAT_CLANG", "clang-22")
