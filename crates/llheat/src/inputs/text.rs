@@ -22,6 +22,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
 /// That is safe for IR, which writes all such characters in its strings as escapes.
 pub fn decode_ir(bytes: &[u8]) -> Cow<'_, [u8]> {
     const ESCAPE: u8 = 0x1B;
+    const LONGEST_CODE: usize = 64;
     let text = decode(bytes);
     let has_line_feeds = memchr::memchr(b'\n', &text).is_some();
     if has_line_feeds && memchr::memchr2(ESCAPE, 0xA0, &text).is_none() {
@@ -34,7 +35,7 @@ pub fn decode_ir(bytes: &[u8]) -> Cow<'_, [u8]> {
             (0xC2, [0xA0, ..]) => (Some(b' '), 2),
             (b'\r', _) if !has_line_feeds => (Some(b'\n'), 1),
             (ESCAPE, [b'[', code @ ..]) => {
-                (None, code.iter().position(u8::is_ascii_alphabetic).map_or(1, |at| at + 3))
+                (None, code.iter().take(LONGEST_CODE).position(u8::is_ascii_alphabetic).map_or(1, |at| at + 3))
             }
             _ => (Some(first), 1),
         };
