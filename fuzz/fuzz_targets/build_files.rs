@@ -1,11 +1,16 @@
 //! compile_commands.json, build.ninja and a link.txt, with a zero byte between them.
+//! The same bytes are also read as the jobs that `clang -###` lists.
 
 #![no_main]
 
+use llheat_driver::Listing;
 use llheat_driver::project::Project;
 use llheat_fuzz::{scratch, write};
 
 fn read(bytes: &[u8]) {
+    for job in Listing::parse(bytes).jobs {
+        _ = (job.makes_code(), job.is_link(), job.output(), job.display());
+    }
     let target = scratch().join("CMakeFiles/app.dir");
     let list = target.as_os_str().as_encoded_bytes();
     write(&scratch().join("CMakeFiles/TargetDirectories.txt"), list);

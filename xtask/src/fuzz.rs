@@ -138,7 +138,8 @@ const TARGETS: &[(&str, &str)] = &[
         r#"printf '[{"directory": ".", "file": "a.c", "command": "ccache cc -o a.o -c @build.ninja a.c"},
             {"directory": "x", "file": "../b.c", "arguments": ["clang", "-o", "../b.o", "b.c"]}]' > database
         { cat database; printf '\0build app: C_LINKER a.o | l.a || x\nbuild l.a: C_LINKER b$ .o $\n b.o\ninclude build.ninja\n'; } > "$OUT/ninja"
-        { cat database; printf '\0\0ar qc l.a b.o\ncc "a.o" -o app l.a -lm\n'; } > "$OUT/make""#,
+        { cat database; printf '\0\0ar qc l.a b.o\ncc "a.o" -o app l.a -lm\n'; } > "$OUT/make"
+        clang-22 '-###' '-DA="b c"' "$ROOT/examples/sort.c" 2> "$OUT/jobs""#,
     ),
     ("rust_source", r#"cp "$TESTS"/workspace/*/src/*.rs "$OUT""#),
 ];

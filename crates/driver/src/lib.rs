@@ -28,6 +28,7 @@ pub use clang::{Clang, Language};
 pub use collect::SideFile;
 pub use compiler::Compiler;
 pub use error::Error;
+pub use jobs::Listing;
 pub use llheat_count::runtime::NOWHERE;
 pub use loose_files::build_files;
 pub use process::{check_not_stopped, is_heeded, stoppable};

@@ -8,8 +8,8 @@ use llheat_driver::Language;
 use crate::arguments::{Cli, Command};
 use crate::failure::{self, Failure, Status};
 use crate::{
-    annotate, blocks, calls, cargo, cc, check, diff, functions, import, loops, manual, merge,
-    passes, record, report, run, samples, tree,
+    annotate, blocks, calls, cargo, cc, check, diff, functions, import, interrupts, loops, manual,
+    merge, passes, record, report, run, samples, tree,
 };
 
 /// The `llheat` program. It is no part of the API.
@@ -35,7 +35,7 @@ pub fn command_line() -> ExitCode {
         Command::Import(arguments) => import::run(&arguments, clang),
         Command::Calls(arguments) => calls::run(&arguments),
         Command::Passes(arguments) => passes::run(&arguments, clang),
-        Command::Record(arguments) => record::run(&arguments),
+        Command::Record(arguments) => interrupts::stoppable(|| record::run(&arguments)),
         Command::Tree(arguments) => tree::run(&arguments),
         Command::Annotate(arguments) => annotate::run(&arguments),
         Command::Samples(arguments) => samples::run(&arguments),

@@ -55,6 +55,11 @@ mod samples;
 mod selection;
 mod tree;
 
+/// The manual's example must compile too.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;
+
 pub use api::counts::{Advice, Block, Bucket, Call, Hotness, Loop, Quality, Rows, Site};
 pub use api::times::{Node, Pass, Passes, Tree};
 pub use api::{Error, Input, open};

@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tempfile::NamedTempFile;
-
 use crate::failure::Failure;
-use crate::inputs::STDIN;
 use crate::inputs::kinds::{Kind, kinds};
+use crate::inputs::{STDIN, Spool};
 
 pub struct Sides {
     /// Each run's paths.
     pub old: Vec<Vec<PathBuf>>,
     pub new: Vec<Vec<PathBuf>>,
     /// Of pipes, since a kind is told before the input is read.
-    copies: Vec<(PathBuf, NamedTempFile)>,
+    copies: Vec<(PathBuf, Spool)>,
 }
 
 impl Sides {
@@ -45,7 +43,7 @@ impl Sides {
     }
 
     pub fn name(&self, path: &Path) -> String {
-        match self.copies.iter().find(|copy| copy.1.path() == path) {
+        match self.copies.iter().find(|copy| copy.1.path == path) {
             Some((named, _)) if named == Path::new(STDIN) => "standard input".into(),
             Some((named, _)) => named.display().to_string(),
             None => path.display().to_string(),
@@ -80,19 +78,15 @@ impl Sides {
 fn runs_in(
     path: &Path,
     is_folder_of_runs: bool,
-    copies: &mut Vec<(PathBuf, NamedTempFile)>,
+    copies: &mut Vec<(PathBuf, Spool)>,
 ) -> io::Result<Vec<PathBuf>> {
-    let is_stdin = path == Path::new(STDIN);
-    if is_stdin || !(fs::metadata(path)?.is_dir() || path.is_file()) {
-        let mut copy = NamedTempFile::new()?;
-        let mut from: Box<dyn io::Read> =
-            if is_stdin { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
-        io::copy(&mut from, &mut copy)?;
-        let run = copy.path().into();
+    if Spool::is_needed(path) {
+        let copy = Spool::new(path)?;
+        let run = copy.path.clone();
         copies.push((path.into(), copy));
         return Ok(vec![run]);
     }
-    if !is_folder_of_runs || path.is_file() {
+    if fs::metadata(path)?.is_file() || !is_folder_of_runs {
         return Ok(vec![path.into()]);
     }
     let mut entries: Vec<PathBuf> =

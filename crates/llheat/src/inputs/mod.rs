@@ -5,6 +5,7 @@ mod grouping;
 mod imported;
 pub mod kinds;
 mod modules;
+mod spool;
 pub mod text;
 
 use std::collections::HashSet;
@@ -21,6 +22,7 @@ use crate::failure::{Failure, Status};
 pub use files::{head, unreadable, whole};
 use grouping::Grouping;
 use modules::Search;
+pub use spool::Spool;
 
 pub const STDIN: &str = "-";
 

@@ -34,9 +34,13 @@ pub fn decode_ir(bytes: &[u8]) -> Cow<'_, [u8]> {
         let (kept, length) = match (first, others) {
             (0xC2, [0xA0, ..]) => (Some(b' '), 2),
             (b'\r', _) if !has_line_feeds => (Some(b'\n'), 1),
-            (ESCAPE, [b'[', code @ ..]) => {
-                (None, code.iter().take(LONGEST_CODE).position(u8::is_ascii_alphabetic).map_or(1, |at| at + 3))
-            }
+            (ESCAPE, [b'[', code @ ..]) => (
+                None,
+                code.iter()
+                    .take(LONGEST_CODE)
+                    .position(u8::is_ascii_alphabetic)
+                    .map_or(1, |at| at + 3),
+            ),
             _ => (Some(first), 1),
         };
         plain.extend(kept);

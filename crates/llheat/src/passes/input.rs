@@ -5,10 +5,9 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use llheat_timing::{Log, Query, Reports, Traces, Unit, Warning, has_report_marks, is_trace};
-use tempfile::NamedTempFile;
 
 use super::packing::{GZIP, Gunzip, foreign_packer};
-use crate::inputs::{STDIN, text};
+use crate::inputs::{STDIN, Spool, text};
 
 /// How much of a file `likelihood` wants to see.
 const START_BYTES: usize = 4096;
@@ -59,7 +58,7 @@ pub struct Input {
     pub is_named: bool,
     file: PathBuf,
     /// Drill-down reads twice, which a pipe does not allow.
-    _copy: Option<NamedTempFile>,
+    _copy: Option<Spool>,
 }
 
 pub enum Content {
@@ -79,13 +78,9 @@ impl Input {
         let is_stdin = is_named && file == Path::new(STDIN);
         let name = if is_stdin { "standard input".into() } else { file.to_string_lossy().into() };
         let mut input = Self { name, source: None, path_index, is_named, file, _copy: None };
-        if is_stdin || is_named && !input.file.is_file() {
-            let mut copy = NamedTempFile::new()?;
-            match is_stdin {
-                true => io::copy(&mut io::stdin().lock(), &mut copy)?,
-                false => io::copy(&mut File::open(&input.file)?, &mut copy)?,
-            };
-            (input.file, input._copy) = (copy.path().into(), Some(copy));
+        if is_named && Spool::is_needed(&input.file) {
+            let copy = Spool::new(&input.file)?;
+            (input.file, input._copy) = (copy.path.clone(), Some(copy));
         }
         Ok(input)
     }

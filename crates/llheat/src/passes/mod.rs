@@ -21,7 +21,7 @@ pub use read::{Request, Source, Timings, read};
 use crate::arguments::Format;
 use crate::failure::{self, Failure, Status};
 use crate::inputs::Reader;
-use crate::output;
+use crate::{interrupts, output};
 use order::Key;
 use wanted::Wanted;
 
@@ -120,18 +120,17 @@ pub fn run(arguments: &Passes, clang: Option<&Path>) -> Result<Status, Failure> 
         ..Request::default()
     };
     check(arguments, &request)?;
-    let built = match &arguments.build {
-        Some(script) => Some(build::run(script, arguments, clang)?),
-        None => None,
-    };
     let mut reader = Reader::new();
-    let paths =
-        built.as_ref().map_or(&arguments.paths[..], |built| std::slice::from_ref(&built.folder));
-    if request.is_of_build {
-        request.source = Some(Source::All);
-    }
-    let Some(mut timings) = read(paths, &request, &mut reader) else { return Ok(Status::FAILED) };
-    let build_failure = built.as_ref().and_then(|built| built.failure.clone());
+    let (timings, build_failure) = match &arguments.build {
+        Some(script) => interrupts::stoppable(|| {
+            let built = build::run(script, arguments, clang)?;
+            request.source = Some(Source::All);
+            let timings = read(std::slice::from_ref(&built.folder), &request, &mut reader);
+            Ok::<_, Failure>((timings, built.failure))
+        })?,
+        None => (read(&arguments.paths, &request, &mut reader), None),
+    };
+    let Some(mut timings) = timings else { return Ok(Status::FAILED) };
     let status = if build_failure.is_some() { Status::FAILED } else { reader.status };
     timings.warnings.extend(build_failure);
     timings.warnings.iter().for_each(|warning| failure::warn(warning));

@@ -14,7 +14,7 @@ const PRINTING: &[&str] = &[
     "functions app.proftext --format csv",
     "blocks counted --format svg",
     "calls counted",
-    "calls counted --program app --emit-replay -",
+    "calls rust --emit-replay -",
     "check damaged.ll",
     "merge app.proftext --text -o -",
     "passes trace.json --by all",
@@ -59,7 +59,7 @@ fn a_file_that_does_not_fit_leaves_the_old_one() {
         "report counted -o",
         "merge app.proftext -o",
         "tree new.folded --format svg -o",
-        "calls counted --program app --emit-replay",
+        "calls rust --emit-replay",
     ];
     for words in writing {
         let sandbox = Sandbox::new(&[("out/file", "old")]);

@@ -50,6 +50,16 @@ fn a_signal_during_a_compilation() {
 }
 
 #[test]
+fn a_signal_while_a_pipe_is_copied_or_a_build_is_timed() {
+    let sandbox = || Sandbox::new(&[("waits.c", WAITS)]);
+    for command in ["llheat passes pipe", "llheat diff pipe waits.c", "llheat tree pipe"] {
+        let held_open = ("kill -INT $$; sleep 1", CTRL_C.1);
+        assert_eq!(left_by(&sandbox(), command, held_open), [""; 0], "{command}");
+    }
+    assert_eq!(left_by(&sandbox(), "llheat passes --build 'cc -c waits.c'", KILL), [""; 0]);
+}
+
+#[test]
 fn ctrl_c_while_cargos_counts_are_applied() {
     // The program puts the pipe in the place of a file that its second compilation reads.
     let main = "fn main() { std::fs::rename(\"pipe\", include_str!(\"../name\")).unwrap() }";
