@@ -4,35 +4,95 @@
 //! hold even after a kill. Every way out of a loop is known too, so that a disturbance in one loop
 //! cannot spoil another. The rest comes from as few and as cold counters as will do.
 
-use llheat_flow::{Edge, Node, spanning};
+use llheat_flow::{Edge, Node, frequency, spanning};
 use llheat_ir::TerminatorKind;
 use llheat_outline::{Control, Loops, Network, Part, guess};
 
 use super::plan::{Crossing, Place, Planner};
 use crate::map::Counters;
 
+/// The chance that a loop is abandoned at its header. Without it, all of an endless loop's blocks
+/// would be equally hot.
+const ABANDONED: f64 = 1.0 / 1024.0;
+/// Keeps the heat of a deep nest below the cost of [`Role::DERIVED`].
+const MOST_HEAT: f64 = 1e100;
+
+/// A guess at how often each block and each edge runs.
+struct Heat {
+    blocks: Vec<f64>,
+    edges: Vec<f64>,
+}
+
+/// For each block, where it stands to the function's tail calls.
+struct Tails {
+    ends_in_one: Vec<bool>,
+    follows_one: Vec<bool>,
+}
+
 impl Planner<'_> {
-    /// A guess at how often each block and each edge runs.
-    fn heat(&self) -> (Vec<f64>, Vec<f64>) {
+    pub fn choose(&self, loops: &Loops, crossings: &[Crossing]) -> (Network, Counters) {
+        let graph = &self.control.graph;
+        let (tails, heat) = (self.tails(), self.heat());
+        let leaks = self.leaks(&tails.ends_in_one);
+        let network = Network::new(self.function, graph, &leaks);
+        let role = |edge| match network.part(edge) {
+            Part::Block(node) => self.block_role(node, &tails, &heat),
+            Part::Branch(edge) => self.branch_role(edge, &crossings[edge], &tails, &heat),
+            Part::Return(node) if leaks.binary_search(&node).is_ok() => Role::Counted,
+            Part::Enter | Part::Return(_) | Part::Leak(_) => Role::DERIVED,
+        };
+        let mut roles: Vec<Role> = network.graph.edges().map(role).collect();
+
+        let mut exits = vec![Vec::new(); loops.list.len()];
+        for edge in graph.edges() {
+            crossings[edge].left.iter().for_each(|&id| exits[id].push(edge));
+        }
+        for (written, exits) in loops.list.iter().zip(&mut exits) {
+            roles[network.block(written.iteration_block())] = Role::Counted;
+            if let Some(hottest) = hottest_plain_exit(exits, crossings, &heat) {
+                exits.swap(0, hottest);
+                roles[network.branch(exits[0])] = Role::FromTrips;
+            }
+            exits.iter_mut().for_each(|edge| *edge = network.branch(*edge));
+        }
+
+        let (counted, never_taken) = chords(&network, &roles);
+        let after_tail_call = self.after_leaky_tail_calls();
+        let counters =
+            Counters { leaks, counted, never_taken, after_tail_call, exits, ..Counters::default() };
+        (network, counters)
+    }
+
+    fn heat(&self) -> Heat {
         let Control { graph, forest, .. } = self.control;
         let weights = guess::edge_weights(self.function, self.control, &self.survey.callees);
-        let mut blocks = vec![0.0; graph.node_count()];
-        let mut edges = vec![0.0; graph.edge_count()];
-        blocks[Node::ENTRY] = 1.0;
-        for node in graph.reverse_postorder() {
-            if forest.headed_by(node).is_some() {
-                blocks[node] = f64::min(blocks[node] * 16.0, 1e100);
-            }
-            let total: f64 = graph.outgoing(node).iter().map(|&edge| weights[edge]).sum();
-            for &edge in graph.outgoing(node) {
-                edges[edge] = blocks[node] * weights[edge] / total;
-                let target = graph.target(edge);
-                if forest.headed_by(target).is_none_or(|id| !forest.contains(id, node)) {
-                    blocks[target] += edges[edge];
-                }
-            }
+        let total = |node| graph.outgoing(node).iter().map(|&edge| weights[edge]).sum::<f64>();
+        let totals: Vec<f64> = graph.nodes().map(total).collect();
+        let leaving = |node| forest.headed_by(node).map_or(0.0, |_| totals[node] * ABANDONED);
+        let leaving: Vec<f64> = graph.nodes().map(leaving).collect();
+        let blocks: Vec<f64> = (frequency::solve(graph, &weights, Some(&leaving)).into_iter())
+            .map(|it| it.finite().map_or(MOST_HEAT, |it| it.to_f64().min(MOST_HEAT)))
+            .collect();
+        let edge = |edge| blocks[graph.source(edge)] * weights[edge] / totals[graph.source(edge)];
+        Heat { edges: graph.edges().map(edge).collect(), blocks }
+    }
+
+    fn tails(&self) -> Tails {
+        let none = vec![false; self.function.blocks.len()];
+        let mut tails = Tails { ends_in_one: none.clone(), follows_one: none };
+        for tail in &self.facts.tail_calls {
+            tails.ends_in_one[tail.block] = true;
+            tail.way_out.iter().for_each(|&node| tails.follows_one[node] = true);
         }
-        (blocks, edges)
+        tails
+    }
+
+    fn after_leaky_tail_calls(&self) -> Vec<Node> {
+        let leaky = self.facts.tail_calls.iter().filter(|tail| self.leaky[tail.block]);
+        let mut blocks: Vec<Node> = leaky.flat_map(|tail| &tail.way_out).copied().collect();
+        blocks.sort_unstable();
+        blocks.dedup();
+        blocks
     }
 
     /// The blocks that get a leak edge. Where a `ret` follows, its edge serves for both.
@@ -47,92 +107,46 @@ impl Planner<'_> {
         self.control.graph.nodes().filter(has_own_edge).collect()
     }
 
-    pub fn choose(&self, loops: &Loops, crossings: &[Crossing]) -> (Network, Counters) {
-        let graph = &self.control.graph;
-        let mut counters = Counters::default();
-        let mut ends_in_tail_call = vec![false; graph.node_count()];
-        let mut follows_tail_call = vec![false; graph.node_count()];
-        for tail in &self.facts.tail_calls {
-            ends_in_tail_call[tail.block] = true;
-            tail.way_out.iter().for_each(|&node| follows_tail_call[node] = true);
-            if self.leaky[tail.block] {
-                counters.after_tail_call.extend(&tail.way_out);
-            }
+    fn block_role(&self, node: Node, tails: &Tails, heat: &Heat) -> Role {
+        let suspends = self.control.graph.incoming(node).iter().any(|&it| self.is_suspension(it));
+        match node {
+            Node::ENTRY => Role::Counted,
+            _ if self.never_runs[node] => Role::NeverTaken,
+            _ if tails.follows_one[node] || suspends => Role::DERIVED,
+            _ => Role::Open(heat.blocks[node]),
         }
-        counters.after_tail_call.sort_unstable();
-        counters.after_tail_call.dedup();
-        counters.leaks = self.leaks(&ends_in_tail_call);
-        let network = Network::new(self.function, graph, &counters.leaks);
-
-        let (block_heat, edge_heat) = self.heat();
-        let mut roles: Vec<Role> = (network.graph.edges().map(|edge| network.part(edge)))
-            .map(|part| match part {
-                Part::Block(Node::ENTRY) => Role::Counted,
-                Part::Block(node) if self.never_runs[node] => Role::NeverTaken,
-                Part::Block(node) if follows_tail_call[node] => Role::DERIVED,
-                Part::Block(node)
-                    if graph.incoming(node).iter().any(|&it| self.is_suspension(it)) =>
-                {
-                    Role::DERIVED
-                }
-                Part::Block(node) => Role::Open(block_heat[node]),
-                Part::Branch(edge) if self.is_never_taken(edge) => Role::NeverTaken,
-                Part::Branch(edge) => {
-                    let (source, crossing) = (graph.source(edge), &crossings[edge]);
-                    match crossing.place {
-                        _ if !crossing.left.is_empty() || !crossing.entered.is_empty() => {
-                            Role::Counted
-                        }
-                        _ if ends_in_tail_call[source] || follows_tail_call[source] => {
-                            Role::DERIVED
-                        }
-                        Place::UnderPhi => Role::Open(block_heat[graph.target(edge)] * 1.5),
-                        Place::NewBlock => Role::Open(edge_heat[edge] * 1.2),
-                        Place::EndOfSource | Place::StartOfTarget => {
-                            Role::Open(edge_heat[edge] * 1.01)
-                        }
-                    }
-                }
-                Part::Return(node) if counters.leaks.binary_search(&node).is_ok() => Role::Counted,
-                Part::Enter | Part::Return(_) | Part::Leak(_) => Role::DERIVED,
-            })
-            .collect();
-
-        let mut exits = vec![Vec::new(); loops.list.len()];
-        for edge in graph.edges() {
-            crossings[edge].left.iter().for_each(|&id| exits[id].push(edge));
-        }
-        for (written, exits) in loops.list.iter().zip(&mut exits) {
-            roles[network.block(written.iteration_block())] = Role::Counted;
-            let is_plain =
-                |edge: Edge| crossings[edge].left.len() == 1 && crossings[edge].entered.is_empty();
-            let plain = (0..exits.len()).filter(|&at| is_plain(exits[at]));
-            if let Some(hottest) =
-                plain.max_by(|&a, &b| edge_heat[exits[a]].total_cmp(&edge_heat[exits[b]]))
-            {
-                exits.swap(0, hottest);
-                roles[network.branch(exits[0])] = Role::FromTrips;
-            }
-            counters.exits.push(exits.iter().map(|&edge| network.branch(edge)).collect());
-        }
-
-        let mut open: Vec<(f64, Edge)> = (network.graph.edges())
-            .filter_map(
-                |edge| if let Role::Open(cost) = roles[edge] { Some((cost, edge)) } else { None },
-            )
-            .collect();
-        open.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let is_chord =
-            spanning::counted_edges(&network.graph, open.into_iter().map(|(_, edge)| edge));
-        for edge in network.graph.edges().filter(|&edge| is_chord[edge]) {
-            match roles[edge] {
-                Role::Counted | Role::Open(_) => counters.counted.push(edge),
-                Role::NeverTaken => counters.never_taken.push(edge),
-                Role::FromTrips => {}
-            }
-        }
-        (network, counters)
     }
+
+    /// Among equally hot places, a block is the cheapest to count, then an edge with room for code.
+    fn branch_role(&self, edge: Edge, crossing: &Crossing, tails: &Tails, heat: &Heat) -> Role {
+        let (source, target) = (self.control.graph.source(edge), self.control.graph.target(edge));
+        match crossing.place {
+            _ if self.is_never_taken(edge) => Role::NeverTaken,
+            _ if !crossing.left.is_empty() || !crossing.entered.is_empty() => Role::Counted,
+            _ if tails.ends_in_one[source] || tails.follows_one[source] => Role::DERIVED,
+            Place::UnderPhi => Role::Open(heat.blocks[target] * 1.5),
+            Place::NewBlock => Role::Open(heat.edges[edge] * 1.2),
+            Place::EndOfSource | Place::StartOfTarget => Role::Open(heat.edges[edge] * 1.01),
+        }
+    }
+}
+
+/// The place in `exits` of the hottest one that leaves no other loop and enters none.
+fn hottest_plain_exit(exits: &[Edge], crossings: &[Crossing], heat: &Heat) -> Option<usize> {
+    let is_plain = |it: &Crossing| it.left.len() == 1 && it.entered.is_empty();
+    let plain = (0..exits.len()).filter(|&at| is_plain(&crossings[exits[at]]));
+    plain.max_by(|&a, &b| heat.edges[exits[a]].total_cmp(&heat.edges[exits[b]]))
+}
+
+/// The edges outside the dearest spanning tree: those that get a counter, and those known to be 0.
+fn chords(network: &Network, roles: &[Role]) -> (Vec<Edge>, Vec<Edge>) {
+    let cost = |edge| if let Role::Open(cost) = roles[edge] { Some((cost, edge)) } else { None };
+    let mut open: Vec<(f64, Edge)> = network.graph.edges().filter_map(cost).collect();
+    open.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let is_chord = spanning::counted_edges(&network.graph, open.into_iter().map(|(_, edge)| edge));
+    (network.graph.edges())
+        .filter(|&edge| is_chord[edge] && !matches!(roles[edge], Role::FromTrips))
+        .partition(|&edge| !matches!(roles[edge], Role::NeverTaken))
 }
 
 /// How an edge of the network comes to be known.
