@@ -42,18 +42,46 @@ static long write_map(struct process *process, const struct module *module) {
   return error;
 }
 
+/* Btrfs would otherwise need new space each time that a page is written again. */
+static void forbid_copy_on_write(long file) {
+  /* As in <linux/fs.h>, which a system may lack. */
+  const long GET_FLAGS = 0x80086601, SET_FLAGS = 0x40086602, NO_COPY = 0x800000;
+  long flags = 0;
+  if (KERNEL(SYS_ioctl, file, GET_FLAGS, &flags) < 0) return;
+  flags |= NO_COPY;
+  KERNEL(SYS_ioctl, file, SET_FLAGS, &flags);
+}
+
+static bool is_unsupported(long error) { return error == -EOPNOTSUPP || error == -ENOSYS; }
+
 /* Takes the disk space now: a mapped page that finds the disk full would kill the program. */
-static long reserve(long file, word bytes) {
+static long reserve_new(long file, word bytes) {
   static const char zeros[4096];
   if (!is_allowed_size(bytes)) return -EFBIG;
+  forbid_copy_on_write(file);
   long error = KERNEL(SYS_fallocate, file, 0, 0, bytes);
-  if (error == -EOPNOTSUPP || error == -ENOSYS) {
+  if (is_unsupported(error)) {
     error = 0;
     for (word left = bytes, step; left && !error; left -= step)
       error = write_all(file, zeros, step = left < sizeof zeros ? left : sizeof zeros);
   }
   if (error) KERNEL(SYS_ftruncate, file, 0);
   return error;
+}
+
+/* A recording that was copied may have holes where its counters are 0. */
+static long reserve_again(long file, word bytes) {
+  long error = KERNEL(SYS_fallocate, file, 0, 0, bytes);
+  return is_unsupported(error) ? 0 : error;
+}
+
+static long start_file(const struct slab *slab, long file) {
+  const struct image *image = slab->image;
+  long error = 0;
+  make_folder(image->process, "/maps/");
+  for (const struct module *module = image->first; module < image->last && !error; module++)
+    error = write_map(image->process, module);
+  return error ? error : reserve_new(file, slab->bytes);
 }
 
 static void fill_header(struct header *header, const struct image *image) {
@@ -84,12 +112,8 @@ static long map_file(struct slab *slab, long file) {
   if (error) return error;
   long size = KERNEL(SYS_lseek, file, 0, SEEK_END);
   if (size != 0 && (word)size != slab->bytes) return -EAGAIN;
-  if (size == 0) {
-    make_folder(image->process, "/maps/");
-    for (const struct module *module = image->first; module < image->last && !error; module++)
-      error = write_map(image->process, module);
-    if (error || (error = reserve(file, slab->bytes))) return error;
-  }
+  error = size == 0 ? start_file(slab, file) : reserve_again(file, size);
+  if (error) return error;
   int flags = MAP_SHARED | (slab->header ? MAP_FIXED : 0);
   long address = KERNEL(SYS_mmap, slab->header, slab->bytes, PROT_READ | PROT_WRITE, flags, file);
   if (address < 0) return address;
@@ -104,14 +128,20 @@ static long map_file(struct slab *slab, long file) {
   return 0;
 }
 
+/* `<folder>/counts/<id>`, in the process's `path`. */
+static void start_counts_path(const struct image *image) {
+  struct text *path = &image->process->path;
+  set(path, image->process->folder.bytes), add(path, "/counts/");
+  add_number(path, image->id, 16, 16);
+}
+
 static long claim_file(struct slab *slab) {
   struct image *image = slab->image;
   struct process *process = image->process;
   struct text *path = &process->path;
   long error = -EAGAIN;
   while (error == -EAGAIN) {
-    set(path, process->folder.bytes), add(path, "/counts/");
-    add_number(path, image->id, 16, 16), add(path, ".");
+    start_counts_path(image), add(path, ".");
     add_number(path, image->next_file++, 10, 1), add(path, ".counts");
     int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
     long file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
@@ -152,15 +182,24 @@ static void warn_once(struct process *process, long error) {
   write_all(2, line->bytes, line->length);
 }
 
+/* A test runner may hide the warning, so the recording must know too. An empty file takes neither
+ * disk space nor a descriptor, and speaks for a process that has no file at all. */
+static void record_loss(const struct image *image) {
+  struct process *process = image->process;
+  for (struct slab *other = process->slabs; other; other = other->next)
+    __atomic_fetch_or(&other->header->marks, LOST_COUNTS, __ATOMIC_RELAXED);
+  start_counts_path(image), add(&process->path, ".counts");
+  KERNEL(SYS_mknodat, AT_FDCWD, process->path.bytes, S_IFREG | 0666, 0);
+}
+
 /* Gives the slab memory, in the same place if it has some. Without a file the program runs on. */
 static void back_slab(struct slab *slab) {
   struct process *process = slab->image->process;
   if (process->is_recording) {
     long error = claim_file(slab);
     if (!error) return;
+    record_loss(slab->image);
     warn_once(process, error);
-    for (struct slab *other = process->slabs; other; other = other->next)
-      __atomic_fetch_or(&other->header->marks, LOST_COUNTS, __ATOMIC_RELAXED);
   }
   slab->header = allocate(slab->header, slab->bytes);
 }

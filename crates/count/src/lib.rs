@@ -4,6 +4,7 @@
 
 pub mod instrument;
 mod map;
+mod packing;
 pub mod recording;
 pub mod runtime;
 mod trip_record;

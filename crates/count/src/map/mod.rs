@@ -2,19 +2,14 @@
 //!
 //! It travels inside the object file, and the runtime copies it into the recording.
 
+mod restore;
 mod stored;
 
-use std::io::Read;
-
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use llheat_flow::{Edge, Node};
 use llheat_ir::{Function, Name};
 use llheat_outline::{Loops, SourcePath};
 
-/// Far above the 4 MB that all of SQLite takes, and low enough to refuse a damaged file quickly.
-const MOST_BYTES: u64 = 1 << 30;
+use crate::packing;
 
 #[derive(Debug, Default)]
 pub struct Map {
@@ -39,6 +34,7 @@ pub struct MappedFunction {
 /// Edges here are those of the function's [`Network`](llheat_outline::Network).
 #[derive(Debug, Default)]
 pub struct Counters {
+    /// In order.
     pub leaks: Vec<Node>,
     pub first_word: usize,
     /// One for each word from `first_word` on.
@@ -55,23 +51,16 @@ pub struct Counters {
 
 impl Map {
     pub fn encode(&self) -> Vec<u8> {
-        let write = || -> std::io::Result<Vec<u8>> {
-            let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
-            std::io::Write::write_all(
-                &mut encoder,
-                &serde_json::to_vec(&stored::Map::from(self))?,
-            )?;
-            encoder.finish()
-        };
-        write().expect("plain data can be written to memory")
+        packing::pack_json(&stored::Map::from(self))
     }
 
     /// Every index in the result is in range.
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
-        let mut json = Vec::new();
-        let mut decoder = GzDecoder::new(bytes).take(MOST_BYTES);
-        decoder.read_to_end(&mut json).map_err(|error| error.to_string())?;
-        let map: stored::Map = serde_json::from_slice(&json).map_err(|error| error.to_string())?;
+        let map: stored::Map = packing::unpack_json(bytes)?;
         map.restore().ok_or_else(|| "it refers to a block or counter that it lacks".into())
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.functions.iter().map(|mapped| mapped.function.blocks.len()).sum()
     }
 }

@@ -1,97 +1,96 @@
 //! A map as JSON. These types are the format, which docs/recording.md describes.
 
 use llheat_flow::{Edge, LoopId, Node};
-use llheat_ir::{self as ir, Callee, FileId, Linkage, Name, TerminatorKind, Traits};
-use llheat_outline::{self as outline, Body, Control, Network, SourcePath, Statement};
+use llheat_ir::{self as ir, Callee, Linkage, Name, TerminatorKind};
+use llheat_outline::{self as outline, Body, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Counters, MappedFunction};
-use crate::trip_record;
+use super::MappedFunction;
 
 // An enum is stored as its place in one of these lists, so they only ever grow at the end.
-const LINKAGES: [Linkage; 5] = {
+pub const LINKAGES: [Linkage; 5] = {
     use Linkage::*;
     [External, Local, Inline, Replaceable, Borrowed]
 };
-const TERMINATORS: [TerminatorKind; 9] = {
+pub const TERMINATORS: [TerminatorKind; 9] = {
     use TerminatorKind::*;
     [Other, Branch, Switch, IndirectBranch, Invoke, CallBranch, Return, Resume, Unreachable]
 };
-const STATEMENTS: [Statement; 4] =
+pub const STATEMENTS: [Statement; 4] =
     [Statement::Other, Statement::For, Statement::While, Statement::Do];
 
 #[derive(Serialize, Deserialize)]
 pub struct Map {
-    files: Vec<File>,
-    functions: Vec<Function>,
-    first_record: usize,
-    words: usize,
-    handlers: Vec<Name>,
-    switches_stacks: bool,
+    pub files: Vec<File>,
+    pub functions: Vec<Function>,
+    pub first_record: usize,
+    pub words: usize,
+    pub handlers: Vec<Name>,
+    pub switches_stacks: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-struct File {
-    path: String,
-    main: bool,
-    system: bool,
+pub struct File {
+    pub path: String,
+    pub main: bool,
+    pub system: bool,
 }
 
 /// File, line and column.
-type Position = Option<(u32, u32, u32)>;
+pub type Position = Option<(u32, u32, u32)>;
 
 #[derive(Serialize, Deserialize)]
-struct Function {
-    symbol: Name,
-    linkage: usize,
-    traits: u32,
+pub struct Function {
+    pub symbol: Name,
+    pub linkage: usize,
+    pub traits: u32,
     #[serde(default)]
-    features: u32,
-    position: Position,
+    pub features: u32,
+    pub position: Position,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    name: Option<Name>,
-    blocks: Vec<Block>,
-    loops: Vec<Loop>,
-    leaks: Vec<u32>,
-    first_word: usize,
-    counted: Vec<u32>,
-    never_taken: Vec<u32>,
-    after_tail_call: Vec<u32>,
-    first_record: usize,
+    pub name: Option<Name>,
+    pub blocks: Vec<Block>,
+    pub loops: Vec<Loop>,
+    pub leaks: Vec<u32>,
+    pub first_word: usize,
+    pub counted: Vec<u32>,
+    pub never_taken: Vec<u32>,
+    pub after_tail_call: Vec<u32>,
+    pub first_record: usize,
 }
 
 /// Name, instructions, position, terminator, successors, innermost loop, lines and calls.
 #[derive(Serialize, Deserialize)]
-struct Block(
-    Name,
-    u32,
-    Position,
-    usize,
-    SmallVec<[u32; 4]>,
-    Option<u32>,
-    Vec<(u32, u32)>,
-    Vec<Call>,
+pub struct Block(
+    pub Name,
+    pub u32,
+    pub Position,
+    pub usize,
+    pub SmallVec<[u32; 4]>,
+    pub Option<u32>,
+    pub Vec<(u32, u32)>,
+    pub Vec<Call>,
 );
 
 /// Callee, traits and position. The callee is null if indirect, and empty for inline assembly.
 #[derive(Serialize, Deserialize)]
-struct Call(Option<Name>, u32, Position);
+pub struct Call(pub Option<Name>, pub u32, pub Position);
 
 #[derive(Serialize, Deserialize)]
-struct Loop {
-    header: u32,
-    parent: Option<u32>,
-    irreducible: bool,
-    statement: usize,
-    position: Position,
-    body: StoredBody,
-    exits: Vec<u32>,
+pub struct Loop {
+    pub header: u32,
+    pub parent: Option<u32>,
+    pub irreducible: bool,
+    pub statement: usize,
+    pub position: Position,
+    pub body: StoredBody,
+    pub exits: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum StoredBody {
+pub enum StoredBody {
     Header,
     Block(u32),
     Unknown,
@@ -178,146 +177,5 @@ impl From<&MappedFunction> for Function {
             after_tail_call: nodes(&counters.after_tail_call),
             first_record: counters.first_record,
         }
-    }
-}
-
-fn below(limit: usize, index: u32) -> Option<u32> {
-    ((index as usize) < limit).then_some(index)
-}
-
-fn all_below<T>(limit: usize, indices: Vec<u32>, wrap: fn(u32) -> T) -> Option<Vec<T>> {
-    indices.into_iter().map(|index| below(limit, index).map(wrap)).collect()
-}
-
-/// The inner `None` is a position that is not known; the outer, one that is out of range.
-fn optional<T, U>(value: Option<T>, check: impl Fn(T) -> Option<U>) -> Option<Option<U>> {
-    value.map_or(Some(None), |value| check(value).map(Some))
-}
-
-impl Map {
-    /// `None` if an index is out of range.
-    pub fn restore(mut self) -> Option<super::Map> {
-        let functions = std::mem::take(&mut self.functions).into_iter();
-        let functions = functions.map(|function| self.restore_function(function));
-        let file = |file: &File| SourcePath {
-            path: file.path.clone(),
-            is_main: file.main,
-            is_system: file.system,
-        };
-        Some(super::Map {
-            functions: functions.collect::<Option<_>>()?,
-            files: self.files.iter().map(file).collect(),
-            first_record: self.first_record,
-            words: self.words,
-            handlers: self.handlers,
-            switches_stacks: self.switches_stacks,
-        })
-    }
-
-    fn position(&self, position: Position) -> Option<Option<ir::Position>> {
-        optional(position, |(file, line, column)| {
-            Some(ir::Position { file: FileId(below(self.files.len(), file)?), line, column })
-        })
-    }
-
-    fn restore_block(&self, block: Block, block_count: usize) -> Option<ir::Block> {
-        let Block(name, instructions, position, kind, successors, _, lines, calls) = block;
-        let call = |Call(callee, traits, position)| {
-            let callee = match callee {
-                Some(symbol) if symbol.is_empty() => Callee::Assembly,
-                Some(symbol) => Callee::Direct(symbol),
-                None => Callee::Indirect,
-            };
-            let traits = Traits::from_bits_truncate(traits);
-            Some(ir::Call {
-                callee,
-                traits,
-                position: self.position(position)?,
-                ..Default::default()
-            })
-        };
-        let line = |(file, line)| Some((FileId(below(self.files.len(), file)?), line));
-        successors.iter().try_for_each(|&next| below(block_count, next).map(drop))?;
-        Some(ir::Block {
-            name,
-            instructions,
-            position: self.position(position)?,
-            frame: None,
-            lines: lines.into_iter().map(line).collect::<Option<_>>()?,
-            calls: calls.into_iter().map(call).collect::<Option<_>>()?,
-            terminator: ir::Terminator {
-                kind: *TERMINATORS.get(kind)?,
-                successors,
-                ..Default::default()
-            },
-        })
-    }
-
-    fn restore_loops(&self, stored: &Function) -> Option<outline::Loops> {
-        let node = |index| below(stored.blocks.len(), index).map(Node);
-        let mut list: Vec<outline::Loop> = Vec::new();
-        for written in &stored.loops {
-            let parent = optional(written.parent, |id| below(list.len(), id).map(LoopId))?;
-            list.push(outline::Loop {
-                frame: None,
-                is_merged: false,
-                traced_to: None,
-                header: node(written.header)?,
-                parent,
-                depth: parent.map_or(1, |parent| list[parent].depth + 1),
-                irreducible: written.irreducible,
-                statement: *STATEMENTS.get(written.statement)?,
-                position: self.position(written.position)?,
-                body: match written.body {
-                    StoredBody::Header => Body::Header,
-                    StoredBody::Block(block) => Body::AfterTest(node(block)?),
-                    StoredBody::Unknown => Body::Unknown,
-                    StoredBody::Never => Body::Never,
-                },
-            });
-        }
-        let innermost = stored.blocks.iter();
-        let innermost =
-            innermost.map(|block| optional(block.5, |id| below(list.len(), id).map(LoopId)));
-        Some(outline::Loops { innermost: innermost.collect::<Option<_>>()?, list })
-    }
-
-    fn restore_function(&self, stored: Function) -> Option<MappedFunction> {
-        let block_count = stored.blocks.len();
-        let records = stored.loops.len() * trip_record::WORDS;
-        let fits =
-            |start: usize, length| start.checked_add(length).is_some_and(|end| end <= self.words);
-        if block_count == 0
-            || !fits(stored.first_word, stored.counted.len())
-            || !fits(stored.first_record, records)
-        {
-            return None;
-        }
-        let loops = self.restore_loops(&stored)?;
-        let blocks = stored.blocks.into_iter().map(|block| self.restore_block(block, block_count));
-        let function = ir::Function {
-            symbol: stored.symbol,
-            linkage: *LINKAGES.get(stored.linkage)?,
-            traits: Traits::from_bits_truncate(stored.traits),
-            position: self.position(stored.position)?,
-            features: stored.features,
-            plain_name: stored.name,
-            entry_count: None,
-            frames: Vec::new(),
-            blocks: blocks.collect::<Option<_>>()?,
-        };
-        let leaks = all_below(block_count, stored.leaks, Node)?;
-        let network = Network::new(&function, &Control::graph_of(&function), &leaks);
-        let edges = |indices| all_below(network.graph.edge_count(), indices, Edge);
-        let counters = Counters {
-            leaks,
-            first_word: stored.first_word,
-            counted: edges(stored.counted)?,
-            never_taken: edges(stored.never_taken)?,
-            after_tail_call: all_below(block_count, stored.after_tail_call, Node)?,
-            first_record: stored.first_record,
-            exits: stored.loops.into_iter().map(|it| edges(it.exits)).collect::<Option<_>>()?,
-        };
-        Some(MappedFunction { function, loops, counters })
     }
 }

@@ -32,6 +32,18 @@ fn is_named_as_counts(path: &Path) -> bool {
     is_our_name(path, ".counts") || is_our_name(path, IMPORTED)
 }
 
+/// What the files of one executable or library have in common: their path up to the `<id>`.
+pub(super) fn image_of(file: &Path) -> PathBuf {
+    file.with_extension("").with_extension("")
+}
+
+/// Whether `file` is an empty `<id>.counts`, which a thread leaves when it cannot write its counts.
+pub(super) fn is_loss_mark(file: &Path) -> bool {
+    is_our_name(file, ".counts")
+        && file.with_extension("") == image_of(file)
+        && fs::metadata(file).is_ok_and(|it| it.len() == 0)
+}
+
 fn last_run_in(file: &Path) -> Option<u64> {
     let mut head = [0; counts_file::HEADER_WORDS * 8];
     File::open(file).and_then(|mut file| file.read_exact(&mut head)).ok()?;

@@ -2,25 +2,20 @@
 //!
 //! The counts are solved whenever it is read, so a recording gains from what a later llheat can do.
 
-use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use flate2::Compression;
-use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use llheat_ir::{Detail, Module};
 use llheat_outline::Applied;
 use rayon::prelude::*;
 
 use super::Error;
 use super::description::Description;
+use crate::packing;
 
 const MAGIC: &[u8; 8] = b"llheatIR";
 const VERSION: u64 = 1;
 const HEADER_BYTES: usize = 24;
-/// Of one module, unpacked. LLVM's own largest are a tenth of it.
-const MOST_BYTES: u64 = 4 << 30;
 
 pub struct Imported {
     pub name: String,
@@ -37,15 +32,7 @@ pub struct Packed(Vec<u8>);
 
 impl Packed {
     pub fn new(bytes: &[u8]) -> Self {
-        let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));
-        // Writing to memory cannot fail.
-        Self(encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap_or_default())
-    }
-
-    fn unpack(&self) -> Result<Vec<u8>, String> {
-        let mut bytes = Vec::new();
-        let unpacked = GzDecoder::new(&self.0[..]).take(MOST_BYTES).read_to_end(&mut bytes);
-        unpacked.map(|_| bytes).map_err(|error| format!("a part is damaged ({error})"))
+        Self(packing::pack(bytes))
     }
 }
 
@@ -74,7 +61,7 @@ impl Imported {
 
     pub fn modules(&self, detail: Detail) -> Result<Vec<Module>, Error> {
         let read = |(offset, packed): &(usize, Packed)| {
-            let module = packed.unpack().and_then(|text| {
+            let module = packing::unpack(&packed.0, packing::IR).and_then(|text| {
                 llheat_ir::text::read(&text, detail).map_err(|error| format!("its IR, at {error}"))
             });
             module.map_err(|what| Error::Damaged { path: self.path.clone(), offset: *offset, what })
@@ -84,7 +71,7 @@ impl Imported {
 
     pub(super) fn encode(&self) -> Vec<u8> {
         let description = Description::new(&self.name, &self.applied, self.modules.len());
-        let description = Packed::new(&serde_json::to_vec(&description).unwrap_or_default());
+        let description = Packed(packing::pack_json(&description));
         let mut bytes = [*MAGIC, VERSION.to_le_bytes(), self.made.to_le_bytes()].concat();
         for Packed(part) in std::iter::once(&description).chain(self.modules.iter().map(|it| &it.1))
         {
@@ -110,12 +97,13 @@ impl Imported {
             end += 8 + part.len();
             Ok((start, Packed(part.into())))
         };
-        let description = next_part()?.1.unpack();
-        let description: Description = description
-            .and_then(|text| serde_json::from_slice(&text).map_err(|error| error.to_string()))
-            .map_err(|what| damaged(HEADER_BYTES, what))?;
+        let description: Description =
+            packing::unpack_json(&next_part()?.1.0).map_err(|what| damaged(HEADER_BYTES, what))?;
         let modules =
             (0..description.modules).map(|_| next_part()).collect::<Result<_, Error>>()?;
+        if end != bytes.len() {
+            return Err(damaged(end, "the file goes on past its last part".into()));
+        }
         let (name, applied) = description.into_parts();
         Ok(Self { name, applied, modules, made, path: path.into() })
     }

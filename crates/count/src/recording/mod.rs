@@ -7,12 +7,13 @@ mod imported;
 mod programs;
 mod read;
 mod solve;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use folder::{clear, is_counts_file, last_run};
 pub use imported::{Imported, Packed};
@@ -33,6 +34,8 @@ pub enum Error {
     Newer { path: PathBuf, version: u64 },
     #[error("{} cannot be read without {}: {why}", path.display(), map.display())]
     Map { path: PathBuf, map: PathBuf, why: String },
+    #[error("{} says that a program ran and could write none of its counts", path.display())]
+    Lost { path: PathBuf },
 }
 
 impl Error {
@@ -44,6 +47,9 @@ impl Error {
         match self {
             Self::Io { .. } => "check the path, its permissions and the space on the disk",
             Self::Newer { .. } => "read it with the llheat that built the program, or a later one",
+            Self::Lost { .. } => {
+                "make room on the disk, delete that file and run the program again"
+            }
             Self::Damaged { .. } | Self::Map { .. } => {
                 "copy the whole recording folder again, or run the program again"
             }
@@ -55,7 +61,7 @@ impl Error {
 #[derive(Default)]
 pub struct Recording {
     builds: Vec<Build>,
-    maps: HashMap<u64, Arc<LoadedMap>>,
+    maps: HashMap<u64, LoadedMap>,
     imported: Vec<Imported>,
 }
 
@@ -123,20 +129,13 @@ impl Recording {
     pub fn absorb(&mut self, other: Recording) {
         self.maps.extend(other.maps);
         self.imported.extend(other.imported);
-        let twins = |builds: &[Build], of: &Build| -> Vec<String> {
-            let is_twin =
-                |build: &&Build| build.id == of.id && file_name(&build.path) == file_name(&of.path);
-            builds.iter().filter(is_twin).map(|build| build.path.clone()).collect()
-        };
-        let paths = other.builds.iter().map(|build| {
-            match (&twins(&self.builds, build)[..], twins(&other.builds, build).len()) {
-                ([ours], 1) => ours.clone(),
-                _ => build.path.clone(),
+        let (ours, theirs) = (sole_paths(&self.builds), sole_paths(&other.builds));
+        for mut build in other.builds {
+            let key = build.key();
+            if let (Some(Some(path)), Some(_)) = (ours.get(&key), &theirs[&key]) {
+                build.path.clone_from(path);
             }
-        });
-        let paths: Vec<String> = paths.collect();
-        for (build, path) in other.builds.into_iter().zip(paths) {
-            self.add(Build { path, ..build });
+            self.add(build);
         }
     }
 
@@ -156,6 +155,22 @@ impl Recording {
     }
 }
 
+impl Build {
+    /// What it goes by on any machine.
+    fn key(&self) -> (u64, String) {
+        (self.id, file_name(&self.path).into())
+    }
+}
+
+/// The path of the build with each key, or `None` where several have that key.
+fn sole_paths(builds: &[Build]) -> HashMap<(u64, String), Option<String>> {
+    let mut paths = HashMap::new();
+    for build in builds {
+        paths.entry(build.key()).and_modify(|it| *it = None).or_insert(Some(build.path.clone()));
+    }
+    paths
+}
+
 impl Image {
     fn is_same_code(&self, other: &Image) -> bool {
         let code = |module: &ModuleId| (module.code_id, module.words);
@@ -171,7 +186,7 @@ impl Image {
         })
     }
 
-    fn add(&mut self, other: Image, maps: &HashMap<u64, Arc<LoadedMap>>) {
+    fn add(&mut self, other: Image, maps: &HashMap<u64, LoadedMap>) {
         self.last_run = self.last_run.max(other.last_run);
         self.has_lost_counts |= other.has_lost_counts;
         self.had_threads |= other.had_threads;

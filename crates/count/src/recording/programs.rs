@@ -157,7 +157,7 @@ impl Trouble {
         [
             (self.was_killed, "a run crashed, was killed or is still going, so its counts are lower bounds"),
             (self.was_left_running, "a thread was still running at exit, so its counts are lower bounds"),
-            (self.has_lost_counts, "a thread or a child could not write its counts, so all are lower bounds"),
+            (self.has_lost_counts, "a run, a thread or a child could not write its counts, so all are lower bounds"),
             (self.has_left_handler, "a signal handler did not return, so the counts of what it may have interrupted are lower bounds"),
             (self.may_have_migrated, "it has threads and switches stacks, so functions that may have changed threads are inferred"),
             (self.is_inconsistent && !is_explained, "some counts do not add up, and are marked inferred; a signal handler or a raw clone may have disturbed them"),

@@ -83,7 +83,9 @@ pub fn mark_interrupted(mapped: &MappedFunction, counts: &mut Counts, loops_too:
     let mut is_counted = vec![false; counts.blocks.len()];
     for edge in &mapped.counters.counted {
         // A block's edge has the block's number.
-        is_counted.get_mut(edge.index()).into_iter().for_each(|is| *is = true);
+        if let Some(is_counted) = is_counted.get_mut(edge.index()) {
+            *is_counted = true;
+        }
     }
     counts.quality = Quality::LowerBound;
     let derived = (0..is_counted.len()).filter(|&block| !is_counted[block]);
@@ -116,7 +118,7 @@ pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) ->
         if inflow == outflow {
             return None;
         }
-        let cause = match (mapped.counters.leaks.contains(&block), counts.quality) {
+        let cause = match (mapped.counters.leaks.binary_search(&block).is_ok(), counts.quality) {
             (true, _) if inflow > outflow => Cause::NoReturn,
             (true, _) => Cause::ReturnsTwice,
             (false, _) if graph.outgoing(block).is_empty() => return None,

@@ -1,6 +1,7 @@
 //! How runs add up in a recording, and what happens when one cannot be written or read.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 
 use crate::sandbox::{REPEAT, Sandbox};
 
@@ -127,6 +128,7 @@ fn a_damaged_file_is_named_and_the_others_still_print() {
             "printf '\\011' | dd of=$(echo bad/counts/*) bs=1 seek=8 conv=notrunc",
             "recording format 9",
         ),
+        ("for it in bad/maps/*; do rm $it; mkfifo $it; done", "not a plain file"),
         ("rm -r bad/*", "bad holds no recording"),
     ] {
         let outcome = sandbox.try_run(&format!(
@@ -176,4 +178,70 @@ fn code_that_runs_before_the_c_library_records_where_it_is_told() {
     let sandbox = Sandbox::new(&[("p.c", source)]);
     sandbox.run("llheat cc p.c; LLHEAT_OUT=told ./a.out; test ! -e llheat-out");
     assert_eq!(sandbox.brief("llheat loops told", FIELDS), ["a.out 1 2 2 2 exact"]);
+}
+
+#[test]
+fn a_run_that_could_not_write_is_remembered_without_its_warning() {
+    let sandbox = built();
+    sandbox.run("(ulimit -f 0; ./repeat)");
+    sandbox.try_run("llheat loops").assert_says(1, "could write none of its counts");
+    sandbox.run("./repeat; llheat merge llheat-out -o sum");
+    for recording in ["llheat-out", "sum"] {
+        let rows = sandbox.brief(&format!("llheat loops {recording}"), FIELDS);
+        assert_eq!(rows, ["repeat 1 10 10 10 lower-bound"]);
+    }
+    assert_eq!(sandbox.brief("llheat run repeat.c", "quality"), ["exact"]);
+}
+
+/// A page that is first written when the disk is full would kill the program.
+#[test]
+fn the_holes_in_a_copied_recording_get_their_disk_space_at_the_start() {
+    let loops = "while (argc > 9) argc--;\n".repeat(200);
+    let source = format!("int main(int argc, char **argv) {{ if (argc > 9) {{ {loops} }} }}");
+    let sandbox = Sandbox::new(&[("p.c", &source)]);
+    let has_holes = || {
+        let file = fs::read_dir(sandbox.path("copy/counts")).unwrap().next().unwrap().unwrap();
+        let file = file.metadata().unwrap();
+        file.blocks() * 512 < file.len()
+    };
+    sandbox.run("llheat cc p.c; ./a.out; cp -r --sparse=always --reflink=never llheat-out copy");
+    assert!(has_holes());
+    sandbox.run("LLHEAT_OUT=copy ./a.out");
+    assert!(!has_holes());
+}
+
+/// An imported program without modules, whose description is what `command` prints.
+fn write_imported(sandbox: &Sandbox, command: &str) {
+    sandbox.run(&format!("mkdir -p out/counts; {command} | gzip > part"));
+    let part = fs::read(sandbox.path("part")).unwrap();
+    let header = [*b"llheatIR", 1u64.to_le_bytes(), [1; 8], (part.len() as u64).to_le_bytes()];
+    let file = sandbox.path("out/counts/0123456789abcdef.imported");
+    fs::write(file, [header.concat(), part].concat()).unwrap();
+}
+
+#[test]
+fn a_compression_bomb_and_huge_numbers_are_refused_in_little_memory() {
+    let sandbox = built();
+    let refuses = |recording: &str, why: &str| {
+        let script = format!("ulimit -v 2000000; exec llheat loops {recording}");
+        sandbox.try_run(&script).assert_says(1, why);
+    };
+    write_imported(&sandbox, "head -c 40000000 /dev/zero");
+    refuses("out", "unpack to more than the limit");
+    write_imported(&sandbox, "(printf '{\"more\":'; head -c 100000 /dev/zero | tr '\\0' '[')");
+    refuses("out", "byte 24");
+    sandbox.run(
+        "./repeat; printf '\\177' | dd of=$(echo llheat-out/counts/*) bs=1 seek=63 conv=notrunc",
+    );
+    refuses("llheat-out", "modules announced");
+}
+
+#[test]
+fn merge_keeps_both_copies_of_one_import() {
+    let description = r#"{"program":"p","modules":0,"front_end":true,"simplified":false,"shared":[],
+        "total":0,"matched":0,"mismatched":[],"missing":[],"unused":[],"sources":[]}"#;
+    let sandbox = Sandbox::new(&[("description", description)]);
+    write_imported(&sandbox, "cat description");
+    sandbox.run("cp -r out copy; llheat merge out copy -o sum");
+    assert_eq!(fs::read_dir(sandbox.path("sum/counts")).unwrap().count(), 2);
 }

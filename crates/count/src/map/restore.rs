@@ -1,0 +1,158 @@
+//! Turns a stored map back into a map, and checks every index on the way.
+
+use llheat_flow::{Edge, LoopId, Node};
+use llheat_ir::{self as ir, Callee, FileId, Traits};
+use llheat_outline::{self as outline, Body, Control, Network, SourcePath};
+
+use super::stored::{
+    Block, Call, File, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody, TERMINATORS,
+};
+use super::{Counters, MappedFunction};
+use crate::trip_record;
+
+fn below(limit: usize, index: u32) -> Option<u32> {
+    ((index as usize) < limit).then_some(index)
+}
+
+fn all_below<T>(limit: usize, indices: Vec<u32>, wrap: fn(u32) -> T) -> Option<Vec<T>> {
+    indices.into_iter().map(|index| below(limit, index).map(wrap)).collect()
+}
+
+/// The inner `None` is a value that is absent; the outer, one that is out of range.
+fn optional<T, U>(value: Option<T>, check: impl Fn(T) -> Option<U>) -> Option<Option<U>> {
+    value.map_or(Some(None), |value| check(value).map(Some))
+}
+
+impl Map {
+    /// `None` if an index is out of range.
+    pub fn restore(mut self) -> Option<super::Map> {
+        // Functions that shared words could make any number of histograms from a few bytes.
+        let words = |it: &Function| it.counted.len() + it.loops.len() * trip_record::WORDS;
+        if self.functions.iter().map(words).sum::<usize>() > self.words {
+            return None;
+        }
+        let functions = std::mem::take(&mut self.functions).into_iter();
+        let functions = functions.map(|function| self.restore_function(function));
+        let file = |file: &File| SourcePath {
+            path: file.path.clone(),
+            is_main: file.main,
+            is_system: file.system,
+        };
+        Some(super::Map {
+            functions: functions.collect::<Option<_>>()?,
+            files: self.files.iter().map(file).collect(),
+            first_record: self.first_record,
+            words: self.words,
+            handlers: self.handlers,
+            switches_stacks: self.switches_stacks,
+        })
+    }
+
+    fn position(&self, position: Position) -> Option<Option<ir::Position>> {
+        optional(position, |(file, line, column)| {
+            Some(ir::Position { file: FileId(below(self.files.len(), file)?), line, column })
+        })
+    }
+
+    fn restore_block(&self, block: Block, block_count: usize) -> Option<ir::Block> {
+        let Block(name, instructions, position, kind, successors, _, lines, calls) = block;
+        let call = |Call(callee, traits, position)| {
+            let callee = match callee {
+                Some(symbol) if symbol.is_empty() => Callee::Assembly,
+                Some(symbol) => Callee::Direct(symbol),
+                None => Callee::Indirect,
+            };
+            let traits = Traits::from_bits_truncate(traits);
+            Some(ir::Call {
+                callee,
+                traits,
+                position: self.position(position)?,
+                ..Default::default()
+            })
+        };
+        let line = |(file, line)| Some((FileId(below(self.files.len(), file)?), line));
+        successors.iter().try_for_each(|&next| below(block_count, next).map(drop))?;
+        Some(ir::Block {
+            name,
+            instructions,
+            position: self.position(position)?,
+            frame: None,
+            lines: lines.into_iter().map(line).collect::<Option<_>>()?,
+            calls: calls.into_iter().map(call).collect::<Option<_>>()?,
+            terminator: ir::Terminator {
+                kind: *TERMINATORS.get(kind)?,
+                successors,
+                ..Default::default()
+            },
+        })
+    }
+
+    fn restore_loops(&self, stored: &Function) -> Option<outline::Loops> {
+        let node = |index| below(stored.blocks.len(), index).map(Node);
+        let mut list: Vec<outline::Loop> = Vec::new();
+        for written in &stored.loops {
+            let parent = optional(written.parent, |id| below(list.len(), id).map(LoopId))?;
+            list.push(outline::Loop {
+                frame: None,
+                is_merged: false,
+                traced_to: None,
+                header: node(written.header)?,
+                parent,
+                depth: parent.map_or(1, |parent| list[parent].depth + 1),
+                irreducible: written.irreducible,
+                statement: *STATEMENTS.get(written.statement)?,
+                position: self.position(written.position)?,
+                body: match written.body {
+                    StoredBody::Header => Body::Header,
+                    StoredBody::Block(block) => Body::AfterTest(node(block)?),
+                    StoredBody::Unknown => Body::Unknown,
+                    StoredBody::Never => Body::Never,
+                },
+            });
+        }
+        let innermost = stored.blocks.iter();
+        let innermost =
+            innermost.map(|block| optional(block.5, |id| below(list.len(), id).map(LoopId)));
+        Some(outline::Loops { innermost: innermost.collect::<Option<_>>()?, list })
+    }
+
+    fn restore_function(&self, stored: Function) -> Option<MappedFunction> {
+        let block_count = stored.blocks.len();
+        let records = stored.loops.len() * trip_record::WORDS;
+        let fits =
+            |start: usize, length| start.checked_add(length).is_some_and(|end| end <= self.words);
+        if block_count == 0
+            || !stored.leaks.is_sorted()
+            || !fits(stored.first_word, stored.counted.len())
+            || !fits(stored.first_record, records)
+        {
+            return None;
+        }
+        let loops = self.restore_loops(&stored)?;
+        let blocks = stored.blocks.into_iter().map(|block| self.restore_block(block, block_count));
+        let function = ir::Function {
+            symbol: stored.symbol,
+            linkage: *LINKAGES.get(stored.linkage)?,
+            traits: Traits::from_bits_truncate(stored.traits),
+            position: self.position(stored.position)?,
+            features: stored.features,
+            plain_name: stored.name,
+            entry_count: None,
+            frames: Vec::new(),
+            blocks: blocks.collect::<Option<_>>()?,
+        };
+        let leaks = all_below(block_count, stored.leaks, Node)?;
+        let network = Network::new(&function, &Control::graph_of(&function), &leaks);
+        let edges = |indices| all_below(network.graph.edge_count(), indices, Edge);
+        let counters = Counters {
+            leaks,
+            first_word: stored.first_word,
+            counted: edges(stored.counted)?,
+            never_taken: edges(stored.never_taken)?,
+            after_tail_call: all_below(block_count, stored.after_tail_call, Node)?,
+            first_record: stored.first_record,
+            exits: stored.loops.into_iter().map(|it| edges(it.exits)).collect::<Option<_>>()?,
+        };
+        Some(MappedFunction { function, loops, counters })
+    }
+}
