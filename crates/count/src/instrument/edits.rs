@@ -23,17 +23,34 @@ impl Edits {
         self.list.append(&mut other.list);
     }
 
-    pub fn apply(mut self, text: &[u8]) -> Vec<u8> {
+    /// Fails with the offset at which two changes overlap.
+    pub fn apply(mut self, text: &[u8]) -> Result<Vec<u8>, usize> {
         self.list.sort_by_key(|(range, _)| (range.start, range.end));
         let added: usize = self.list.iter().map(|(_, new)| new.len()).sum();
         let mut edited = Vec::with_capacity(text.len() + added);
         let mut done = 0;
         for (range, new) in &self.list {
-            edited.extend_from_slice(&text[done..range.start]);
+            edited.extend_from_slice(text.get(done..range.start).ok_or(range.start)?);
             edited.extend_from_slice(new.as_bytes());
             done = range.end;
         }
         edited.extend_from_slice(&text[done..]);
-        edited
+        Ok(edited)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_that_overlap_are_refused() {
+        let apply = |at| {
+            let mut edits = Edits::default();
+            edits.insert(at, "+".into());
+            edits.replace(1..3, "-".into());
+            edits.apply(b"abcd")
+        };
+        assert_eq!((apply(3), apply(2)), (Ok(b"a-+d".into()), Err(2)));
     }
 }

@@ -47,11 +47,19 @@ pub struct Instrumented {
     pub uncounted: Vec<Name>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Unreadable(#[from] text::Error),
+    #[error("byte {0}: it is not laid out as clang prints it")]
+    Layout(usize),
+}
+
 pub fn has_counters(text: &[u8]) -> bool {
     memmem::find(text, b"\n@llheat.module = ").is_some()
 }
 
-pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::Error> {
+pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error> {
     let (module, layout) = text::read_with_layout(text)?;
     let survey = Survey::new(text, &module, &layout);
     let dialect = Dialect::new(text, &module, options, !survey.handlers.is_empty());
@@ -64,17 +72,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::
         })
         .partition(|&(at, _)| !survey.facts[at].is_uncountable);
 
-    let mut map = Map { words: emit::SPARE_WORD + 1, ..Map::default() };
-    for (_, plan) in &mut plans {
-        plan.counters.first_word = map.words;
-        map.words += plan.counters.counted.len();
-    }
-    map.first_record = map.words;
-    for (_, plan) in &mut plans {
-        plan.counters.first_record = map.words;
-        map.words += plan.loops.list.len() * trip_record::WORDS;
-    }
-
+    let mut map = assign_words(&mut plans);
     let mut edits = Edits::default();
     let emitted = plans.par_iter().map(|(at, plan)| {
         let (function, place, facts) = parts(*at);
@@ -108,7 +106,22 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, text::
     };
     let definitions = descriptor.define(text, &dialect, &mut edits);
     edits.insert(text.len(), format!("\n{groups}{definitions}"));
-    Ok(Instrumented { text: edits.apply(text), uncounted })
+    Ok(Instrumented { text: edits.apply(text).map_err(Error::Layout)?, uncounted })
+}
+
+/// Gives each function its counters and trip records. Returns a map with only their extent.
+fn assign_words(plans: &mut [(usize, Plan)]) -> Map {
+    let mut words = emit::SPARE_WORD + 1;
+    for (_, plan) in plans.iter_mut() {
+        plan.counters.first_word = words;
+        words += plan.counters.counted.len();
+    }
+    let first_record = words;
+    for (_, plan) in plans {
+        plan.counters.first_record = words;
+        words += plan.loops.list.len() * trip_record::WORDS;
+    }
+    Map { words, first_record, ..Map::default() }
 }
 
 /// Changes with the code, its lines and its counters, but not with the folder it was built in.

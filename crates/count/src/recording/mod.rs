@@ -63,6 +63,8 @@ pub struct Recording {
     builds: Vec<Build>,
     maps: HashMap<u64, LoadedMap>,
     imported: Vec<Imported>,
+    /// The marks of programs and libraries that ran, and have no counts at all.
+    losses: Vec<PathBuf>,
 }
 
 struct LoadedMap {
@@ -129,6 +131,7 @@ impl Recording {
     pub fn absorb(&mut self, other: Recording) {
         self.maps.extend(other.maps);
         self.imported.extend(other.imported);
+        self.losses.extend(other.losses);
         let (ours, theirs) = (sole_paths(&self.builds), sole_paths(&other.builds));
         for mut build in other.builds {
             let key = build.key();

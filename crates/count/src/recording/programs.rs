@@ -6,7 +6,7 @@ use llheat_outline::{Counted, Counts, Program, Programs, Quality, Unit, short_na
 use rayon::prelude::*;
 
 use super::solve::{self, Solution};
-use super::{Build, Ending, Image, Recording};
+use super::{Build, Ending, Error, Image, Recording};
 use crate::map::{Map, MappedFunction};
 use crate::trip_record;
 
@@ -36,6 +36,8 @@ impl Module<'_> {
 impl Recording {
     pub fn programs(&self, builds: Builds) -> Programs {
         let mut found = Programs::default();
+        let losses = self.losses.iter().map(|path| Error::Lost { path: path.clone() }.to_string());
+        found.warnings.extend(losses);
         let by_path: Vec<&[Build]> = self.builds.chunk_by(|a, b| a.path == b.path).collect();
         let names =
             short_names(&by_path.iter().map(|same| same[0].path.as_str()).collect::<Vec<_>>());

@@ -31,7 +31,11 @@ impl Recording {
             }
         }
         let lost = marks.into_iter().filter(|path| !with_counts.contains(&folder::image_of(path)));
-        errors.extend(lost.map(|path| Error::Lost { path: path.clone() }));
+        if recording.is_empty() {
+            errors.extend(lost.map(|path| Error::Lost { path: path.clone() }));
+        } else {
+            recording.losses = lost.cloned().collect();
+        }
         (recording, errors)
     }
 

@@ -31,6 +31,9 @@ impl Recording {
             }
             drafts.push((draft(out, &bytes)?, name));
         }
+        for name in self.losses.iter().filter_map(|mark| mark.file_name()) {
+            drafts.push((draft(out, &[])?, name.to_string_lossy().into()));
+        }
         folder::counts_files(out)?.iter().try_for_each(|old| folder::remove(old))?;
         for (draft, name) in drafts {
             publish(draft, &out.join(folder::COUNTS).join(name))?;

@@ -185,6 +185,10 @@ fn a_run_that_could_not_write_is_remembered_without_its_warning() {
     let sandbox = built();
     sandbox.run("(ulimit -f 0; ./repeat)");
     sandbox.try_run("llheat loops").assert_says(1, "could write none of its counts");
+    let beside_other = "cp repeat other; LLHEAT_OUT=two ./other; cp llheat-out/counts/* two/counts";
+    let merged =
+        sandbox.try_run(&format!("{beside_other}; llheat merge two -o two; llheat loops two"));
+    merged.assert_says(0, "could write none of its counts");
     sandbox.run("./repeat; llheat merge llheat-out -o sum");
     for recording in ["llheat-out", "sum"] {
         let rows = sandbox.brief(&format!("llheat loops {recording}"), FIELDS);
