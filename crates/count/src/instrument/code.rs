@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use llheat_flow::LoopId;
 
+use super::assembly;
 use super::dialect::Dialect;
 use super::plan::LoopStyle;
 use crate::trip_record;
@@ -146,8 +147,10 @@ impl Code<'_> {
         let old = self.load_trip(id);
         // Of a count that starts from the epoch, the optimiser would make an induction variable
         // for each use, and each would take a register.
-        let opaque = self.dialect.opaque_increment(&old).filter(|_| self.styles[id].may_fork);
-        let new = value!(self, "{}", opaque.unwrap_or_else(|| format!("add i64 {old}, 1")));
+        let new = match self.styles[id].may_fork && self.dialect.has_trips_in_assembly() {
+            true => value!(self, "{}", assembly::increment(&old)),
+            false => value!(self, "add i64 {old}, 1"),
+        };
         self.store_trip(id, &new, None);
     }
 
@@ -166,6 +169,10 @@ impl Code<'_> {
         let arguments = format!("{pointer} {slab}, i64 {record}, i64 {trip}, i1 {may_fork}");
         let attributes = self.dialect.counting_call();
         match exit {
+            Exit::Inline if self.dialect.has_trips_in_assembly() => {
+                let call = assembly::filing(&format!("{pointer} {slab}"), record, &trip, may_fork);
+                _ = value!(self, "{call} {attributes}");
+            }
             Exit::Inline => line!(self, "call void @llheat.file.inline({arguments})"),
             Exit::If(flag) => line!(self, "call void @llheat.file.if(i1 {flag}, {arguments})"),
             Exit::Called => {

@@ -4,7 +4,7 @@ use llheat_ir::text::lexer::{self, Lexer, Token};
 use llheat_ir::{Module, Traits};
 use memchr::memmem;
 
-use super::Options;
+use super::{Options, assembly};
 
 #[derive(Clone)]
 pub struct Dialect {
@@ -12,9 +12,8 @@ pub struct Dialect {
     pub pointer: &'static str,
     pub is_x86: bool,
     pub is_opaque: bool,
-    /// An addition is then one instruction, which no signal handler can come between, and which
-    /// the optimiser neither merges with others nor holds against inlining. Unoptimised code is
-    /// slow to compile that way, so it gets assembly only in a file that installs handlers.
+    /// Unoptimised code is slow to compile that way, so it gets assembly only in a file that
+    /// installs signal handlers, which could otherwise count between a load and its store.
     adds_in_assembly: bool,
     /// Whether the optimiser is told that counters are apart from the program's memory.
     is_apart: bool,
@@ -102,17 +101,15 @@ impl Dialect {
 
     /// The attributes of a call that only counts.
     pub fn counting_call(&self) -> &'static str {
-        match self.is_apart && self.adds_in_assembly {
-            true => r#"nounwind willreturn inaccessiblememonly "call-inline-cost"="0""#,
-            false => "nounwind",
-        }
+        if self.is_apart && self.adds_in_assembly { assembly::APART } else { "nounwind" }
     }
 
     /// Adds `amount` to a `word` of the `slab`, in memory, so that the count is in the file when
     /// the program is killed. The names of the values that it makes start with `name`.
     pub fn addition(&self, slab: &str, word: &str, amount: &str, name: &str) -> String {
         if self.adds_in_assembly {
-            return self.addition_in_assembly(slab, word, amount);
+            let call = assembly::addition(&format!("{} {slab}", self.pointer), word, amount);
+            return format!("{call} {}", self.counting_call());
         }
         let (pointer, access) = (self.pointer, self.counter_access());
         format!(
@@ -123,33 +120,9 @@ impl Dialect {
         )
     }
 
-    fn addition_in_assembly(&self, slab: &str, word: &str, amount: &str) -> String {
-        let (mut constraints, mut operands) = (vec!["r"], format!("{} {slab}", self.pointer));
-        let mut operand = |constraint, value| {
-            constraints.push(constraint);
-            operands += &format!(", i64 {value}");
-            format!("${}", constraints.len() - 1)
-        };
-        let place = match word.parse::<u64>() {
-            Ok(word) => format!("{}($0)", 8 * word),
-            Err(_) => format!("($0,{},8)", operand("r", word)),
-        };
-        let instruction = match amount {
-            "1" => format!("incq {place}"),
-            _ => format!("addq {}, {place}", operand("r", amount)),
-        };
-        let (constraints, attributes) = (constraints.join(","), self.counting_call());
-        format!(
-            r#"call void asm sideeffect "{instruction}", "{constraints},~{{flags}}"({operands}) {attributes}"#
-        )
-    }
-
-    /// An instruction that gives `value` plus one, and that the optimiser cannot see through.
-    pub fn opaque_increment(&self, value: &str) -> Option<String> {
-        let assembly = r#"asm "incq $0", "=r,0,~{flags}""#;
-        let attributes = r#"nounwind willreturn readnone "call-inline-cost"="0""#;
-        (self.adds_in_assembly && !self.is_sanitized)
-            .then(|| format!("call i64 {assembly}(i64 {value}) {attributes}"))
+    /// Whether trips, too, are counted and filed in assembly. A sanitizer would lose track of them.
+    pub fn has_trips_in_assembly(&self) -> bool {
+        self.adds_in_assembly && !self.is_sanitized
     }
 
     /// The definitions of the nodes that the code refers to.

@@ -25,7 +25,7 @@ pub const SPARE_WORD: usize = 0;
 const MOST_IRREDUCIBLE: usize = 8;
 
 /// Of a loop with more exits, only the likeliest files its trip inline.
-const MOST_INLINE_EXITS: usize = 8;
+const MOST_INLINE_EXITS: usize = 32;
 
 pub struct Subject<'a> {
     pub text: &'a [u8],

@@ -1,5 +1,6 @@
 //! Puts counters into the text of unoptimised IR, as clang prints it.
 
+mod assembly;
 mod choice;
 mod code;
 mod dialect;
