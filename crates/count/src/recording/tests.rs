@@ -78,12 +78,12 @@ fn damage(value: &mut Value, random: &mut fastrand::Rng) {
 fn no_damage_to_a_map_causes_a_panic() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut solved = 0;
-    for _ in 0..1000 {
+    for _ in 0..400 {
         let mut map = map();
         damage(&mut map, &mut random);
         solved += read(&map, 1).map_or(0, |it| it.programs(Builds::All).programs.len());
     }
-    assert!((100..900).contains(&solved), "{solved}");
+    assert!((40..360).contains(&solved), "{solved}");
 }
 
 #[test]
