@@ -4,7 +4,8 @@
 //! hold even after a kill. Every way out of a loop is known too, so that a disturbance in one loop
 //! cannot spoil another. The rest comes from as few and as cold counters as will do.
 
-use llheat_flow::{Edge, Node, frequency, spanning};
+use llheat_flow::frequency::{self, Frequency};
+use llheat_flow::{Edge, Graph, Node, spanning};
 use llheat_ir::TerminatorKind;
 use llheat_outline::{Control, Loops, Network, Part, guess};
 
@@ -68,11 +69,15 @@ impl Planner<'_> {
         let weights = guess::edge_weights(self.function, self.control, &self.survey.callees);
         let total = |node| graph.outgoing(node).iter().map(|&edge| weights[edge]).sum::<f64>();
         let totals: Vec<f64> = graph.nodes().map(total).collect();
-        let leaving = |node| forest.headed_by(node).map_or(0.0, |_| totals[node] * ABANDONED);
-        let leaving: Vec<f64> = graph.nodes().map(leaving).collect();
-        let blocks: Vec<f64> = (frequency::solve(graph, &weights, Some(&leaving)).into_iter())
-            .map(|it| it.finite().map_or(MOST_HEAT, |it| it.to_f64().min(MOST_HEAT)))
-            .collect();
+        let outside = Node::new(graph.node_count());
+        let branches = graph.edges().map(|it| ((graph.source(it), graph.target(it)), weights[it]));
+        let headers = forest.ids().map(|id| forest.cycle(id).header);
+        let ways_out = headers.map(|node| ((node, outside), totals[node] * ABANDONED));
+        let (ends, all_weights): (Vec<_>, Vec<_>) = branches.chain(ways_out).unzip();
+        let heat = |it: Frequency| it.finite().map_or(MOST_HEAT, |it| it.to_f64().min(MOST_HEAT));
+        // Any guess gives exact counts, so a graph that is too dense to solve needs none.
+        let blocks = frequency::solve(&Graph::new(outside.index() + 1, ends), &all_weights)
+            .map_or(vec![1.0; outside.index()], |it| it.into_iter().map(heat).collect());
         let edge = |edge| blocks[graph.source(edge)] * weights[edge] / totals[graph.source(edge)];
         Heat { edges: graph.edges().map(edge).collect(), blocks }
     }
