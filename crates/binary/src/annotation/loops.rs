@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llheat_flow::{Dominators, Forest};
+use llheat_flow::Forest;
 
 use super::{Heat, Row};
 use crate::code::Blocks;
@@ -22,9 +22,8 @@ pub struct Loop {
 }
 
 /// Finds the loops, and tells each row which one it is in.
-pub fn mark(blocks: &Blocks, rows: &mut [Row]) -> Vec<Loop> {
-    let forest = Forest::new(&blocks.graph, &Dominators::new(&blocks.graph));
-    let (mut loops, indices) = skeletons(blocks, &forest);
+pub fn mark(blocks: &Blocks, forest: &Forest, rows: &mut [Row]) -> Vec<Loop> {
+    let (mut loops, indices) = skeletons(blocks, forest);
     for node in blocks.graph.nodes() {
         let Some(index) = forest.innermost(node).map(|id| indices[id]) else { continue };
         let span = blocks.spans[node].clone();

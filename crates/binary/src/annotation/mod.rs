@@ -12,6 +12,8 @@ pub use lines::{Level, LineRow};
 pub use loops::Loop;
 pub use regions::Region;
 
+use llheat_flow::{Dominators, Forest};
+
 use crate::code::{Blocks, Code, Control, Destination, Instruction};
 use crate::{Binary, Frame, Function, LinkAddress, Syntax};
 
@@ -100,6 +102,8 @@ pub struct Annotation {
     pub loops: Vec<Loop>,
     /// Loops through a jump whose targets are not known are missing.
     pub may_lack_loops: bool,
+    /// Irreducible loops nest past the limit, and the deeper ones are part of those around them.
+    pub lacks_deep_loops: bool,
 }
 
 impl Annotation {
@@ -116,12 +120,14 @@ impl Annotation {
         let mut rows = rows(binary, &code, surroundings);
         samples.iter().for_each(|&(address, heat)| rows[code.holding(address)].heat += heat);
         let blocks = Blocks::new(binary, &code);
+        let forest = Forest::new(&blocks.graph, &Dominators::new(&blocks.graph));
         Some(Self {
             name: surroundings.function_name(binary, function),
             binary: binary.recorded_path().into(),
             heat: rows.iter().map(|row| row.heat).sum(),
             profile,
-            loops: loops::mark(&blocks, &mut rows),
+            loops: loops::mark(&blocks, &forest, &mut rows),
+            lacks_deep_loops: forest.is_pruned(),
             may_lack_loops: blocks.has_unknown_jumps,
             rows,
         })

@@ -165,7 +165,9 @@ fn gaps(annotation: &Annotation) -> Vec<String> {
     let loops = annotation.may_lack_loops.then(|| {
         format!("{name} has a jump whose targets are not known; loops through it are not marked")
     });
-    lines.into_iter().chain(loops).collect()
+    let deep = (annotation.lacks_deep_loops)
+        .then(|| format!("{name} nests irreducible loops too deeply; the deepest are not marked"));
+    lines.into_iter().chain(loops).chain(deep).collect()
 }
 
 impl Annotate {
