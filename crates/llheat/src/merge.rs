@@ -69,7 +69,7 @@ fn merge_recordings(arguments: &Merge) -> Result<Status, Failure> {
     {
         return Err(left_as_it_was(&arguments.out, "folder"));
     }
-    sum.write(&arguments.out)?;
+    crate::interrupts::defer(|| sum.write(&arguments.out))?;
     Ok(reader.status)
 }
 

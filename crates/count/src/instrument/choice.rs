@@ -79,7 +79,8 @@ impl Planner<'_> {
         let blocks = frequency::solve(&Graph::new(outside.index() + 1, ends), &all_weights)
             .map_or(vec![1.0; outside.index()], |it| it.into_iter().map(heat).collect());
         let edge = |edge| blocks[graph.source(edge)] * weights[edge] / totals[graph.source(edge)];
-        Heat { edges: graph.edges().map(edge).collect(), blocks }
+        // `min` also replaces the NaN of a branch whose weights are all 0.
+        Heat { edges: graph.edges().map(|it| edge(it).min(MOST_HEAT)).collect(), blocks }
     }
 
     fn tails(&self) -> Tails {

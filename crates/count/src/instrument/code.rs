@@ -4,9 +4,8 @@ use std::fmt::Write;
 
 use llheat_flow::LoopId;
 
-use super::assembly;
-use super::dialect::Dialect;
 use super::plan::LoopStyle;
+use super::support::Dialect;
 use crate::trip_record;
 
 /// Marks the trip count of a loop that has been left, in a function that calls `setjmp`.
@@ -94,16 +93,18 @@ impl Code<'_> {
         value!(self, "phi {kind} {}", list.join(", "))
     }
 
-    fn slab(&mut self) -> String {
-        match self.slab {
-            Slab::EachTime => value!(self, "call {} @llheat.slab.now()", self.dialect.pointer),
+    fn address(&mut self, word: &str) -> String {
+        let pointer = self.dialect.pointer;
+        let slab = match self.slab {
+            Slab::EachTime => value!(self, "call {pointer} @llheat.slab.now()"),
             Slab::Checked | Slab::Attached => "%.slab".into(),
-        }
+        };
+        value!(self, "getelementptr inbounds i64, {pointer} {slab}, i64 {word}")
     }
 
     pub fn add(&mut self, word: &str, amount: &str) {
-        let (slab, name) = (self.slab(), self.new_name());
-        line!(self, "{}", self.dialect.addition(&slab, word, amount, &name));
+        let address = self.address(word);
+        line!(self, "{}", self.dialect.addition(&address, amount, &address));
     }
 
     fn volatile(&self) -> &'static str {
@@ -145,18 +146,18 @@ impl Code<'_> {
 
     pub fn iterate(&mut self, id: LoopId) {
         let old = self.load_trip(id);
-        // Of a count that starts from the epoch, the optimiser would make an induction variable
-        // for each use, and each would take a register.
-        let new = match self.styles[id].may_fork && self.dialect.has_trips_in_assembly() {
-            true => value!(self, "{}", assembly::increment(&old)),
-            false => value!(self, "add i64 {old}, 1"),
-        };
+        let new = value!(self, "add i64 {old}, 1");
         self.store_trip(id, &new, None);
     }
 
     /// `iteration_word` is the counter of its iterations, which a tight loop has put off.
     pub fn leave_loop(&mut self, id: LoopId, iteration_word: usize, exit: Exit) {
-        let LoopStyle { may_fork, is_tight } = self.styles[id];
+        let (helper, condition) = match exit {
+            Exit::Inline => ("void @llheat.trip", None),
+            Exit::Called => ("preserve_mostcc void @llheat.trip.called", None),
+            Exit::If(flag) => ("void @llheat.trip", Some(flag)),
+        };
+        let LoopStyle { may_fork, is_tight, .. } = self.styles[id];
         let mut trip = self.load_trip(id);
         if is_tight {
             self.add(&iteration_word.to_string(), &trip);
@@ -165,22 +166,10 @@ impl Code<'_> {
             let origin = self.origin(id);
             trip = value!(self, "sub i64 {trip}, {origin}");
         }
-        let (pointer, slab, record) = (self.dialect.pointer, self.slab(), self.record(id));
-        let arguments = format!("{pointer} {slab}, i64 {record}, i64 {trip}, i1 {may_fork}");
-        let attributes = self.dialect.counting_call();
-        match exit {
-            Exit::Inline if self.dialect.has_trips_in_assembly() => {
-                let call = assembly::filing(&format!("{pointer} {slab}"), record, &trip, may_fork);
-                _ = value!(self, "{call} {attributes}");
-            }
-            Exit::Inline => line!(self, "call void @llheat.file.inline({arguments})"),
-            Exit::If(flag) => line!(self, "call void @llheat.file.if(i1 {flag}, {arguments})"),
-            Exit::Called => {
-                line!(self, "call preserve_mostcc void @llheat.file({arguments}) {attributes}");
-            }
-        }
+        let record = self.address(&self.record(id).to_string());
+        let (pointer, has_ended) = (self.dialect.pointer, condition.unwrap_or("true"));
+        line!(self, "call {helper}({pointer} {record}, i64 {trip}, i1 {may_fork}, i1 {has_ended})");
         if self.calls_setjmp {
-            let condition = if let Exit::If(flag) = exit { Some(flag) } else { None };
             self.store_trip(id, &LEFT.to_string(), condition);
         }
     }

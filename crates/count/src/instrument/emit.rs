@@ -5,27 +5,23 @@ use std::ops::Range;
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
-use llheat_ir::{Function, TerminatorKind, Traits};
+use llheat_ir::{Function, Traits};
 use llheat_outline::Part;
 
 use super::code::{Code, Exit, Slab};
-use super::dialect::{Dialect, quote};
 use super::edits::Edits;
 use super::library::{self, Event};
 use super::plan::{Place, Plan};
 use super::scan;
+use super::support::{Dialect, quote};
 use super::survey::{Facts, Survey};
 
 /// Takes the additions that a phi sends nowhere. Nothing reads it.
 pub const SPARE_WORD: usize = 0;
 
-/// With more irreducible loops than this, a function is a resumable state machine, such as bzip2's
-/// decoder. Told that counters are apart from its state, the optimiser keeps all of that in phis,
-/// and takes half as long again. Trips that are filed inline slow it too.
-const MOST_IRREDUCIBLE: usize = 8;
-
-/// Of a loop with more exits, only the likeliest files its trip inline.
-const MOST_INLINE_EXITS: usize = 32;
+/// In a resumable state machine, such as bzip2's decoder, alias tags let the optimiser keep the
+/// whole state in phis, and the function takes half as long again to compile.
+const MOST_IRREDUCIBLE_WITH_TAGS: usize = 8;
 
 pub struct Subject<'a> {
     pub text: &'a [u8],
@@ -46,11 +42,9 @@ pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
         iterated[plan.loops.list[id].iteration_block()].push(id);
     }
     let irreducible = plan.loops.list.iter().filter(|written| written.irreducible).count();
-    let is_tangled = irreducible > MOST_IRREDUCIBLE;
-    let aliasing = is_tangled.then(|| dialect.with_aliasing());
-    let files_inline = !is_tangled && !subject.function.traits.contains(Traits::OPT_NONE);
+    let untagged = (irreducible > MOST_IRREDUCIBLE_WITH_TAGS).then(|| dialect.without_alias_tags());
     let code = Code {
-        dialect: aliasing.as_ref().unwrap_or(dialect),
+        dialect: untagged.as_ref().unwrap_or(dialect),
         styles: &plan.styles,
         slab: match facts {
             _ if facts.is_coroutine || survey.switches_stacks => Slab::EachTime,
@@ -62,8 +56,7 @@ pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
         text: String::new(),
         names_used: 0,
     };
-    let mut emitter =
-        Emitter { subject, survey, words, files_inline, code, edits: Edits::default() };
+    let mut emitter = Emitter { subject, survey, words, code, edits: Edits::default() };
     for node in plan.control.graph.nodes() {
         emitter.start_block(node, &iterated[node]);
     }
@@ -85,8 +78,6 @@ struct Emitter<'a> {
     survey: &'a Survey<'a>,
     /// The counter of each edge of the network.
     words: Vec<Option<usize>>,
-    /// Whether any trip is worth filing without a call.
-    files_inline: bool,
     code: Code<'a>,
     edits: Edits,
 }
@@ -113,22 +104,18 @@ impl Emitter<'_> {
         self.code.leave_loop(id, iterations.unwrap_or(SPARE_WORD), exit);
     }
 
-    fn exit(&self, id: LoopId, edge: Edge) -> Exit<'static> {
-        let Subject { function, plan, .. } = self.subject;
-        let (graph, exits) = (&plan.control.graph, &plan.counters.exits[id]);
-        let terminator = &function.blocks[graph.source(edge)].terminator;
-        let unwinds = terminator.kind == TerminatorKind::Invoke
-            && terminator.successors[0] != graph.target(edge).0;
-        let is_usual = exits.len() <= MOST_INLINE_EXITS || exits[0] == plan.network.branch(edge);
-        if self.files_inline && is_usual && !unwinds { Exit::Inline } else { Exit::Called }
-    }
-
     /// The counter comes first: a kill in between then leaves a loop unfinished, as it is.
     fn cross(&mut self, edge: Edge) {
         let plan = self.subject.plan;
         self.count(plan.network.branch(edge));
         for &id in &plan.crossings[edge].left {
-            self.leave_loop(id, self.exit(id, edge));
+            let exits = &plan.counters.exits[id];
+            let is_one_of_two = exits.len() <= 2 && plan.crossings[edge].left.len() == 1;
+            let is_usual = is_one_of_two || exits[0] == plan.network.branch(edge);
+            self.leave_loop(
+                id,
+                if is_usual && plan.styles[id].is_light { Exit::Inline } else { Exit::Called },
+            );
         }
         plan.crossings[edge].entered.iter().for_each(|&id| self.code.enter_loop(id, None));
     }

@@ -20,18 +20,18 @@ declare hidden void @__llheat_vforked(i64) nounwind
 define internal preserve_mostcc void @llheat.attach() nounwind noinline cold {
   %slab = call $POINTER @__llheat_attach($MODULE)
   store $POINTER %slab, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
+  store i64 1, $POINTER @llheat.is.attached$THREAD_ACCESS
   ret void
 }
 
-; This thread's counters. The optimiser sees the flag set, and drops the test from inlined callees.
+; This thread's counters.
 define internal $POINTER @llheat.slab() nounwind alwaysinline {
 entry:
   %flag = load i64, $POINTER @llheat.is.attached$THREAD_ACCESS
   %is.attached = icmp ne i64 %flag, 0
   br i1 %is.attached, label %done, label %attach, $LIKELY
 attach:
-  call preserve_mostcc void @llheat.attach() "call-inline-cost"="0"
-  store i64 1, $POINTER @llheat.is.attached$THREAD_ACCESS
+  call preserve_mostcc void @llheat.attach()
   br label %done
 done:
   %slab = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
@@ -44,16 +44,15 @@ define internal $POINTER @llheat.slab.now() nounwind noinline {
   ret $POINTER %slab
 }
 
-define internal void @llheat.add($POINTER %slab, i64 %record, i64 %place) nounwind alwaysinline {
-  %word = add i64 %record, %place
-  $ADD_ONE_TO_WORD
+define internal void @llheat.add($POINTER %record, i64 %word) nounwind alwaysinline {
+  %at = getelementptr inbounds i64, $POINTER %record, i64 %word
+  $ADD_ONE_AT
   ret void
 }
 
-define internal void @llheat.raise($POINTER %slab, i64 %record, i64 %place, i64 %value) nounwind alwaysinline {
+define internal void @llheat.raise($POINTER %record, i64 %word, i64 %value) nounwind alwaysinline {
 entry:
-  %word = add i64 %record, %place
-  %at = getelementptr inbounds i64, $POINTER %slab, i64 %word
+  %at = getelementptr inbounds i64, $POINTER %record, i64 %word
   %old = load volatile i64, $POINTER %at$ACCESS
   %is.enough = icmp uge i64 %old, %value
   br i1 %is.enough, label %done, label %raise, $LIKELY
@@ -64,54 +63,46 @@ done:
   ret void
 }
 
-; Files a trip in the record that starts at that word of the slab. A pointer to the record would be
-; worked out ahead of the loop, and take up a register.
 ; A trip from before a fork is off by a multiple of 2^56, which no loop with a call can reach.
-define internal preserve_mostcc void @llheat.file($POINTER %slab, i64 %record, i64 %trip, i1 %may.fork) nounwind noinline {
+define internal preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork) nounwind noinline {
 entry:
-  %is.short = icmp ult i64 %trip, $SHORT_TRIPS
-  br i1 %is.short, label %short, label %long
-short:
-  call void @llheat.add($POINTER %slab, i64 %record, i64 %trip)
-  ret void
-long:
   %is.huge = icmp uge i64 %trip, 36028797018963968
   %is.inherited = and i1 %is.huge, %may.fork
   br i1 %is.inherited, label %inherited, label %own
 inherited:
-  call void @llheat.add($POINTER %slab, i64 %record, i64 $INHERITED)
+  call void @llheat.add($POINTER %record, i64 $INHERITED)
   ret void
 own:
   %inverted = xor i64 %trip, -1
-  call void @llheat.raise($POINTER %slab, i64 %record, i64 $LONGEST, i64 %trip)
-  call void @llheat.raise($POINTER %slab, i64 %record, i64 $SHORTEST, i64 %inverted)
+  call void @llheat.raise($POINTER %record, i64 $LONGEST, i64 %trip)
+  call void @llheat.raise($POINTER %record, i64 $SHORTEST, i64 %inverted)
   %below = sub i64 %trip, 1
   %zeros = call i64 @llvm.ctlz.i64(i64 %below, i1 true)
   %power = sub i64 59, %zeros
   %bucket = add i64 %power, $SHORT_TRIPS
-  call void @llheat.add($POINTER %slab, i64 %record, i64 %bucket)
+  call void @llheat.add($POINTER %record, i64 %bucket)
   ret void
 }
 
-; The same, with no call for a short trip.
-define internal void @llheat.file.inline($POINTER %slab, i64 %record, i64 %trip, i1 %may.fork) nounwind alwaysinline {
-entry:
-  %is.short = icmp ult i64 %trip, $SHORT_TRIPS
-  br i1 %is.short, label %short, label %long, $LIKELY
-short:
-  call void @llheat.add($POINTER %slab, i64 %record, i64 %trip)
-  ret void
-long:
-  call preserve_mostcc void @llheat.file($POINTER %slab, i64 %record, i64 %trip, i1 %may.fork) $COUNTING_CALL
-  ret void
-}
-
-define internal void @llheat.file.if(i1 %has.ended, $POINTER %slab, i64 %record, i64 %trip, i1 %may.fork) nounwind alwaysinline {
+; Files a trip, if %has.ended.
+define internal void @llheat.trip($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind alwaysinline {
 entry:
   br i1 %has.ended, label %ended, label %done
 ended:
-  call void @llheat.file.inline($POINTER %slab, i64 %record, i64 %trip, i1 %may.fork)
+  %is.short = icmp ult i64 %trip, $SHORT_TRIPS
+  br i1 %is.short, label %short, label %long, $LIKELY
+short:
+  call void @llheat.add($POINTER %record, i64 %trip)
+  br label %done
+long:
+  call preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork)
   br label %done
 done:
+  ret void
+}
+
+; The same for rare exits and heavy loops, where the inlined code would only cost time to compile.
+define internal preserve_mostcc void @llheat.trip.called($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind noinline {
+  call void @llheat.trip($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended)
   ret void
 }

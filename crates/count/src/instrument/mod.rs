@@ -1,9 +1,7 @@
 //! Puts counters into the text of unoptimised IR, as clang prints it.
 
-mod assembly;
 mod choice;
 mod code;
-mod dialect;
 mod edits;
 mod effects;
 mod emit;
@@ -26,10 +24,9 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::map::{Map, MappedFunction};
 use crate::trip_record;
-use dialect::Dialect;
 use edits::Edits;
 use plan::Plan;
-use support::Descriptor;
+use support::{Descriptor, Dialect};
 use survey::Survey;
 
 pub struct Options {
@@ -63,7 +60,7 @@ pub fn has_counters(text: &[u8]) -> bool {
 pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error> {
     let (module, layout) = text::read_with_layout(text)?;
     let survey = Survey::new(text, &module, &layout);
-    let dialect = Dialect::new(text, &module, options, !survey.handlers.is_empty());
+    let dialect = Dialect::new(text, options, !survey.handlers.is_empty());
     let parts = |at: usize| (&module.functions[at], &layout.functions[at], &survey.facts[at]);
     let (mut plans, skipped): (Vec<(usize, Plan)>, Vec<_>) = (0..module.functions.len())
         .into_par_iter()
@@ -105,7 +102,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
         words: map.words,
         map: &encoded,
     };
-    let definitions = descriptor.define(text, &dialect, &mut edits);
+    let definitions = dialect.define(text, &descriptor, &mut edits);
     edits.insert(text.len(), format!("\n{groups}{definitions}"));
     Ok(Instrumented { text: edits.apply(text).map_err(Error::Layout)?, uncounted })
 }

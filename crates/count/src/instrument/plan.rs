@@ -40,12 +40,15 @@ pub enum Place {
     UnderPhi,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct LoopStyle {
     /// A call in it may fork.
     pub may_fork: bool,
     /// Its iterations are added up when it ends, so that it can still be vectorised.
     pub is_tight: bool,
+    /// An entry may do so little that a call to file its trip would show. Loops in an irreducible
+    /// one do not qualify, since inlining there is very slow to compile.
+    pub is_light: bool,
 }
 
 impl Plan {
@@ -181,7 +184,11 @@ impl<'a> Planner<'a> {
     fn styles(&self, spans: &Spans, crossings: &[Crossing]) -> Vec<LoopStyle> {
         let Control { graph, forest, .. } = self.control;
         let is_optimised = !self.function.traits.contains(Traits::OPT_NONE);
-        let mut styles = vec![LoopStyle { may_fork: false, is_tight: is_optimised }; forest.len()];
+        let mut styles =
+            vec![
+                LoopStyle { may_fork: false, is_tight: is_optimised, is_light: is_optimised };
+                forest.len()
+            ];
         let mut exits = vec![0; forest.len()];
         for crossing in crossings {
             for &id in &crossing.left {
@@ -190,8 +197,11 @@ impl<'a> Planner<'a> {
             }
         }
         for node in graph.nodes() {
+            let is_tangled = spans.around(node).any(|id| forest.cycle(id).irreducible);
             for (height, id) in spans.around(node).enumerate() {
                 let style = &mut styles[id];
+                let calls_out = self.leaky[node] && forest.contains(id, node);
+                style.is_light &= height == 0 && !calls_out && !is_tangled;
                 style.may_fork |= self.leaky[node] && !self.facts.is_coroutine;
                 style.is_tight = style.is_tight
                     && height == 0

@@ -105,7 +105,14 @@ fn names_come_only_from_the_build_that_ran() {
         let outcome = sandbox.run(&script);
         let mut rows = outcome.rows();
         rows.retain(|row| row["binary"] == "work");
-        (outcome, crate::sandbox::brief(&rows, "samples"), crate::sandbox::brief(&rows, "function"))
+        // Start-up code has no unwind table to stand in for its symbols, and is hit now and then.
+        let often: Vec<_> =
+            rows.iter().filter(|row| row["samples"].as_u64() > Some(2)).cloned().collect();
+        (
+            outcome,
+            crate::sandbox::brief(&often, "samples"),
+            crate::sandbox::brief(&rows, "function"),
+        )
     };
     let (_, counts, names) = samples("llheat tree");
     assert!(names.contains(&"leaf<int>(int)".into()));
@@ -114,14 +121,14 @@ fn names_come_only_from_the_build_that_ran() {
     sandbox.run("mkdir -p root$PWD; strip work -o root$PWD/work; rm work");
     let (missing, _, addresses) = samples("llheat tree");
     missing.assert_says(0, "work is missing");
-    assert!(addresses.iter().all(is_address));
+    assert!(addresses.iter().all(is_address), "{addresses:?}");
     let (_, stripped_counts, starts) = samples("llheat tree --symfs root");
     assert!(stripped_counts == counts && starts.iter().all(is_address), "{starts:?}");
 
     sandbox.run("clang-22 -O0 -fno-exceptions -pthread -Wl,--build-id work.cpp -o work");
     let (rebuilt, _, addresses) = samples("llheat tree");
     rebuilt.assert_says(0, "work was rebuilt");
-    assert!(addresses.iter().all(is_address));
+    assert!(addresses.iter().all(is_address), "{addresses:?}");
     assert_eq!(samples("HOME=$PWD llheat tree").2, names);
 
     sandbox
@@ -129,7 +136,7 @@ fn names_come_only_from_the_build_that_ran() {
     let (half, counts, addresses) = samples("llheat tree half");
     half.assert_says(0, "cut off at byte");
     half.assert_says(0, "work is newer than the recording");
-    assert!(!counts.is_empty() && addresses.iter().all(is_address));
+    assert!(!counts.is_empty() && addresses.iter().all(is_address), "{half:?}");
     sandbox.try_run("head -c 50 perf.data | llheat tree -").assert_says(1, "byte 50");
 }
 
