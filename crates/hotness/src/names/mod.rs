@@ -1,0 +1,162 @@
+//! Turns linkage names into the names that people wrote. One that cannot be read stays as it is.
+
+mod modules;
+mod watch;
+
+use std::fmt::{self, Write};
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// Back references can double a name every few bytes. Those of clang's own library grow at most 16 times.
+const MOST_GROWTH: usize = 256;
+/// Below the size at which rustc-demangle would put a complaint in the name.
+const MOST_BYTES: usize = 500_000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Parameters {
+    Shown,
+    Hidden,
+}
+
+pub fn demangle(symbol: &str) -> String {
+    readable(symbol, Parameters::Shown)
+}
+
+/// The name that all instances of a template share: `std::vector<…>::push_back`.
+pub fn template_name(symbol: &str) -> String {
+    let (mut shared, mut depth, mut is_operator) = (String::new(), 0usize, false);
+    for letter in readable(symbol, Parameters::Hidden).chars() {
+        is_operator = "<>-=".contains(letter) && (is_operator || shared.ends_with("operator"));
+        match (letter, depth) {
+            ('<', _) if !is_operator => depth += 1,
+            ('>', 1..) => {
+                depth -= 1;
+                shared += if depth == 0 { "<…>" } else { "" };
+            }
+            (_, 0) => shared.push(letter),
+            _ => {}
+        }
+    }
+    shared
+}
+
+fn readable(symbol: &str, parameters: Parameters) -> String {
+    // A leading 1 marks a name that was given with `asm`.
+    let symbol = symbol.trim_start_matches('\u{1}');
+    let of_cxx = || symbol.starts_with("_Z").then(|| watch::run(symbol, parameters))?;
+    of_rust(symbol).or_else(of_cxx).unwrap_or_else(|| symbol.into())
+}
+
+fn of_rust(symbol: &str) -> Option<String> {
+    // Rust's older names are valid C++ names too, but end in a hash.
+    let has_hash =
+        || symbol.rfind("17h").is_some_and(|at| symbol.as_bytes().get(at + 19) == Some(&b'E'));
+    let is_rust = symbol.starts_with("_R") || (symbol.starts_with("_Z") && has_hash());
+    let parsed = is_rust.then(|| rustc_demangle::try_demangle(symbol))?.ok()?;
+    Bounded::text(symbol, |out| write!(out, "{parsed:#}"))
+}
+
+/// May never return: see [`watch`].
+fn of_cxx(symbol: &str, parameters: Parameters) -> Option<String> {
+    let Ok(parsed) = Symbol::new(symbol.as_bytes()) else {
+        return modules::demangle(symbol, parameters);
+    };
+    spell(&parsed, symbol, parameters)
+}
+
+fn spell(parsed: &Symbol<&[u8]>, symbol: &str, parameters: Parameters) -> Option<String> {
+    let options = DemangleOptions::new().no_return_type();
+    let options = if parameters == Parameters::Hidden { options.no_params() } else { options };
+    Bounded::text(symbol, |out| parsed.structured_demangle(out, &options))
+}
+
+/// Text that refuses to grow out of proportion to its symbol.
+struct Bounded {
+    text: String,
+    most: usize,
+}
+
+impl Bounded {
+    fn text(symbol: &str, write: impl FnOnce(&mut Self) -> fmt::Result) -> Option<String> {
+        let most = symbol.len().saturating_mul(MOST_GROWTH).min(MOST_BYTES);
+        let mut bounded = Self { text: String::new(), most };
+        write(&mut bounded).ok().map(|()| bounded.text)
+    }
+}
+
+impl Write for Bounded {
+    fn write_str(&mut self, more: &str) -> fmt::Result {
+        if self.text.len() + more.len() > self.most {
+            return Err(fmt::Error);
+        }
+        self.text.write_str(more)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn demangles_each_language() {
+        assert_eq!(demangle("main"), "main");
+        assert_eq!(demangle("_ZL4walki"), "walk(int)");
+        assert_eq!(demangle("_ZN2ns5countE"), "ns::count");
+        assert_eq!(demangle("_Z3sumIdET_PS0_"), "sum<double>(double*)");
+        assert_eq!(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
+        assert_eq!(demangle("_RNvC4core5write"), "core::write");
+    }
+
+    #[test]
+    fn instances_share_a_name() {
+        assert_eq!(template_name("_Z3sumIdET_PS0_"), "sum<…>");
+        assert_eq!(template_name("_ZN1SI1VIiEEltERKS2_"), "S<…>::operator<");
+        assert_eq!(template_name("_ZN1SIiErsEi"), "S<…>::operator>>");
+    }
+
+    #[test]
+    fn a_name_that_doubles_with_each_parameter_stays_mangled() {
+        let doubling = |count: usize| {
+            let earlier = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().step_by(2).take(count);
+            let parameters = earlier.map(|it| format!("PFvS{it}_S{it}_S{it}_S{it}_E"));
+            format!("_Z1fPFvvE{}", parameters.collect::<String>())
+        };
+        assert!(demangle(&doubling(2)).starts_with("f(void (*)(), void (*)(void (*)(), "));
+        assert_eq!(demangle(&doubling(18)), doubling(18));
+    }
+
+    #[test]
+    fn an_intricate_name_is_read_on_the_watched_thread() {
+        let symbol = format!("_Z1f{}", "1VIiE".repeat(20));
+        assert_eq!(demangle(&symbol), format!("f({})", ["V<int>"; 20].join(", ")));
+    }
+
+    #[test]
+    fn deep_and_long_names_stay_mangled() {
+        for (start, part) in [("_Z1f", "P"), ("_Z", "W1a"), ("_Z", "9"), ("_RINvC1a1f", "R")] {
+            let symbol = start.to_owned() + &part.repeat(100_000);
+            assert!(demangle(&symbol) == symbol, "{start}{part}");
+        }
+    }
+
+    #[test]
+    fn damage_never_panics() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let symbols =
+            ["_ZNK2nsW3libWP4part1SIiE3getERKS3_", "_ZZ1fvENKUlT_E_clIiEEDaS_", "_RNvC1a1f"];
+        let mut demangled = 0;
+        for _ in 0..20_000 {
+            let mut letters: Vec<char> = random.choice(symbols).unwrap().chars().collect();
+            let at = random.usize(2..letters.len());
+            letters.splice(
+                at..at + random.usize(..2),
+                random.choice(['é', '0', '9', 'W', 'P', 'S', 'N', 'E', 'I', '_']),
+            );
+            letters.truncate(random.usize(..3 * letters.len()));
+            let symbol = String::from_iter(letters);
+            demangled +=
+                usize::from(demangle(&symbol) != symbol && !template_name(&symbol).is_empty());
+        }
+        assert!(demangled > 1000);
+    }
+}
