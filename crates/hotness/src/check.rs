@@ -52,7 +52,7 @@ fn of_function(program: &Arc<str>, unit: &Unit, counted: &Counted) -> Vec<CheckR
             inflow,
             outflow,
             amount: imbalance.amount(),
-            fraction: imbalance.amount() as f64 / largest.max(inflow).max(outflow) as f64,
+            fraction: imbalance.amount() as f64 / largest.max(inflow).max(outflow).max(1) as f64,
             cause,
             callee: callee.as_deref().map(names::demangle),
         }

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use llheat_outline::{Body, Loop, LoopCounts, Program, Quality, Statement, Trips};
+use llheat_outline::{Body, Counted, Loop, LoopCounts, Program, Quality, Statement, Trips};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHasher};
 
@@ -86,34 +86,40 @@ pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<Loop
     if copies.variants.len() == 1 { rows.collect() } else { sum_alike(rows, |_| (), |_, _| {}) }
 }
 
+/// For each loop, the work of its own blocks, and that with the loops nested in it.
+fn work_of_loops(variant: &Variant) -> (Vec<Work>, Vec<Work>) {
+    let loops = &variant.counted.loops;
+    let mut own = vec![Work::NONE; loops.list.len()];
+    for (innermost, work) in loops.innermost.iter().zip(variant.block_work()) {
+        innermost.iter().for_each(|&id| own[id] = own[id] + work);
+    }
+    let mut total = own.clone();
+    for (id, written) in loops.list.iter().enumerate().rev() {
+        written.parent.iter().for_each(|&parent| total[parent] = total[parent] + total[id]);
+    }
+    (own, total)
+}
+
+/// For each loop, its [`LoopRow::code_hash`].
+fn code_hashes(Counted { function, loops, .. }: &Counted) -> Vec<u64> {
+    /// A mangled name may have a hash in it, or a suffix, but keeps its start.
+    const LASTING_BYTES: usize = 24;
+    let mut hashers = vec![FxHasher::default(); loops.list.len()];
+    for (innermost, block) in loops.innermost.iter().zip(&function.blocks) {
+        let Some(hasher) = innermost.map(|id| &mut hashers[id]) else { continue };
+        block.instructions.hash(hasher);
+        for symbol in block.calls.iter().filter_map(|call| call.callee.symbol()) {
+            let start = symbol.bytes().take_while(|&byte| byte != b'.').take(LASTING_BYTES);
+            start.for_each(|byte| hasher.write_u8(byte));
+        }
+    }
+    hashers.iter().map(Hasher::finish).collect()
+}
+
 fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
     let Variant { unit, counted, counts } = variant;
     let loops = &counted.loops;
-    let mut work = vec![Work::NONE; loops.list.len()];
-    for (innermost, block_work) in loops.innermost.iter().zip(variant.block_work()) {
-        innermost.iter().for_each(|&id| work[id] = work[id] + block_work);
-    }
-    let mut hashers = vec![FxHasher::default(); loops.list.len()];
-    for (innermost, block) in loops.innermost.iter().zip(&counted.function.blocks) {
-        let Some(id) = *innermost else { continue };
-        block.instructions.hash(&mut hashers[id]);
-        // A mangled name may have a hash in it, or a suffix, but keeps its start.
-        let callees = block.calls.iter().filter_map(|call| call.callee.symbol());
-        callees.for_each(|symbol| {
-            symbol
-                .bytes()
-                .take_while(|&byte| byte != b'.')
-                .take(24)
-                .for_each(|byte| hashers[id].write_u8(byte))
-        });
-    }
-    let mut total_work = work.clone();
-    for (id, written) in loops.list.iter().enumerate().rev() {
-        written
-            .parent
-            .iter()
-            .for_each(|&parent| total_work[parent] = total_work[parent] + total_work[id]);
-    }
+    let ((work, total_work), hashes) = (work_of_loops(variant), code_hashes(counted));
     let mut seen = FxHashMap::default();
     let rows = loops.list.iter().enumerate().filter(|(_, written)| written.body != Body::Never);
     let written_in = |written: &Loop| match counted.function.inline_stack(written.frame).next() {
@@ -146,7 +152,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         total_work: total_work[id],
         share: work[id].share(total),
         instances: 1,
-        code_hash: hashers[id].finish(),
+        code_hash: hashes[id],
         ordinal: *seen
             .entry((written.position, written.frame))
             .and_modify(|count| *count += 1)

@@ -2,7 +2,7 @@
 
 use llheat_ir::ProfileKind;
 use llheat_outline::{Program, Summary};
-use llheat_profile::{COLD_CUTOFF, HOT_CUTOFF};
+use llheat_profile::{COLD_CUTOFF, HOT_CUTOFF, Ranking, rank};
 
 use crate::copies::{self, Copies};
 
@@ -88,26 +88,13 @@ impl Thresholds {
         })
     }
 
-    /// Takes counts from the largest down, until they reach each cut-off's share of the total.
     fn from_counts(counts: impl Iterator<Item = u64>, policy: Policy) -> Self {
-        let mut counts: Vec<u64> = counts.filter(|&count| count > 0).collect();
-        counts.sort_unstable_by(|a, b| b.cmp(a));
-        let total: u128 = counts.iter().map(|&count| u128::from(count)).sum();
-        let last_taken = |cutoff: u32| {
-            let (wanted, mut taken) = (total * u128::from(cutoff) / 1_000_000, 0);
-            let last = counts.iter().copied().find(|&count| {
-                taken += u128::from(count);
-                taken >= wanted
-            });
-            last.unwrap_or(0)
-        };
-        Self {
-            hot: last_taken(policy.hot_cutoff),
-            cold: last_taken(policy.cold_cutoff),
-            max_count: counts.first().copied().unwrap_or(0),
-            summary: None,
-            policy,
-        }
+        let counts = counts.filter(|&count| count > 0).collect();
+        let Ranking { max_count, cutoffs, .. } =
+            rank(counts, [policy.hot_cutoff, policy.cold_cutoff]);
+        // A share that rounds down to nothing takes no count, which must not make all of them hot.
+        let [hot, cold] = cutoffs.map(|it| if it.counts == 0 { max_count } else { it.min_count });
+        Self { hot, cold, max_count, summary: None, policy }
     }
 
     /// Hot wins where both apply.
@@ -146,6 +133,12 @@ mod tests {
         assert_eq!((thresholds.hot, thresholds.cold), (990_000, 990));
         let judged = [990_000, 9_000, 990].map(|count| thresholds.judge(count));
         assert_eq!(judged, [Hotness::Hot, Hotness::Warm, Hotness::Cold]);
+    }
+
+    #[test]
+    fn the_least_cut_off_takes_the_largest_count() {
+        let policy = Policy { hot_cutoff: 0, ..Policy::default() };
+        assert_eq!(Thresholds::from_counts([3, 9].into_iter(), policy).hot, 9);
     }
 
     #[test]

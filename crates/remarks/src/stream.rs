@@ -33,7 +33,7 @@ pub fn sniff(head: &[u8]) -> Option<Format> {
         return Some(Format::Bitstream);
     }
     let head = String::from_utf8_lossy(head);
-    let mut lines = head.trim_start_matches('\u{feff}').lines();
+    let mut lines = head.trim_start_matches('\u{feff}').split(['\n', '\r']);
     let first = lines.find(|line| !document::is_filler(line))?;
     document::kind(first).map(|_| Format::Yaml)
 }
@@ -49,6 +49,7 @@ pub fn read(
     loop {
         let searched = buffer.len().saturating_sub(START.len());
         let is_last = source.by_ref().take(CHUNK_BYTES).read_to_end(&mut buffer)? == 0;
+        end_lines_with_feeds(&mut buffer[searched..]);
         let ends = starts.find_iter(&buffer[searched..]).map(|at| searched + at + 1);
         let mut start = 0;
         for end in ends.chain(is_last.then_some(buffer.len())) {
@@ -77,5 +78,15 @@ pub fn read(
         if buffer.len() > MOST_BYTES {
             return Err(Error::Syntax { line, message: "this remark is longer than 16 MB" });
         }
+    }
+}
+
+/// In YAML a carriage return alone ends a line too. One at the very end waits for the next chunk.
+fn end_lines_with_feeds(mut rest: &mut [u8]) {
+    while let Some(at) = memchr::memchr(b'\r', rest) {
+        if rest.get(at + 1).is_some_and(|&next| next != b'\n') {
+            rest[at] = b'\n';
+        }
+        rest = &mut rest[at + 1..];
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use llheat_remarks::{Format, Kind, read, sniff};
+use llheat_remarks::{Format, Kind, Remark, read, sniff};
 
 const SAMPLE: &str = r#"--- !Missed
 Pass:            inline # a comment
@@ -59,7 +59,9 @@ fn reads_every_form_of_string() {
         "Analysis CantReorderFPOps main None one\n  two\nthree, four",
     ];
     let saved_on_windows = format!("\u{feff}```yaml\n# kept\n{SAMPLE}```\n").replace('\n', "\r\n");
-    for text in [SAMPLE, &saved_on_windows, &SAMPLE.replace("...\n", ""), SAMPLE.trim_end()] {
+    let changes = [("...\n", ""), ("\n", "\r"), ("\n", " \t\n")];
+    let [unmarked, returns, blanks] = changes.map(|(from, to)| SAMPLE.replace(from, to));
+    for text in [SAMPLE, SAMPLE.trim_end(), &saved_on_windows, &unmarked, &returns, &blanks] {
         assert_eq!(sniff(text.as_bytes()), Some(Format::Yaml));
         assert_eq!(remarks(text.as_bytes()).unwrap(), expected);
     }
@@ -70,18 +72,17 @@ fn reads_every_form_of_string() {
 #[test]
 fn no_remark_is_lost_between_chunks() {
     let one = |at: usize| format!("--- !Passed\nPass: p\nName: n{}\n...\n", "x".repeat(at % 7));
-    let text: String = (0..200_000).map(one).collect();
-    let mut count = 0;
-    read(
-        text.as_bytes(),
-        |_| true,
-        |remark| {
+    let text: String = (0..200_000).map(one).collect::<String>() + "--- !Passed\ncut\n...\n";
+    for end in ["\n", "\r\n", "\r"] {
+        let mut count = 0;
+        let check = |remark: &Remark| {
             assert_eq!((remark.kind, remark.name.len()), (Kind::Passed, 1 + count % 7));
             count += 1;
-        },
-    )
-    .unwrap();
-    assert_eq!(count, 200_000);
+        };
+        let error = read(text.replace('\n', end).as_bytes(), |_| true, check).unwrap_err();
+        assert_eq!(count, 200_000);
+        assert_eq!(error.to_string(), "line 800002: expected `key: value`");
+    }
 }
 
 #[test]
@@ -107,7 +108,7 @@ fn damage_never_panics() {
             let at = random.usize(..bytes.len());
             match random.u8(..4) {
                 0 => bytes[at] = random.u8(..),
-                1 => bytes.insert(at, random.choice(*b"'\"\\|{},:-\n \xC3").unwrap()),
+                1 => bytes.insert(at, random.choice(*b"'\"\\|{},:-\n\r \xC3").unwrap()),
                 2 => _ = bytes.drain(at..bytes.len().min(at + 9).max(at + 1) - 1),
                 _ => bytes.truncate(at + 1),
             }

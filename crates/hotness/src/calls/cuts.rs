@@ -28,6 +28,11 @@ impl Habits {
         self.stops || self.repeats
     }
 
+    /// What a caller takes on. A stop shows in its own counts if its block's end was counted.
+    fn passed_up(self, is_end_counted: bool) -> Self {
+        Self { stops: self.stops && !is_end_counted, ..self }
+    }
+
     fn or(self, other: Self) -> Self {
         Self { stops: self.stops || other.stops, repeats: self.repeats || other.repeats }
     }
@@ -112,37 +117,35 @@ impl<'r> Cuts<'r> {
     }
 
     fn of_function(&self, id: FunctionId) -> Habits {
-        let mut habits = self.habits[id];
-        for stretch in &self.stretches[id] {
-            for callee in stretch.calls.iter().map(|edge| self.of_callee(edge)) {
-                habits =
-                    habits.or(Habits { stops: callee.stops && stretch.ended.is_none(), ..callee });
-            }
-        }
-        habits.or(Habits {
-            stops: self.graph.functions[id].variants.iter().any(has_missed_returns),
-            repeats: false,
-        })
+        let stops = self.graph.functions[id].variants.iter().any(has_missed_returns);
+        let of_callees = self.stretches[id].iter().flat_map(|Stretch { calls, ended, .. }| {
+            calls.iter().map(|edge| self.of_callee(edge).passed_up(ended.is_some()))
+        });
+        of_callees.fold(Habits { stops, repeats: false }, Habits::or)
     }
 
+    /// Takes linear time, since a function's habits and the unseen ones each grow at most twice.
     fn spread_up(&mut self) {
         let mut callers = vec![Vec::new(); self.habits.len()];
-        let mut work: Vec<_> =
-            self.graph.ids().filter(|&id| !self.stretches[id].is_empty()).collect();
-        let ran = work.clone();
-        for edge in self.stretches.iter().flatten().flat_map(|stretch| stretch.calls) {
-            edge.callee().iter().for_each(|&callee| callers[callee].push(edge.caller));
-        }
-        callers.iter_mut().for_each(Vec::dedup);
-        while let Some(id) = work.pop() {
-            let habits = self.of_function(id);
-            if std::mem::replace(&mut self.habits[id], habits) == habits {
-                continue;
+        for Stretch { calls, ended, .. } in self.stretches.iter().flatten() {
+            for (edge, callee) in calls.iter().filter_map(|edge| Some((edge, edge.callee()?))) {
+                callers[callee].push((edge.caller, ended.is_some()));
             }
-            work.extend(&callers[id]);
-            if self.has_unseen_callers[id] && self.unseen.or(habits) != self.unseen {
-                self.unseen = self.unseen.or(habits);
-                work.extend(&ran);
+        }
+        let mut known_unseen = None;
+        while known_unseen.replace(self.unseen) != Some(self.unseen) {
+            let ran = self.graph.ids().filter(|&id| !self.stretches[id].is_empty());
+            let mut work: Vec<_> = ran.map(|id| (id, self.of_function(id))).collect();
+            while let Some((id, more)) = work.pop() {
+                let habits = self.habits[id].or(more);
+                if std::mem::replace(&mut self.habits[id], habits) == habits {
+                    continue;
+                }
+                let callers = callers[id].iter();
+                work.extend(callers.map(|&(id, is_counted)| (id, habits.passed_up(is_counted))));
+                if self.has_unseen_callers[id] {
+                    self.unseen = self.unseen.or(habits);
+                }
             }
         }
     }

@@ -3,11 +3,11 @@
 use llheat_ir::{Function, Linkage, TerminatorKind, Traits};
 use llheat_outline::{Unit, file_name};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::{Advice, Obstacle, Reason, Rule, Size};
 use super::counts::Sum;
-use super::graph::{Body, CallGraph, FunctionId};
+use super::graph::{Body, CallEdge, CallGraph, FunctionId};
 use super::recursion::Components;
 use crate::Hotness;
 
@@ -30,6 +30,8 @@ struct Facts {
 struct Adviser<'r> {
     graph: &'r CallGraph<'r>,
     callees: Vec<Facts>,
+    /// Of the callees that have a body but no row, by their addresses.
+    borrowed: FxHashMap<usize, Facts>,
     cycles: Components,
     /// Each caller and callee.
     pairs: FxHashSet<(FunctionId, FunctionId)>,
@@ -37,23 +39,10 @@ struct Adviser<'r> {
 
 /// One reason for each of `sums`.
 pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<Reason> {
-    let count = graph.functions.len();
-    let ends = |sum: &Sum| Some((sum.edge.caller, sum.edge.callee()?));
-    // Rare paths tie most of a large program into one cycle, so a long one counts only if it is hot.
-    let calls = sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).filter_map(ends);
-    let functions = graph.functions.par_iter().map(|copies| &copies.variants[0].counted.function);
-    let (cycles, callees) =
-        rayon::join(|| Components::new(count, calls), || functions.map(Facts::new).collect());
-    let pairs = sums.iter().filter_map(ends).collect();
-    let mut adviser = Adviser { graph, callees, cycles, pairs };
-    for edge in &graph.edges {
-        edge.callee().iter().for_each(|&id| adviser.callees[id].calls += 1);
-    }
-
-    let mut hot_calls = vec![Vec::new(); count];
-    for sum in sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)) {
-        hot_calls[sum.edge.caller].push(sum);
-    }
+    let hot: Vec<&Sum> = sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).collect();
+    let mut adviser = Adviser::new(graph, &hot);
+    let mut hot_calls = vec![Vec::new(); graph.functions.len()];
+    hot.iter().for_each(|&sum| hot_calls[sum.edge.caller].push(sum));
     for id in adviser.cycles.bottom_up.clone() {
         let reasons = hot_calls[id].iter().map(|sum| adviser.reason(sum));
         let inlined = reasons.filter(|it| it.advice() == Advice::Inline).filter_map(|it| it.size());
@@ -61,6 +50,10 @@ pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<Reason> {
         adviser.callees[id].instructions += added;
     }
     sums.par_iter().map(|sum| adviser.reason(sum)).collect()
+}
+
+fn address(function: &Function) -> usize {
+    std::ptr::from_ref(function).addr()
 }
 
 impl Facts {
@@ -92,20 +85,40 @@ fn source_of(unit: &Unit) -> Option<&str> {
     main.or(unit.source_name.as_ref()).map(|path| file_name(path))
 }
 
-impl Adviser<'_> {
+impl<'r> Adviser<'r> {
+    fn new(graph: &'r CallGraph, hot: &[&Sum]) -> Self {
+        let ends = |edge: &CallEdge| Some((edge.caller, edge.callee()?));
+        // Rare paths tie most of a large program into one cycle, so a long one counts only if it is hot.
+        let hot = hot.iter().filter_map(|sum| ends(sum.edge));
+        let functions = graph.functions.par_iter().map(|it| &it.variants[0].counted.function);
+        let (mut callees, (cycles, pairs)): (Vec<Facts>, _) = rayon::join(
+            || functions.map(Facts::new).collect(),
+            || {
+                let pairs = graph.edges.iter().filter_map(ends).collect();
+                (Components::new(graph.functions.len(), hot), pairs)
+            },
+        );
+        let mut borrowed = FxHashMap::default();
+        for Body { id, function, .. } in graph.edges.iter().filter_map(|edge| edge.body) {
+            match id {
+                Some(id) => callees[id].calls += 1,
+                None => {
+                    _ = borrowed.entry(address(function)).or_insert_with(|| Facts::new(function))
+                }
+            }
+        }
+        Self { graph, callees, borrowed, cycles, pairs }
+    }
+
     fn reason(&self, sum: &Sum) -> Reason {
         let body = match (sum.edge.body, sum.edge.symbol()) {
             (Some(body), _) => body,
             (None, Some(_)) => return Reason::Blocked(Obstacle::OtherModule(None)),
             (None, None) => return Reason::Blocked(Obstacle::Indirect),
         };
-        let borrowed;
         let facts = match body.id {
             Some(id) => &self.callees[id],
-            None => {
-                borrowed = Facts::new(body.function);
-                &borrowed
-            }
+            None => &self.borrowed[&address(body.function)],
         };
         let caller = self.graph.caller(sum.edge);
         if let Some(obstacle) = self.obstacle(sum, body, facts) {

@@ -1,8 +1,11 @@
 //! What the inliner said of each call.
 
-use llheat_remarks::{Kind, Remark};
+use std::hash::Hasher;
 
-use super::places::{Places, is_same_function};
+use llheat_remarks::{Kind, Remark};
+use rustc_hash::FxHasher;
+
+use super::places::{NO_SUBJECT, Places, Subject, is_same_function};
 use super::{Heard, Join, Tally, sentence};
 use crate::calls::CallRow;
 
@@ -18,7 +21,9 @@ pub struct Inlining<'a> {
 
 impl<'a> Inlining<'a> {
     pub fn new(rows: &'a mut [CallRow]) -> Self {
-        let places = Places::new(rows.iter().map(|row| &row.site));
+        let subject =
+            |row: &CallRow| row.callee.as_ref().map_or(NO_SUBJECT, |it| subject(&it.symbol));
+        let places = Places::new(rows.iter().map(|row| (&row.site, subject(row))));
         Self {
             places,
             heard: vec![Heard::default(); rows.len()],
@@ -29,27 +34,67 @@ impl<'a> Inlining<'a> {
 
     fn find(&self, remark: &Remark, callee: &str) -> Vec<usize> {
         let callee_of = |row: usize| self.rows[row].callee.as_ref();
-        let direct = self.places.rows(remark, |row| {
+        let direct = self.places.rows(remark, subject(callee), |row| {
             callee_of(row).is_some_and(|it| is_same_callee(&it.symbol, callee))
         });
         // The optimiser may have found out where a pointer leads.
         if direct.is_empty() {
-            self.places.rows(remark, |row| callee_of(row).is_none())
+            self.places.rows(remark, NO_SUBJECT, |row| callee_of(row).is_none())
         } else {
             direct
         }
     }
+
+    fn is_home(&self, row: usize, remark: &Remark) -> bool {
+        is_same_function(&self.rows[row].site.symbol, &remark.function)
+    }
+
+    fn accept(&mut self, remark: &Remark, rows: &[usize]) {
+        rows.iter().for_each(|&row| self.heard[row].passed = true);
+        let program = |row: usize| &self.rows[row].site.program;
+        for namesakes in rows.chunk_by(|&a, &b| program(a) == program(b)) {
+            // Of a macro's calls, the remark does not say which one it means.
+            if let [row] = *namesakes {
+                self.is_settled[row] |= self.is_home(row, remark);
+            }
+        }
+    }
+
+    fn refuse(&mut self, remark: &Remark, rows: &[usize]) {
+        let reason = reason(remark);
+        for &row in rows {
+            let is_home = self.is_home(row, remark);
+            let Heard { excuse, refusal, .. } = &mut self.heard[row];
+            let slot = if remark.name == NO_BODY { excuse } else { refusal };
+            if slot.is_none() || is_home {
+                slot.get_or_insert_default().clone_from(&reason);
+            }
+        }
+    }
 }
 
-/// The forms of one constructor or destructor, such as `C1` and `C2`, stand in for each other.
+/// Without its clone's suffix, and with the digit masked that tells the forms of a constructor or a
+/// destructor apart, such as `C1` and `C2`.
+fn formless(symbol: &str) -> impl Iterator<Item = u8> {
+    let is_mangled = symbol.starts_with("_Z");
+    let stem = symbol.bytes().take_while(|&byte| byte != b'.');
+    stem.zip(std::iter::once(0).chain(symbol.bytes())).map(move |pair| match pair {
+        (b'0'..=b'5', b'C' | b'D') if is_mangled => 0,
+        (byte, _) => byte,
+    })
+}
+
+fn subject(symbol: &str) -> Subject {
+    let mut hasher = FxHasher::default();
+    formless(symbol).for_each(|byte| hasher.write_u8(byte));
+    hasher.finish()
+}
+
+/// The forms of one constructor or destructor stand in for each other.
 fn is_same_callee(ours: &str, theirs: &str) -> bool {
-    let mut differences = ours.bytes().zip(theirs.bytes()).enumerate().filter(|(_, (a, b))| a != b);
-    let is_form = |(at, _): (usize, _)| at > 0 && matches!(ours.as_bytes()[at - 1], b'C' | b'D');
     is_same_function(ours, theirs)
-        || (ours.starts_with("_Z")
-            && ours.len() == theirs.len()
-            && differences.next().is_some_and(is_form)
-            && differences.next().is_none())
+        || (formless(ours).eq(formless(theirs))
+            && ours.bytes().zip(theirs.bytes()).filter(|(a, b)| a != b).count() == 1)
 }
 
 fn reason(remark: &Remark) -> String {
@@ -78,28 +123,14 @@ impl Join for Inlining<'_> {
         let Some(callee) = callee.filter(|callee| !callee.starts_with("llvm.")) else { return };
         let rows = self.find(remark, callee);
         // The optimiser also makes library calls of its own, such as `puts` for `printf`.
-        if rows.is_empty()
-            && remark.name == NO_BODY
-            && !self.places.rows(remark, |_| true).is_empty()
-        {
+        if rows.is_empty() && remark.name == NO_BODY && self.places.has_any(remark) {
             return;
         }
         self.places.count(remark, !rows.is_empty());
-        for &row in &rows {
-            let (heard, site) = (&mut self.heard[row], &self.rows[row].site);
-            let is_home = is_same_function(&site.symbol, &remark.function);
-            if remark.kind == Kind::Passed {
-                heard.passed = true;
-                // Of a macro's calls, the remark does not say which one it means.
-                let namesakes =
-                    rows.iter().filter(|&&it| self.rows[it].site.program == site.program);
-                self.is_settled[row] |= is_home && namesakes.count() == 1;
-                continue;
-            }
-            let slot = if remark.name == NO_BODY { &mut heard.excuse } else { &mut heard.refusal };
-            if slot.is_none() || is_home {
-                *slot = Some(reason(remark));
-            }
+        if remark.kind == Kind::Passed {
+            self.accept(remark, &rows);
+        } else {
+            self.refuse(remark, &rows);
         }
     }
 
@@ -111,5 +142,18 @@ impl Join for Inlining<'_> {
             row.decision = heard.decision();
         }
         self.places.tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_forms_and_clones_of_a_callee_stand_in_for_it() {
+        for (ours, theirs) in [("_ZN1SC1Ev", "_ZN1SC2Ev"), ("f", "f.llvm.7")] {
+            assert!(is_same_callee(ours, theirs) && subject(ours) == subject(theirs));
+        }
+        assert!(!is_same_callee("_Z3Catv", "_Z3Cutv") && !is_same_callee("SC1", "SC2"));
     }
 }

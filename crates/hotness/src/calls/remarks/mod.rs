@@ -86,6 +86,18 @@ impl Heard {
 
 /// On one line, and no longer than people will read.
 fn sentence(text: &str) -> String {
-    const MOST_WORDS: usize = 100;
-    text.split_whitespace().take(MOST_WORDS).collect::<Vec<_>>().join(" ")
+    const MOST_LETTERS: usize = 1000;
+    let letters = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    letters.skip(1).take(MOST_LETTERS).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sentence;
+
+    #[test]
+    fn a_reason_is_one_short_line() {
+        assert_eq!(sentence(" too\n  costly\n"), "too costly");
+        assert_eq!(sentence(&"é".repeat(100_000)).chars().count(), 1000);
+    }
 }

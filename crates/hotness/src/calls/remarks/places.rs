@@ -1,5 +1,6 @@
 //! Finds the rows that stand where a remark does.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use llheat_outline::file_name;
@@ -10,43 +11,70 @@ use super::Tally;
 use crate::Site;
 
 pub struct Places {
-    /// By the file's name without its folders, and by line.
-    files: FxHashMap<String, FxHashMap<u32, Vec<Place>>>,
+    /// By the file's name without its folders. Each list is sorted by line and subject.
+    files: FxHashMap<String, Vec<Place>>,
     pub tally: Tally,
 }
 
+/// A hash of what a row is about. It spares a search the other rows of a macro or a template.
+pub type Subject = u64;
+pub const NO_SUBJECT: Subject = 0;
+
 struct Place {
     row: usize,
+    line: u32,
+    subject: Subject,
     path: String,
     column: Option<u32>,
     symbol: Arc<str>,
 }
 
 impl Places {
-    pub fn new<'a>(sites: impl Iterator<Item = &'a Site>) -> Self {
-        let mut files: FxHashMap<String, FxHashMap<_, Vec<_>>> = FxHashMap::default();
-        for (row, Site { file, line, column, symbol, .. }) in sites.enumerate() {
-            if let (Some(path), Some(line)) = (file, line) {
-                let place =
-                    Place { row, path: path.clone(), column: *column, symbol: symbol.clone() };
-                files
-                    .entry(file_name(path).into())
-                    .or_default()
-                    .entry(*line)
-                    .or_default()
-                    .push(place);
-            }
+    pub fn new<'a>(sites: impl Iterator<Item = (&'a Site, Subject)>) -> Self {
+        let mut files: FxHashMap<String, Vec<Place>> = FxHashMap::default();
+        for (row, (site, subject)) in sites.enumerate() {
+            let Site { file, line, column, symbol, .. } = site;
+            let Some((path, line)) = file.clone().zip(*line) else { continue };
+            let places = files.entry(file_name(&path).into()).or_default();
+            places.push(Place {
+                row,
+                line,
+                subject,
+                path,
+                column: *column,
+                symbol: symbol.clone(),
+            });
         }
+        files.values_mut().for_each(|places| places.sort_by_key(|it| (it.line, it.subject)));
         Self { files, tally: Tally::default() }
     }
 
-    /// Of the rows at its position that `suits` accepts, those whose file and function fit best.
-    pub fn rows(&self, remark: &Remark, suits: impl Fn(usize) -> bool) -> Vec<usize> {
-        let Some(Location { file, line, column }) = &remark.location else { return Vec::new() };
-        let places = self.files.get(file_name(file)).and_then(|lines| lines.get(line));
-        let places = places.into_iter().flatten().filter(|place| {
-            (*column == 0 || place.column.is_none_or(|own| own == *column)) && suits(place.row)
-        });
+    fn at(&self, at: &Location, subjects: RangeInclusive<Subject>) -> impl Iterator<Item = &Place> {
+        let places = self.files.get(file_name(&at.file)).map_or(&[][..], Vec::as_slice);
+        let (first, last) = ((at.line, *subjects.start()), (at.line, *subjects.end()));
+        let start = places.partition_point(|it| (it.line, it.subject) < first);
+        let end = places.partition_point(|it| (it.line, it.subject) <= last);
+        let is_there = |it: &&Place| at.column == 0 || it.column.is_none_or(|own| own == at.column);
+        places[start..end].iter().filter(is_there)
+    }
+
+    /// Whether a row of any subject stands at its position.
+    pub fn has_any(&self, remark: &Remark) -> bool {
+        remark.location.as_ref().is_some_and(|at| {
+            self.at(at, 0..=Subject::MAX).any(|place| shared_parts(&place.path, &at.file).is_some())
+        })
+    }
+
+    /// Of the rows at its position that `suits` accepts, those whose file and function fit best, in
+    /// their order.
+    pub fn rows(
+        &self,
+        remark: &Remark,
+        subject: Subject,
+        suits: impl Fn(usize) -> bool,
+    ) -> Vec<usize> {
+        let Some(at @ Location { file, .. }) = &remark.location else { return Vec::new() };
+        let places = self.at(at, subject..=subject).filter(|place| suits(place.row));
         let fit = |place: &Place| {
             let is_home = is_same_function(&place.symbol, &remark.function);
             Some(((shared_parts(&place.path, file)?, is_home), place.row))

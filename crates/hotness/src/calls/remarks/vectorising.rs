@@ -2,7 +2,7 @@
 
 use llheat_remarks::{Kind, Remark};
 
-use super::places::Places;
+use super::places::{NO_SUBJECT, Places};
 use super::{Decision, Heard, Join, Outcome, Tally, sentence};
 use crate::thresholds::Thresholds;
 use crate::{Hotness, LoopRow};
@@ -52,7 +52,7 @@ enum Word {
 impl<'a> Vectorising<'a> {
     pub fn new(rows: &'a mut [RemarkedLoop]) -> Self {
         Self {
-            places: Places::new(rows.iter().map(|it| &it.row.site)),
+            places: Places::new(rows.iter().map(|it| (&it.row.site, NO_SUBJECT))),
             heard: vec![Heard::default(); rows.len()],
             widths: vec![None; rows.len()],
             reasons: Vec::new(),
@@ -107,7 +107,7 @@ impl Join for Vectorising<'_> {
 
     fn add(&mut self, remark: &Remark) {
         let Some(word) = self.word(remark) else { return };
-        let rows = self.places.rows(remark, |_| true);
+        let rows = self.places.rows(remark, NO_SUBJECT, |_| true);
         if remark.pass == VECTORISER {
             self.places.count(remark, !rows.is_empty());
         }
