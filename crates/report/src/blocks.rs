@@ -1,6 +1,7 @@
 //! How a block's row is shown.
 
 use llheat_hotness::{BlockRow, Rate, Site, Successor};
+use llheat_outline::Quality;
 use serde::Serialize;
 
 use crate::column::{Column, Kind};
@@ -63,6 +64,10 @@ impl Row for BlockRow {
 
     fn share(&self) -> Option<f64> {
         self.share
+    }
+
+    fn never_ran(&self) -> bool {
+        self.count == Some(0) && self.quality == Quality::Exact
     }
 
     fn record(&self, options: Options) -> impl Serialize {

@@ -1,6 +1,7 @@
 //! How a function's row is shown.
 
 use llheat_hotness::{FunctionRow, Hint, Site};
+use llheat_outline::Quality;
 use serde::Serialize;
 
 use crate::calls::hotness_name;
@@ -50,6 +51,10 @@ impl Row for FunctionRow {
 
     fn share(&self) -> Option<f64> {
         self.share
+    }
+
+    fn never_ran(&self) -> bool {
+        self.max_count == Some(0) && self.quality == Quality::Exact
     }
 
     fn record(&self, _: Options) -> impl Serialize {

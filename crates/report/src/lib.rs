@@ -5,7 +5,6 @@
 pub mod annotate;
 mod blocks;
 pub mod calls;
-mod cells;
 mod check;
 mod column;
 mod decimal;
@@ -15,7 +14,7 @@ pub mod fits;
 mod functions;
 pub mod graph;
 mod histogram;
-mod loops;
+pub mod loops;
 pub mod machine;
 mod markdown;
 pub mod passes;
@@ -70,6 +69,10 @@ pub trait Row: Sized + Sync {
     fn site(&self) -> &Site;
     /// Its fraction of its program's work, if that is known.
     fn share(&self) -> Option<f64>;
+    /// Whether its count is 0, and exact.
+    fn never_ran(&self) -> bool {
+        false
+    }
     /// For JSON and CSV. Its fields are fixed, because scripts read them.
     fn record(&self, options: Options) -> impl Serialize;
     /// For people. The program, the source position and the function are added after these.
@@ -117,6 +120,7 @@ impl<R: Row> Report<'_, R> {
 
     fn title(&self) -> String {
         let mut programs: Vec<_> = self.rows.iter().map(|row| &row.site().program).collect();
+        programs.dedup();
         programs.sort_unstable();
         programs.dedup();
         let rows = text::counted(self.rows.len(), R::PLURAL);
@@ -143,10 +147,13 @@ impl<R: Row> Report<'_, R> {
     /// One line for the rows that are not shown.
     fn rest(&self) -> Option<String> {
         let rest = Some(&self.rows[self.shown().len()..]).filter(|rest| !rest.is_empty())?;
+        let more = text::counted(rest.len(), &format!("more {}", R::PLURAL));
+        if rest.iter().all(Row::never_ran) {
+            return Some(format!("and {more}, which never ran"));
+        }
         let share: Option<f64> = rest.iter().map(Row::share).sum();
         let share = share.filter(|_| self.program().is_some());
         let share = share.map(|share| format!(", with {} of the work", text::percent(share)));
-        let kind = format!("more {}", R::PLURAL);
-        Some(format!("and {}{}", text::counted(rest.len(), &kind), share.unwrap_or_default()))
+        Some(format!("and {more}{}", share.unwrap_or_default()))
     }
 }

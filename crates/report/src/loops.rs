@@ -1,11 +1,13 @@
 //! How a loop's row is shown.
 
-use llheat_hotness::{LoopRow, Rate, Site};
-use llheat_outline::Statement;
+use llheat_hotness::{LoopRow, Rate, Site, Work};
+use llheat_outline::{Quality, Statement};
 use serde::Serialize;
 
 use crate::column::{Column, Kind};
 use crate::{Options, Row, decimal, histogram, site, text};
+
+const NOTED_NAME_WIDTH: usize = 20;
 
 #[derive(Serialize)]
 struct Record<'a> {
@@ -49,19 +51,28 @@ struct Bucket {
     count: u64,
 }
 
-fn notes(row: &LoopRow) -> String {
+pub fn keyword(statement: Statement) -> Option<&'static str> {
+    match statement {
+        Statement::For => Some("for"),
+        Statement::While => Some("while"),
+        Statement::Do => Some("do"),
+        Statement::Other => None,
+    }
+}
+
+/// What is unusual about a loop, in a word or two each. A name is cut to `name_width`.
+pub fn notes(row: &LoopRow, name_width: usize) -> Vec<String> {
     let unfinished =
         row.counts.as_ref().and_then(|counts| counts.unfinished).filter(|&count| count > 0);
+    let within = row.within.as_ref().and_then(|name| name.rsplit("::").next());
     let notes = [
         unfinished.map(|count| format!("{} unfinished", text::number(count))),
         row.irreducible.then(|| "irreducible".into()),
         row.is_merged.then(|| "merged".into()),
-        row.within
-            .as_ref()
-            .map(|name| format!("in {}", text::fit(name.rsplit("::").next().unwrap_or(name), 20))),
+        within.map(|name| format!("in {}", text::fit(name, name_width))),
         (row.instances > 1).then(|| format!("{} instances", row.instances)),
     ];
-    notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    notes.into_iter().flatten().collect()
 }
 
 impl Row for LoopRow {
@@ -108,6 +119,10 @@ impl Row for LoopRow {
         self.share
     }
 
+    fn never_ran(&self) -> bool {
+        self.total_work == Work::NONE && self.quality() == Quality::Exact
+    }
+
     fn record(&self, _: Options) -> impl Serialize {
         let counts = self.counts.as_ref();
         let (min, max) = self.range();
@@ -119,12 +134,7 @@ impl Row for LoopRow {
             site: site::record(&self.site),
             column: self.site.column,
             header: &self.header,
-            statement: match self.statement {
-                Statement::For => Some("for"),
-                Statement::While => Some("while"),
-                Statement::Do => Some("do"),
-                Statement::Other => None,
-            },
+            statement: keyword(self.statement),
             depth: self.depth,
             irreducible: self.irreducible,
             merged: self.is_merged,
@@ -175,7 +185,7 @@ impl Row for LoopRow {
                 row.trips().map(|it| histogram::sparkline(&it.histogram)).unwrap_or_default()
             }),
             Column::quality(rows, LoopRow::quality),
-            Column::new("notes", Kind::Caveat, rows, notes),
+            Column::new("notes", Kind::Caveat, rows, |row| notes(row, NOTED_NAME_WIDTH).join(", ")),
             number("depth", |row| row.depth.to_string()),
         ]
     }

@@ -11,6 +11,10 @@ use crate::terminal::{BOLD, CHART, DIM};
 use crate::{Options, blocks, text};
 
 const TAB_WIDTH: usize = 8;
+/// A macro may put any number on one line.
+const MOST_LOOPS_ON_A_LINE: usize = 4;
+/// Lines before and after those with counts, where the others are left out.
+const CONTEXT: u32 = 3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Heat {
@@ -96,11 +100,39 @@ fn trips(row: &LoopRow) -> String {
 
 /// The line is printable too.
 pub fn expand_tabs(line: &str) -> String {
-    let mut parts = line.split('\t').map(text::printable);
-    let first = parts.next().unwrap_or_default();
-    parts.fold(first, |line, part| {
-        format!("{line}{}{part}", " ".repeat(TAB_WIDTH - line.width() % TAB_WIDTH))
-    })
+    let (mut expanded, mut spaces) = (String::new(), 0);
+    for part in line.split('\t').map(text::printable) {
+        expanded.extend(std::iter::repeat_n(' ', spaces));
+        expanded += &part;
+        spaces = TAB_WIDTH - part.width() % TAB_WIDTH;
+    }
+    expanded
+}
+
+/// What stands before a line.
+#[derive(Default)]
+struct Margin {
+    count: String,
+    trips: String,
+}
+
+fn margins(rows: &[&BlockRow], loops: &[&LoopRow], options: Options) -> BTreeMap<u32, Margin> {
+    let mut margins: BTreeMap<u32, Margin> = BTreeMap::new();
+    for (line, heat) in heat_by_line(rows) {
+        let value = heat.count.map_or_else(|| blocks::rate(heat.frequency, options), text::number);
+        margins.entry(line).or_default().count = format!("{}{value}", mark(heat.quality));
+    }
+    let mut by_line: BTreeMap<u32, Vec<&LoopRow>> = BTreeMap::new();
+    for (line, row) in loops.iter().filter_map(|row| Some((row.site.line?, row))) {
+        by_line.entry(line).or_default().push(row);
+    }
+    for (line, loops) in by_line {
+        let (shown, rest) = loops.split_at(loops.len().min(MOST_LOOPS_ON_A_LINE));
+        let rest = (!rest.is_empty()).then(|| text::counted(rest.len(), "more loops"));
+        let parts: Vec<_> = shown.iter().map(|row| trips(row)).chain(rest).collect();
+        margins.entry(line).or_default().trips = parts.join("; ");
+    }
+    margins
 }
 
 /// `rows` and `loops` are those of one file in one program. With `only_their_lines`, stretches of
@@ -114,53 +146,45 @@ pub fn write_source(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let Some(site) = rows.first().map(|row| &row.site) else { return Ok(()) };
-    let mut margins: BTreeMap<u32, (String, Vec<String>)> = BTreeMap::new();
-    for (line, heat) in heat_by_line(rows) {
-        let value = heat.count.map_or_else(|| blocks::rate(heat.frequency, options), text::number);
-        margins.entry(line).or_default().0 = format!("{}{value}", mark(heat.quality));
-    }
-    for (line, row) in loops.iter().filter_map(|row| Some((row.site.line?, row))) {
-        margins.entry(line).or_default().1.push(trips(row));
-    }
-    let margins: BTreeMap<_, _> = margins
-        .into_iter()
-        .map(|(line, (count, trips))| (line, (count, trips.join("; "))))
-        .collect();
-    let title = text::printable(&format!(
-        "{} in {}",
-        site.file.as_deref().unwrap_or_default(),
-        site.program
-    ));
-    writeln!(
-        out,
-        "{BOLD}{title}{BOLD:#}. {DIM}≥ is a lower bound, ~ is inferred, ? is an estimated frequency.{DIM:#}"
-    )?;
+    let file = site.file.as_deref().unwrap_or_default();
+    let title = text::printable(&format!("{file} in {}", site.program));
+    let key = "≥ is a lower bound, ~ is inferred, ? is an estimated frequency.";
+    writeln!(out, "{BOLD}{title}{BOLD:#}. {DIM}{key}{DIM:#}")?;
 
-    let titles = ("count".to_owned(), "entries × trip".to_owned());
+    let margins = margins(rows, loops, options);
+    let titles = Margin { count: "count".into(), trips: "entries × trip".into() };
     let all = || margins.values().chain([&titles]);
-    let count_width = all().map(|margin| margin.0.width()).max().unwrap_or(0);
-    let trips_width = all().map(|margin| margin.1.width()).max().unwrap_or(0);
+    let count_width = all().map(|margin| margin.count.width()).max().unwrap_or(0);
+    let trips_width = all().map(|margin| margin.trips.width()).max().unwrap_or(0);
     let line_width = source.lines().count().to_string().len().max(4);
-    writeln!(
-        out,
-        "{BOLD}{:>count_width$}  {:trips_width$}  {:>line_width$}{BOLD:#}",
-        titles.0, titles.1, "line"
-    )?;
-    let blank = (String::new(), String::new());
-    let mut is_skipping = false;
+    let Margin { count, trips } = &titles;
+    let head = format!("{count:>count_width$}  {trips:trips_width$}  {:>line_width$}", "line");
+    writeln!(out, "{BOLD}{head}{BOLD:#}")?;
+
+    let (blank, mut was_shown) = (Margin::default(), true);
     for (number, line) in (1u32..).zip(source.lines()) {
-        let was_skipping = is_skipping;
-        is_skipping = only_their_lines
-            && margins.range(number.saturating_sub(3)..number + 4).next().is_none();
-        let (count, trips) = margins.get(&number).unwrap_or(&blank);
-        if !is_skipping {
-            let margin = format!(
-                "{count:>count_width$}  {CHART}{trips:trips_width$}{CHART:#}  {DIM}{number:>line_width$}{DIM:#}"
-            );
-            writeln!(out, "{}", format!("{margin}  {}", expand_tabs(line)).trim_end())?;
-        } else if !was_skipping {
-            writeln!(out, "{DIM}{:>1$}{DIM:#}", "⋮", count_width + trips_width + line_width + 4)?;
+        let near = number.saturating_sub(CONTEXT)..=number.saturating_add(CONTEXT);
+        let is_shown = !only_their_lines || margins.range(near).next().is_some();
+        if is_shown {
+            let Margin { count, trips } = margins.get(&number).unwrap_or(&blank);
+            let margin = format!("{count:>count_width$}  {CHART}{trips:trips_width$}{CHART:#}");
+            let line = format!("{DIM}{number:>line_width$}{DIM:#}  {}", expand_tabs(line));
+            writeln!(out, "{margin}  {}", line.trim_end())?;
+        } else if was_shown {
+            writeln!(out, "{DIM}{:>1$}{DIM:#}", "⋮", head.width())?;
         }
+        was_shown = is_shown;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tabs_stop_every_eight_columns_however_many_they_are() {
+        assert_eq!(expand_tabs("\tab\t漢\t\u{1}"), "        ab      漢      \\u{1}");
+        assert_eq!(expand_tabs(&"\t".repeat(300_000)).len(), 2_400_000);
+    }
 }

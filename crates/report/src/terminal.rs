@@ -14,6 +14,8 @@ pub const CHART: Style = AnsiColor::Cyan.on_default();
 const GAP: &str = "  ";
 /// The last column is cut to fit the terminal, but to no less than this.
 const LEAST_LAST_WIDTH: usize = 24;
+/// A wider cell pushes its own row aside, and is not padded for in all the others.
+const MOST_WIDTH: usize = 400;
 
 pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
     let title = text::printable(&sheet.title);
@@ -25,7 +27,8 @@ pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -
         *cell = text::printable(cell);
     }
     let width = |column: &Column| {
-        column.cells.iter().map(|cell| cell.width()).fold(column.title.len(), usize::max)
+        let widths = column.cells.iter().map(|cell| cell.width());
+        widths.filter(|&width| width <= MOST_WIDTH).fold(column.title.len(), usize::max)
     };
     let widths: Vec<usize> = columns.iter().map(width).collect();
     let before_last: usize = widths.iter().rev().skip(1).map(|width| width + GAP.len()).sum();
@@ -35,7 +38,7 @@ pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -
     let mut line = |cell: &dyn Fn(&Column) -> (&str, Style)| {
         for (at, (column, &width)) in columns.iter().zip(&widths).enumerate() {
             let (text, style) = cell(column);
-            let padding = " ".repeat(width - text.width());
+            let padding = " ".repeat(width.saturating_sub(text.width()));
             match () {
                 () if at + 1 == columns.len() => {
                     write!(out, "{style}{}{style:#}", text::fit(text, room))?

@@ -10,9 +10,16 @@ pub const UNKNOWN: &str = "-";
 
 /// With a comma between thousands.
 pub fn number(value: impl Into<u128>) -> String {
-    let digits = value.into().to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(value.into());
+    let mut grouped = String::with_capacity(digits.len() * 4 / 3);
+    for (at, digit) in digits.char_indices() {
+        if at > 0 && (digits.len() - at).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
 }
 
 pub fn optional(value: Option<u64>) -> String {
@@ -45,9 +52,10 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// For one, `plural` loses its last `s`.
 pub fn counted(count: usize, plural: &str) -> String {
-    let noun = if count == 1 { plural.trim_end_matches('s') } else { plural };
-    format!("{} {noun}", number(count as u64))
+    let noun = if count == 1 { plural.strip_suffix('s').unwrap_or(plural) } else { plural };
+    [&number(count as u64), " ", noun].concat()
 }
 
 /// Spells out control characters, which a terminal would obey.

@@ -8,7 +8,7 @@ use llheat_ir::Detail;
 use llheat_report::calls::{callee_sheet, hint_line};
 
 use super::Calls;
-use super::choice::CallKey;
+use super::order::CallKey;
 use super::policy::Judged;
 use crate::arguments::{Selection, Table};
 use crate::failure::{Failure, Status};

@@ -96,7 +96,9 @@ impl Judged {
     pub fn add_calls(&mut self, program: &Program, calls: &Calls) {
         self.add(program, calls.thresholds);
         if calls.ignores_noinline {
-            self.warn(program, "-O0 marks every function noinline, so the advice cannot see which ones the source marks; build with -O2");
+            let warning = "-O0 marks every function noinline, so the advice cannot see which ones \
+                the source marks; build with -O2";
+            self.warn(program, warning);
         }
     }
 

@@ -110,6 +110,27 @@ fn rows_can_be_chosen_ordered_and_grouped() {
 }
 
 #[test]
+fn the_last_line_says_if_the_rest_never_ran() {
+    let source = "void never(void) { for (int i = 0; i < 3; i++) {} }
+int main(void) { for (int i = 0; i < 3; i++) {} }";
+    let table = Sandbox::new(&[("p.c", source)]).run("llheat run --top 1 p.c").stdout;
+    assert!(table.ends_with("and 1 more loop, which never ran (--top N shows more)\n"), "{table}");
+}
+
+#[test]
+fn a_crowded_line_or_a_huge_name_does_not_widen_the_others() {
+    let source = format!("int main(void) {{ {} }}\n", "for (int i = 0; i < 2; i++) {} ".repeat(9));
+    let sandbox = Sandbox::new(&[("p.c", &source)]);
+    let listing = sandbox.run("llheat run p.c >&2; llheat blocks --source").stdout;
+    assert!(listing.contains("  1 × 2; 1 × 2; 1 × 2; 1 × 2; 5 more loops  "), "{listing}");
+
+    let name = "b".repeat(100_000);
+    sandbox
+        .write("p.ll", &format!("define void @f() {{\n{name}:\n br label %a\na:\n ret void\n}}"));
+    assert!(sandbox.run("llheat blocks p.ll").stdout.len() < name.len() + 1000);
+}
+
+#[test]
 fn names_stay_text() {
     let source = "#line 1 \"\\033[31m|.c\"\nint main(void) { for (int i = 0; i < 2; i++) {} }";
     let sandbox = Sandbox::new(&[("=1+1.c", source)]);
@@ -128,6 +149,6 @@ fn a_closed_pipe_is_no_error_but_a_full_disk_is() {
         assert_eq!(closed.stderr, "");
         sandbox
             .try_run(&format!("llheat loops --format {format} > /dev/full"))
-            .assert_says(1, "cannot write the table");
+            .assert_says(1, "cannot write to standard output");
     }
 }

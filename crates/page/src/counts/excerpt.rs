@@ -2,10 +2,10 @@
 //! that were compiled.
 
 use llheat_hotness::LoopRow;
+use llheat_report::loops::keyword;
 use llheat_report::{source, text};
 use serde::Serialize;
 
-use super::rows::keyword;
 use crate::limits::LINE_COLUMNS;
 
 /// Lines before and after each one that is wanted.

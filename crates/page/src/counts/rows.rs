@@ -2,7 +2,8 @@
 
 use llheat_hotness::calls::CallRow;
 use llheat_hotness::{FunctionRow, Hotness, LoopRow, Rate};
-use llheat_outline::{Bucket, Statement};
+use llheat_outline::Bucket;
+use llheat_report::loops::{keyword, notes};
 use serde::Serialize;
 
 use super::index::{Index, Place, Reference};
@@ -92,25 +93,9 @@ impl Loop {
     }
 }
 
-pub fn keyword(statement: Statement) -> Option<&'static str> {
-    match statement {
-        Statement::For => Some("for"),
-        Statement::While => Some("while"),
-        Statement::Do => Some("do"),
-        Statement::Other => None,
-    }
-}
-
 fn remarks(row: &LoopRow) -> Vec<Text> {
-    let unfinished = row.counts.as_ref().and_then(|it| it.unfinished).filter(|&count| count > 0);
-    let remarks = [
-        unfinished.map(|count| format!("{} unfinished", llheat_report::text::number(count))),
-        row.irreducible.then(|| "irreducible".into()),
-        row.is_merged.then(|| "merged".into()),
-        row.within.as_ref().map(|name| format!("in {}", name.rsplit("::").next().unwrap_or(name))),
-        row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into()),
-    ];
-    remarks.into_iter().flatten().map(Text::from).collect()
+    let unbounded = row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into());
+    notes(row, usize::MAX).into_iter().chain(unbounded).map(Text::from).collect()
 }
 
 #[derive(Serialize)]

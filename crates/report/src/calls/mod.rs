@@ -8,6 +8,7 @@ mod remarks;
 
 use llheat_hotness::calls::CallRow;
 use llheat_hotness::{Hotness, Site};
+use llheat_outline::Quality;
 use serde::Serialize;
 
 pub use callees::callee_sheet;
@@ -63,6 +64,10 @@ impl Row for CallRow {
         None
     }
 
+    fn never_ran(&self) -> bool {
+        self.count == Some(0) && self.quality == Quality::Exact
+    }
+
     fn record(&self, _: Options) -> impl Serialize {
         record::of(self)
     }
@@ -85,11 +90,8 @@ impl Row for CallRow {
             column("inlined", Kind::Text, |row| Some(row.decision.as_ref()?.outcome.name().into())),
             column("in loop", Kind::Text, |row| {
                 let around = row.enclosing.as_ref()?;
-                Some(
-                    around
-                        .line
-                        .map_or_else(|| format!("%{}", around.header), |it| format!("line {it}")),
-                )
+                let header = || format!("%{}", around.header);
+                Some(around.line.map_or_else(header, |line| format!("line {line}")))
             }),
         ]
     }
@@ -144,24 +146,7 @@ fn shorten(name: &str) -> String {
     if name.len() <= NAME_WIDTH {
         return name.into();
     }
-    let (mut bare, mut depth) = (String::new(), 0usize);
-    for (at, letter) in name.char_indices() {
-        let is_operator =
-            depth == 0 && bare.trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
-        match letter {
-            '<' | '(' if !is_operator && (depth > 0 || !bare.is_empty()) => {
-                // As in `range::<impl Iterator for Range>::next`.
-                if depth == 0 && bare.ends_with("::") {
-                    bare.truncate(bare.len() - 2);
-                }
-                depth += 1;
-            }
-            '>' if depth > 0 && name[..at].ends_with('-') => {}
-            '>' | ')' if depth > 0 => depth -= 1,
-            _ if depth == 0 => bare.push(letter),
-            _ => {}
-        }
-    }
+    let bare = llheat_perf::names::short(name);
     match bare.char_indices().nth_back(NAME_WIDTH - 1) {
         Some((at @ 1.., letter)) => format!("…{}", &bare[at + letter.len_utf8()..]),
         _ => bare,
@@ -177,14 +162,14 @@ mod tests {
             "std::less<std::pair<int, int> >::operator()(int, int) const",
             "a_very_long_namespace::and_a_very_long_class::method(int)",
             "short<int>(int)",
-            "core::iter::range::<impl Iterator for Range<fn() -> u8>>::next",
+            "(anonymous namespace)::Table<fn() -> u8>::size() const &",
         ];
         let expected = [
             "std::vector::operator[]",
-            "std::less::operator() const",
+            "std::less::operator()",
             "…amespace::and_a_very_long_class::method",
             "short<int>(int)",
-            "core::iter::range::next",
+            "Table::size",
         ];
         assert_eq!(names.map(super::shorten), expected);
     }

@@ -39,6 +39,10 @@ impl Row for RemarkedLoop {
         self.row.share
     }
 
+    fn never_ran(&self) -> bool {
+        self.row.never_ran()
+    }
+
     fn record(&self, options: Options) -> impl Serialize {
         Record {
             plain: self.row.record(options),

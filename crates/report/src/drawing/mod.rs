@@ -1,6 +1,7 @@
 //! Says what the picture of a function's blocks shows.
 
 mod part;
+mod ways;
 
 pub use part::Part;
 

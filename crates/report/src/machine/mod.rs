@@ -1,17 +1,18 @@
 //! JSON and CSV, for programs to read.
 
+mod cells;
+mod pieces;
+mod serialiser;
+
 use std::io::{self, Write};
 
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::cells::Cells;
+use cells::Cells;
+use pieces::in_pieces;
 
 const SCHEMA: u32 = 1;
-/// Rows are encoded on all cores, a batch of pieces at a time, so that memory does not grow.
-const PIECE_ROWS: usize = 128;
-const BATCH_ROWS: usize = 16 * PIECE_ROWS;
 
 /// One row to a line, so that grep and diff work on it too. `beside` are fields next to `rows`.
 pub fn write_json(
@@ -68,23 +69,6 @@ fn json_lines(
     Ok(())
 }
 
-fn in_pieces<'a, R: Sync>(
-    rows: &'a [R],
-    out: &mut dyn Write,
-    encode: impl Fn(&'a [R], &mut Vec<u8>) -> io::Result<()> + Sync,
-) -> io::Result<()> {
-    let mut texts = vec![Vec::new(); BATCH_ROWS / PIECE_ROWS];
-    for batch in rows.chunks(BATCH_ROWS) {
-        let pieces = batch.par_chunks(PIECE_ROWS).zip(&mut texts);
-        pieces.try_for_each(|(piece, text)| encode(piece, text))?;
-        for text in &mut texts {
-            out.write_all(text)?;
-            text.clear();
-        }
-    }
-    Ok(())
-}
-
 /// `fields` are paths into a record, such as `trips.min`.
 pub fn write_csv(
     fields: &[&str],
@@ -92,7 +76,12 @@ pub fn write_csv(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     writeln!(out, "{}", fields.join(",").replace('.', "_"))?;
-    csv_lines(fields, records, out)
+    let (mut cells, mut line) = (Cells::new(fields), Vec::new());
+    records.into_iter().try_for_each(|record| {
+        line.clear();
+        csv_line(&mut cells, record, &mut line)?;
+        out.write_all(&line)
+    })
 }
 
 /// As [`write_csv`], on all cores.
@@ -103,25 +92,16 @@ pub(crate) fn write_csv_rows<'a, R: Sync, S: Serialize>(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     write_csv(fields, None::<S>, out)?;
-    in_pieces(rows, out, |piece, text| csv_lines(fields, piece.iter().map(&record), text))
+    in_pieces(rows, out, |piece, text| {
+        let mut cells = Cells::new(fields);
+        piece.iter().try_for_each(|row| csv_line(&mut cells, record(row), text))
+    })
 }
 
-fn csv_lines(
-    fields: &[&str],
-    records: impl IntoIterator<Item = impl Serialize>,
-    out: impl Write,
-) -> io::Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
-    // The csv crate would otherwise hide that a pipe was closed.
-    let unwrap = |error: csv::Error| match error.into_kind() {
-        csv::ErrorKind::Io(error) => error,
-        other => io::Error::other(format!("{other:?}")),
-    };
-    let mut cells = Cells::new(fields);
-    for record in records {
-        csv.write_record(cells.of(&record)?).map_err(unwrap)?;
-    }
-    csv.flush()
+fn csv_line(cells: &mut Cells, record: impl Serialize, out: &mut Vec<u8>) -> io::Result<()> {
+    record.serialize(&mut *cells)?;
+    cells.end_line(out);
+    Ok(())
 }
 
 #[cfg(test)]
@@ -132,7 +112,7 @@ mod tests {
     fn pieces_join_into_what_one_core_writes() {
         let record = |&at: &usize| serde_json::json!({"at": at, "inner": {"name": "a,b"}});
         let fields = ["at", "inner.name"];
-        for count in [0, 1, PIECE_ROWS + 1, 2 * BATCH_ROWS + 3] {
+        for count in [0, 1, pieces::PIECE_ROWS + 1, 3 * pieces::batch_rows() + 3] {
             let rows: Vec<usize> = (0..count).collect();
             let (mut plain, mut pieced) = (Vec::new(), Vec::new());
             write_json("k", rows.iter().map(record), &[], &[], &mut plain).unwrap();
