@@ -12,7 +12,6 @@ use super::{Report, sources};
 use crate::arguments::Inputs;
 use crate::diff::{self, By, Measure, Question, Sides};
 use crate::failure::{self, Failure, Status};
-use crate::inputs::kinds::{Kind, WHAT_TO_GIVE, kinds};
 use crate::inputs::{self, Reader};
 use crate::tree::load;
 use crate::{annotate, passes};
@@ -107,8 +106,6 @@ impl Gatherer<'_> {
             let table = timings.sum.passes();
             let caption = timings.caption(table.is_ungrouped);
             self.page.passes = Some(Passes::new(table, caption, &mut self.page.notes));
-        } else if paths.iter().all(|path| kinds(path) == [Kind::Unknown]) {
-            self.reader.fail(Failure::new("no other kind of input is there either", WHAT_TO_GIVE));
         }
     }
 

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use llheat_timing::Query;
+
 use crate::diff::Sides;
 use crate::failure::Failure;
 use crate::inputs::Reader;
 use crate::inputs::kinds::{Kind, WHAT_TO_GIVE, files_in, kinds, perf_profiles};
+use crate::passes::input::{Content, Input};
 
 /// A folder is under each kind that it holds.
 #[derive(Default)]
@@ -33,7 +36,8 @@ impl Sorted {
         let spool = Sides::new(Vec::new(), vec![named.into()], false)?;
         let path = spool.new.concat().remove(0);
         self.spools.push(spool);
-        if files_in(&path).is_empty() {
+        let files = files_in(&path);
+        if files.is_empty() {
             return Err(Failure::new(format!("{} holds no file", named.display()), WHAT_TO_GIVE));
         }
         let kinds = kinds(&path);
@@ -43,11 +47,26 @@ impl Sorted {
                 "make a recording of it with `llheat import`",
             ));
         }
+        if kinds == [Kind::Unknown] && !files.into_iter().any(|file| may_be_a_log(file, &path)) {
+            let message = format!("{} is {}", named.display(), Kind::Unknown.name());
+            return Err(Failure::new(message, WHAT_TO_GIVE));
+        }
         self.counts.extend(kinds.iter().any(|kind| kind.has_counts()).then(|| path.clone()));
         self.timings.extend(kinds.iter().any(|it| it.may_have_timings()).then(|| path.clone()));
         if kinds.contains(&Kind::Perf) {
             self.perf.extend(perf_profiles(&path));
         }
         Ok(())
+    }
+}
+
+/// A timing report may come too late in a log for its start to tell. If the file cannot be read,
+/// the reader of timings says why.
+fn may_be_a_log(file: PathBuf, named: &Path) -> bool {
+    let is_named = file == named;
+    match Input::new(file, 0, is_named).and_then(|input| input.read(None, &Query::default())) {
+        Ok(Content::Log(it)) => it.tables.is_some() || it.timers.is_some() || it.others.is_some(),
+        Ok(_) => false,
+        Err(_) => true,
     }
 }

@@ -1,13 +1,13 @@
 //! Reads the source files that counts name, where they were compiled.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use llheat_page::SourceText;
 
 use crate::inputs::kinds::files_in;
-use crate::inputs::text;
+use crate::inputs::{head, text};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
@@ -23,10 +23,12 @@ pub fn read(path: &str, counted: Option<SystemTime>) -> Result<SourceText, Strin
     let metadata = fs::metadata(path).map_err(reason)?;
     if !metadata.is_file() {
         return Err("not a plain file".into());
-    } else if metadata.len() > MAX_FILE_BYTES {
+    }
+    // A file of /proc may be far longer than it says.
+    let bytes = head(Path::new(path), MAX_FILE_BYTES + 1).map_err(reason)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("larger than {} MiB", MAX_FILE_BYTES >> 20));
     }
-    let bytes = fs::read(path).map_err(reason)?;
     Ok(SourceText {
         text: String::from_utf8_lossy(&text::decode(&bytes)).into_owned(),
         is_newer: metadata.modified().ok().zip(counted).is_some_and(|(it, counted)| it > counted),

@@ -43,6 +43,39 @@ fn a_bad_input_is_named_on_the_page_and_none_but_bad_ones_make_no_page() {
 }
 
 #[test]
+fn a_file_of_no_known_kind_is_one_error_but_a_late_report_is_found() {
+    let sandbox = Sandbox::new(&[("repeat.c", REPEAT)]);
+    let refused = sandbox.try_run("llheat report repeat.c");
+    refused.assert_says(1, "repeat.c is of no kind that llheat knows");
+    assert_eq!(refused.stderr.matches("error:").count(), 1, "{refused:?}");
+
+    sandbox
+        .run("seq 50000 > log; clang-22 -O2 -c -ftime-report repeat.c 2>> log; llheat report log");
+    assert_eq!(data(&sandbox)["passes"]["compilations"], 1);
+}
+
+#[test]
+fn source_reads_alike_however_it_was_saved() {
+    let sandbox = Sandbox::new(&[("my café.c", REPEAT)]);
+    sandbox.run("llheat run --cflags -O0 'my café.c'");
+    let windows = format!("\u{feff}{REPEAT}").replace('\n', "\r\n");
+    let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [wide, windows.into_bytes()] {
+        std::fs::write(sandbox.path("my café.c"), bytes).unwrap();
+        sandbox.run("llheat report");
+        let lines = &data(&sandbox)["counts"]["files"][0]["stretches"][0]["lines"];
+        assert_eq!(*lines, json!(REPEAT.lines().collect::<Vec<_>>()));
+    }
+}
+
+#[test]
+fn a_source_file_past_the_limit_is_not_read_to_its_end() {
+    let sandbox = counted();
+    sandbox.run("truncate -s 8G repeat.c; ulimit -v 2000000; llheat report");
+    assert!(notes(&data(&sandbox)).contains("larger than 64 MiB"));
+}
+
+#[test]
 fn source_that_changed_is_doubted_or_left_out() {
     let sandbox = counted();
     let report = || {
