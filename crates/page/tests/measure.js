@@ -24,9 +24,16 @@ async function measureInPage() {
     sorts.push(await timed(() => head.click()));
   }
   const list = document.querySelector(".list");
-  const frames = [];
-  for (let step = 0; step < 100; step++) frames.push(await timed(() => list.scrollBy(0, 400)));
-  return { open, sort: Math.max(...sorts), scroll: frames.sort((a, b) => a - b)[94] };
+  // A frame lasts whole ticks of the display's clock. Its work starts with the scroll event.
+  const [frames, works] = [[], []];
+  let scrolledAt = 0;
+  addEventListener("scroll", () => (scrolledAt = performance.now()), { capture: true });
+  for (let step = 0; step < 100; step++) {
+    frames.push(await timed(() => list.scrollBy(0, 400)));
+    works.push(performance.now() - scrolledAt);
+  }
+  const [scroll, work] = [frames, works].map((times) => times.sort((a, b) => a - b)[94]);
+  return { open, sort: Math.max(...sorts), scroll, work };
 }
 
 async function time(file) {

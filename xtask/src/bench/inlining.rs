@@ -1,17 +1,16 @@
-//! What the call table costs, and what its advice is worth.
+//! What the call table's advice is worth.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{in_turns, verdict};
-use crate::packages::{NEWEST_CLANG, NEWEST_OPT};
-use crate::programs::{self, Pgo, Program, Programs};
+use super::in_turns;
+use crate::packages::NEWEST_CLANG;
+use crate::programs::{Program, Programs};
 use crate::shell::{self, CommandExt};
 
-const TABLE_TARGET: f64 = 1.5;
 const BUILDS: [&str; 3] = ["-O2", "replay", "PGO"];
 
 pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
@@ -19,12 +18,10 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
         "Run time and code size with {NEWEST_CLANG}. Each program is trained on the work that is timed"
     );
     advice(llheat, &programs.lua)?;
-    let recording = advice(llheat, &programs.sqlite)?;
-    tables(llheat, &programs.sqlite, &recording)
+    advice(llheat, &programs.sqlite)
 }
 
-/// Returns the program's recording.
-fn advice(llheat: &Path, program: &Program) -> Result<PathBuf> {
+fn advice(llheat: &Path, program: &Program) -> Result<()> {
     let replay = shell::fresh_folder(&format!("bench/inlining/{}", program.name))?;
     let builds = [replay.with_extension("plain"), replay.clone(), replay.with_extension("pgo")];
     let clang = || Command::new(NEWEST_CLANG);
@@ -73,11 +70,11 @@ fn advice(llheat: &Path, program: &Program) -> Result<PathBuf> {
             sizes[at] / sizes[0],
         );
     }
-    Ok(replay.join("recording"))
+    Ok(())
 }
 
-/// What does not depend on llheat is kept between runs.
-fn once(folder: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+/// Fills a folder that is kept between runs.
+pub(super) fn once(folder: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let mark = folder.join("complete");
     if !mark.exists() {
         fs::create_dir_all(folder)?;
@@ -113,33 +110,4 @@ fn code_bytes(folder: &Path) -> Result<f64> {
         Ok(line.split_whitespace().nth(1).context("a section has no size")?.parse::<f64>()?)
     })
     .sum()
-}
-
-fn tables(llheat: &Path, sqlite: &Program, recording: &Path) -> Result<()> {
-    let folder = shell::fresh_folder("bench/inlining/tables")?;
-    let kept = folder.with_extension("inputs");
-    let (text, bitcode) = (kept.join("sqlite.ll"), kept.join("sqlite.bc"));
-    once(&kept, |kept| {
-        fs::rename(programs::annotate(sqlite, Pgo::FrontEnd, "20000", kept)?, &text)?;
-        Command::new(NEWEST_OPT).arg(&text).arg("-o").arg(&bitcode).read().map(drop)
-    })?;
-
-    println!("`calls` over `loops`, on SQLite");
-    for (name, input) in [("recording", recording), ("text", &text), ("bitcode", &bitcode)] {
-        for format in ["table", "json", "csv"] {
-            let times = in_turns(15, 2, |at| {
-                let mut table = Command::new(llheat);
-                table.arg(["calls", "loops"][at]).arg(input).args(["--format", format]);
-                table.stdout(fs::File::create(folder.join("rows"))?).read().map(drop)
-            })?;
-            let ratio = times[0] / times[1];
-            println!(
-                "{name:9} {format:5} {ratio:.2}x ({:.3} s against {:.3} s), at most {TABLE_TARGET}x: {}",
-                times[0],
-                times[1],
-                verdict(ratio <= TABLE_TARGET),
-            );
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`. Every figure is a ratio to a peer that ran in turns with it.
 
 mod annotate;
+mod calls;
 mod counting;
 mod inlining;
 mod merging;
@@ -27,6 +28,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("counting", counting::run),
     ("reading", |llheat, programs| reading::run(llheat, &programs.sqlite)),
     ("merging", merging::run),
+    ("calls", calls::run),
     ("inlining", inlining::run),
     ("passes", passes::run),
     ("tree", tree::run),
