@@ -14,7 +14,7 @@ use table::JumpTable;
 use crate::{Architecture, Binary, Function, LinkAddress};
 
 /// Far above the largest function of a real program. It bounds what a damaged symbol can cost.
-const MAX_FUNCTION_BYTES: usize = 4 << 20;
+const MAX_FUNCTION_BYTES: usize = 16 << 20;
 
 /// How x86 instructions are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
