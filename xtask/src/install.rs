@@ -17,7 +17,7 @@ pub fn check() -> Result<()> {
     let mut url = std::ffi::OsString::from("file://");
     url.push(root());
     install_and_use(cargo().args(["install", "--git"]).arg(url))?;
-    install_and_use(&mut from_crates()?)
+    check_crates()
 }
 
 /// Unoptimised, which finds a file that a crate lacks just as well.

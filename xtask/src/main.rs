@@ -33,7 +33,6 @@ fn main() -> Result<()> {
         ["real"] => real::check(),
         ["page"] => page::check(),
         ["install"] => install::check(),
-        ["install", "--quickly"] => install::check_crates(),
         ["bench", only @ ..] => bench::run(only),
         ["fuzz", only @ ..] => fuzz::run(only),
         _ => bail!(USAGE),

@@ -117,7 +117,7 @@ pub fn has_several_summaries(program: &Program) -> bool {
 }
 
 /// `fraction` of `whole`, rounded up. In integers, since 0.07 × 100 is above 7 in floating point.
-pub(crate) fn least_part(fraction: f64, whole: u128) -> u128 {
+pub fn least_part(fraction: f64, whole: u128) -> u128 {
     const STEPS: u128 = 1_000_000_000_000;
     whole.saturating_mul((fraction * STEPS as f64).round() as u128).div_ceil(STEPS)
 }

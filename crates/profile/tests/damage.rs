@@ -115,6 +115,11 @@ fn a_cut_file_loses_nothing_in_silence() {
 }
 
 #[test]
+fn a_name_that_the_binary_form_cannot_hold_is_refused() {
+    assert_eq!(read(b"f:1:1\n 1: 1 a\0b:1\n").unwrap_err().position, Position::Line(2));
+}
+
+#[test]
 fn endless_inlining_is_refused() {
     let lines = (1..2000).map(|depth| format!("{}1: f:1\n", " ".repeat(depth)));
     let text: String = ["f:1:1\n".into()].into_iter().chain(lines).collect();

@@ -63,6 +63,8 @@ pub trait Row: Sized + Sync {
     const PLURAL: &'static str = Self::KIND;
     /// What a reader must know to read the numbers rightly.
     const CAPTION: &'static str;
+    /// What the shares are of.
+    const WHOLE: &'static str = "work";
     /// The CSV's columns: paths into the record, such as `trips.min`.
     const FIELDS: &'static [&'static str];
 
@@ -153,7 +155,8 @@ impl<R: Row> Report<'_, R> {
         }
         let share: Option<f64> = rest.iter().map(Row::share).sum();
         let share = share.filter(|_| self.program().is_some());
-        let share = share.map(|share| format!(", with {} of the work", text::percent(share)));
+        let share =
+            share.map(|share| format!(", with {} of the {}", text::percent(share), R::WHOLE));
         Some(format!("and {more}{}", share.unwrap_or_default()))
     }
 }

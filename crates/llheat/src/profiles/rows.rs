@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use llheat_hotness::thresholds::Policy;
+use llheat_hotness::thresholds::{Policy, least_part};
 use llheat_hotness::{Hotness, Site, names};
 use llheat_outline::Quality;
 use llheat_profile::instrumented::{Instrumented, MAX_COUNT, Record};
@@ -65,12 +65,7 @@ pub fn parts(name: &str, summed: &Summed, policy: Policy) -> Vec<Part> {
 fn thresholds(counts: Vec<u64>, policy: Policy) -> Thresholds {
     let ranking = rank(counts, [policy.hot_cutoff, policy.cold_cutoff]);
     let [hot, cold] = ranking.cutoffs.map(|cutoff| cutoff.min_count);
-    // In integers, since 0.07 × 100 is above 7 in floating point.
-    const STEPS: u128 = 1_000_000_000_000;
-    let part_of_maximum = |fraction: f64| {
-        let steps = (fraction * STEPS as f64).round() as u128;
-        (u128::from(ranking.max_count) * steps).div_ceil(STEPS) as u64
-    };
+    let part_of_maximum = |fraction| least_part(fraction, ranking.max_count.into()) as u64;
     Thresholds { hot: policy.hot_fraction.map_or(hot, part_of_maximum), cold }
 }
 

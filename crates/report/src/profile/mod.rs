@@ -51,6 +51,7 @@ struct Record<'a> {
 impl Row for ProfileRow {
     const KIND: &'static str = "functions";
     const CAPTION: &'static str = "Shares are of the profile's counts, not of instructions.";
+    const WHOLE: &'static str = "counts";
     const FIELDS: &'static [&'static str] = &[
         "program",
         "function",

@@ -55,6 +55,10 @@ struct Parser {
 }
 
 pub fn read(text: &[u8]) -> Result<Samples, Error> {
+    // In a name, it would end that name early in the binary form.
+    if let Some(line) = lines(text).find(|line| line.text.contains(&0)) {
+        return Err(Error::at_line(line.number, "text cannot have a zero byte"));
+    }
     let mut parser = Parser::default();
     lines(text).try_for_each(|line| parser.line(line))?;
     parser.close(0);
