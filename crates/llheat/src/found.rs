@@ -41,11 +41,13 @@ impl<R: Row> Found<R> {
         inputs: &Inputs,
         detail: Detail,
         selection: &Selection,
-        rows_of: impl FnMut(&Program) -> Vec<R>,
+        mut rows_of: impl FnMut(&Program) -> Vec<R>,
     ) -> Self {
         let mut reader = Reader::new();
         let read = reader.programs(inputs, detail);
-        let mut rows: Vec<R> = read.programs.iter().flat_map(rows_of).collect();
+        // Most inputs are one program, whose rows need not be copied.
+        let mut rows = read.programs.first().map_or(Vec::new(), &mut rows_of);
+        rows.extend(read.programs.iter().skip(1).flat_map(rows_of));
         let mut warnings = read.warnings;
         let head = Vec::from_iter(selection::hide_foreign(&mut rows, &read.programs, selection));
         warnings.extend(selection::filter(&mut rows, selection));

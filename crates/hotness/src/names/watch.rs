@@ -64,13 +64,19 @@ impl Reader {
 
     /// `None` if it is given up. Waits are counted, since a clock also runs while we are stopped.
     fn answer(&self) -> Option<Option<String>> {
+        let mut spent = 0;
         loop {
             match self.names.recv_timeout(WAIT) {
                 Err(RecvTimeoutError::Timeout) => {}
-                answer => return answer.ok(),
+                answer => {
+                    // It was only a busy machine, which must not cost later names their turn.
+                    SPARE_WAITS.fetch_add(spent, Ordering::Relaxed);
+                    return answer.ok();
+                }
             }
             let spend = |waits: u32| waits.checked_sub(1);
             SPARE_WAITS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).ok()?;
+            spent += 1;
         }
     }
 }
