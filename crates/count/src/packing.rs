@@ -19,8 +19,8 @@ pub struct Limit {
 const JSON: Limit = Limit { always: 32 << 20, most: 1 << 30 };
 /// Of one module. LLVM's own largest are a tenth of the most.
 pub const IR: Limit = Limit { always: 256 << 20, most: 4 << 30 };
-/// Real maps and IR unpack to between 4 and 20 times their size, and a bomb to 1,000 times.
-const MOST_GROWTH: usize = 100;
+/// Most maps and IR unpack to 4 to 20 times their size, long template names to 200, and a bomb to 1,000 times.
+const MOST_GROWTH: usize = 500;
 
 pub fn pack(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::new(2));

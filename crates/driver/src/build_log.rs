@@ -86,8 +86,10 @@ fn is_of_the_build(file: &Path) -> bool {
     }
 }
 
-/// Assembly and embedded data can have no counters, and lack the section that a compiler signs.
+/// Assembly and embedded data can have no counters, and lack the sections that compilers add.
 fn is_compiled(bytes: &[u8]) -> bool {
     const BITCODE: &[u8] = b"BC\xC0\xDE";
-    [b".comment\0", BITCODE].iter().any(|sign| memchr::memmem::find(bytes, sign).is_some())
+    [b".comment\0", &b".llvm_addrsig\0"[..], BITCODE]
+        .iter()
+        .any(|sign| memchr::memmem::find(bytes, sign).is_some())
 }

@@ -6,13 +6,17 @@ use std::collections::HashMap;
 use std::process::{Child, Command, ExitStatus, Output};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::Error;
+
+/// After this, another `kill` is passed on as SIGKILL. `timeout` sends two at once.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 static IS_STOPPED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
@@ -36,7 +40,13 @@ pub fn stoppable<T>(work: impl FnOnce() -> T) -> T {
     let forwarder =
         Signals::new(heeded().filter(|&signal| signal == SIGTERM)).and_then(|mut signals| {
             let handle = signals.handle();
-            let forward = move || signals.forever().for_each(|_| end_descendants());
+            let (inherited, mut first) = (inherited_children(), None);
+            let forward = move || {
+                for _ in signals.forever() {
+                    let is_late = first.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
+                    end_descendants(if is_late { Signal::KILL } else { Signal::TERM }, &inherited);
+                }
+            };
             Ok((handle, thread::Builder::new().spawn(forward)?))
         });
     let outcome = work();
@@ -76,8 +86,31 @@ fn to_its_end<T>(
     check_not_stopped().and(ended)
 }
 
+/// A script that ends in `exec llheat` leaves us its background jobs, which are not ours to end.
+fn inherited_children() -> Vec<Pid> {
+    let only_ask = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    let has_any = rustix::process::waitid(WaitId::All, only_ask).is_ok();
+    has_any
+        .then(|| children_of_all().remove(&rustix::process::getpid()))
+        .flatten()
+        .unwrap_or_default()
+}
+
 /// A shell would not pass the signal on to its own children.
-fn end_descendants() {
+fn end_descendants(signal: Signal, spared: &[Pid]) {
+    let mut children = children_of_all();
+    let mut work = vec![rustix::process::getpid()];
+    while let Some(parent) = work.pop() {
+        for child in
+            children.remove(&parent).into_iter().flatten().filter(|it| !spared.contains(it))
+        {
+            _ = rustix::process::kill_process(child, signal);
+            work.push(child);
+        }
+    }
+}
+
+fn children_of_all() -> HashMap<Pid, Vec<Pid>> {
     let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
         let process = entry.file_name().to_str().and_then(parse_pid);
@@ -85,13 +118,7 @@ fn end_descendants() {
             children.entry(parent).or_default().push(process);
         }
     }
-    let mut work = vec![rustix::process::getpid()];
-    while let Some(parent) = work.pop() {
-        for child in children.remove(&parent).unwrap_or_default() {
-            _ = rustix::process::kill_process(child, Signal::TERM);
-            work.push(child);
-        }
-    }
+    children
 }
 
 fn parent_of(process: Pid) -> Option<Pid> {

@@ -14,5 +14,6 @@ pub fn wait_for(command: &mut Command, name: &str) -> Result<ExitStatus, Failure
 
 /// Ctrl-C ends the command, and we go on to show what it had counted.
 pub fn outlive(command: &mut Command, name: &str) -> Result<ExitStatus, Failure> {
+    llheat_driver::check_not_stopped()?;
     interrupts::outlive(|| wait_for(command, name))
 }

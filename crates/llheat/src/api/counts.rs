@@ -59,6 +59,10 @@ pub struct Loop {
     pub header: String,
     /// 1 for a loop in no other.
     pub depth: u32,
+    /// Whether control can come in at more than one block.
+    pub is_irreducible: bool,
+    /// Whether it stands for several loops of the source that share a header, as Rust's may.
+    pub is_merged: bool,
     /// Times that control came into it from outside.
     pub entries: Option<u64>,
     /// Times that its body began: 10 for `for (i = 0; i < 10; i++)`.
@@ -75,7 +79,9 @@ pub struct Loop {
     pub max_trip: Option<u64>,
     /// Its trips, rising and without empty buckets.
     pub histogram: Option<Vec<Bucket>>,
-    /// The IR instructions run in its own blocks, as a share of its program's.
+    /// The IR instructions run in its own blocks.
+    pub work: Option<u128>,
+    /// Its work, as a share of its program's.
     pub share: Option<f64>,
     /// How far these can be trusted.
     pub quality: Quality,
@@ -197,6 +203,9 @@ impl Loop {
             site: Site::new(&row.site),
             header: row.header.to_string(),
             depth: row.depth,
+            is_irreducible: row.irreducible,
+            is_merged: row.is_merged,
+            work: row.work.counted(),
             entries: counts.map(|it| it.entries),
             iterations: counts.and_then(|it| it.iterations),
             header_count: counts.map(|it| it.header_count),

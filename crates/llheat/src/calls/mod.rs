@@ -104,18 +104,12 @@ pub fn read(
     remarks: &[PathBuf],
 ) -> Option<Sites> {
     let (mut judged, mut sizes) = (Judged::default(), Vec::new());
-    let mut found = Found::read(inputs, Detail::Calls, &remarks::EVERYTHING, |_| Vec::new())?;
-    for program in &found.programs {
-        let mut calls = calls::calls(program, policy);
+    let mut found = Found::read(inputs, Detail::Calls, &remarks::EVERYTHING, |program| {
+        let calls = calls::calls(program, policy);
         judged.add_calls(program, &calls);
         sizes.push((program.name.clone(), calls.instructions));
-        // Calls are many and their rows large, so those of a single program are not copied.
-        if found.rows.is_empty() {
-            found.rows = calls.rows;
-        } else {
-            found.rows.append(&mut calls.rows);
-        }
-    }
+        calls.rows
+    })?;
     if !remarks.is_empty() {
         let joined = remarks::join(remarks, Inlining::new(&mut found.rows), &mut found.reader);
         joined.tell(&mut found, remarks::Origin::Given);

@@ -21,16 +21,19 @@ use crate::inputs::Reader;
 use crate::output;
 use crate::tree::open::Choice;
 
+/// A comment on a pull request may have only 65,536 characters.
+const TOP_IN_MARKDOWN: usize = 100;
+
 #[derive(Args)]
 #[command(
     override_usage = "llheat diff [OPTIONS] OLD NEW\n       llheat diff [OPTIONS] --old PATH... --new PATH...",
     after_help = "Examples:
   llheat diff before-out after-out --by function
   llheat diff old.data new.data
-  llheat diff --old base-*.log --new branch-*.log --fail-above 5 --format markdown --top 100
+  llheat diff --old base-*.log --new branch-*.log --fail-above 5 --format markdown
 
 Here --program, --function and --file take a whole name or a pattern, and no part of a name,
-so that both sides choose alike."
+so that both sides choose alike. Markdown has 100 rows unless --top says otherwise."
 )]
 pub struct Diff {
     /// A recording, IR, timing reports or traces, or a perf profile
@@ -148,7 +151,9 @@ pub fn run(arguments: &Diff) -> Result<Status, Failure> {
         &Question { by, measure, suite, selection: selection.clone(), choice },
         &mut reader,
     )?;
-    let note = hide_foreign(&mut comparison, selection, rows_are);
+    // A script has no head line to tell it that rows are missing.
+    let is_for_people = matches!(format, Format::Table | Format::Markdown);
+    let note = is_for_people.then(|| hide_foreign(&mut comparison, selection, rows_are)).flatten();
     sort(&mut comparison, arguments.sort);
     warnings.iter().for_each(|warning| failure::warn(warning));
     warnings.append(&mut reader.left_out);
@@ -157,7 +162,7 @@ pub fn run(arguments: &Diff) -> Result<Status, Failure> {
         rows_are,
         measure,
         note,
-        top: format.top(selection.top),
+        top: format.top(selection.top.or((*format == Format::Markdown).then_some(TOP_IN_MARKDOWN))),
         warnings: &warnings,
         width: output::terminal_width(),
     };

@@ -7,9 +7,9 @@ use flate2::read::MultiGzDecoder;
 pub const GZIP: &[u8] = b"\x1f\x8b";
 
 /// What has been unpacked may be so many bytes, and so many times what it came from.
-/// Traces shrink 15 to 20 times.
+/// Most traces shrink 15 to 20 times, those of long template names 200 times, and a bomb 1,000 times.
 const FREE_BYTES: u64 = 16 << 20;
-const MOST_GROWTH: u64 = 100;
+const MOST_GROWTH: u64 = 500;
 
 /// The program that unpacks a file that starts so, if we cannot.
 pub fn foreign_packer(start: &[u8]) -> Option<&'static str> {

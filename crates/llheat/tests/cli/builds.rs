@@ -144,6 +144,9 @@ fn assembly_is_no_stale_object_but_an_archive_can_be() {
     sandbox
         .run("gcc -c other.c; ar rc old.a other.o; llheat run --build 'cc repeat.c old.a' -- ./a.out")
         .assert_says(0, "objects without counters were linked (old.a)");
+    sandbox
+        .run("clang-22 -fno-ident -c other.c; llheat run --build 'cc repeat.c other.o' -- ./a.out")
+        .assert_says(0, "objects without counters were linked (other.o)");
 }
 
 /// As CMake and configure remember them.

@@ -191,14 +191,12 @@ fn the_explanation_is_one_chain_of_calls() {
 }
 
 #[test]
-fn markdown_has_all_rows_and_the_top_hundred_fit_in_a_comment() {
+fn markdown_fits_in_a_comment() {
     let stacks = |count| -> String {
         (0..500).map(|at| format!("main;f{at}{} {count}\n", "x".repeat(900))).collect()
     };
     let sandbox = Sandbox::new(&[("old", &stacks(1)), ("new", &stacks(2))]);
     let text = sandbox.run("llheat diff old new --format markdown").stdout;
-    assert_eq!(text.matches("+100.0% |").count(), 500);
-    let text = sandbox.run("llheat diff old new --format markdown --top 100").stdout;
     assert!(text.len() < 65_536 && text.contains("400 more"), "{text}");
 }
 
@@ -264,7 +262,7 @@ fn a_program_that_was_not_sampled_is_named_by_our_flag() {
 }
 
 #[test]
-fn rust_from_outside_the_workspace_is_only_in_the_total() {
+fn rust_from_outside_the_workspace_is_hidden_only_from_people() {
     let main =
         "fn main() { for at in 0..9 * std::env::args().len() { std::hint::black_box(at); } }";
     let manifest = "[workspace]\n[package]\nname = 'app'\nedition = '2021'";
@@ -274,11 +272,10 @@ fn rust_from_outside_the_workspace_is_only_in_the_total() {
          LLHEAT_OUT=old llheat cargo run -q; LLHEAT_OUT=new llheat cargo run -q -- more",
     );
     let diff = |flags: &str| sandbox.run(&format!("llheat diff old new --by function {flags}"));
-    let [own, all] = ["--format json", "--format json --all-code"].map(diff);
-    assert_eq!(names(&own.rows()), ["app::main", "main"]);
-    assert!(all.rows().len() > 2);
-    assert_eq!(own.json()["total"], all.json()["total"]);
-    assert!(diff("").stdout.contains("--all-code adds"));
+    let (own, all) = (diff("").stdout, diff("--all-code").stdout);
+    assert!(own.contains("--all-code adds") && own.contains("app::main"), "{own}");
+    assert!(!own.contains("black_box") && all.contains("black_box"), "{own}{all}");
+    assert_eq!(diff("--format json").rows(), diff("--format json --all-code").rows());
     assert!(!diff("--function '*black_box*' --format json").rows().is_empty());
 }
 

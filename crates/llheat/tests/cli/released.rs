@@ -21,6 +21,7 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("tree", "tree new.folded"),
     ("tree-flat", "tree new.folded --flat"),
     ("diff", "diff old.folded new.folded"),
+    ("diff-rust", "diff rust rust --by function --top 4"),
     ("diff-loops", "diff counted imported --program app"),
 ];
 

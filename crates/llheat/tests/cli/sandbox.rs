@@ -58,6 +58,8 @@ impl Sandbox {
             .env("PATH", format!("{programs}:{}", std::env::var("PATH").unwrap()))
             .env("LLHEAT_CLANG", "clang-22")
             .env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"))
+            // Each thread takes address space, which some tests cap.
+            .env("RAYON_NUM_THREADS", "2")
             .env_remove("LLHEAT_OUT")
             .env_remove("CLICOLOR_FORCE")
             .stdin(Stdio::null())

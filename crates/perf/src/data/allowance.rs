@@ -7,6 +7,9 @@ use super::{Error, Recording};
 
 const FREE_BYTES: u64 = 128 << 20;
 const BYTES_PER_FILE_BYTE: u64 = 256;
+/// A real recursion that branches, and then goes 3,000 deep, takes 2,400 times its file.
+const FREE_STACK_BYTES: u64 = 512 << 20;
+const STACK_BYTES_PER_FILE_BYTE: u64 = 4096;
 
 /// What each takes, with its tables. Even a record that leaves nothing behind takes time.
 pub const RECORD_BYTES: usize = 32;
@@ -18,13 +21,16 @@ const LOCATION_BYTES: usize = 256;
 
 pub struct Allowance {
     limit: u64,
+    stack_limit: u64,
     spent: u64,
 }
 
 impl Allowance {
     pub fn new(file_bytes: u64) -> Self {
         let limit = file_bytes.saturating_mul(BYTES_PER_FILE_BYTE).saturating_add(FREE_BYTES);
-        Self { limit, spent: 0 }
+        let stack_limit =
+            file_bytes.saturating_mul(STACK_BYTES_PER_FILE_BYTE).saturating_add(FREE_STACK_BYTES);
+        Self { limit, stack_limit, spent: 0 }
     }
 
     pub fn spend(&mut self, bytes: usize) {
@@ -33,14 +39,16 @@ impl Allowance {
 
     /// `position` is how far the file has been read.
     pub fn check(&self, recording: &Recording, position: u64) -> Result<(), Error> {
-        let tables = recording.stacks.count() * ENTRY_BYTES
-            + recording.locations.values().len() * LOCATION_BYTES;
-        if self.spent + tables as u64 <= self.limit {
-            return Ok(());
-        }
+        let locations = (recording.locations.values().len() * LOCATION_BYTES) as u64;
+        let stacks = (recording.stacks.count() * ENTRY_BYTES) as u64;
+        let limit = match () {
+            () if self.spent + locations > self.limit => self.limit,
+            () if stacks > self.stack_limit => self.stack_limit,
+            () => return Ok(()),
+        };
         let what = format!(
             "its records would take over {} MB of memory, far more than those of a real recording of its size",
-            self.limit >> 20
+            limit >> 20
         );
         Err(Error::Damaged(position, what))
     }

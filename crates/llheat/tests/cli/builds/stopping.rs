@@ -6,8 +6,11 @@ use crate::sandbox::{REPEAT, Sandbox, check_all};
 const WAITS: &str = "#include \"pipe\"\nint main(void) {}";
 /// As a terminal sends it: to the whole group.
 const CTRL_C: (&str, i32) = ("kill -INT 0", 130);
-/// To llheat alone, which has to pass it on. That also ends the `sleep`.
-const KILL: (&str, i32) = ("sleep 20 & kill -TERM $$; wait; touch survivor", 143);
+/// To llheat alone, which has to pass it on. The pipe stays open until llheat has gone.
+const KILL: (&str, i32) = (
+    "kill -TERM $$; for _ in $(seq 400); do kill -0 $$ 2>&- || exit; sleep 0.05; done; touch stuck",
+    143,
+);
 
 /// Sends the signal once a compiler has opened `pipe`. Returns the paths that are new afterwards,
 /// when every process that has our output has ended.
@@ -57,6 +60,23 @@ fn a_signal_while_a_pipe_is_copied_or_a_build_is_timed() {
         assert_eq!(left_by(&sandbox(), command, held_open), [""; 0], "{command}");
     }
     assert_eq!(left_by(&sandbox(), "llheat passes --build 'cc -c waits.c'", KILL), [""; 0]);
+}
+
+#[test]
+fn a_second_kill_ends_a_deaf_build_but_no_job_of_the_script() {
+    let script = "(exec 3> pipe; while kill -TERM $$ 2>&-; do sleep 0.3; done; touch job-lived) &
+        exec llheat run --build \"trap '' TERM; exec 3< pipe; sleep 30; touch build-lived\" -- true";
+    let sandbox = Sandbox::new(&[("script", script)]);
+    assert_eq!(sandbox.try_run("mkfifo pipe; sh script || exit $?").status, 143);
+    assert!(sandbox.path("job-lived").exists() && !sandbox.path("build-lived").exists());
+}
+
+#[test]
+fn record_starts_nothing_after_a_signal() {
+    let sandbox = Sandbox::new(&[("slow-perf", "#!/bin/sh\nkill -INT $PPID; exec perf \"$@\"")]);
+    let script = "chmod +x slow-perf; llheat record --perf ./slow-perf -- touch ran || exit $?";
+    assert_eq!(sandbox.try_run(script).status, 130);
+    assert!(!sandbox.path("ran").exists());
 }
 
 #[test]

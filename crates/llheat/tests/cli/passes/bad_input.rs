@@ -81,7 +81,7 @@ fn a_gzip_bomb_is_refused() {
     let blanks = gzip(&" ".repeat(2 << 20)).repeat(2000);
     for start in ["{\"traceEvents\":[", WRAPPERS] {
         let bomb = [&gzip(start)[..], &blanks].concat();
-        capped(bomb, "").assert_says(1, "it has grown over 100 times");
+        capped(bomb, "").assert_says(1, "it has grown over 500 times");
     }
 }
 

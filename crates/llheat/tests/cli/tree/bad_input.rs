@@ -62,13 +62,18 @@ fn a_compression_bomb_is_refused() {
 }
 
 #[test]
-fn deep_stacks_that_all_differ_are_refused() {
+fn deep_stacks_that_all_differ_are_read_up_to_a_limit() {
     let sample = |outermost| {
         let chain = [&[0x1000, 1 | 1 << 32, 8002, USER_MARKER], &[0x1010; 8000][..], &[outermost]];
         record(SAMPLE, &bytes(&chain.concat()))
     };
-    let samples = (0x2000..0x2200).map(sample);
-    assert_too_large(tree_of([mapping(1, 0x1000, 1 << 20)].into_iter().chain(samples)));
+    let tree = |count: u64| {
+        tree_of(
+            [mapping(1, 0x1000, 1 << 20)].into_iter().chain((0x2000..0x2000 + count).map(sample)),
+        )
+    };
+    assert_eq!(tree(300).status, 0);
+    assert_too_large(tree(1500));
 }
 
 #[test]
