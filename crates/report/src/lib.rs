@@ -33,6 +33,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use column::Column;
+pub use decimal::number as rate_as_number;
 pub use drawing::drawing;
 pub use histogram::write_histograms;
 pub use sheet::Sheet;

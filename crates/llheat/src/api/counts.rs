@@ -188,10 +188,9 @@ impl Site {
     }
 }
 
-/// A double would round what is too large to infinity, and what is too small to 0.
+/// As in the JSON, but without the tiny values that have lost digits.
 fn number(rate: Rate) -> Option<f64> {
-    let is_zero = rate.log10() == f64::NEG_INFINITY;
-    Some(rate.to_f64()).filter(|number| !rate.is_unbounded() && (number.is_normal() || is_zero))
+    llheat_report::rate_as_number(rate, None).filter(|number| !number.is_subnormal())
 }
 
 impl Loop {

@@ -1,7 +1,7 @@
 //! Opens a perf.data for any command, and words what is amiss.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use llheat_perf::data::{self, Depth, Event, Recording};
@@ -12,7 +12,7 @@ pub use super::choice::Choice;
 use super::choice::keep_chosen;
 use super::load::is_perf_input;
 use crate::failure::Failure;
-use crate::inputs::{STDIN, head};
+use crate::inputs::{STDIN, Spool, head};
 
 /// The linker gathers the counted modules of a program here.
 const COUNTERS_SECTION: &str = "llheat_modules";
@@ -42,22 +42,16 @@ impl Input {
     pub fn open(path: &Path) -> Result<Self, Failure> {
         let is_stdin = path == Path::new(STDIN);
         let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
-        let spool = |mut from: Box<dyn Read>| {
-            let mut file = tempfile::tempfile()?;
-            io::copy(&mut from, &mut file)?;
-            file.rewind().map(|()| file)
-        };
         let mut parts = Vec::new();
         let file = match () {
-            () if is_stdin => spool(Box::new(io::stdin().lock())),
+            () if Spool::is_needed(path) => Spool::new(path).and_then(|it| File::open(&it.path)),
             () if path.join("data").is_file() => {
                 let part = |at: u32| File::open(path.join(format!("data.{at}"))).ok();
                 parts.extend((0..).map_while(part));
                 File::open(path.join("data"))
             }
             () if path.is_dir() => File::open(only_profile_in(path)?),
-            () if path.is_file() => File::open(path),
-            () => File::open(path).and_then(|file| spool(Box::new(file))),
+            () => File::open(path),
         };
         let file = file.map_err(|error| Failure::new(format!("{name}: {error}"), RECORD_HELP))?;
         Ok(Self { name, file, parts })
