@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use llheat_hotness::names::demangle;
+use llheat_model::names::demangle;
 use llheat_perf::Split;
 use llheat_perf::text::{Format, Options};
 

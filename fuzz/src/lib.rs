@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::{fs, io};
 
-use llheat_hotness::names::demangle;
 use llheat_ir::Module;
-use llheat_outline::Program;
+use llheat_model::Program;
+use llheat_model::names::demangle;
 use llheat_profile::{Encoding, Source};
 use llheat_report::{Format, Options, Report, Row};
 use llheat_timing::View;
@@ -39,11 +39,11 @@ pub fn use_modules(modules: Vec<Module>) {
 }
 
 pub fn use_program(program: &Program) {
-    print(&llheat_hotness::loop_rows(program));
-    print(&llheat_hotness::block_rows(program));
-    print(&llheat_hotness::function_rows(program));
-    print(&llheat_hotness::check_rows(program));
-    print(&llheat_hotness::calls::calls(program, Default::default()).rows);
+    print(&llheat_analysis::loop_rows(program));
+    print(&llheat_analysis::block_rows(program));
+    print(&llheat_analysis::function_rows(program));
+    print(&llheat_analysis::check_rows(program));
+    print(&llheat_analysis::calls::calls(program, Default::default()).rows);
 }
 
 fn print<R: Row>(rows: &[R]) {

@@ -1,6 +1,6 @@
 //! The words in which one loop files its trips.
 
-use llheat_outline::{Bucket, Trips};
+use llheat_model::{Bucket, Trips};
 
 /// Trips of 0 to 16 iterations have a word each.
 pub const SHORT_TRIPS: usize = 17;

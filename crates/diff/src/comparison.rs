@@ -1,6 +1,6 @@
 //! What changed between two sides, and whether that is more than noise.
 
-use llheat_outline::Quality;
+use llheat_model::Quality;
 
 use crate::matching::{self, Track};
 use crate::run::Precision;

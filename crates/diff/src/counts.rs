@@ -2,8 +2,9 @@
 
 use std::hash::BuildHasher;
 
-use llheat_hotness::{FunctionRow, Site, calls, function_rows, loop_rows, names};
-use llheat_outline::{Program, Quality};
+use llheat_analysis::{FunctionRow, Site, calls, function_rows, loop_rows};
+use llheat_model::names;
+use llheat_model::{Program, Quality};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::run::{Likeness, Precision, sum_namesakes};

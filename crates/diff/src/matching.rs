@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use llheat_outline::file_name;
+use llheat_model::file_name;
 use rustc_hash::FxHashMap;
 
 use crate::{Item, Run};

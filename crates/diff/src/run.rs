@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use llheat_outline::Quality;
+use llheat_model::Quality;
 
 /// Counts stay integers, as a double would round them.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! Runs from timing reports and traces.
 
-use llheat_outline::file_name;
+use llheat_model::file_name;
 use llheat_timing::{Breakdown, PassTable, Time, View, newest_name};
 
 use crate::counts::lasting_name;

@@ -10,7 +10,7 @@ use clap::{Args, CommandFactory};
 use indicatif::ProgressBar;
 use llheat_count::recording::Imported;
 use llheat_driver::cargo::{Crate, Executable, Workspace};
-use llheat_outline::{OwnSource, resolve_path};
+use llheat_model::{OwnSource, resolve_path};
 use llheat_profile::Profile;
 use llheat_weights::Records;
 use rayon::prelude::*;

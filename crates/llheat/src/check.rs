@@ -4,9 +4,9 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::CheckRow;
+use llheat_analysis::CheckRow;
 use llheat_ir::Detail;
-use llheat_outline::{Cause, Fit, MisfitKind, Program};
+use llheat_model::{Cause, MatchStats, MismatchKind, Program};
 use llheat_report::{Options, fits, text};
 use llheat_weights::{Defined, Records};
 
@@ -44,7 +44,7 @@ pub enum CheckKey {
 pub fn run(arguments: &Check) -> Result<Status, Failure> {
     let Check { inputs, table: Table { format, selection }, sort, tolerance, profile } = arguments;
     let Some(mut found) =
-        Found::read(inputs, Detail::Blocks, selection, llheat_hotness::check_rows)
+        Found::read(inputs, Detail::Blocks, selection, llheat_analysis::check_rows)
     else {
         return Ok(Status::FAILED);
     };
@@ -109,13 +109,13 @@ fn verdict(rows: &[CheckRow]) -> Option<String> {
     (!rows.is_empty()).then(|| damage + &undecided)
 }
 
-fn is_stale(fit: &Fit, tolerance: f64) -> bool {
-    let has_mismatch = fit.count(MisfitKind::Mismatched) > 0;
+fn is_stale(fit: &MatchStats, tolerance: f64) -> bool {
+    let has_mismatch = fit.count(MismatchKind::Mismatched) > 0;
     fit.lost().is_some_and(|lost| lost > tolerance || (tolerance == 0.0 && has_mismatch))
 }
 
 /// For each program whose counts came from a profile.
-fn account(programs: &[Program], records: &Records) -> Vec<(String, Fit)> {
+fn account(programs: &[Program], records: &Records) -> Vec<(String, MatchStats)> {
     let imported =
         programs.iter().filter_map(|it| Some((it.name.clone(), it.applied.as_ref()?.fit.clone())));
     let is_from_ir =

@@ -1,6 +1,6 @@
 //! Prints how much of its profile applied to each program.
 
-use llheat_outline::Fit;
+use llheat_model::MatchStats;
 use llheat_report::fits;
 
 use crate::arguments::Format;
@@ -8,7 +8,7 @@ use crate::failure::Failure;
 use crate::output;
 
 pub fn print(
-    account: &[(String, Fit)],
+    account: &[(String, MatchStats)],
     format: Format,
     warnings: &[String],
 ) -> Result<(), Failure> {

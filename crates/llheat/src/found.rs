@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::io::{self, Write};
 
 use llheat_ir::Detail;
-use llheat_outline::Program;
+use llheat_model::Program;
 use llheat_report::{Options, Report, Row};
 
 use crate::arguments::{Format, Inputs, Selection};

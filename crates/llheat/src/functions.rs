@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::FunctionRow;
-use llheat_hotness::thresholds::Thresholds;
+use llheat_analysis::FunctionRow;
+use llheat_analysis::thresholds::Thresholds;
 use llheat_ir::Detail;
 use llheat_report::Options;
 use llheat_report::calls::hint_line;
@@ -50,7 +50,7 @@ pub fn run(arguments: &Functions) -> Result<Status, Failure> {
     let (policy, shares, mut judged) = (cutoffs.policy(), hints.shares(), Judged::default());
     let found = Found::read(inputs, Detail::Blocks, selection, |program| {
         judged.add(program, Thresholds::of(program, policy));
-        llheat_hotness::function_rows_by(program, policy, shares)
+        llheat_analysis::function_rows_by(program, policy, shares)
     });
     let Some(mut found) = found else { return Ok(Status::FAILED) };
     judged.tell(&mut found, selection);

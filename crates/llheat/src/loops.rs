@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::calls::remarks::{RemarkedLoop, Vectorising};
-use llheat_hotness::thresholds::{Policy, Thresholds};
-use llheat_hotness::{LoopRow, Rate};
+use llheat_analysis::calls::remarks::{RemarkedLoop, Vectorising};
+use llheat_analysis::thresholds::{Policy, Thresholds};
+use llheat_analysis::{LoopRow, Rate};
 use llheat_ir::Detail;
-use llheat_outline::{LoopCounts, Program};
+use llheat_model::{LoopCounts, Program};
 use llheat_report::Options;
 use llheat_report::calls::not_vectorised_sheet;
 
@@ -83,13 +83,14 @@ pub fn show(
     warnings: Vec<String>,
 ) -> Result<Status, Failure> {
     let Table { format, selection } = &options.table;
-    let Some(mut found) = Found::read(inputs, Detail::Blocks, selection, llheat_hotness::loop_rows)
+    let Some(mut found) =
+        Found::read(inputs, Detail::Blocks, selection, llheat_analysis::loop_rows)
     else {
         return Ok(Status::FAILED);
     };
     found.warnings.extend(warnings);
     if options.group_templates {
-        found.rows = llheat_hotness::group_templates(found.rows);
+        found.rows = llheat_analysis::group_templates(found.rows);
     }
     found.sort(|a, b| options.compare(a, b));
     found.print(*format, selection.top, Options::default(), |report, out| {
@@ -127,9 +128,9 @@ pub fn show_with_remarks(
 }
 
 fn judged_rows(program: &Program, groups_templates: bool) -> Vec<RemarkedLoop> {
-    let mut rows = llheat_hotness::loop_rows(program);
+    let mut rows = llheat_analysis::loop_rows(program);
     if groups_templates {
-        rows = llheat_hotness::group_templates(rows);
+        rows = llheat_analysis::group_templates(rows);
     }
     let thresholds = Thresholds::of(program, Policy::default());
     rows.into_iter().map(|row| RemarkedLoop::new(row, thresholds.as_ref())).collect()

@@ -1,7 +1,7 @@
 //! Chooses the rows that the user asked for.
 
-use llheat_hotness::Site;
-use llheat_outline::{Program, file_name};
+use llheat_analysis::Site;
+use llheat_model::{Program, file_name};
 use llheat_report::{Row, text};
 use wildmatch::WildMatch;
 

@@ -1,7 +1,7 @@
 //! The part of the page that compares its inputs with a baseline.
 
 use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Unit, Verdict};
-use llheat_outline::file_name;
+use llheat_model::file_name;
 use serde::Serialize;
 
 use crate::values::{Amount, Text};

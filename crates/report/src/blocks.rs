@@ -1,7 +1,7 @@
 //! How a block's row is shown.
 
-use llheat_hotness::{BlockRow, Rate, Site, Successor};
-use llheat_outline::Quality;
+use llheat_analysis::{BlockRow, Rate, Site, Successor};
+use llheat_model::Quality;
 use serde::Serialize;
 
 use crate::column::{Column, Kind};

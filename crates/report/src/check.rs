@@ -1,6 +1,6 @@
 //! How a row of `check` is shown.
 
-use llheat_hotness::{CheckRow, Site};
+use llheat_analysis::{CheckRow, Site};
 use serde::Serialize;
 
 use crate::column::{Column, Kind};

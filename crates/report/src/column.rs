@@ -1,6 +1,6 @@
 //! A column of a table for people.
 
-use llheat_outline::Quality;
+use llheat_model::Quality;
 
 pub struct Column {
     pub(crate) title: &'static str,

@@ -1,6 +1,6 @@
 //! Writes frequencies in plain decimal, correctly rounded.
 
-use llheat_hotness::Rate;
+use llheat_analysis::Rate;
 
 const USUAL_PLACES: u8 = 6;
 /// Of a solved frequency. Further digits would be those of its binary form.
@@ -74,7 +74,7 @@ fn tidy(text: String) -> String {
 
 #[cfg(test)]
 mod tests {
-    use llheat_outline::{Frequency, Magnitude};
+    use llheat_model::{Frequency, Magnitude};
 
     use super::*;
 

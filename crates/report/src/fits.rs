@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use llheat_hotness::names::demangle;
-use llheat_outline::{Fit, Misfit, MisfitKind};
+use llheat_model::names::demangle;
+use llheat_model::{MatchStats, Mismatch, MismatchKind};
 use serde::Serialize;
 
 use crate::column::{Column, Kind};
@@ -33,12 +33,12 @@ struct FunctionRecord<'a> {
     lost: Option<u64>,
 }
 
-pub fn records(account: &[(String, Fit)]) -> Vec<Record<'_>> {
+pub fn records(account: &[(String, MatchStats)]) -> Vec<Record<'_>> {
     let records = account.iter().map(|(program, fit)| {
         let [mismatched, missing, unused] =
-            MisfitKind::ALL.map(|kind| fit.total.map(|_| fit.count(kind)));
-        let without_counts = fit.misfits.len() - fit.count(MisfitKind::Unused);
-        let functions = fit.misfits.iter().map(|Misfit { symbol, kind, lost }| FunctionRecord {
+            MismatchKind::ALL.map(|kind| fit.total.map(|_| fit.count(kind)));
+        let without_counts = fit.misfits.len() - fit.count(MismatchKind::Unused);
+        let functions = fit.misfits.iter().map(|Mismatch { symbol, kind, lost }| FunctionRecord {
             function: demangle(symbol),
             symbol,
             status: fit.total.map_or("without-counts", |_| kind.name()),
@@ -59,11 +59,11 @@ pub fn records(account: &[(String, Fit)]) -> Vec<Record<'_>> {
 }
 
 /// For the head of another table.
-pub fn lines(account: &[(String, Fit)]) -> Vec<String> {
-    let line = |(program, fit): &(String, Fit)| {
+pub fn lines(account: &[(String, MatchStats)]) -> Vec<String> {
+    let line = |(program, fit): &(String, MatchStats)| {
         let matched = format!("{program}: {} matched", text::counted(fit.matched, "functions"));
         let others =
-            MisfitKind::ALL.map(|kind| format!("{} {}", fit.count(kind), kind.name())).join(", ");
+            MismatchKind::ALL.map(|kind| format!("{} {}", fit.count(kind), kind.name())).join(", ");
         match fit.lost() {
             Some(lost) => {
                 format!("{matched}, {others}; {} of the counts lost", text::percent(lost))
@@ -81,12 +81,12 @@ pub fn lines(account: &[(String, Fit)]) -> Vec<String> {
 }
 
 /// A line for each of the functions that lost most.
-fn worst(account: &[(String, Fit)]) -> Vec<String> {
+fn worst(account: &[(String, MatchStats)]) -> Vec<String> {
     let all =
         account.iter().flat_map(|(program, fit)| fit.misfits.iter().map(move |it| (program, it)));
-    let mut all: Vec<_> = all.filter(|(_, it)| it.kind != MisfitKind::Missing).collect();
+    let mut all: Vec<_> = all.filter(|(_, it)| it.kind != MismatchKind::Missing).collect();
     all.sort_by_key(|(_, misfit)| std::cmp::Reverse(misfit.lost));
-    let line = |(program, it): &(&String, &Misfit)| {
+    let line = |(program, it): &(&String, &Mismatch)| {
         let function = text::fit(&demangle(&it.symbol), 80);
         format!(
             "  {} in {program}: {function}, with {} counts",
@@ -102,7 +102,7 @@ fn worst(account: &[(String, Fit)]) -> Vec<String> {
 }
 
 pub fn write(
-    account: &[(String, Fit)],
+    account: &[(String, MatchStats)],
     format: Format,
     width: Option<usize>,
     warnings: &[String],

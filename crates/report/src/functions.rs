@@ -1,7 +1,7 @@
 //! How a function's row is shown.
 
-use llheat_hotness::{FunctionRow, Hint, Site};
-use llheat_outline::Quality;
+use llheat_analysis::{FunctionRow, Hint, Site};
+use llheat_model::Quality;
 use serde::Serialize;
 
 use crate::calls::hotness_name;

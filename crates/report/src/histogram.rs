@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use llheat_hotness::LoopRow;
-use llheat_outline::Bucket;
+use llheat_analysis::LoopRow;
+use llheat_model::Bucket;
 
 use crate::terminal::{BOLD, CHART};
 use crate::{site, text};

@@ -28,7 +28,7 @@ pub mod tree;
 
 use std::io::{self, Write};
 
-use llheat_hotness::Site;
+use llheat_analysis::Site;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -1,7 +1,7 @@
 //! How a loop's row is shown.
 
-use llheat_hotness::{LoopRow, Rate, Site, Work};
-use llheat_outline::{Quality, Statement};
+use llheat_analysis::{IrInstructions, LoopRow, Rate, Site};
+use llheat_model::{Quality, Statement};
 use serde::Serialize;
 
 use crate::column::{Column, Kind};
@@ -120,7 +120,7 @@ impl Row for LoopRow {
     }
 
     fn never_ran(&self) -> bool {
-        self.total_work == Work::NONE && self.quality() == Quality::Exact
+        self.total_work == IrInstructions::NONE && self.quality() == Quality::Exact
     }
 
     fn record(&self, _: Options) -> impl Serialize {

@@ -1,7 +1,7 @@
 //! The columns and fields that say where a row's code is.
 
-use llheat_hotness::Site;
-use llheat_outline::short_names;
+use llheat_analysis::Site;
+use llheat_model::short_names;
 use serde::Serialize;
 
 use crate::Row;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use llheat_hotness::{BlockRow, LoopRow, Rate};
-use llheat_outline::Quality;
+use llheat_analysis::{BlockRow, LoopRow, Rate};
+use llheat_model::Quality;
 use unicode_width::UnicodeWidthStr;
 
 use crate::terminal::{BOLD, CHART, DIM};

@@ -1,26 +1,13 @@
 //! Numbers and names, as people read them.
 
-use llheat_hotness::Rate;
+use llheat_analysis::Rate;
+pub use llheat_model::text::{counted, number, percent, printable};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::decimal;
 
 /// Stands for a value that is not known.
 pub const UNKNOWN: &str = "-";
-
-/// With a comma between thousands.
-pub fn number(value: impl Into<u128>) -> String {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value.into());
-    let mut grouped = String::with_capacity(digits.len() * 4 / 3);
-    for (at, digit) in digits.char_indices() {
-        if at > 0 && (digits.len() - at).is_multiple_of(3) {
-            grouped.push(',');
-        }
-        grouped.push(digit);
-    }
-    grouped
-}
 
 pub fn optional(value: Option<u64>) -> String {
     value.map_or(UNKNOWN.into(), number)
@@ -41,35 +28,6 @@ pub fn mean(rate: Option<Rate>) -> String {
 
 pub fn share(share: Option<f64>) -> String {
     share.map_or(UNKNOWN.into(), percent)
-}
-
-/// Only nothing is 0%.
-pub fn percent(share: f64) -> String {
-    match share {
-        0.0 => "0%".into(),
-        ..0.0005 => "<0.1%".into(),
-        _ => format!("{:.1}%", share * 100.0),
-    }
-}
-
-/// For one, `plural` loses its last `s`.
-pub fn counted(count: usize, plural: &str) -> String {
-    let noun = if count == 1 { plural.strip_suffix('s').unwrap_or(plural) } else { plural };
-    [&number(count as u64), " ", noun].concat()
-}
-
-/// Spells out control characters, which a terminal would obey.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for letter in text.chars() {
-        let turns_text = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if letter.is_control() || turns_text {
-            safe.extend(letter.escape_default());
-        } else {
-            safe.push(letter);
-        }
-    }
-    safe
 }
 
 /// Cuts `text` to `width` columns, with an ellipsis if it was longer.

@@ -1,7 +1,7 @@
 //! Finds the blocks at which a function's weights do not conserve flow.
 
 use llheat_flow::{Edge, Node};
-use llheat_outline::{Cause, Imbalance, Network, Part};
+use llheat_model::{Cause, Imbalance, Network, Part};
 
 use crate::equations::{Assume, Equations};
 use crate::reading::Observed;

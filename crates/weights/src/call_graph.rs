@@ -2,7 +2,7 @@
 
 use llheat_flow::{Graph, on_cycles};
 use llheat_ir::{Call, Callee, Callees, Linkage, Name, Traits};
-use llheat_outline::{Cause, Counted, Node, Quality, base_forms};
+use llheat_model::{Cause, FunctionProfile, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::program::Recovered;
@@ -81,7 +81,7 @@ impl CallGraph {
 
     /// Whether it was entered more often than it was called by name.
     fn has_unseen_callers(&self, units: &[Recovered], id: Id) -> bool {
-        let Counted { function, counts, .. } = &units[id.0].functions[id.1];
+        let FunctionProfile { function, counts, .. } = &units[id.0].functions[id.1];
         // Without a `main`, the program that calls the library is missing.
         let is_whole =
             function.linkage == Linkage::Local || self.homes.contains_key(&(None, "main".into()));
@@ -156,7 +156,8 @@ impl CallGraph {
             cuts.entry(*id).or_insert((Cause::Unwinding, callee.clone()));
         }
         let mut seen: FxHashSet<Id> = below.iter().copied().collect();
-        let ran = |counted: &Counted| counted.counts.as_ref().is_some_and(|it| it.blocks[0] > 0);
+        let ran =
+            |counted: &FunctionProfile| counted.counts.as_ref().is_some_and(|it| it.blocks[0] > 0);
         let mut pointed_at: Vec<Id> = functions(units)
             .filter(|&(id, counted)| ran(counted) && self.has_unseen_callers(units, id))
             .map(|(id, _)| id)
@@ -191,7 +192,7 @@ impl CallGraph {
     }
 }
 
-pub fn functions(units: &[Recovered]) -> impl Iterator<Item = (Id, &Counted)> {
+pub fn functions(units: &[Recovered]) -> impl Iterator<Item = (Id, &FunctionProfile)> {
     let units = units.iter().enumerate();
     units.flat_map(|(at, unit)| {
         unit.functions.iter().enumerate().map(move |(number, it)| ((at, number), it))
@@ -199,7 +200,7 @@ pub fn functions(units: &[Recovered]) -> impl Iterator<Item = (Id, &Counted)> {
 }
 
 /// How often a block's calls ran, at most. `None` if they surely did not.
-fn most_runs(counted: &Counted, block: Node, reading: Reading) -> Option<u64> {
+fn most_runs(counted: &FunctionProfile, block: Node, reading: Reading) -> Option<u64> {
     let Some(counts) = &counted.counts else { return Some(u64::MAX) };
     let (runs, entries) = (counts.blocks[block], counts.blocks[Node::ENTRY]);
     // The front end counts too much after a cut. IR PGO may miss the last call, or count nothing.

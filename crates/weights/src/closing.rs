@@ -2,7 +2,7 @@
 
 use llheat_flow::repair::Flow;
 use llheat_flow::{Edge, Node};
-use llheat_outline::{Cause, Counts, Imbalance, Quality};
+use llheat_model::{Cause, Counts, Imbalance, Quality};
 
 use crate::equations::{Assume, Equations, Propagated};
 use crate::mend::Trust;

@@ -4,7 +4,9 @@
 //! wrong and still add up, so only the call graph can tell.
 
 use llheat_ir::{Callees, Function, Linkage, Name, TerminatorKind, Traits};
-use llheat_outline::{Cause, Control, Counted, Counts, Imbalance, Node, SourcePath, base_forms};
+use llheat_model::{
+    Cause, Control, Counts, FunctionProfile, Imbalance, Node, SourcePath, base_forms,
+};
 use rustc_hash::FxHashMap;
 
 use crate::call_graph::{CallGraph, Cut, Id, functions};
@@ -49,7 +51,8 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     }
     graph.spread(units, &arrivals, &mut cuts);
 
-    let is_damaged = |it: &Counted| it.imbalances.iter().any(|it| it.cause == Cause::Damage);
+    let is_damaged =
+        |it: &FunctionProfile| it.imbalances.iter().any(|it| it.cause == Cause::Damage);
     let has_damage = functions(units).any(|(_, it)| is_damaged(it));
     let recurring = if has_damage { graph.recurring(units) } else { Default::default() };
     let mut exported = FxHashMap::default();
@@ -70,13 +73,13 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     exported
 }
 
-fn is_system(counted: &Counted, files: &[SourcePath]) -> bool {
+fn is_system(counted: &FunctionProfile, files: &[SourcePath]) -> bool {
     counted.function.position.is_some_and(|at| files[at.file.0 as usize].is_system)
 }
 
 /// Whether the user's own code has a `catch`.
 fn catches(unit: &Recovered) -> bool {
-    let is_own = |it: &&Counted| {
+    let is_own = |it: &&FunctionProfile| {
         !is_system(it, &unit.files) && it.function.symbol != "__clang_call_terminate"
     };
     let blocks = unit.functions.iter().filter(is_own).flat_map(|it| &it.function.blocks);
@@ -97,7 +100,7 @@ fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
 }
 
 /// A function without counts, as after a hash mismatch, may have made any of its calls.
-fn possible_cut(counted: &Counted, callees: &Callees, may_throw: bool) -> Option<Cut> {
+fn possible_cut(counted: &FunctionProfile, callees: &Callees, may_throw: bool) -> Option<Cut> {
     if counted.counts.is_some() || counted.function.linkage == Linkage::Borrowed {
         return None;
     }
@@ -136,7 +139,11 @@ impl Origin {
     }
 }
 
-fn origins(counted: &Counted, callees: &Callees, outside: &FxHashMap<Name, Cut>) -> Vec<Origin> {
+fn origins(
+    counted: &FunctionProfile,
+    callees: &Callees,
+    outside: &FxHashMap<Name, Cut>,
+) -> Vec<Origin> {
     let Some(counts) = counted.counts.as_ref() else { return Vec::new() };
     let mut found = Vec::new();
     for (block, (code, &count)) in counted.function.blocks.iter().zip(&counts.blocks).enumerate() {

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{FrameId, Function, Position};
-use llheat_outline::{Control, Counts};
+use llheat_model::{Control, Counts};
 
 pub struct Cycle<'a> {
     pub function: &'a Function,

@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 
 use llheat_ir::{Function, Linkage, Module, Name, Traits};
-use llheat_outline::{Fit, MisfitKind, file_name};
+use llheat_model::{MatchStats, MismatchKind, file_name};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::fit::Defined;
@@ -157,8 +157,8 @@ pub fn shared_functions(programs: &[Vec<Defined>]) -> Vec<Vec<Name>> {
 }
 
 /// What the linker threw away has no record, and is no part of the program.
-pub fn drop_unlinked(modules: &mut [Module], fit: &Fit) {
-    let missing = fit.misfits.iter().filter(|misfit| misfit.kind == MisfitKind::Missing);
+pub fn drop_unlinked(modules: &mut [Module], fit: &MatchStats) {
+    let missing = fit.misfits.iter().filter(|misfit| misfit.kind == MismatchKind::Missing);
     let missing: FxHashSet<&Name> = missing.map(|misfit| &misfit.symbol).collect();
     for module in modules {
         module.functions.retain(|it| it.entry_count.is_some() || !missing.contains(&it.symbol));

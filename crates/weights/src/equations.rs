@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use llheat_flow::{Edge, Graph, Node, conservation, spanning};
 use llheat_ir::{Function, TerminatorKind};
-use llheat_outline::{Network, Part};
+use llheat_model::{Network, Part};
 
 use crate::reading::Observed;
 

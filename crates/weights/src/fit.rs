@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use llheat_ir::{Function, Linkage, Module, Name, Traits};
-use llheat_outline::{Fit, Misfit, MisfitKind, file_name};
+use llheat_model::{MatchStats, Mismatch, MismatchKind, file_name};
 use llheat_profile::{Profile, name_hash};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -121,7 +121,7 @@ impl<'a> Records<'a> {
     }
 
     /// For programs that share the profile. What none of them took is lost to each.
-    pub fn fits(&self, programs: &[Vec<Defined>]) -> Vec<Fit> {
+    pub fn fits(&self, programs: &[Vec<Defined>]) -> Vec<MatchStats> {
         let functions: Vec<_> = programs.iter().map(|all| distinct(all)).collect();
         let mut is_accounted = vec![false; self.list.len()];
         for &(source, function) in
@@ -131,7 +131,7 @@ impl<'a> Records<'a> {
             applied.into_iter().for_each(|at| is_accounted[at] = true);
         }
         let fit_of = |functions: &Vec<Defined>| {
-            let mut fit = Fit { total: self.total, ..Fit::default() };
+            let mut fit = MatchStats { total: self.total, ..MatchStats::default() };
             for &(source, function) in functions {
                 if function.entry_count.is_some() {
                     fit.matched += 1;
@@ -140,35 +140,37 @@ impl<'a> Records<'a> {
                 let named = self.named((source, function));
                 let is_missing =
                     named.is_empty() && !function.traits.contains(Traits::HASH_MISMATCH);
-                let kind = if is_missing { MisfitKind::Missing } else { MisfitKind::Mismatched };
+                let kind =
+                    if is_missing { MismatchKind::Missing } else { MismatchKind::Mismatched };
                 let unclaimed =
                     named.into_iter().filter(|&at| !std::mem::replace(&mut is_accounted[at], true));
                 let lost = sum(unclaimed.map(|at| self.list[at].sum));
-                fit.misfits.push(Misfit { symbol: function.symbol.clone(), kind, lost });
+                fit.misfits.push(Mismatch { symbol: function.symbol.clone(), kind, lost });
             }
             fit
         };
-        let fits: Vec<Fit> = functions.iter().map(fit_of).collect();
+        let fits: Vec<MatchStats> = functions.iter().map(fit_of).collect();
         let unused = self
             .list
             .iter()
             .zip(is_accounted)
             .filter(|(record, is_accounted)| !is_accounted && record.sum > 0);
-        let unused: Vec<Misfit> = unused
-            .map(|(it, _)| Misfit {
+        let unused: Vec<Mismatch> = unused
+            .map(|(it, _)| Mismatch {
                 symbol: Name::from(&*it.symbol),
-                kind: MisfitKind::Unused,
+                kind: MismatchKind::Unused,
                 lost: it.sum,
             })
             .collect();
-        let with_unused =
-            |fit: Fit| Fit::new(fit.matched, [fit.misfits, unused.clone()].concat(), fit.total);
+        let with_unused = |fit: MatchStats| {
+            MatchStats::new(fit.matched, [fit.misfits, unused.clone()].concat(), fit.total)
+        };
         fits.into_iter().map(with_unused).collect()
     }
 }
 
-pub fn misfit_warning(program: &str, fit: &Fit) -> Option<String> {
-    let (mismatched, lost) = (fit.count(MisfitKind::Mismatched), fit.lost()?);
+pub fn misfit_warning(program: &str, fit: &MatchStats) -> Option<String> {
+    let (mismatched, lost) = (fit.count(MismatchKind::Mismatched), fit.lost()?);
     let unknown = match mismatched {
         0 => String::new(),
         1 => ", and 1 mismatched function is unknown".into(),

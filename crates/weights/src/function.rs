@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use llheat_ir::{Callees, Function, Traits};
-use llheat_outline::{Control, Counted, Counts, Estimate, Loops, guess};
+use llheat_model::{Control, Counts, Estimate, FunctionProfile, Loops, guess};
 
 use crate::closing::Found;
 use crate::equations::Equations;
@@ -21,7 +21,7 @@ pub struct Context<'a> {
 }
 
 /// Also returns the limits that the function ran into.
-pub fn recover(function: Function, context: &Context) -> (Counted, Vec<Limit>) {
+pub fn recover(function: Function, context: &Context) -> (FunctionProfile, Vec<Limit>) {
     let Context { reading, twins, callees } = *context;
     let control = Control::new(&function);
     let loops = Loops::new(&function, &control);
@@ -61,7 +61,7 @@ pub fn recover(function: Function, context: &Context) -> (Counted, Vec<Limit>) {
     if reading.is_sampled || is_changed || limits.iter().any(|&limit| limit != Limit::Nesting) {
         counts.iter_mut().for_each(Counts::mark_inferred);
     }
-    (Counted { function, loops, counts, estimate, imbalances }, limits)
+    (FunctionProfile { function, loops, counts, estimate, imbalances }, limits)
 }
 
 fn never_run(control: &Control, loops: &Loops) -> Counts {

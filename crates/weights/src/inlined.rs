@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 
 use llheat_flow::{Graph, Node};
 use llheat_ir::{Function, Module, Weights};
-use llheat_outline::Estimate;
+use llheat_model::Estimate;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::reading::Observed;

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use llheat_flow::repair::{self, Ending, Flow, Observation};
 use llheat_flow::{Edge, Graph};
 use llheat_ir::Block;
-use llheat_outline::Estimate;
+use llheat_model::Estimate;
 
 use crate::equations::{Assume, Equations};
 use crate::reading::Observed;

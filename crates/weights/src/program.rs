@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use llheat_ir::{Callees, Declaration, Module, Name, SourceFile};
-use llheat_outline::{
-    Applied, Counted, MAX_PATH_BYTES, Program, Programs, SourcePath, Summary, Unit, resolve_path,
+use llheat_model::{
+    CompileUnit, FunctionProfile, MAX_PATH_BYTES, ProfileUse, Program, Programs, SourcePath,
+    Summary, resolve_path,
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,7 +26,7 @@ pub struct Modules {
     pub name: String,
     pub modules: Vec<Module>,
     /// If llheat had the profile applied.
-    pub applied: Option<Applied>,
+    pub applied: Option<ProfileUse>,
 }
 
 pub fn has_main(modules: &[Module]) -> bool {
@@ -47,7 +48,7 @@ pub(crate) struct Recovered {
     pub source_name: Option<String>,
     pub reading: Reading,
     pub callees: Callees,
-    pub functions: Vec<Counted>,
+    pub functions: Vec<FunctionProfile>,
     pub files: Vec<SourcePath>,
     declarations: Vec<Declaration>,
     summary: Option<Summary>,
@@ -74,11 +75,11 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
         let has_counts = |unit: &Recovered| unit.functions.iter().any(|it| it.counts.is_some());
         is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.reading.is_sampled);
         // `llheat cargo` has the counters updated atomically.
-        may_race |= !applied.as_ref().is_some_and(Applied::is_rust);
+        may_race |= !applied.as_ref().is_some_and(ProfileUse::is_rust);
         warnings.extend(caveats(&units).map(String::from));
         found.warnings.extend(warnings.into_iter().map(|warning| format!("{name}: {warning}")));
         found.warnings.extend(applied.as_ref().and_then(|it| fit::misfit_warning(&name, &it.fit)));
-        let units = (0..).zip(units).map(|(identity, unit)| Unit {
+        let units = (0..).zip(units).map(|(identity, unit)| CompileUnit {
             identity,
             files: unit.files,
             functions: unit.functions,
@@ -99,7 +100,7 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
 
 fn solve(
     mut modules: Vec<Module>,
-    applied: Option<&Applied>,
+    applied: Option<&ProfileUse>,
     warnings: &mut Vec<String>,
 ) -> Vec<Recovered> {
     let in_rust = applied.filter(|applied| applied.is_rust());
@@ -173,7 +174,7 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
         }
         (counted, limits)
     });
-    let (functions, limits): (Vec<Counted>, Vec<Vec<Limit>>) = solved.unzip();
+    let (functions, limits): (Vec<FunctionProfile>, Vec<Vec<Limit>>) = solved.unzip();
     let limits = functions.iter().zip(limits).flat_map(|(counted, limits)| {
         limits.into_iter().map(|limit| (limit, counted.function.symbol.clone()))
     });

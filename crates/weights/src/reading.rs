@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, Graph, Node};
 use llheat_ir::{Function, Module, ProfileKind, TerminatorKind, Traits, Weights};
-use llheat_outline::{Applied, Control};
+use llheat_model::{Control, ProfileUse};
 
 use crate::equations::{Assume, Equations};
 
@@ -47,7 +47,7 @@ pub struct Observed {
 }
 
 impl Reading {
-    pub fn new(module: &Module, applied: Option<&Applied>) -> Self {
+    pub fn new(module: &Module, applied: Option<&ProfileUse>) -> Self {
         let declared = module.declarations.iter().map(|it| it.traits);
         let mut traits = module.functions.iter().map(|it| it.traits).chain(declared);
         let plain = Self {

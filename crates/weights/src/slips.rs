@@ -5,7 +5,7 @@
 
 use llheat_flow::{Dominators, Edge, Graph, Node};
 use llheat_ir::{Function, TerminatorKind};
-use llheat_outline::Imbalance;
+use llheat_model::Imbalance;
 
 use crate::reading::{Observed, is_guard};
 

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, Node};
 use llheat_ir::Traits;
-use llheat_outline::{Cause, Counts, Estimate, Imbalance, Loops};
+use llheat_model::{Cause, Counts, Estimate, Imbalance, Loops};
 
 use crate::balance;
 use crate::closing::Found;

@@ -7,7 +7,7 @@
 use llheat_flow::frequency::{self, Frequency};
 use llheat_flow::{Edge, Graph, Node, spanning};
 use llheat_ir::TerminatorKind;
-use llheat_outline::{Control, Loops, Network, Part, guess};
+use llheat_model::{Control, Loops, Network, Part, guess};
 
 use super::plan::{Crossing, Place, Planner};
 use crate::map::Counters;

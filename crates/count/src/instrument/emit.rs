@@ -6,7 +6,7 @@ use std::ops::Range;
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, Traits};
-use llheat_outline::Part;
+use llheat_model::Part;
 
 use super::code::{Code, Exit, Slab};
 use super::edits::Edits;

@@ -17,7 +17,7 @@ mod tail;
 use std::path::{Path, PathBuf};
 
 use llheat_ir::{Module, Name, SourceFile, text};
-use llheat_outline::{SourcePath, resolve_path};
+use llheat_model::{SourcePath, resolve_path};
 use memchr::memmem;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};

@@ -3,7 +3,7 @@
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, TerminatorKind, Traits};
-use llheat_outline::{Control, Loops, Network};
+use llheat_model::{Control, Loops, Network};
 
 use super::scan;
 use super::span::Spans;

@@ -6,7 +6,7 @@
 
 use llheat_flow::{LoopId, Node};
 use llheat_ir::Function;
-use llheat_outline::{Control, Loops, Statement};
+use llheat_model::{Control, Loops, Statement};
 
 pub struct Spans<'a> {
     control: &'a Control,

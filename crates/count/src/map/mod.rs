@@ -7,7 +7,7 @@ mod stored;
 
 use llheat_flow::{Edge, Node};
 use llheat_ir::{Function, Name};
-use llheat_outline::{Loops, SourcePath};
+use llheat_model::{Loops, SourcePath};
 
 use crate::packing;
 
@@ -31,7 +31,7 @@ pub struct MappedFunction {
     pub counters: Counters,
 }
 
-/// Edges here are those of the function's [`Network`](llheat_outline::Network).
+/// Edges here are those of the function's [`Network`](llheat_model::Network).
 #[derive(Debug, Default)]
 pub struct Counters {
     /// In order.

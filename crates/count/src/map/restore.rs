@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, FileId, Traits};
-use llheat_outline::{self as outline, Body, Control, Network, SourcePath};
+use llheat_model::{self as outline, Body, Control, Network, SourcePath};
 
 use super::stored::{
     Block, Call, File, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody, TERMINATORS,

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, Linkage, Name, TerminatorKind};
-use llheat_outline::{self as outline, Body, SourcePath, Statement};
+use llheat_model::{self as outline, Body, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 

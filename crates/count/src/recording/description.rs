@@ -1,7 +1,9 @@
 //! What an imported program's file says beside its IR. A field keeps its meaning for ever.
 
 use llheat_ir::Name;
-use llheat_outline::{Applied, Fit, Misfit, MisfitKind, OwnSource, SourceLoop, Spot, Statement};
+use llheat_model::{
+    LineColumn, MatchStats, Mismatch, MismatchKind, OwnSource, ProfileUse, SourceLoop, Statement,
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -25,14 +27,14 @@ pub struct Description {
 struct Source {
     path: String,
     /// The keyword, and the start, body and end.
-    loops: Vec<(String, Spot, Spot, Spot)>,
+    loops: Vec<(String, LineColumn, LineColumn, LineColumn)>,
 }
 
 const KEYWORDS: [(Statement, &str); 2] = [(Statement::For, "for"), (Statement::While, "while")];
 
 impl Description {
-    pub fn new(program: &str, applied: &Applied, modules: usize) -> Self {
-        let [mismatched, missing, unused] = MisfitKind::ALL.map(|kind| {
+    pub fn new(program: &str, applied: &ProfileUse, modules: usize) -> Self {
+        let [mismatched, missing, unused] = MismatchKind::ALL.map(|kind| {
             let misfits = applied.fit.misfits.iter().filter(|it| it.kind == kind);
             misfits.map(|it| (it.symbol.clone(), it.lost)).collect()
         });
@@ -62,10 +64,10 @@ impl Description {
         }
     }
 
-    pub fn into_parts(self) -> (String, Applied) {
-        let lists = MisfitKind::ALL.into_iter().zip([self.mismatched, self.missing, self.unused]);
+    pub fn into_parts(self) -> (String, ProfileUse) {
+        let lists = MismatchKind::ALL.into_iter().zip([self.mismatched, self.missing, self.unused]);
         let misfits = lists.flat_map(|(kind, list)| {
-            list.into_iter().map(move |(symbol, lost)| Misfit { symbol, kind, lost })
+            list.into_iter().map(move |(symbol, lost)| Mismatch { symbol, kind, lost })
         });
         let written = |(keyword, start, body, end): (String, _, _, _)| {
             let statement = KEYWORDS
@@ -78,11 +80,11 @@ impl Description {
             path: it.path,
             loops: it.loops.into_iter().map(written).collect(),
         };
-        let applied = Applied {
+        let applied = ProfileUse {
             is_front_end: self.front_end,
             is_simplified: self.simplified,
             shared: self.shared,
-            fit: Fit::new(self.matched, misfits.collect(), self.total),
+            fit: MatchStats::new(self.matched, misfits.collect(), self.total),
             own_sources: self.sources.into_iter().map(source).collect(),
         };
         (self.program, applied)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use llheat_ir::{Detail, Module};
-use llheat_outline::Applied;
+use llheat_model::ProfileUse;
 use rayon::prelude::*;
 
 use super::Error;
@@ -19,7 +19,7 @@ const HEADER_BYTES: usize = 24;
 
 pub struct Imported {
     pub name: String,
-    pub applied: Applied,
+    pub applied: ProfileUse,
     /// Each with its offset in the file.
     modules: Vec<(usize, Packed)>,
     /// Nanoseconds since 1970. It keeps two imports of one profile apart.
@@ -47,7 +47,7 @@ pub(super) fn made(head: &[u8]) -> Option<u64> {
 
 impl Imported {
     /// `modules` are IR as text.
-    pub fn new(name: String, applied: Applied, modules: Vec<Packed>) -> Self {
+    pub fn new(name: String, applied: ProfileUse, modules: Vec<Packed>) -> Self {
         let made =
             SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_nanos() as u64);
         Self {

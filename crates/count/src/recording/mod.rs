@@ -19,7 +19,7 @@ pub use folder::{clear, is_counts_file, last_run};
 pub use imported::{Imported, Packed};
 pub use programs::Builds;
 
-use llheat_outline::file_name;
+use llheat_model::file_name;
 
 use crate::map::Map;
 use crate::trip_record;

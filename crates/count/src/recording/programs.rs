@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use llheat_outline::{Counted, Counts, Program, Programs, Quality, Unit, short_names};
+use llheat_model::{CompileUnit, Counts, FunctionProfile, Program, Programs, Quality, short_names};
 use rayon::prelude::*;
 
 use super::solve::{self, Solution};
@@ -82,13 +82,13 @@ impl Recording {
 
         let unit = |(module, solutions): (&Module, Vec<Solution>)| {
             let functions = module.map.functions.par_iter().zip(solutions);
-            Unit {
+            CompileUnit {
                 identity: module.identity,
                 files: module.map.files.clone(),
                 functions: functions
                     .map(|(it, solution)| trouble.judge(module, it, solution))
                     .collect(),
-                ..Unit::default()
+                ..CompileUnit::default()
             }
         };
         Program {
@@ -168,7 +168,12 @@ impl Trouble {
         .filter_map(|(applies, warning)| applies.then_some(warning))
     }
 
-    fn judge(&self, module: &Module, mapped: &MappedFunction, solution: Solution) -> Counted {
+    fn judge(
+        &self,
+        module: &Module,
+        mapped: &MappedFunction,
+        solution: Solution,
+    ) -> FunctionProfile {
         let Solution { mut counts, is_consistent, has_leaked } = solution;
         let has_open_loop = |counts: &Counts| {
             !is_consistent || counts.loops.iter().any(|tally| tally.unfinished != Some(0))
@@ -193,7 +198,7 @@ impl Trouble {
         if (!is_consistent && counts.quality == Quality::Exact) || (may_have_migrated && has_run) {
             counts.mark_inferred();
         }
-        Counted {
+        FunctionProfile {
             function: mapped.function.clone(),
             loops: mapped.loops.clone(),
             imbalances: solve::imbalances(mapped, &counts, has_leaked),

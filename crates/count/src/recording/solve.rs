@@ -1,7 +1,7 @@
 //! Works out all of a function's counts from its counters.
 
 use llheat_flow::{Edge, Node, conservation};
-use llheat_outline::{Body, Cause, Control, Counts, Imbalance, Network, Part, Quality};
+use llheat_model::{Body, Cause, Control, Counts, Imbalance, Network, Part, Quality};
 
 use crate::map::MappedFunction;
 use crate::trip_record;

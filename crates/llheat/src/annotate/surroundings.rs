@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use llheat_binary::annotation::{Name, Surroundings};
 use llheat_binary::{Binary, Function, Search};
-use llheat_hotness::names::demangle;
-use llheat_outline::file_name;
+use llheat_model::file_name;
+use llheat_model::names::demangle;
 use llheat_perf::names;
 use rustc_hash::FxHashMap;
 

@@ -1,7 +1,7 @@
 //! The library's rows about a program.
 
-use llheat_hotness::calls::{self, CallRow};
-use llheat_hotness::{BlockRow, LoopRow, Rate};
+use llheat_analysis::calls::{self, CallRow};
+use llheat_analysis::{BlockRow, LoopRow, Rate};
 
 use crate::found::Found;
 
@@ -164,18 +164,18 @@ impl<T> Rows<T> {
 }
 
 impl Quality {
-    fn new(quality: llheat_outline::Quality) -> Self {
+    fn new(quality: llheat_model::Quality) -> Self {
         match quality {
-            llheat_outline::Quality::Exact => Self::Exact,
-            llheat_outline::Quality::LowerBound => Self::LowerBound,
-            llheat_outline::Quality::Inferred => Self::Inferred,
-            llheat_outline::Quality::Estimated => Self::Estimated,
+            llheat_model::Quality::Exact => Self::Exact,
+            llheat_model::Quality::LowerBound => Self::LowerBound,
+            llheat_model::Quality::Inferred => Self::Inferred,
+            llheat_model::Quality::Estimated => Self::Estimated,
         }
     }
 }
 
 impl Site {
-    fn new(site: &llheat_hotness::Site) -> Self {
+    fn new(site: &llheat_analysis::Site) -> Self {
         Self {
             program: site.program.to_string(),
             function: site.function.to_string(),
@@ -197,7 +197,7 @@ impl Loop {
     pub(super) fn new(row: &LoopRow) -> Self {
         let (counts, (min_trip, max_trip)) = (row.counts.as_ref(), row.range());
         let bucket =
-            |it: &llheat_outline::Bucket| Bucket { min: it.from, max: it.to, count: it.entries };
+            |it: &llheat_model::Bucket| Bucket { min: it.from, max: it.to, count: it.entries };
         Self {
             site: Site::new(&row.site),
             header: row.header.to_string(),
@@ -238,9 +238,9 @@ impl Call {
             callee: row.callee.as_ref().map(|callee| callee.function.to_string()),
             count: row.count,
             hotness: row.hotness.map(|hotness| match hotness {
-                llheat_hotness::Hotness::Hot => Hotness::Hot,
-                llheat_hotness::Hotness::Warm => Hotness::Warm,
-                llheat_hotness::Hotness::Cold => Hotness::Cold,
+                llheat_analysis::Hotness::Hot => Hotness::Hot,
+                llheat_analysis::Hotness::Warm => Hotness::Warm,
+                llheat_analysis::Hotness::Cold => Hotness::Cold,
             }),
             advice: match row.advice() {
                 calls::Advice::Inline => Some(Advice::Inline),

@@ -6,7 +6,7 @@ pub mod times;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use llheat_hotness::thresholds::Policy;
+use llheat_analysis::thresholds::Policy;
 use llheat_ir::Detail;
 
 use crate::arguments::{Inputs, Selection};
@@ -55,7 +55,7 @@ impl Input {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn loops(&self) -> Result<Rows<Loop>, Error> {
-        let mut found = self.read(Detail::Blocks, llheat_hotness::loop_rows)?;
+        let mut found = self.read(Detail::Blocks, llheat_analysis::loop_rows)?;
         found.sort(|a, b| b.work.compare(a.work));
         Ok(Rows::new(&found, Loop::new))
     }
@@ -70,7 +70,7 @@ impl Input {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn blocks(&self) -> Result<Rows<Block>, Error> {
-        Ok(Rows::new(&self.read(Detail::Blocks, llheat_hotness::block_rows)?, Block::new))
+        Ok(Rows::new(&self.read(Detail::Blocks, llheat_analysis::block_rows)?, Block::new))
     }
 
     /// The call sites of a recording or of IR, judged by LLVM's default thresholds; those that ran
@@ -86,7 +86,7 @@ impl Input {
     pub fn calls(&self) -> Result<Rows<Call>, Error> {
         let mut judged = calls::policy::Judged::default();
         let mut found = self.read(Detail::Calls, |program| {
-            let calls = llheat_hotness::calls::calls(program, Policy::default());
+            let calls = llheat_analysis::calls::calls(program, Policy::default());
             judged.add_calls(program, &calls);
             calls.rows
         })?;
@@ -133,7 +133,7 @@ impl Input {
     fn read<R: llheat_report::Row>(
         &self,
         detail: Detail,
-        rows_of: impl FnMut(&llheat_outline::Program) -> Vec<R>,
+        rows_of: impl FnMut(&llheat_model::Program) -> Vec<R>,
     ) -> Result<Found<R>, Error> {
         let inputs = Inputs { paths: vec![self.path.clone()], ..Inputs::default() };
         let everything = Selection { all_code: true, ..Selection::default() };

@@ -5,7 +5,7 @@ mod source;
 use std::cmp::Ordering;
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::{BlockRow, Rate, Work};
+use llheat_analysis::{BlockRow, IrInstructions, Rate};
 use llheat_ir::Detail;
 use llheat_report::{Options, graph};
 
@@ -66,7 +66,8 @@ pub fn run(arguments: &Blocks) -> Result<Status, Failure> {
         return Err(Failure::usage("--source has only one format", "leave out --format"));
     }
     let detail = if *source { Detail::Full } else { Detail::Blocks };
-    let Some(mut found) = Found::read(inputs, detail, selection, llheat_hotness::block_rows) else {
+    let Some(mut found) = Found::read(inputs, detail, selection, llheat_analysis::block_rows)
+    else {
         return Ok(Status::FAILED);
     };
     let options = Options { precision: *precision, edges: *edges };
@@ -107,7 +108,7 @@ fn compare(key: BlockKey, a: &BlockRow, b: &BlockRow) -> Ordering {
 /// Draws the hottest function that has a chosen row, with all of its blocks.
 fn draw(found: Found<BlockRow>, format: BlockFormat, options: Options) -> Result<Status, Failure> {
     found.warn();
-    let work = |rows: &[BlockRow]| rows.iter().map(|row| row.work).sum::<Work>();
+    let work = |rows: &[BlockRow]| rows.iter().map(|row| row.work).sum::<IrInstructions>();
     let functions: Vec<&[BlockRow]> = found.rows.chunk_by(is_same_function).collect();
     let Some([first, ..]) = functions.iter().copied().min_by(|a, b| work(b).compare(work(a)))
     else {
@@ -124,7 +125,7 @@ fn draw(found: Found<BlockRow>, format: BlockFormat, options: Options) -> Result
     }
     let program = found.programs.iter().filter(|program| *program.name == *first.site.program);
     let rows: Vec<_> = program
-        .flat_map(llheat_hotness::block_rows)
+        .flat_map(llheat_analysis::block_rows)
         .filter(|row| is_same_function(row, first))
         .collect();
     let drawing = llheat_report::drawing(&rows, options);

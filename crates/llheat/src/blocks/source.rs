@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{fs, io};
 
-use llheat_hotness::{BlockRow, LoopRow, Site};
+use llheat_analysis::{BlockRow, LoopRow, Site};
 use llheat_report::Options;
 
 use crate::arguments::Selection;
@@ -26,9 +26,9 @@ pub fn list(
     options: Options,
 ) -> Result<Status, Failure> {
     let mut loops: Vec<LoopRow> =
-        found.programs.iter().flat_map(llheat_hotness::loop_rows).collect();
+        found.programs.iter().flat_map(llheat_analysis::loop_rows).collect();
     selection::filter(&mut loops, selection);
-    let mut loops = llheat_hotness::group_templates(loops);
+    let mut loops = llheat_analysis::group_templates(loops);
     loops.sort_by_key(|row| (row.site.column, row.depth));
     let files = by_file(&found.rows, &loops, selection);
     found.warn();

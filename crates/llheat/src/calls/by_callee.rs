@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use llheat_hotness::calls::{self, CalleeRow};
-use llheat_hotness::thresholds::Policy;
+use llheat_analysis::calls::{self, CalleeRow};
+use llheat_analysis::thresholds::Policy;
 use llheat_ir::Detail;
 use llheat_report::calls::{callee_sheet, hint_line};
 

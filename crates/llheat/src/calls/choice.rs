@@ -1,8 +1,8 @@
 //! Which calls to show.
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::Hotness;
-use llheat_hotness::calls::{Advice, CallRow};
+use llheat_analysis::Hotness;
+use llheat_analysis::calls::{Advice, CallRow};
 
 use super::order::CallKey;
 use crate::found::Found;

@@ -11,9 +11,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use llheat_hotness::calls::remarks::Inlining;
-use llheat_hotness::calls::{self, CallRow};
-use llheat_hotness::thresholds::Policy;
+use llheat_analysis::calls::remarks::Inlining;
+use llheat_analysis::calls::{self, CallRow};
+use llheat_analysis::thresholds::Policy;
 use llheat_ir::Detail;
 use llheat_report::calls::{View, call_sheet, not_inlined_sheet};
 use llheat_report::{Options, Row, Sheet};

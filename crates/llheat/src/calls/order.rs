@@ -3,8 +3,8 @@
 use std::cmp::{Ordering, Reverse};
 
 use clap::ValueEnum;
-use llheat_hotness::Rate;
-use llheat_hotness::calls::CallRow;
+use llheat_analysis::Rate;
+use llheat_analysis::calls::CallRow;
 use rayon::slice::ParallelSliceMut;
 
 use crate::found::falling;

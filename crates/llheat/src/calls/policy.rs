@@ -1,10 +1,10 @@
 //! The flags that say what is hot, and the head that shows what came of them.
 
 use clap::Args;
-use llheat_hotness::HintShares;
-use llheat_hotness::calls::Calls;
-use llheat_hotness::thresholds::{self, Policy, Thresholds};
-use llheat_outline::Program;
+use llheat_analysis::HintShares;
+use llheat_analysis::calls::Calls;
+use llheat_analysis::thresholds::{self, Policy, Thresholds};
+use llheat_model::Program;
 use llheat_report::Row;
 use llheat_report::calls::{thresholds_json, thresholds_lines};
 use rustc_hash::FxHashSet;

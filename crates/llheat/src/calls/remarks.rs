@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use llheat_hotness::calls::remarks::{Join, Tally};
+use llheat_analysis::calls::remarks::{Join, Tally};
 use llheat_remarks::{Error, Format};
 use llheat_report::Row;
 use llheat_report::text::number;

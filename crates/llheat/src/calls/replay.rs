@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use llheat_hotness::calls::replay;
+use llheat_analysis::calls::replay;
 use llheat_report::text::{counted, number};
 use serde_json::json;
 

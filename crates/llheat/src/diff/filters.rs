@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::collections::HashSet;
 
-use llheat_hotness::Site;
-use llheat_outline::file_name;
+use llheat_analysis::Site;
+use llheat_model::file_name;
 use llheat_perf::{Profile, Weight};
 use llheat_timing::{Breakdown, View, family};
 

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use llheat_analysis::Site;
 use llheat_diff::timings::Clock;
 use llheat_diff::{Run, counts, timings};
-use llheat_hotness::Site;
-use llheat_hotness::names::demangle;
 use llheat_ir::{Detail, ProfileKind};
-use llheat_outline::Program;
+use llheat_model::Program;
+use llheat_model::names::demangle;
 use llheat_perf::{Profile, Unit};
 use llheat_timing::{Filter, View};
 

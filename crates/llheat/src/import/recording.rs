@@ -7,7 +7,7 @@ use indicatif::ProgressBar;
 use llheat_count::recording::{Imported, Packed, Recording};
 use llheat_driver::rerun::Annotated;
 use llheat_ir::{Detail, Module};
-use llheat_outline::{Applied, short_names};
+use llheat_model::{ProfileUse, short_names};
 use llheat_profile::Profile;
 use llheat_report::text::counted;
 use llheat_weights::{Defined, Records, defined_in};
@@ -81,7 +81,8 @@ pub fn programs(
         records.fits(&functions).into_iter().zip(llheat_weights::shared_functions(&functions));
     let imported = |((name, files), (fit, shared)): ((String, Vec<&Compiled>), _)| {
         let is_simplified = files.iter().any(|file| file.is_simplified);
-        let applied = Applied { is_front_end, is_simplified, shared, fit, own_sources: Vec::new() };
+        let applied =
+            ProfileUse { is_front_end, is_simplified, shared, fit, own_sources: Vec::new() };
         Imported::new(name, applied, files.iter().map(|file| file.packed.clone()).collect())
     };
     programs.into_iter().zip(accounts).map(imported).collect()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use llheat_ir::Module;
-use llheat_outline::{resolve_path, short_names};
+use llheat_model::{resolve_path, short_names};
 use llheat_weights::Modules;
 
 use super::STDIN;

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use llheat_count::recording::Imported;
 use llheat_ir::Detail;
-use llheat_outline::{Program, Programs, Unit};
+use llheat_model::{CompileUnit, Program, Programs};
 use llheat_weights::Modules;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
@@ -72,13 +72,10 @@ fn once_for_all(warnings: Vec<String>, programs: &[Program]) -> Vec<String> {
 }
 
 /// The folder that it was built in is left out, as another machine has another.
-fn source_of(unit: &Unit) -> (&str, Vec<(&str, usize)>) {
+fn source_of(unit: &CompileUnit) -> (&str, Vec<(&str, usize)>) {
     let functions =
         unit.functions.iter().map(|it| (it.function.symbol.as_str(), it.function.blocks.len()));
-    (
-        llheat_outline::file_name(unit.source_name.as_deref().unwrap_or_default()),
-        functions.collect(),
-    )
+    (llheat_model::file_name(unit.source_name.as_deref().unwrap_or_default()), functions.collect())
 }
 
 fn is_same_build(ours: &Program, theirs: &Program) -> bool {

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use llheat_count::recording::{self, Builds, Recording};
 use llheat_ir::Detail;
-use llheat_outline::Programs;
+use llheat_model::Programs;
 use rayon::prelude::*;
 
 use crate::arguments::Inputs;

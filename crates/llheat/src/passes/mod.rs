@@ -12,7 +12,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
-use llheat_hotness::names::demangle;
+use llheat_model::names::demangle;
 use llheat_report::passes::{PassReport, ViewReport, write_overview};
 use llheat_timing::{Breakdown, View};
 

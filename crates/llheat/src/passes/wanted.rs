@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use clap::Args;
-use llheat_hotness::names::demangle;
-use llheat_outline::file_name;
+use llheat_model::file_name;
+use llheat_model::names::demangle;
 use llheat_timing::{Filter, Sum, View, family, newest_name, pass_name};
 
 use crate::selection::{Test, first_matches, part_or_pattern};

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use llheat_outline::short_names;
+use llheat_model::short_names;
 use llheat_profile::instrumented::short_hash;
 use llheat_profile::{Kind, Profile, name_hash};
 use rayon::prelude::*;

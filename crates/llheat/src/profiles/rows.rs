@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use llheat_hotness::thresholds::{Policy, least_part};
-use llheat_hotness::{Hotness, Site, names};
-use llheat_outline::Quality;
+use llheat_analysis::thresholds::{Policy, least_part};
+use llheat_analysis::{Hotness, Site};
+use llheat_model::Quality;
+use llheat_model::names;
 use llheat_profile::instrumented::{Instrumented, MAX_COUNT, Record};
 use llheat_profile::sample::Function;
 use llheat_profile::{Profile, Summary, Thresholds, rank};

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-use llheat_hotness::thresholds::Policy;
-use llheat_outline::Quality;
+use llheat_analysis::thresholds::Policy;
+use llheat_model::Quality;
 use llheat_report::Options;
 use llheat_report::profile::{self, Overview, ProfileRow};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use llheat_ir::Detail;
-use llheat_outline::file_name;
+use llheat_model::file_name;
 use llheat_page::{Assembly, Changes, Counts, Page, Passes, Samples, Topic};
 use llheat_perf::Profile;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use llheat_binary::profile::Evidence;
 use llheat_binary::{Binary, FileOffset, Function, LinkAddress};
-use llheat_outline::file_name;
+use llheat_model::file_name;
 use llheat_perf::Id;
 use llheat_perf::data::{CallGraph, Location, MappedFile, Recording};
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use llheat_hotness::names::demangle;
+use llheat_model::names::demangle;
 use llheat_perf::data::{self, CallGraph, Depth, Event};
 use llheat_perf::naming::{self, Gaps};
 use llheat_perf::text::{self, Format};

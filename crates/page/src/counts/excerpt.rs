@@ -1,7 +1,7 @@
 //! Chooses the lines of a source file that go into the page, and checks that they are the ones
 //! that were compiled.
 
-use llheat_hotness::LoopRow;
+use llheat_analysis::LoopRow;
 use llheat_report::loops::keyword;
 use llheat_report::{source, text};
 use serde::Serialize;

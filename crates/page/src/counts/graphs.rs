@@ -1,6 +1,6 @@
 //! The control-flow graphs of the hottest functions, laid out, with the blocks of their loops.
 
-use llheat_hotness::{BlockRow, LoopRow, Work};
+use llheat_analysis::{BlockRow, IrInstructions, LoopRow};
 use llheat_report::drawing::Part;
 use llheat_report::graph::Plan;
 use llheat_report::text;
@@ -86,7 +86,7 @@ pub fn draw(
     functions.par_iter().map(|forms| Graph::new(forms, &loop_rows, index)).collect()
 }
 
-fn work<'a>(rows: impl Iterator<Item = &'a BlockRow>) -> Work {
+fn work<'a>(rows: impl Iterator<Item = &'a BlockRow>) -> IrInstructions {
     rows.map(|row| row.work).sum()
 }
 

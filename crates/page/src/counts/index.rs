@@ -1,8 +1,8 @@
 //! Turns the names in rows into places in the page's lists, by which the views link to one another.
 
-use llheat_hotness::calls::Named;
-use llheat_hotness::{FunctionRow, Site};
-use llheat_outline::Program;
+use llheat_analysis::calls::Named;
+use llheat_analysis::{FunctionRow, Site};
+use llheat_model::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 

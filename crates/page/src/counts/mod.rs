@@ -8,10 +8,10 @@ mod sources;
 
 use std::cmp::{Ordering, Reverse};
 
-use llheat_hotness::calls::{CallRow, Calls, calls};
-use llheat_hotness::thresholds::Policy;
-use llheat_hotness::{BlockRow, FunctionRow, LoopRow, Site, Work};
-use llheat_outline::{Program, Quality};
+use llheat_analysis::calls::{CallRow, Calls, calls};
+use llheat_analysis::thresholds::Policy;
+use llheat_analysis::{BlockRow, FunctionRow, IrInstructions, LoopRow, Site};
+use llheat_model::{Program, Quality};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -94,16 +94,16 @@ impl Counts {
 }
 
 /// Shares come first, so that a small program of a suite is not lost behind a large one.
-fn hotter(a: (Option<f64>, Work), b: (Option<f64>, Work)) -> Ordering {
+fn hotter(a: (Option<f64>, IrInstructions), b: (Option<f64>, IrInstructions)) -> Ordering {
     b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)).then(b.1.compare(a.1))
 }
 
 impl Rows {
     fn new(program: &Program) -> Self {
         Self {
-            functions: llheat_hotness::function_rows(program),
-            loops: llheat_hotness::loop_rows(program),
-            blocks: llheat_hotness::block_rows(program),
+            functions: llheat_analysis::function_rows(program),
+            loops: llheat_analysis::loop_rows(program),
+            blocks: llheat_analysis::block_rows(program),
             calls: calls(program, Policy::default()),
         }
     }

@@ -1,8 +1,8 @@
 //! The rows of the tables of functions, loops and calls.
 
-use llheat_hotness::calls::CallRow;
-use llheat_hotness::{FunctionRow, Hotness, LoopRow, Rate};
-use llheat_outline::Bucket;
+use llheat_analysis::calls::CallRow;
+use llheat_analysis::{FunctionRow, Hotness, LoopRow, Rate};
+use llheat_model::Bucket;
 use llheat_report::loops::{keyword, notes};
 use serde::Serialize;
 

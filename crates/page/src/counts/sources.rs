@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use llheat_hotness::{BlockRow, LoopRow, Rate};
-use llheat_outline::short_names;
+use llheat_analysis::{BlockRow, LoopRow, Rate};
+use llheat_model::short_names;
 use llheat_report::source::{Heat, heat_by_line};
 use llheat_report::text;
 use serde::Serialize;

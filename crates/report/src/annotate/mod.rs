@@ -8,7 +8,7 @@ mod tables;
 use std::io::{self, Write};
 
 use llheat_binary::annotation::{Annotation, Level, Place, Row};
-use llheat_outline::file_name;
+use llheat_model::file_name;
 
 use crate::{Format, machine, text};
 

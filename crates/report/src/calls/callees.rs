@@ -1,8 +1,8 @@
 //! How the calls of one callee are shown.
 
-use llheat_hotness::calls::{CallRow, CalleeRow};
-use llheat_hotness::{Hint, Hotness, Site};
-use llheat_outline::file_name;
+use llheat_analysis::calls::{CallRow, CalleeRow};
+use llheat_analysis::{Hint, Hotness, Site};
+use llheat_model::file_name;
 use serde::Serialize;
 
 use super::{View, hotness_name};

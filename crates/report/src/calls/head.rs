@@ -1,7 +1,7 @@
 //! The thresholds that a table was judged by.
 
-use llheat_hotness::HintShares;
-use llheat_hotness::thresholds::Thresholds;
+use llheat_analysis::HintShares;
+use llheat_analysis::thresholds::Thresholds;
 use serde_json::{Value, json};
 
 use crate::text::number;

@@ -6,9 +6,9 @@ mod reason;
 mod record;
 mod remarks;
 
-use llheat_hotness::calls::CallRow;
-use llheat_hotness::{Hotness, Site};
-use llheat_outline::Quality;
+use llheat_analysis::calls::CallRow;
+use llheat_analysis::{Hotness, Site};
+use llheat_model::Quality;
 use serde::Serialize;
 
 pub use callees::callee_sheet;

@@ -1,6 +1,6 @@
 //! The reason for a call's advice, in words.
 
-use llheat_hotness::calls::{CallRow, Obstacle, Reason, Rule, Size, Target};
+use llheat_analysis::calls::{CallRow, Obstacle, Reason, Rule, Size, Target};
 
 use crate::text;
 

@@ -1,6 +1,6 @@
 //! A call's fields in JSON and CSV.
 
-use llheat_hotness::calls::{CallRow, Reason};
+use llheat_analysis::calls::{CallRow, Reason};
 use serde::Serialize;
 
 use super::{hotness_name, reason};

@@ -1,8 +1,8 @@
 //! The hot code that LLVM left as it was, with its reasons.
 
-use llheat_hotness::calls::CallRow;
-use llheat_hotness::calls::remarks::{Decision, Outcome, RemarkedLoop};
-use llheat_hotness::{LoopRow, Site};
+use llheat_analysis::calls::CallRow;
+use llheat_analysis::calls::remarks::{Decision, Outcome, RemarkedLoop};
+use llheat_analysis::{LoopRow, Site};
 use serde::Serialize;
 
 use super::{View, hotness_name, with_callees};

@@ -5,7 +5,7 @@ mod record;
 use std::io::{self, Write};
 
 use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Unit, Verdict};
-use llheat_outline::short_names;
+use llheat_model::short_names;
 
 use crate::column::{Column, Kind};
 use crate::{Format, Sheet, machine, text};

@@ -5,8 +5,8 @@ mod ways;
 
 pub use part::Part;
 
-use llheat_hotness::{BlockRow, Rate};
-use llheat_outline::Quality;
+use llheat_analysis::{BlockRow, Rate};
+use llheat_model::Quality;
 
 use crate::graph::{Drawing, Edge, Node};
 use crate::{Options, blocks, site, text};

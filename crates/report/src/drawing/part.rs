@@ -1,6 +1,6 @@
 //! Draws only the hottest blocks of a function, in small boxes.
 
-use llheat_hotness::BlockRow;
+use llheat_analysis::BlockRow;
 
 use super::ways;
 use crate::graph::{Drawing, Node};

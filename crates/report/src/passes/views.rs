@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use llheat_outline::file_name;
+use llheat_model::file_name;
 use llheat_timing::{Breakdown, Chain, View, ViewRow};
 use serde_json::{Value, json};
 

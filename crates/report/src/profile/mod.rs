@@ -2,8 +2,8 @@
 
 mod overview;
 
-use llheat_hotness::{Hotness, Site};
-use llheat_outline::Quality;
+use llheat_analysis::{Hotness, Site};
+use llheat_model::Quality;
 pub use overview::{Overview, beside, head};
 use serde::Serialize;
 

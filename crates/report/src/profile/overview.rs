@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use llheat_hotness::thresholds::Policy;
+use llheat_analysis::thresholds::Policy;
 use llheat_profile::{Cutoff, Kind, Summary, Thresholds};
 use serde_json::{Value, json};
 

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use llheat_flow::{Edge, Node};
 use llheat_ir::{FileId, Position, TerminatorKind, Test};
-use llheat_outline::{Body, Control, Counted, Counts, Loop, OwnSource, Quality, SourceLoop, Spot};
+use llheat_model::{
+    Body, Control, Counts, FunctionProfile, LineColumn, Loop, OwnSource, Quality, SourceLoop,
+};
 
 use crate::cycle::{Cycle, flow};
 
@@ -16,7 +18,7 @@ struct Written {
 }
 
 impl Written {
-    fn has_before(&self, end: Spot, position: Option<Position>) -> bool {
+    fn has_before(&self, end: LineColumn, position: Option<Position>) -> bool {
         position.is_some_and(|at| {
             at.file == self.file && (self.text.start..end).contains(&(at.line, at.column))
         })
@@ -36,8 +38,8 @@ impl Written {
 }
 
 /// `sources` has the text of each of the module's files, if it is known.
-pub fn restate(counted: &mut Counted, sources: &[Option<&OwnSource>]) {
-    let Counted { function, loops, counts, .. } = counted;
+pub fn restate(counted: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
+    let FunctionProfile { function, loops, counts, .. } = counted;
     let control = Control::new(function);
     let cycles = Cycle::all(function, &control);
     let mut found: Vec<Option<Written>> = Vec::new();

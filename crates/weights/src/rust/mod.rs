@@ -4,7 +4,7 @@ mod loops;
 mod source;
 mod trace;
 
-use llheat_outline::OwnSource;
+use llheat_model::OwnSource;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

@@ -3,7 +3,7 @@
 //! The graph of `while a && b {}` is that of `while a { if !b { break } }`, and rustc marks
 //! neither. Only the text says where a condition ends.
 
-use llheat_outline::{SourceLoop, Spot, Statement};
+use llheat_model::{LineColumn, SourceLoop, Statement};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 /// None, if the text is not Rust.
@@ -11,7 +11,7 @@ pub fn loops_in(text: &str) -> Vec<SourceLoop> {
     let text = text.trim_start_matches('\u{feff}');
     let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
     let line_starts: Vec<usize> = line_starts.collect();
-    let spot = |offset: usize| -> Spot {
+    let spot = |offset: usize| -> LineColumn {
         let line = line_starts.partition_point(|&start| start <= offset);
         (line as u32, (offset - line_starts[line - 1]) as u32 + 1)
     };
@@ -121,7 +121,7 @@ fn leaves(block: &Group) -> bool {
 mod tests {
     /// Each loop's text up to its body.
     fn heads(line: &str) -> Vec<&str> {
-        let column = |spot: super::Spot| spot.1 as usize - 1;
+        let column = |spot: super::LineColumn| spot.1 as usize - 1;
         super::loops_in(line)
             .iter()
             .map(|it| line[column(it.start)..column(it.body)].trim())

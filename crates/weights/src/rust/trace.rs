@@ -4,7 +4,7 @@
 //! line. Each closure has a type of its own, so most adaptors are instantiated for one use.
 
 use llheat_ir::{Call, FrameId, Function, Linkage, Name, Position};
-use llheat_outline::{Caller, Counted};
+use llheat_model::{Caller, FunctionProfile};
 use rustc_hash::FxHashMap;
 
 use crate::call_graph::{Id, functions};
@@ -47,14 +47,14 @@ fn written_in(function: &Function, frame: Option<FrameId>) -> &Name {
 impl<'a> Tracer<'a> {
     fn new(units: &'a [Recovered]) -> Self {
         let mut homes: FxHashMap<(Option<usize>, &str), Id> = FxHashMap::default();
-        for (id, Counted { function, .. }) in functions(units) {
+        for (id, FunctionProfile { function, .. }) in functions(units) {
             homes.insert(
                 ((function.linkage == Linkage::Local).then_some(id.0), &function.symbol),
                 id,
             );
         }
         let mut calls: FxHashMap<Id, Vec<_>> = FxHashMap::default();
-        for (id, Counted { function, counts, .. }) in functions(units) {
+        for (id, FunctionProfile { function, counts, .. }) in functions(units) {
             for (at, block) in function.blocks.iter().enumerate() {
                 let count = counts.as_ref().map_or(0, |counts| counts.blocks[at]);
                 for call in &block.calls {
@@ -68,7 +68,7 @@ impl<'a> Tracer<'a> {
         Self { units, calls, known: FxHashMap::default() }
     }
 
-    fn counted(&self, id: Id) -> &'a Counted {
+    fn counted(&self, id: Id) -> &'a FunctionProfile {
         &self.units[id.0].functions[id.1]
     }
 

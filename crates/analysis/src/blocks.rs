@@ -1,0 +1,111 @@
+//! One row for each basic block.
+
+use std::sync::Arc;
+
+use llheat_model::{Control, Edge, Frequency, Magnitude, Node, Program, Quality};
+use rayon::prelude::*;
+
+use crate::copies::{self, Variant};
+use crate::{IrInstructions, Rate, Site};
+
+#[derive(Clone, Debug)]
+pub struct BlockRow {
+    pub site: Site,
+    pub block: String,
+    /// Its function's place among the program's, and its own in that. Copies of a function that
+    /// were compiled to different blocks have different places.
+    pub place: (usize, usize),
+    /// The line of its function's definition.
+    pub function_line: Option<u32>,
+    /// Runs for each entry of its function. `None` if there was no entry.
+    pub frequency: Option<Rate>,
+    pub count: Option<u64>,
+    pub work: IrInstructions,
+    pub share: Option<f64>,
+    /// How many loops are around it.
+    pub depth: u32,
+    pub is_header: bool,
+    /// The lines of its file that it has code on.
+    pub lines: Vec<u32>,
+    pub successors: Vec<Successor>,
+    pub quality: Quality,
+}
+
+#[derive(Clone, Debug)]
+pub struct Successor {
+    pub block: String,
+    /// Its place in the function.
+    pub index: usize,
+    /// `None` if the block never ran.
+    pub probability: Option<Rate>,
+    pub count: Option<u64>,
+    pub is_back_edge: bool,
+}
+
+pub fn block_rows(program: &Program) -> Vec<BlockRow> {
+    let functions = copies::find(program);
+    let total = copies::total_work(&functions);
+    let name: Arc<str> = program.name.as_str().into();
+    let variants =
+        functions.iter().flat_map(|copies| copies.variants.iter().map(move |it| (copies, it)));
+    let variants: Vec<_> = variants.enumerate().collect();
+    let rows = variants.into_par_iter();
+    rows.flat_map_iter(|(number, (copies, variant))| {
+        of_variant(variant, &copies.site(&name), number, total)
+    })
+    .collect()
+}
+
+fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec<BlockRow> {
+    let Variant { unit, counted, counts } = variant;
+    let (blocks, loops) = (&counted.function.blocks, &counted.loops);
+    let graph = Control::graph_of(&counted.function);
+    let mut is_back_edge = vec![false; graph.edge_count()];
+    loops.visit_arrivals(&graph, |_, edge, is_entry| is_back_edge[edge] |= !is_entry);
+
+    let successor = |&edge: &Edge| {
+        let count = counts.as_ref().map(|counts| counts.edges[edge]);
+        let probability = match variant.estimate() {
+            Some(it) => {
+                Some(Rate::Solved(Frequency::Finite(Magnitude::from_f64(it.probabilities[edge]))))
+            }
+            None => counts
+                .as_ref()
+                .and_then(|it| Rate::ratio(it.edges[edge], it.blocks[graph.source(edge)])),
+        };
+        let target = graph.target(edge);
+        Successor {
+            block: blocks[target].name.to_string(),
+            index: target.index(),
+            probability,
+            count,
+            is_back_edge: is_back_edge[edge],
+        }
+    };
+    let row = |(node, work): (Node, IrInstructions)| {
+        let block = &blocks[node];
+        // The entry has no position if it only jumps on.
+        let position = block.position.or(counted.function.position.filter(|_| node == Node::ENTRY));
+        let own_lines =
+            block.lines.iter().filter(|(file, _)| position.is_some_and(|at| at.file == *file));
+        let innermost = loops.innermost[node].map(|id| &loops.list[id]);
+        let is_inferred =
+            counts.as_ref().is_some_and(|it| it.inferred_blocks.binary_search(&node).is_ok());
+        BlockRow {
+            site: site.at(unit, position),
+            block: block.name.to_string(),
+            place: (number, node.index()),
+            function_line: site.line,
+            frequency: variant.frequency(node),
+            count: counts.as_ref().map(|counts| counts.blocks[node]),
+            work,
+            share: work.share(total),
+            depth: innermost.map_or(0, |written| written.depth),
+            is_header: innermost.is_some_and(|written| written.header == node),
+            lines: own_lines.map(|&(_, line)| line).collect(),
+            successors: graph.outgoing(node).iter().map(successor).collect(),
+            quality: if is_inferred { Quality::Inferred } else { variant.quality() },
+        }
+    };
+    graph.nodes().zip(variant.block_work()).map(row).collect()
+}

@@ -1,0 +1,256 @@
+//! Finds the calls that may not have returned exactly once.
+//!
+//! A call ran as often as its block only if all calls before it there came back. Where a block goes
+//! on to another, the counts show whether they did. Where it returns, only the call graph can tell.
+
+use llheat_ir::{Callee, Function, TerminatorKind, Traits};
+use llheat_model::{Control, Node};
+use rayon::prelude::*;
+
+use super::graph::{CallEdge, CallGraph, FunctionId};
+use crate::copies::Variant;
+use crate::functions::entries;
+
+/// Clang nests at most a few blocks between a statement and its function's end.
+const LONGEST_WAY_OUT: usize = 64;
+
+/// How a call may have ended, other than by one return.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Habits {
+    pub stops: bool,
+    pub repeats: bool,
+}
+
+impl Habits {
+    const STOPS: Self = Self { stops: true, repeats: false };
+
+    pub fn any(self) -> bool {
+        self.stops || self.repeats
+    }
+
+    /// What a caller takes on. A stop shows in its own counts if its block's end was counted.
+    fn passed_up(self, is_end_counted: bool) -> Self {
+        Self { stops: self.stops && !is_end_counted, ..self }
+    }
+
+    fn or(self, other: Self) -> Self {
+        Self { stops: self.stops || other.stops, repeats: self.repeats || other.repeats }
+    }
+}
+
+/// The calls of one block that ran.
+pub struct Stretch<'r> {
+    pub calls: &'r [CallEdge<'r>],
+    /// The place of the first among the graph's edges.
+    pub first: usize,
+    pub began: u64,
+    /// How often its end was reached. `None` where that was not counted.
+    pub ended: Option<u64>,
+    has_unwound: bool,
+}
+
+pub struct Cuts<'r> {
+    graph: &'r CallGraph<'r>,
+    /// For each function.
+    pub stretches: Vec<Vec<Stretch<'r>>>,
+    habits: Vec<Habits>,
+    /// Whether it was entered more often than it was called by name.
+    has_unseen_callers: Vec<bool>,
+    /// Those of all such functions, any of which a pointer may lead to.
+    unseen: Habits,
+    /// Whether a stop below it is unexplained, so that any callee out of sight may be to blame.
+    is_distrusted: Vec<bool>,
+}
+
+impl<'r> Cuts<'r> {
+    pub fn new(graph: &'r CallGraph<'r>) -> Self {
+        let count = graph.functions.len();
+        let mut by_name = vec![0u64; count];
+        for edge in &graph.edges {
+            if let Some(callee) = edge.callee() {
+                by_name[callee] =
+                    by_name[callee].saturating_add(graph.block_count(edge).unwrap_or(0));
+            }
+        }
+        let is_unseen = |id: FunctionId| {
+            entries(&graph.functions[id]) > Some(by_name[id]) && graph.function(id).symbol != "main"
+        };
+        let mut cuts = Self {
+            graph,
+            stretches: (0..count)
+                .into_par_iter()
+                .map(|at| stretches(graph, Node::new(at)))
+                .collect(),
+            habits: vec![Habits::default(); count],
+            has_unseen_callers: graph.ids().map(is_unseen).collect(),
+            unseen: Habits::default(),
+            is_distrusted: vec![false; count],
+        };
+        cuts.spread_up();
+        if cuts.spread_down() {
+            cuts.spread_up();
+        }
+        cuts
+    }
+
+    pub fn of_call(&self, edge: &CallEdge) -> Habits {
+        let traits = edge.traits();
+        let marked = Habits {
+            stops: traits.contains(Traits::NO_RETURN),
+            repeats: traits.contains(Traits::RETURNS_TWICE),
+        };
+        marked.or(self.of_callee(edge))
+    }
+
+    fn of_callee(&self, edge: &CallEdge) -> Habits {
+        if let Some(callee) = edge.callee() {
+            return self.habits[callee];
+        }
+        let by_name = edge.symbol().map(of_library_function).unwrap_or_default();
+        // The C library marks the functions that call nothing back as not throwing.
+        if edge.call.callee != Callee::Indirect && edge.call.traits.contains(Traits::NO_UNWIND) {
+            return by_name;
+        }
+        by_name
+            .or(self.unseen)
+            .or(Habits { stops: self.is_distrusted[edge.caller], repeats: false })
+    }
+
+    fn of_function(&self, id: FunctionId) -> Habits {
+        let stops = self.graph.functions[id].variants.iter().any(has_missed_returns);
+        let of_callees = self.stretches[id].iter().flat_map(|Stretch { calls, ended, .. }| {
+            calls.iter().map(|edge| self.of_callee(edge).passed_up(ended.is_some()))
+        });
+        of_callees.fold(Habits { stops, repeats: false }, Habits::or)
+    }
+
+    /// Takes linear time, since a function's habits and the unseen ones each grow at most twice.
+    fn spread_up(&mut self) {
+        let mut callers = vec![Vec::new(); self.habits.len()];
+        for Stretch { calls, ended, .. } in self.stretches.iter().flatten() {
+            for (edge, callee) in calls.iter().filter_map(|edge| Some((edge, edge.callee()?))) {
+                callers[callee].push((edge.caller, ended.is_some()));
+            }
+        }
+        let mut known_unseen = None;
+        while known_unseen.replace(self.unseen) != Some(self.unseen) {
+            let ran = self.graph.ids().filter(|&id| !self.stretches[id].is_empty());
+            let mut work: Vec<_> = ran.map(|id| (id, self.of_function(id))).collect();
+            while let Some((id, more)) = work.pop() {
+                let habits = self.habits[id].or(more);
+                if std::mem::replace(&mut self.habits[id], habits) == habits {
+                    continue;
+                }
+                let callers = callers[id].iter();
+                work.extend(callers.map(|&(id, is_counted)| (id, habits.passed_up(is_counted))));
+                if self.has_unseen_callers[id] {
+                    self.unseen = self.unseen.or(habits);
+                }
+            }
+        }
+    }
+
+    /// Follows each stop that no callee explains into the callees. Returns whether there was one.
+    fn spread_down(&mut self) -> bool {
+        let mut work: Vec<&CallEdge> = Vec::new();
+        for Stretch { calls, began, ended, has_unwound, .. } in self.stretches.iter().flatten() {
+            let blamed = match () {
+                () if ended.is_some_and(|ended| ended < *began) => calls,
+                () if *has_unwound => &calls[calls.len() - 1..],
+                () => continue,
+            };
+            if !blamed.iter().any(|edge| self.of_call(edge).stops) {
+                work.extend(blamed);
+            }
+        }
+        let has_any = !work.is_empty();
+        let mut by_pointer: Vec<_> =
+            self.graph.ids().filter(|&id| self.has_unseen_callers[id]).collect();
+        while let Some(edge) = work.pop() {
+            let callees = match edge.call.callee {
+                Callee::Indirect => std::mem::take(&mut by_pointer),
+                _ => Vec::from_iter(edge.callee()),
+            };
+            for id in callees {
+                if !std::mem::replace(&mut self.is_distrusted[id], true) {
+                    let uncounted = self.stretches[id].iter().filter(|it| it.ended.is_none());
+                    work.extend(uncounted.flat_map(|stretch| stretch.calls));
+                }
+            }
+        }
+        has_any
+    }
+}
+
+/// Whether nothing suggests that any call failed to return once. Most runs are so.
+pub fn is_calm(graph: &CallGraph) -> bool {
+    let is_odd = |edge: &CallEdge| {
+        let Some(counts) = &graph.variant(edge).counts else { return false };
+        let has_run = |block: u32| counts.blocks[block as usize] > 0;
+        let is_marked = || edge.traits().contains(Traits::RETURNS_TWICE);
+        let is_named =
+            || edge.body.is_none() && edge.symbol().is_some_and(|it| of_library_function(it).any());
+        let has_landed = || {
+            let end = &graph.block(edge).terminator;
+            end.kind == TerminatorKind::Invoke
+                && end.successors.last().copied().is_some_and(has_run)
+        };
+        has_run(edge.block.0) && (is_marked() || is_named() || has_landed())
+    };
+    let variants = graph.functions.par_iter().flat_map_iter(|copies| &copies.variants);
+    !variants.any(has_missed_returns) && !graph.edges.par_iter().any(is_odd)
+}
+
+/// What is known of functions that no attribute gives away.
+fn of_library_function(symbol: &str) -> Habits {
+    match symbol {
+        "fork" | "vfork" | "_Fork" | "daemon" | "forkpty" => Habits { stops: false, repeats: true },
+        "syscall" => Habits { stops: true, repeats: true },
+        "execl" | "execle" | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe"
+        | "fexecve" | "error" | "error_at_line" | "swapcontext" | "setcontext"
+        | "pthread_testcancel" => Habits::STOPS,
+        _ => Habits::default(),
+    }
+}
+
+fn has_missed_returns(Variant { counted, counts, .. }: &Variant) -> bool {
+    let Some(counts) = counts else { return false };
+    let blocks = counted.function.blocks.iter().zip(&counts.blocks);
+    let returns = blocks.filter(|(block, _)| block.terminator.kind == TerminatorKind::Return);
+    returns.map(|(_, &count)| u128::from(count)).sum::<u128>() < counts.blocks[0].into()
+}
+
+fn stretches<'r>(graph: &'r CallGraph, id: FunctionId) -> Vec<Stretch<'r>> {
+    let mut flows: Vec<_> = graph.functions[id].variants.iter().map(|_| None).collect();
+    let stretch = |(first, calls): (usize, &'r [CallEdge])| {
+        let edge @ &CallEdge { variant, block, .. } = &calls[0];
+        let (function, counts) = (graph.caller(edge), graph.variant(edge).counts.as_ref()?);
+        let began = Some(counts.blocks[block]).filter(|&count| count > 0)?;
+        let flow = flows[variant as usize].get_or_insert_with(|| Control::graph_of(function));
+        let outflows = flow.outgoing(block).iter().map(|&edge| counts.edges[edge]);
+        let outflow = outflows.clone().fold(0, u64::saturating_add);
+        let is_counted = outflow != began || !leads_straight_out(function, block);
+        let kind = function.blocks[block].terminator.kind;
+        let leaves = matches!(kind, TerminatorKind::Return | TerminatorKind::Resume);
+        Some(Stretch {
+            calls,
+            first,
+            began,
+            ended: (is_counted && !leaves).then_some(outflow),
+            has_unwound: kind == TerminatorKind::Invoke && outflows.skip(1).any(|count| count > 0),
+        })
+    };
+    graph.blocks_of(id).filter_map(stretch).collect()
+}
+
+/// Whether the block may end in a tail call, after which nothing is counted.
+fn leads_straight_out(function: &Function, block: Node) -> bool {
+    let next = |&at: &Node| match function.blocks[at].terminator.successors[..] {
+        [next] => Some(Node(next)),
+        _ => None,
+    };
+    let way = std::iter::successors(Some(block), next).skip(1).take(LONGEST_WAY_OUT);
+    let mut way = way.map(|at| &function.blocks[at]).take_while(|block| block.calls.is_empty());
+    !function.traits.contains(Traits::OPT_NONE)
+        && way.any(|block| block.terminator.kind == TerminatorKind::Return)
+}

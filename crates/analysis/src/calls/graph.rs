@@ -1,0 +1,156 @@
+//! A program's calls, each with the function that it leads to.
+
+use std::ops::Range;
+
+use llheat_ir::{Block, Call, Function, Traits};
+use llheat_model::{CompileUnit, Node, Program};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::linker::Linker;
+use crate::copies::{self, Copies, Variant};
+
+/// An index into [`CallGraph::functions`].
+pub type FunctionId = Node;
+
+pub struct CallGraph<'a> {
+    pub functions: Vec<Copies<'a>>,
+    /// In the order of the functions, their variants, their blocks and their calls.
+    pub edges: Vec<CallEdge<'a>>,
+    /// For each function, its edges.
+    spans: Vec<Range<usize>>,
+    units: FxHashMap<UnitKey, UnitFacts<'a>>,
+}
+
+/// A call of the IR, other than of an intrinsic or of inline assembly.
+#[derive(Clone, Copy)]
+pub struct CallEdge<'a> {
+    pub caller: FunctionId,
+    pub variant: u32,
+    pub block: Node,
+    pub call: &'a Call,
+    /// The callee's definition, if the program has one.
+    pub body: Option<Body<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Body<'a> {
+    /// `None` for a copy that is only there to be inlined, and has no row.
+    pub id: Option<FunctionId>,
+    pub function: &'a Function,
+    pub unit: &'a CompileUnit,
+    /// Whether the caller's module has it too.
+    pub is_at_hand: bool,
+}
+
+/// A unit's address, since one `identity` may be loaded twice.
+pub type UnitKey = usize;
+
+pub fn key(unit: &CompileUnit) -> UnitKey {
+    std::ptr::from_ref(unit).addr()
+}
+
+pub struct UnitFacts<'a> {
+    pub is_optimised: bool,
+    /// Whether `noinline` is on every function, and so says nothing of any one.
+    pub has_blanket_noinline: bool,
+    pub defined: FxHashMap<&'a str, &'a Function>,
+    /// `None` for a recording.
+    pub declared: Option<FxHashSet<&'a str>>,
+}
+
+impl<'a> UnitFacts<'a> {
+    fn new(unit: &'a CompileUnit) -> Self {
+        let functions = unit.functions.iter().map(|counted| &counted.function);
+        let defined: FxHashMap<_, _> =
+            functions.clone().map(|it| (it.symbol.as_str(), it)).collect();
+        let mut traits = functions.map(|function| function.traits);
+        let any: Traits =
+            traits.clone().chain(unit.declarations.iter().map(|it| it.traits)).collect();
+        let is_from_ir = unit.source_name.is_some() || !unit.declarations.is_empty();
+        Self {
+            is_optimised: any.contains(Traits::LOCAL_UNNAMED_ADDR),
+            has_blanket_noinline: (any.contains(Traits::OPT_NONE) || defined.contains_key("main"))
+                && traits.all(|it| it.intersects(Traits::NO_INLINE | Traits::ALWAYS_INLINE)),
+            declared: is_from_ir
+                .then(|| unit.declarations.iter().map(|it| it.symbol.as_str()).collect()),
+            defined,
+        }
+    }
+}
+
+impl<'a> CallGraph<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let (functions, units) = rayon::join(
+            || copies::find(program),
+            || program.units.par_iter().map(|unit| (key(unit), UnitFacts::new(unit))).collect(),
+        );
+        let linker = Linker::new(&functions, &units);
+        let lists: Vec<_> =
+            (0..functions.len()).into_par_iter().map(|at| linker.edges(Node::new(at))).collect();
+        let mut end = 0;
+        let spans = lists.iter().map(|list| {
+            end += list.len();
+            end - list.len()..end
+        });
+        Self { spans: spans.collect(), edges: lists.concat(), functions, units }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
+        (0..self.functions.len()).map(Node::new)
+    }
+
+    pub fn function(&self, id: FunctionId) -> &'a Function {
+        &self.functions[id].variants[0].counted.function
+    }
+
+    /// The calls of each of a function's blocks that has any, after the place of the first.
+    pub fn blocks_of(&self, id: FunctionId) -> impl Iterator<Item = (usize, &[CallEdge<'a>])> {
+        let span = self.spans[id].clone();
+        let blocks =
+            self.edges[span.clone()].chunk_by(|a, b| (a.variant, a.block) == (b.variant, b.block));
+        blocks.scan(span.start, |next, calls| {
+            Some((std::mem::replace(next, *next + calls.len()), calls))
+        })
+    }
+
+    pub fn variant(&self, edge: &CallEdge) -> &Variant<'a> {
+        &self.functions[edge.caller].variants[edge.variant as usize]
+    }
+
+    pub fn caller(&self, edge: &CallEdge) -> &'a Function {
+        &self.variant(edge).counted.function
+    }
+
+    pub fn block(&self, edge: &CallEdge) -> &'a Block {
+        &self.caller(edge).blocks[edge.block]
+    }
+
+    pub fn block_count(&self, edge: &CallEdge) -> Option<u64> {
+        self.variant(edge).counts.as_ref().map(|counts| counts.blocks[edge.block])
+    }
+
+    pub fn facts(&self, unit: &CompileUnit) -> &UnitFacts<'a> {
+        &self.units[&key(unit)]
+    }
+
+    pub fn has_blanket_noinline(&self) -> bool {
+        self.units.values().any(|facts| facts.has_blanket_noinline && !facts.defined.is_empty())
+    }
+}
+
+impl<'a> CallEdge<'a> {
+    pub fn callee(&self) -> Option<FunctionId> {
+        self.body?.id
+    }
+
+    /// The call's own, with its callee's.
+    pub fn traits(&self) -> Traits {
+        self.call.traits | self.body.map(|body| body.function.traits).unwrap_or_default()
+    }
+
+    /// That of the definition, where the call goes through an alias.
+    pub fn symbol(&self) -> Option<&'a str> {
+        self.body.map(|body| body.function.symbol.as_str()).or(self.call.callee.symbol())
+    }
+}

@@ -1,0 +1,174 @@
+//! Decides the advice for each call, callees first, since what they take in makes them larger.
+
+use llheat_ir::{Function, Linkage, TerminatorKind, Traits};
+use llheat_model::{CompileUnit, file_name};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::advice::{Advice, Obstacle, Reason, Rule, Size};
+use super::counts::Sum;
+use super::graph::{Body, CallEdge, CallGraph, FunctionId};
+use super::recursion::Components;
+use crate::Hotness;
+
+/// LLVM's figure for an instruction.
+const OPTIMISED_COST: u8 = 5;
+/// More than half of what a front end emits only moves variables to and from the stack.
+const UNOPTIMISED_COST: u8 = 2;
+
+pub fn instructions(function: &Function) -> u64 {
+    function.blocks.iter().map(|block| u64::from(block.instructions)).sum()
+}
+
+/// What is known of a function as a callee.
+struct Facts {
+    instructions: u64,
+    obstacle: Option<Obstacle>,
+    calls: u32,
+}
+
+struct Adviser<'r> {
+    graph: &'r CallGraph<'r>,
+    callees: Vec<Facts>,
+    /// Of the callees that have a body but no row, by their addresses.
+    borrowed: FxHashMap<usize, Facts>,
+    cycles: Components,
+    /// Each caller and callee.
+    pairs: FxHashSet<(FunctionId, FunctionId)>,
+}
+
+/// One reason for each of `sums`.
+pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<Reason> {
+    let hot: Vec<&Sum> = sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).collect();
+    let mut adviser = Adviser::new(graph, &hot);
+    let mut hot_calls = vec![Vec::new(); graph.functions.len()];
+    hot.iter().for_each(|&sum| hot_calls[sum.edge.caller].push(sum));
+    for id in adviser.cycles.bottom_up.clone() {
+        let reasons = hot_calls[id].iter().map(|sum| adviser.reason(sum));
+        let inlined = reasons.filter(|it| it.advice() == Advice::Inline).filter_map(|it| it.size());
+        let added: u64 = inlined.map(|size| size.instructions.saturating_sub(1)).sum();
+        adviser.callees[id].instructions += added;
+    }
+    sums.par_iter().map(|sum| adviser.reason(sum)).collect()
+}
+
+fn address(function: &Function) -> usize {
+    std::ptr::from_ref(function).addr()
+}
+
+impl Facts {
+    fn new(function: &Function) -> Self {
+        Self { instructions: instructions(function), obstacle: obstacle_within(function), calls: 0 }
+    }
+}
+
+/// What makes a function's code unfit to be copied into another.
+fn obstacle_within(function: &Function) -> Option<Obstacle> {
+    function.blocks.iter().find_map(|block| {
+        if block.terminator.kind == TerminatorKind::IndirectBranch {
+            return Some(Obstacle::ComputedGoto);
+        }
+        block.calls.iter().find_map(|call| match call.callee.symbol().unwrap_or_default() {
+            _ if call.traits.contains(Traits::RETURNS_TWICE) => Some(Obstacle::ReturnsTwice),
+            symbol if symbol == function.symbol => Some(Obstacle::Recursive),
+            "setjmp" | "_setjmp" | "__sigsetjmp" | "llvm.eh.sjlj.setjmp" => {
+                Some(Obstacle::ReturnsTwice)
+            }
+            "llvm.coro.begin" => Some(Obstacle::Coroutine),
+            symbol => symbol.starts_with("llvm.va_start").then_some(Obstacle::VariableArguments),
+        })
+    })
+}
+
+fn source_of(unit: &CompileUnit) -> Option<&str> {
+    let main = unit.files.iter().find(|file| file.is_main).map(|file| &file.path);
+    main.or(unit.source_name.as_ref()).map(|path| file_name(path))
+}
+
+impl<'r> Adviser<'r> {
+    fn new(graph: &'r CallGraph, hot: &[&Sum]) -> Self {
+        let ends = |edge: &CallEdge| Some((edge.caller, edge.callee()?));
+        // Rare paths tie most of a large program into one cycle, so a long one counts only if it is hot.
+        let hot = hot.iter().filter_map(|sum| ends(sum.edge));
+        let functions = graph.functions.par_iter().map(|it| &it.variants[0].counted.function);
+        let (mut callees, (cycles, pairs)): (Vec<Facts>, _) = rayon::join(
+            || functions.map(Facts::new).collect(),
+            || {
+                let pairs = graph.edges.iter().filter_map(ends).collect();
+                (Components::new(graph.functions.len(), hot), pairs)
+            },
+        );
+        let mut borrowed = FxHashMap::default();
+        for Body { id, function, .. } in graph.edges.iter().filter_map(|edge| edge.body) {
+            match id {
+                Some(id) => callees[id].calls += 1,
+                None => {
+                    _ = borrowed.entry(address(function)).or_insert_with(|| Facts::new(function))
+                }
+            }
+        }
+        Self { graph, callees, borrowed, cycles, pairs }
+    }
+
+    fn reason(&self, sum: &Sum) -> Reason {
+        let body = match (sum.edge.body, sum.edge.symbol()) {
+            (Some(body), _) => body,
+            (None, Some(_)) => return Reason::Blocked(Obstacle::OtherModule(None)),
+            (None, None) => return Reason::Blocked(Obstacle::Indirect),
+        };
+        let facts = match body.id {
+            Some(id) => &self.callees[id],
+            None => &self.borrowed[&address(body.function)],
+        };
+        let caller = self.graph.caller(sum.edge);
+        if let Some(obstacle) = self.obstacle(sum, body, facts) {
+            return Reason::Blocked(obstacle);
+        }
+        if sum.edge.traits().contains(Traits::ALWAYS_INLINE) {
+            return Reason::AlwaysInline;
+        }
+        if body.function.features != caller.features {
+            return Reason::OtherFeatures;
+        }
+        let is_optimised = self.graph.facts(body.unit).is_optimised;
+        let size = Size {
+            instructions: facts.instructions,
+            unit_cost: if is_optimised { OPTIMISED_COST } else { UNOPTIMISED_COST },
+            is_only_call: body.function.linkage == Linkage::Local && facts.calls == 1,
+        };
+        let rule = match sum.hotness {
+            None => return Reason::Uncounted(size),
+            Some(Hotness::Cold) => Rule::Cold,
+            Some(Hotness::Warm) => Rule::Warm,
+            Some(Hotness::Hot) if caller.traits.contains(Traits::MIN_SIZE) => Rule::HotUnderMinSize,
+            Some(Hotness::Hot) if caller.traits.contains(Traits::OPT_SIZE) => Rule::HotUnderOptSize,
+            Some(Hotness::Hot) => Rule::Hot,
+        };
+        Reason::Weighed(size, rule)
+    }
+
+    /// What LTO would not cure comes first.
+    fn obstacle(&self, sum: &Sum, body: Body, facts: &Facts) -> Option<Obstacle> {
+        let Self { graph, cycles, pairs, .. } = self;
+        let caller = sum.edge.caller;
+        let calls_back =
+            |callee| cycles.are_together(callee, caller) || pairs.contains(&(callee, caller));
+        let meant = |function: &Function, unit| match graph.facts(unit).has_blanket_noinline {
+            true => function.traits - Traits::NO_INLINE - Traits::OPT_NONE,
+            false => function.traits,
+        };
+        let of_callee = sum.edge.call.traits | meant(body.function, body.unit);
+        let of_caller = meant(graph.caller(sum.edge), graph.variant(sum.edge).unit);
+        let is_forced = of_callee.contains(Traits::ALWAYS_INLINE);
+        Some(match () {
+            () if of_callee.intersects(Traits::NO_INLINE | Traits::NAKED) => Obstacle::NoInline,
+            () if body.function.linkage == Linkage::Replaceable => Obstacle::Replaceable,
+            () if facts.obstacle.is_some() => return facts.obstacle.clone(),
+            () if is_forced && body.is_at_hand => return None,
+            () if of_caller.contains(Traits::OPT_NONE) => Obstacle::CallerNotOptimised,
+            () if body.id.is_some_and(calls_back) => Obstacle::Cycle,
+            () if !body.is_at_hand => Obstacle::OtherModule(source_of(body.unit).map(Into::into)),
+            () => return None,
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! Finds the copies of one function among a program's units, and sums them.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use llheat_ir::{Function, Linkage, Traits};
+use llheat_model::{CompileUnit, Counts, Estimate, FunctionProfile, Node, Program, Quality};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{IrInstructions, Rate, Site};
+
+/// One function of the source.
+pub struct Copies<'a> {
+    /// More than one only if copies were compiled to different blocks, as other flags can cause.
+    pub variants: Vec<Variant<'a>>,
+}
+
+pub struct Variant<'a> {
+    pub unit: &'a CompileUnit,
+    pub counted: &'a FunctionProfile,
+    /// Of all copies with these blocks.
+    pub counts: Option<Cow<'a, Counts>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Home<'a> {
+    /// The linker makes all of this name one.
+    Program,
+    Line(&'a str, u32),
+    CompileUnit(u64),
+}
+
+pub fn find(program: &Program) -> Vec<Copies<'_>> {
+    let mut found: Vec<Copies> = Vec::new();
+    let mut places = FxHashMap::default();
+    let mut is_whole = Vec::new();
+    let functions = program.units.iter().flat_map(|unit| &unit.functions).map(|it| &it.function);
+    let inline = functions.filter(|it| matches!(it.linkage, Linkage::Inline | Linkage::Borrowed));
+    let inline: FxHashSet<_> = inline.map(|function| &function.symbol).collect();
+    for unit in &program.units {
+        for counted in &unit.functions {
+            let function = &counted.function;
+            let file = function.position.map(|at| (&unit.files[at.file.0 as usize], at.line));
+            let home = match (function.linkage, file) {
+                // A static in a header is one function of the source, however often included.
+                (Linkage::Local, Some((file, line))) if !file.is_main => {
+                    Home::Line(&file.path, line)
+                }
+                (Linkage::Local, _) => Home::CompileUnit(unit.identity),
+                _ if inline.contains(&function.symbol) => Home::Program,
+                // Libraries may each have their own function of one name.
+                (_, Some((file, line))) => Home::Line(&file.path, line),
+                (_, None) => Home::CompileUnit(unit.identity),
+            };
+            let at = *places
+                .entry((&function.symbol, home, counted.counts.is_some()))
+                .or_insert(found.len());
+            if at == found.len() {
+                found.push(Copies { variants: Vec::new() });
+                is_whole.push(false);
+            }
+            found[at].add(unit, counted);
+            // Calls that were not inlined ran a definition that may have no counters. A profile
+            // has one record for both.
+            is_whole[at] |= function.linkage != Linkage::Borrowed
+                || function.entry_count.is_some()
+                || function.traits.contains(Traits::ALWAYS_INLINE);
+        }
+    }
+    found
+        .into_iter()
+        .zip(is_whole)
+        .filter_map(|(copies, is_whole)| is_whole.then_some(copies))
+        .collect()
+}
+
+fn has_same_blocks(ours: &Function, theirs: &Function) -> bool {
+    ours.blocks.len() == theirs.blocks.len()
+        && ours.blocks.iter().zip(&theirs.blocks).all(|(ours, theirs)| {
+            ours.instructions == theirs.instructions
+                && ours.terminator.successors == theirs.terminator.successors
+        })
+}
+
+impl<'a> Copies<'a> {
+    fn add(&mut self, unit: &'a CompileUnit, counted: &'a FunctionProfile) {
+        let is_same = |it: &&mut Variant| has_same_blocks(&it.counted.function, &counted.function);
+        let counts = counted.counts.as_ref();
+        match self.variants.iter_mut().find(is_same) {
+            Some(variant) => {
+                variant.counts.iter_mut().zip(counts).for_each(|(sum, more)| sum.to_mut().add(more))
+            }
+            None => {
+                self.variants.push(Variant { unit, counted, counts: counts.map(Cow::Borrowed) })
+            }
+        }
+    }
+
+    pub fn site(&self, program: &Arc<str>) -> Site {
+        let Variant { unit, counted, .. } = &self.variants[0];
+        Site::of_function(program, unit, &counted.function)
+    }
+
+    pub fn work(&self) -> IrInstructions {
+        self.variants.iter().flat_map(Variant::block_work).sum()
+    }
+}
+
+/// The work of a whole program, as far as it was counted.
+pub fn total_work(functions: &[Copies]) -> u128 {
+    functions.par_iter().filter_map(|copies| copies.work().counted()).sum()
+}
+
+impl Variant<'_> {
+    /// The IR instructions run in each block.
+    pub fn block_work(&self) -> impl Iterator<Item = IrInstructions> + '_ {
+        self.counted.function.blocks.iter().enumerate().map(|(at, block)| match &self.counts {
+            Some(counts) => IrInstructions::Counted(
+                u128::from(block.instructions) * u128::from(counts.blocks[at]),
+            ),
+            None => IrInstructions::Estimated(
+                f64::from(block.instructions)
+                    * self.frequency(Node::new(at)).map_or(0.0, Rate::to_f64),
+            ),
+        })
+    }
+
+    /// Of one copy, so it does not describe a sum of counts.
+    pub fn estimate(&self) -> Option<&Estimate> {
+        self.counted.estimate.as_ref().filter(|_| !matches!(self.counts, Some(Cow::Owned(_))))
+    }
+
+    /// `None` if the function was never entered.
+    pub fn frequency(&self, block: Node) -> Option<Rate> {
+        match (self.estimate(), &self.counts) {
+            (Some(estimate), _) => Some(Rate::Solved(estimate.blocks[block])),
+            (None, counts) => {
+                Rate::ratio(counts.as_ref()?.blocks[block], counts.as_ref()?.blocks[0])
+            }
+        }
+    }
+
+    pub fn quality(&self) -> Quality {
+        self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
+    }
+}

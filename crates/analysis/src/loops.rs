@@ -1,0 +1,221 @@
+//! One row for each loop of the source.
+
+use std::collections::hash_map::Entry;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use llheat_model::{Body, FunctionProfile, Loop, LoopCounts, Program, Quality, Statement, Trips};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHasher};
+
+use crate::copies::{self, Copies, Variant};
+use crate::{IrInstructions, Rate, Site};
+use llheat_model::names;
+
+#[derive(Clone, Debug)]
+pub struct LoopRow {
+    pub site: Site,
+    pub header: String,
+    pub statement: Statement,
+    pub depth: u32,
+    pub irreducible: bool,
+    /// `None` without a profile.
+    pub counts: Option<LoopCounts>,
+    /// Runs of its header for each entry of its function.
+    pub frequency: Option<Rate>,
+    /// IR instructions run in its own blocks.
+    pub work: IrInstructions,
+    /// The same, with the loops nested in it.
+    pub total_work: IrInstructions,
+    /// Its work, as a fraction of the program's.
+    pub share: Option<f64>,
+    estimated_trip: Option<Rate>,
+    /// How many template instances it stands for.
+    pub instances: usize,
+    /// Whether several loops of the source share its header.
+    pub is_merged: bool,
+    /// The library's function that it is in, if its site is the user's line that it runs for.
+    pub within: Option<Arc<str>>,
+    /// Of the sizes of its own blocks and of what they call, by which it is known in another build.
+    pub code_hash: u64,
+    /// Tells apart the loops of one function that have one position, as those of a macro do.
+    ordinal: usize,
+}
+
+impl LoopRow {
+    pub fn quality(&self) -> Quality {
+        self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
+    }
+
+    /// Iterations for each entry, the unfinished ones too.
+    pub fn mean_trip(&self) -> Option<Rate> {
+        match &self.counts {
+            Some(counts) => Rate::ratio(counts.iterations?, counts.entries),
+            None => self.estimated_trip,
+        }
+    }
+
+    pub fn trips(&self) -> Option<&Trips> {
+        self.counts.as_ref()?.trips.as_ref()
+    }
+
+    /// The shortest and the longest trip.
+    pub fn range(&self) -> (Option<u64>, Option<u64>) {
+        self.trips().and_then(|trips| trips.range).unzip()
+    }
+}
+
+pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
+    let functions = copies::find(program);
+    let total = copies::total_work(&functions);
+    let name: Arc<str> = program.name.as_str().into();
+    let has_loops =
+        |copies: &&Copies| copies.variants.iter().any(|it| !it.counted.loops.list.is_empty());
+    let rows = functions.par_iter().filter(has_loops);
+    let mut rows: Vec<LoopRow> =
+        rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect();
+    if !program.applied.as_ref().is_some_and(|it| it.is_simplified || it.is_rust()) {
+        return rows;
+    }
+    // Inlined copies, and the instances of a generic Rust function, which have one name.
+    rows.sort_by(|a, b| b.work.compare(a.work));
+    sum_alike(rows.into_iter(), |row| row.site.function.clone(), |_, _| {})
+}
+
+pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<LoopRow> {
+    let rows = copies.variants.iter().flat_map(|variant| of_variant(variant, site, total));
+    if copies.variants.len() == 1 { rows.collect() } else { sum_alike(rows, |_| (), |_, _| {}) }
+}
+
+/// For each loop, the work of its own blocks, and that with the loops nested in it.
+fn work_of_loops(variant: &Variant) -> (Vec<IrInstructions>, Vec<IrInstructions>) {
+    let loops = &variant.counted.loops;
+    let mut own = vec![IrInstructions::NONE; loops.list.len()];
+    for (innermost, work) in loops.innermost.iter().zip(variant.block_work()) {
+        innermost.iter().for_each(|&id| own[id] = own[id] + work);
+    }
+    let mut total = own.clone();
+    for (id, written) in loops.list.iter().enumerate().rev() {
+        written.parent.iter().for_each(|&parent| total[parent] = total[parent] + total[id]);
+    }
+    (own, total)
+}
+
+/// For each loop, its [`LoopRow::code_hash`].
+fn code_hashes(FunctionProfile { function, loops, .. }: &FunctionProfile) -> Vec<u64> {
+    /// A mangled name may have a hash in it, or a suffix, but keeps its start.
+    const LASTING_BYTES: usize = 24;
+    let mut hashers = vec![FxHasher::default(); loops.list.len()];
+    for (innermost, block) in loops.innermost.iter().zip(&function.blocks) {
+        let Some(hasher) = innermost.map(|id| &mut hashers[id]) else { continue };
+        block.instructions.hash(hasher);
+        for symbol in block.calls.iter().filter_map(|call| call.callee.symbol()) {
+            let start = symbol.bytes().take_while(|&byte| byte != b'.').take(LASTING_BYTES);
+            start.for_each(|byte| hasher.write_u8(byte));
+        }
+    }
+    hashers.iter().map(Hasher::finish).collect()
+}
+
+fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
+    let Variant { unit, counted, counts } = variant;
+    let loops = &counted.loops;
+    let ((work, total_work), hashes) = (work_of_loops(variant), code_hashes(counted));
+    let mut seen = FxHashMap::default();
+    let rows = loops.list.iter().enumerate().filter(|(_, written)| written.body != Body::Never);
+    let written_in = |written: &Loop| match counted.function.inline_stack(written.frame).next() {
+        Some(frame) => site.in_function(&frame.subprogram.name).at(unit, written.position),
+        None => site.at(unit, written.position),
+    };
+    // Those around an inlined call are not around the loop as it was written.
+    let depth = |written: &Loop| {
+        let outwards =
+            std::iter::successors(Some(written), |it| it.parent.map(|id| &loops.list[id]));
+        outwards.filter(|it| it.frame == written.frame).count() as u32
+    };
+    rows.map(|(id, written)| LoopRow {
+        site: written
+            .traced_to
+            .as_ref()
+            .map_or_else(|| written_in(written), |it| site.of_caller(it)),
+        within: written.traced_to.as_ref().map(|_| written_in(written).function),
+        is_merged: written.is_merged,
+        header: counted.function.blocks[written.header].name.to_string(),
+        statement: written.statement,
+        depth: written.frame.map_or(written.depth, |_| depth(written)),
+        irreducible: written.irreducible,
+        counts: counts.as_ref().map(|counts| counts.loops[id].clone()),
+        frequency: variant
+            .frequency(written.header)
+            .filter(|_| written.frame.is_none() && written.traced_to.is_none()),
+        estimated_trip: variant.estimate().and_then(|it| it.trips[id]).map(Rate::Solved),
+        work: work[id],
+        total_work: total_work[id],
+        share: work[id].share(total),
+        instances: 1,
+        code_hash: hashes[id],
+        ordinal: *seen
+            .entry((written.position, written.frame))
+            .and_modify(|count| *count += 1)
+            .or_insert(0),
+    })
+    .collect()
+}
+
+/// Sums the rows that are one loop of the source. `kind` keeps more of them apart, and `also` sees
+/// each sum and the row just added.
+fn sum_alike<K: Hash + Eq>(
+    rows: impl Iterator<Item = LoopRow>,
+    kind: impl Fn(&LoopRow) -> K,
+    also: impl Fn(&mut LoopRow, &LoopRow),
+) -> Vec<LoopRow> {
+    let mut sums: Vec<LoopRow> = Vec::new();
+    let mut places = FxHashMap::default();
+    for row in rows {
+        let Site { program, symbol, file, line, column, .. } = row.site.clone();
+        let unplaced = line.is_none().then_some(symbol);
+        match places.entry((
+            program,
+            file,
+            line,
+            column,
+            row.ordinal,
+            unplaced,
+            row.counts.is_some(),
+            row.within.clone(),
+            kind(&row),
+        )) {
+            Entry::Vacant(place) => {
+                place.insert(sums.len());
+                sums.push(row);
+            }
+            Entry::Occupied(place) => {
+                let sum = &mut sums[*place.get()];
+                sum.counts.iter_mut().zip(&row.counts).for_each(|(sum, more)| sum.add(more));
+                sum.is_merged |= row.is_merged;
+                sum.work = sum.work + row.work;
+                sum.total_work = sum.total_work + row.total_work;
+                sum.share = sum.share.zip(row.share).map(|(sum, more)| sum + more);
+                // Each had its own function's entries to go by.
+                sum.frequency = sum.frequency.filter(|_| sum.counts.is_none());
+                also(sum, &row);
+            }
+        }
+    }
+    sums
+}
+
+/// Makes one row of all instances of a template's loop, with the hottest one's symbol.
+pub fn group_templates(mut rows: Vec<LoopRow>) -> Vec<LoopRow> {
+    rows.sort_by(|a, b| b.work.compare(a.work));
+    sum_alike(
+        rows.into_iter(),
+        |_| (),
+        |sum, row| {
+            if sum.instances == 1 && sum.site.function != row.site.function {
+                sum.site.function = names::template_name(&sum.site.symbol).into();
+            }
+            sum.instances += 1;
+        },
+    )
+}

@@ -1,0 +1,123 @@
+//! Errors and warnings as values. The code that finds one returns it, and only the CLI prints it.
+
+use std::collections::HashSet;
+use std::fmt::{self, Display};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    /// The result stands, and its reader should know this.
+    Warning,
+    /// An input, a build or a run failed.
+    Error,
+    /// What was asked for cannot be done with any input.
+    Usage,
+}
+
+/// What is wrong and where, and for an error what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// The file or program that the message is about.
+    pub subject: Option<String>,
+    pub message: String,
+    pub help: String,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Display, help: impl Display) -> Self {
+        let (message, help) = (message.to_string(), help.to_string());
+        Self { severity: Severity::Error, subject: None, message, help }
+    }
+
+    pub fn usage(message: impl Display, help: impl Display) -> Self {
+        Self { severity: Severity::Usage, ..Self::error(message, help) }
+    }
+
+    pub fn warning(message: impl Display) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message, "") }
+    }
+
+    pub fn about(self, subject: impl Display) -> Self {
+        Self { subject: Some(subject.to_string()), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity != Severity::Warning
+    }
+}
+
+impl Display for Diagnostic {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match &self.subject {
+            Some(subject) => write!(out, "{subject}: {}", self.message),
+            None => out.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// The diagnostics that come with a partial result, each once and in the order of their finding.
+#[derive(Clone, Debug, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    seen: HashSet<Diagnostic>,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if self.seen.insert(diagnostic.clone()) {
+            self.list.push(diagnostic);
+        }
+    }
+
+    pub fn warn(&mut self, message: impl Display) {
+        self.push(Diagnostic::warning(message));
+    }
+
+    pub fn warn_all(&mut self, messages: impl IntoIterator<Item: Display>) {
+        self.extend(messages.into_iter().map(Diagnostic::warning));
+    }
+
+    /// Keeps the error of a step whose failure does not end the work.
+    pub fn ok<T>(&mut self, result: Result<T, impl Into<Diagnostic>>) -> Option<T> {
+        result.map_err(|error| self.push(error.into())).ok()
+    }
+
+    pub fn all(&self) -> &[Diagnostic] {
+        &self.list
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.list.iter().filter(|diagnostic| diagnostic.is_error())
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.list.iter().filter(|diagnostic| !diagnostic.is_error())
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors().next().is_some()
+    }
+
+    /// The cause to return when no result is left: the last error, or `fallback` if there was none.
+    /// Pushing that cause again adds nothing, so it is shown once.
+    pub fn cause_or(&self, fallback: Diagnostic) -> Diagnostic {
+        self.errors().last().cloned().unwrap_or(fallback)
+    }
+}
+
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+}
+
+impl IntoIterator for Diagnostics {
+    type Item = Diagnostic;
+    type IntoIter = std::vec::IntoIter<Diagnostic>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.list.into_iter()
+    }
+}

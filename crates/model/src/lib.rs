@@ -1,0 +1,41 @@
+//! What the other crates share: programs with their loops and counts, names, and diagnostics.
+//!
+//! Whatever produces counts hands them over as a [`Program`], so that whatever ranks them need not
+//! know where they came from. An inner part of llheat, with no stable API.
+
+mod aliases;
+mod control;
+mod counts;
+mod diagnostic;
+mod estimate;
+pub mod guess;
+mod imbalance;
+mod loops;
+pub mod names;
+mod network;
+mod paths;
+mod profile_use;
+mod program;
+mod progress;
+mod statement;
+pub mod text;
+mod trips;
+
+pub use aliases::base_forms;
+pub use control::Control;
+pub use counts::{Counts, LoopCounts, Quality};
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub use estimate::Estimate;
+pub use imbalance::{Cause, Imbalance};
+pub use llheat_flow::frequency::{Frequency, Magnitude};
+pub use llheat_flow::{Edge, Graph, LoopId, Node};
+pub use loops::{Body, Caller, Loop, Loops};
+pub use network::{Network, Part};
+pub use paths::{MAX_PATH_BYTES, file_name, resolve_path, short_names};
+pub use profile_use::{
+    LineColumn, MatchStats, Mismatch, MismatchKind, OwnSource, ProfileUse, SourceLoop,
+};
+pub use program::{CompileUnit, FunctionProfile, Program, Programs, SourcePath, Summary};
+pub use progress::Progress;
+pub use statement::Statement;
+pub use trips::{Bucket, Trips};

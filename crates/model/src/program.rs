@@ -1,0 +1,83 @@
+//! A whole program with its counts.
+
+use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
+
+use crate::{Counts, Estimate, Imbalance, Loops, ProfileUse};
+
+#[derive(Default)]
+pub struct Programs {
+    pub programs: Vec<Program>,
+    pub warnings: Vec<String>,
+}
+
+/// One executable, with the libraries that it loaded.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// Unique among the programs that were read together.
+    pub name: String,
+    pub units: Vec<CompileUnit>,
+    /// If it was imported from a PGO profile.
+    pub applied: Option<ProfileUse>,
+}
+
+impl Program {
+    /// Whether tables leave out what is not the user's own code, unless asked for it.
+    pub fn hides_system(&self) -> bool {
+        self.applied.as_ref().is_some_and(ProfileUse::is_rust)
+    }
+}
+
+/// What one source file was compiled to.
+#[derive(Clone, Debug, Default)]
+pub struct CompileUnit {
+    /// The same for one object file that was linked into several of a program's libraries.
+    pub identity: u64,
+    /// Indexed by [`FileId`](llheat_ir::FileId).
+    pub files: Vec<SourcePath>,
+    pub functions: Vec<FunctionProfile>,
+    /// The module's `source_filename`, which is part of a static's name in a profile.
+    pub source_name: Option<String>,
+    /// The functions that it uses but has no body for. A recording does not list them.
+    pub declarations: Vec<Declaration>,
+    pub summary: Option<Summary>,
+}
+
+/// What a module says of the whole program's profile.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    pub kind: ProfileKind,
+    pub max_count: Option<u64>,
+    pub total_count: Option<u64>,
+    pub cutoffs: Vec<Cutoff>,
+}
+
+impl Summary {
+    pub fn of(module: &Module) -> Option<Self> {
+        let Module { max_count, total_count, .. } = *module;
+        Some(Self {
+            kind: module.profile?,
+            max_count,
+            total_count,
+            cutoffs: module.cutoffs.clone(),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SourcePath {
+    pub path: String,
+    /// The unit's own source file, as opposed to one that it included.
+    pub is_main: bool,
+    pub is_system: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionProfile {
+    pub function: Function,
+    pub loops: Loops,
+    /// `None` without a profile.
+    pub counts: Option<Counts>,
+    /// Where there are no counts, or they were rounded from this. With neither, nothing is known.
+    pub estimate: Option<Estimate>,
+    pub imbalances: Vec<Imbalance>,
+}
