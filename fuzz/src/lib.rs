@@ -10,7 +10,7 @@ use llheat_model::names::demangle;
 use llheat_profile::{Encoding, Source};
 use llheat_report::{Format, Options, Report, Row};
 use llheat_timing::View;
-use llheat_weights::Modules;
+use llheat_weights::ProgramModules;
 
 pub const VIEWS: [View; 5] =
     [View::Instance, View::File, View::Function, View::Header, View::Template];
@@ -34,7 +34,7 @@ pub fn write(path: &Path, bytes: &[u8]) {
 }
 
 pub fn use_modules(modules: Vec<Module>) {
-    let modules = Modules { name: "program".into(), modules, applied: None };
+    let modules = ProgramModules { name: "program".into(), modules, profile_use: None };
     llheat_weights::programs(vec![modules]).programs.iter().for_each(use_program);
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use llheat_model::{Control, Edge, Frequency, Magnitude, Node, Program, Quality};
+use llheat_model::{ControlFlow, Edge, Frequency, Magnitude, Node, Program, Quality};
 use rayon::prelude::*;
 
 use crate::copies::{self, Variant};
@@ -57,9 +57,9 @@ pub fn block_rows(program: &Program) -> Vec<BlockRow> {
 }
 
 fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec<BlockRow> {
-    let Variant { unit, counted, counts } = variant;
-    let (blocks, loops) = (&counted.function.blocks, &counted.loops);
-    let graph = Control::graph_of(&counted.function);
+    let Variant { unit, profile, counts } = variant;
+    let (blocks, loops) = (&profile.function.blocks, &profile.loops);
+    let graph = ControlFlow::graph_of(&profile.function);
     let mut is_back_edge = vec![false; graph.edge_count()];
     loops.visit_arrivals(&graph, |_, edge, is_entry| is_back_edge[edge] |= !is_entry);
 
@@ -85,7 +85,7 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
     let row = |(node, work): (Node, IrInstructions)| {
         let block = &blocks[node];
         // The entry has no position if it only jumps on.
-        let position = block.position.or(counted.function.position.filter(|_| node == Node::ENTRY));
+        let position = block.position.or(profile.function.position.filter(|_| node == Node::ENTRY));
         let own_lines =
             block.lines.iter().filter(|(file, _)| position.is_some_and(|at| at.file == *file));
         let innermost = loops.innermost[node].map(|id| &loops.list[id]);

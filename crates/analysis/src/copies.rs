@@ -18,7 +18,7 @@ pub struct Copies<'a> {
 
 pub struct Variant<'a> {
     pub unit: &'a CompileUnit,
-    pub counted: &'a FunctionProfile,
+    pub profile: &'a FunctionProfile,
     /// Of all copies with these blocks.
     pub counts: Option<Cow<'a, Counts>>,
 }
@@ -39,8 +39,8 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
     let inline = functions.filter(|it| matches!(it.linkage, Linkage::Inline | Linkage::Borrowed));
     let inline: FxHashSet<_> = inline.map(|function| &function.symbol).collect();
     for unit in &program.units {
-        for counted in &unit.functions {
-            let function = &counted.function;
+        for profile in &unit.functions {
+            let function = &profile.function;
             let file = function.position.map(|at| (&unit.files[at.file.0 as usize], at.line));
             let home = match (function.linkage, file) {
                 // A static in a header is one function of the source, however often included.
@@ -54,13 +54,13 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
                 (_, None) => Home::CompileUnit(unit.identity),
             };
             let at = *places
-                .entry((&function.symbol, home, counted.counts.is_some()))
+                .entry((&function.symbol, home, profile.counts.is_some()))
                 .or_insert(found.len());
             if at == found.len() {
                 found.push(Copies { variants: Vec::new() });
                 is_whole.push(false);
             }
-            found[at].add(unit, counted);
+            found[at].add(unit, profile);
             // Calls that were not inlined ran a definition that may have no counters. A profile
             // has one record for both.
             is_whole[at] |= function.linkage != Linkage::Borrowed
@@ -84,22 +84,22 @@ fn has_same_blocks(ours: &Function, theirs: &Function) -> bool {
 }
 
 impl<'a> Copies<'a> {
-    fn add(&mut self, unit: &'a CompileUnit, counted: &'a FunctionProfile) {
-        let is_same = |it: &&mut Variant| has_same_blocks(&it.counted.function, &counted.function);
-        let counts = counted.counts.as_ref();
+    fn add(&mut self, unit: &'a CompileUnit, profile: &'a FunctionProfile) {
+        let is_same = |it: &&mut Variant| has_same_blocks(&it.profile.function, &profile.function);
+        let counts = profile.counts.as_ref();
         match self.variants.iter_mut().find(is_same) {
             Some(variant) => {
                 variant.counts.iter_mut().zip(counts).for_each(|(sum, more)| sum.to_mut().add(more))
             }
             None => {
-                self.variants.push(Variant { unit, counted, counts: counts.map(Cow::Borrowed) })
+                self.variants.push(Variant { unit, profile, counts: counts.map(Cow::Borrowed) })
             }
         }
     }
 
     pub fn site(&self, program: &Arc<str>) -> Site {
-        let Variant { unit, counted, .. } = &self.variants[0];
-        Site::of_function(program, unit, &counted.function)
+        let Variant { unit, profile, .. } = &self.variants[0];
+        Site::of_function(program, unit, &profile.function)
     }
 
     pub fn work(&self) -> IrInstructions {
@@ -115,7 +115,7 @@ pub fn total_work(functions: &[Copies]) -> u128 {
 impl Variant<'_> {
     /// The IR instructions run in each block.
     pub fn block_work(&self) -> impl Iterator<Item = IrInstructions> + '_ {
-        self.counted.function.blocks.iter().enumerate().map(|(at, block)| match &self.counts {
+        self.profile.function.blocks.iter().enumerate().map(|(at, block)| match &self.counts {
             Some(counts) => IrInstructions::Counted(
                 u128::from(block.instructions) * u128::from(counts.blocks[at]),
             ),
@@ -128,7 +128,7 @@ impl Variant<'_> {
 
     /// Of one copy, so it does not describe a sum of counts.
     pub fn estimate(&self) -> Option<&Estimate> {
-        self.counted.estimate.as_ref().filter(|_| !matches!(self.counts, Some(Cow::Owned(_))))
+        self.profile.estimate.as_ref().filter(|_| !matches!(self.counts, Some(Cow::Owned(_))))
     }
 
     /// `None` if the function was never entered.

@@ -70,11 +70,11 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
     let total = copies::total_work(&functions);
     let name: Arc<str> = program.name.as_str().into();
     let has_loops =
-        |copies: &&Copies| copies.variants.iter().any(|it| !it.counted.loops.list.is_empty());
+        |copies: &&Copies| copies.variants.iter().any(|it| !it.profile.loops.list.is_empty());
     let rows = functions.par_iter().filter(has_loops);
     let mut rows: Vec<LoopRow> =
         rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect();
-    if !program.applied.as_ref().is_some_and(|it| it.is_simplified || it.is_rust()) {
+    if !program.profile_use.as_ref().is_some_and(|it| it.is_simplified || it.is_rust()) {
         return rows;
     }
     // Inlined copies, and the instances of a generic Rust function, which have one name.
@@ -89,7 +89,7 @@ pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<Loop
 
 /// For each loop, the work of its own blocks, and that with the loops nested in it.
 fn work_of_loops(variant: &Variant) -> (Vec<IrInstructions>, Vec<IrInstructions>) {
-    let loops = &variant.counted.loops;
+    let loops = &variant.profile.loops;
     let mut own = vec![IrInstructions::NONE; loops.list.len()];
     for (innermost, work) in loops.innermost.iter().zip(variant.block_work()) {
         innermost.iter().for_each(|&id| own[id] = own[id] + work);
@@ -118,12 +118,12 @@ fn code_hashes(FunctionProfile { function, loops, .. }: &FunctionProfile) -> Vec
 }
 
 fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
-    let Variant { unit, counted, counts } = variant;
-    let loops = &counted.loops;
-    let ((work, total_work), hashes) = (work_of_loops(variant), code_hashes(counted));
+    let Variant { unit, profile, counts } = variant;
+    let loops = &profile.loops;
+    let ((work, total_work), hashes) = (work_of_loops(variant), code_hashes(profile));
     let mut seen = FxHashMap::default();
     let rows = loops.list.iter().enumerate().filter(|(_, written)| written.body != Body::Never);
-    let written_in = |written: &Loop| match counted.function.inline_stack(written.frame).next() {
+    let written_in = |written: &Loop| match profile.function.inline_stack(written.frame).next() {
         Some(frame) => site.in_function(&frame.subprogram.name).at(unit, written.position),
         None => site.at(unit, written.position),
     };
@@ -140,7 +140,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
             .map_or_else(|| written_in(written), |it| site.of_caller(it)),
         within: written.traced_to.as_ref().map(|_| written_in(written).function),
         is_merged: written.is_merged,
-        header: counted.function.blocks[written.header].name.to_string(),
+        header: profile.function.blocks[written.header].name.to_string(),
         statement: written.statement,
         depth: written.frame.map_or(written.depth, |_| depth(written)),
         irreducible: written.irreducible,

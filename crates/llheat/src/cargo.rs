@@ -12,7 +12,7 @@ use llheat_count::recording::Imported;
 use llheat_driver::cargo::{Crate, Executable, Workspace};
 use llheat_model::{OwnSource, resolve_path};
 use llheat_profile::Profile;
-use llheat_weights::Records;
+use llheat_weights::ProfileRecords;
 use rayon::prelude::*;
 
 use crate::arguments::{Cli, Format, Inputs};
@@ -167,8 +167,8 @@ impl Counted<'_> {
         let compiled = crates.par_iter().with_max_len(1).map(compile);
         let compiled: Vec<Compiled> = compiled.collect::<Result<_, Failure>>()?;
         let program = vec![(name.clone(), compiled.iter().collect())];
-        let mut imported = recording::programs(program, &Records::new(&self.profile), false);
-        imported.iter_mut().for_each(|it| it.applied.own_sources = own_sources(crates));
+        let mut imported = recording::programs(program, &ProfileRecords::new(&self.profile), false);
+        imported.iter_mut().for_each(|it| it.profile_use.own_sources = own_sources(crates));
         Ok(imported)
     }
 }

@@ -8,7 +8,7 @@ use llheat_analysis::CheckRow;
 use llheat_ir::Detail;
 use llheat_model::{Cause, MatchStats, MismatchKind, Program};
 use llheat_report::{Options, fits, text};
-use llheat_weights::{Defined, Records};
+use llheat_weights::{Definition, ProfileRecords};
 
 use crate::arguments::{Inputs, Table, fraction};
 use crate::failure::{self, Failure, Status};
@@ -60,7 +60,7 @@ pub fn run(arguments: &Check) -> Result<Status, Failure> {
         found.rows.iter().filter(|row| row.is_damage() && row.fraction > *tolerance).count();
     let summed =
         if profile.is_empty() { None } else { profiles::read(profile, &mut found.reader)? };
-    let records = summed.as_ref().map(|it| Records::new(&it.profile)).unwrap_or_default();
+    let records = summed.as_ref().map(|it| ProfileRecords::new(&it.profile)).unwrap_or_default();
     let account = account(&found.programs, &records);
     found.head.extend(verdict(&found.rows));
     found.head.extend(fits::lines(&account));
@@ -115,11 +115,13 @@ fn is_stale(fit: &MatchStats, tolerance: f64) -> bool {
 }
 
 /// For each program whose counts came from a profile.
-fn account(programs: &[Program], records: &Records) -> Vec<(String, MatchStats)> {
-    let imported =
-        programs.iter().filter_map(|it| Some((it.name.clone(), it.applied.as_ref()?.fit.clone())));
-    let is_from_ir =
-        |it: &&Program| it.applied.is_none() && it.units.iter().any(|unit| unit.summary.is_some());
+fn account(programs: &[Program], records: &ProfileRecords) -> Vec<(String, MatchStats)> {
+    let imported = programs
+        .iter()
+        .filter_map(|it| Some((it.name.clone(), it.profile_use.as_ref()?.match_stats.clone())));
+    let is_from_ir = |it: &&Program| {
+        it.profile_use.is_none() && it.units.iter().any(|unit| unit.summary.is_some())
+    };
     let from_ir: Vec<&Program> = programs.iter().filter(is_from_ir).collect();
     let functions = from_ir.iter().map(|program| {
         let units = program
@@ -128,6 +130,6 @@ fn account(programs: &[Program], records: &Records) -> Vec<(String, MatchStats)>
             .map(|unit| (unit.source_name.as_deref().unwrap_or_default(), &unit.functions));
         units.flat_map(|(source, all)| all.iter().map(move |it| (source, &it.function))).collect()
     });
-    let fits = records.fits(&functions.collect::<Vec<Vec<Defined>>>());
+    let fits = records.match_stats(&functions.collect::<Vec<Vec<Definition>>>());
     imported.chain(from_ir.iter().map(|program| program.name.clone()).zip(fits)).collect()
 }

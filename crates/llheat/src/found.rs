@@ -48,7 +48,7 @@ impl<R: Row> Found<R> {
         // Most inputs are one program, whose rows need not be copied.
         let mut rows = read.programs.first().map_or(Vec::new(), &mut rows_of);
         rows.extend(read.programs.iter().skip(1).flat_map(rows_of));
-        let mut warnings = read.warnings;
+        let mut warnings = Vec::from_iter(read.warnings.all().iter().map(ToString::to_string));
         let head = Vec::from_iter(selection::hide_foreign(&mut rows, &read.programs, selection));
         warnings.extend(selection::filter(&mut rows, selection));
         Self { programs: read.programs, rows, head, beside: Vec::new(), warnings, reader }

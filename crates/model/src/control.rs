@@ -3,7 +3,7 @@
 use llheat_flow::{Dominators, Forest, Graph, Node};
 use llheat_ir::Function;
 
-pub struct Control {
+pub struct ControlFlow {
     /// A node for each block, and one edge for each pair of block and successor, in the order of
     /// first mention.
     pub graph: Graph,
@@ -11,7 +11,7 @@ pub struct Control {
     pub forest: Forest,
 }
 
-impl Control {
+impl ControlFlow {
     pub fn new(function: &Function) -> Self {
         let graph = Self::graph_of(function);
         let dominators = Dominators::new(&graph);

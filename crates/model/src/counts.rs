@@ -31,7 +31,7 @@ pub struct Counts {
     pub quality: Quality,
     /// How often each block began. The first is how often the function was entered.
     pub blocks: Vec<u64>,
-    /// For each edge of [`Control::graph_of`](crate::Control::graph_of).
+    /// For each edge of [`ControlFlow::graph_of`](crate::ControlFlow::graph_of).
     pub edges: Vec<u64>,
     /// Blocks whose counts are inferred although the function's are better. Sorted.
     pub inferred_blocks: Vec<Node>,

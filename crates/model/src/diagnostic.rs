@@ -100,6 +100,22 @@ impl Diagnostics {
         self.errors().next().is_some()
     }
 
+    /// Joins those that differ only in their subject, which becomes "first and N more". The programs
+    /// of a suite tend to have the same things wrong with them.
+    pub fn once_for_all_subjects(self) -> impl Iterator<Item = Diagnostic> {
+        let mut groups: Vec<(Diagnostic, usize)> = Vec::new();
+        for diagnostic in self {
+            match groups.iter_mut().find(|(first, _)| first.message == diagnostic.message) {
+                Some((_, others)) => *others += 1,
+                None => groups.push((diagnostic, 0)),
+            }
+        }
+        groups.into_iter().map(|(first, others)| match first.subject.clone() {
+            Some(subject) if others > 0 => first.about(format!("{subject} and {others} more")),
+            _ => first,
+        })
+    }
+
     /// The cause to return when no result is left: the last error, or `fallback` if there was none.
     /// Pushing that cause again adds nothing, so it is shown once.
     pub fn cause_or(&self, fallback: Diagnostic) -> Diagnostic {

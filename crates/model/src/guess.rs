@@ -6,7 +6,7 @@
 use llheat_flow::{Edge, Node};
 use llheat_ir::{Against, Callees, Function, Predicate, TerminatorKind, Test, Traits};
 
-use crate::Control;
+use crate::ControlFlow;
 
 const STAY_IN_LOOP: f64 = 31.0;
 const COLD: f64 = 1.0 / 16.0;
@@ -15,8 +15,8 @@ const EXPECTED: f64 = 2000.0;
 const USUAL: f64 = 20.0 / 12.0;
 
 /// A relative weight for each edge.
-pub fn edge_weights(function: &Function, control: &Control, callees: &Callees) -> Vec<f64> {
-    let Control { graph, forest, .. } = control;
+pub fn edge_weights(function: &Function, control: &ControlFlow, callees: &Callees) -> Vec<f64> {
+    let ControlFlow { graph, forest, .. } = control;
     let outlook = outlooks(function, control, callees);
     let mut weights = vec![0.0; graph.edge_count()];
     let mut edge_to = vec![Edge(0); graph.node_count()];
@@ -58,7 +58,7 @@ fn odds_of_true(predicate: Predicate, against: Against) -> f64 {
 }
 
 /// How willingly control goes to each block: little if every way on is cold or ends the program.
-fn outlooks(function: &Function, control: &Control, callees: &Callees) -> Vec<f64> {
+fn outlooks(function: &Function, control: &ControlFlow, callees: &Callees) -> Vec<f64> {
     let graph = &control.graph;
     let mut outlook = vec![1.0; graph.node_count()];
     for node in graph.reverse_postorder().into_iter().rev() {

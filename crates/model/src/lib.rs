@@ -22,7 +22,7 @@ pub mod text;
 mod trips;
 
 pub use aliases::base_forms;
-pub use control::Control;
+pub use control::ControlFlow;
 pub use counts::{Counts, LoopCounts, Quality};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use estimate::Estimate;

@@ -4,7 +4,7 @@ use llheat_flow::{Edge, Graph, LoopId, Node};
 use llheat_ir::{FrameId, Function, Name, Position, TerminatorKind, Test};
 
 use crate::statement::{self, Statement};
-use crate::{Control, LoopCounts};
+use crate::{ControlFlow, LoopCounts};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Loops {
@@ -63,8 +63,8 @@ impl Loop {
 }
 
 impl Loops {
-    pub fn new(function: &Function, control: &Control) -> Self {
-        let Control { graph, forest, .. } = control;
+    pub fn new(function: &Function, control: &ControlFlow) -> Self {
+        let ControlFlow { graph, forest, .. } = control;
         let innermost: Vec<_> = graph.nodes().map(|node| forest.innermost(node)).collect();
         if forest.is_empty() {
             return Self { list: Vec::new(), innermost };
@@ -142,14 +142,14 @@ impl Loops {
 
 struct Reader<'a> {
     function: &'a Function,
-    control: &'a Control,
+    control: &'a ControlFlow,
     /// `None` where the blocks do not have clang's names.
     named_bodies: Option<Vec<Option<Node>>>,
 }
 
 impl Reader<'_> {
     fn describe(&self, id: LoopId, own_blocks: &[Node]) -> Loop {
-        let Control { graph, forest, .. } = self.control;
+        let ControlFlow { graph, forest, .. } = self.control;
         let blocks = &self.function.blocks;
         let cycle = forest.cycle(id);
         // A loop that is only entered by a jump into its middle has its header there.
@@ -209,7 +209,7 @@ impl Reader<'_> {
 
     /// Clang gives the branch that ends a loop's test the position of the loop's keyword.
     fn unnamed_body(&self, id: LoopId, own_blocks: &[Node], start: Option<Position>) -> Body {
-        let Control { graph, dominators, forest } = self.control;
+        let ControlFlow { graph, dominators, forest } = self.control;
         let blocks = &self.function.blocks;
         let header = forest.cycle(id).header;
         let top = &blocks[header].terminator;

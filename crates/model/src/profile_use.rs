@@ -2,7 +2,7 @@
 
 use llheat_ir::Name;
 
-use crate::Statement;
+use crate::{Diagnostic, Statement};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProfileUse {
@@ -12,7 +12,7 @@ pub struct ProfileUse {
     pub is_simplified: bool,
     /// The functions whose counts are those of several programs together.
     pub shared: Vec<Name>,
-    pub fit: MatchStats,
+    pub match_stats: MatchStats,
     /// For Rust: the files of the workspace. All other code is taken as the system's.
     pub own_sources: Vec<OwnSource>,
 }
@@ -22,7 +22,7 @@ pub struct ProfileUse {
 pub struct MatchStats {
     pub matched: usize,
     /// Largest loss first.
-    pub misfits: Vec<Mismatch>,
+    pub mismatches: Vec<Mismatch>,
     /// The sum of the profile's counters. `None` if the profile itself was not seen.
     pub total: Option<u64>,
 }
@@ -72,19 +72,35 @@ impl ProfileUse {
 }
 
 impl MatchStats {
-    pub fn new(matched: usize, mut misfits: Vec<Mismatch>, total: Option<u64>) -> Self {
-        misfits.sort_by(|a, b| (b.lost, a.kind, &a.symbol).cmp(&(a.lost, b.kind, &b.symbol)));
-        Self { matched, misfits, total }
+    pub fn new(matched: usize, mut mismatches: Vec<Mismatch>, total: Option<u64>) -> Self {
+        mismatches.sort_by(|a, b| (b.lost, a.kind, &a.symbol).cmp(&(a.lost, b.kind, &b.symbol)));
+        Self { matched, mismatches, total }
     }
 
     pub fn count(&self, kind: MismatchKind) -> usize {
-        self.misfits.iter().filter(|misfit| misfit.kind == kind).count()
+        self.mismatches.iter().filter(|mismatch| mismatch.kind == kind).count()
     }
 
     /// The fraction of the profile's counts that did not apply.
     pub fn lost(&self) -> Option<f64> {
-        let lost = self.misfits.iter().fold(0.0, |sum, misfit| sum + misfit.lost as f64);
+        let lost = self.mismatches.iter().fold(0.0, |sum, mismatch| sum + mismatch.lost as f64);
         Some(lost / self.total?.max(1) as f64)
+    }
+
+    /// The warning to give about `program`, if some of its profile did not apply.
+    pub fn warning(&self, program: &str) -> Option<Diagnostic> {
+        let (mismatched, lost) = (self.count(MismatchKind::Mismatched), self.lost()?);
+        let unknown = match mismatched {
+            0 => String::new(),
+            1 => ", and 1 mismatched function is unknown".into(),
+            _ => format!(", and {mismatched} mismatched functions are unknown"),
+        };
+        let message = format!(
+            "{:.2}% of the profile's counts did not apply{unknown}; \
+             `llheat check` names them. Has the source, a flag or a path changed since the run?",
+            lost * 100.0,
+        );
+        (mismatched > 0 || lost > 0.0).then(|| Diagnostic::warning(message).about(program))
     }
 }
 

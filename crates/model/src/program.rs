@@ -2,12 +2,12 @@
 
 use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
-use crate::{Counts, Estimate, Imbalance, Loops, ProfileUse};
+use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse};
 
 #[derive(Default)]
 pub struct Programs {
     pub programs: Vec<Program>,
-    pub warnings: Vec<String>,
+    pub warnings: Diagnostics,
 }
 
 /// One executable, with the libraries that it loaded.
@@ -17,13 +17,13 @@ pub struct Program {
     pub name: String,
     pub units: Vec<CompileUnit>,
     /// If it was imported from a PGO profile.
-    pub applied: Option<ProfileUse>,
+    pub profile_use: Option<ProfileUse>,
 }
 
 impl Program {
     /// Whether tables leave out what is not the user's own code, unless asked for it.
     pub fn hides_system(&self) -> bool {
-        self.applied.as_ref().is_some_and(ProfileUse::is_rust)
+        self.profile_use.as_ref().is_some_and(ProfileUse::is_rust)
     }
 }
 

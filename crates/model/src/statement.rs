@@ -3,7 +3,7 @@
 use llheat_flow::Node;
 use llheat_ir::{Function, TerminatorKind};
 
-use crate::Control;
+use crate::ControlFlow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Statement {
@@ -42,7 +42,7 @@ impl Statement {
 ///
 /// Blocks stand in source order, so a body belongs to the last such block that has none yet.
 /// `for (;;)` never gets one.
-pub(crate) fn bodies(function: &Function, control: &Control) -> Vec<Option<Node>> {
+pub(crate) fn bodies(function: &Function, control: &ControlFlow) -> Vec<Option<Node>> {
     let mut bodies = vec![None; function.blocks.len()];
     let mut waiting: Vec<(Node, &str)> = Vec::new();
     for node in control.graph.nodes() {

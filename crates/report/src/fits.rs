@@ -37,13 +37,14 @@ pub fn records(account: &[(String, MatchStats)]) -> Vec<Record<'_>> {
     let records = account.iter().map(|(program, fit)| {
         let [mismatched, missing, unused] =
             MismatchKind::ALL.map(|kind| fit.total.map(|_| fit.count(kind)));
-        let without_counts = fit.misfits.len() - fit.count(MismatchKind::Unused);
-        let functions = fit.misfits.iter().map(|Mismatch { symbol, kind, lost }| FunctionRecord {
-            function: demangle(symbol),
-            symbol,
-            status: fit.total.map_or("without-counts", |_| kind.name()),
-            lost: fit.total.map(|_| *lost),
-        });
+        let without_counts = fit.mismatches.len() - fit.count(MismatchKind::Unused);
+        let functions =
+            fit.mismatches.iter().map(|Mismatch { symbol, kind, lost }| FunctionRecord {
+                function: demangle(symbol),
+                symbol,
+                status: fit.total.map_or("without-counts", |_| kind.name()),
+                lost: fit.total.map(|_| *lost),
+            });
         Record {
             program,
             matched: fit.matched,
@@ -68,10 +69,10 @@ pub fn lines(account: &[(String, MatchStats)]) -> Vec<String> {
             Some(lost) => {
                 format!("{matched}, {others}; {} of the counts lost", text::percent(lost))
             }
-            None if fit.misfits.is_empty() => matched,
+            None if fit.mismatches.is_empty() => matched,
             None => format!(
                 "{matched}, {} mismatched or missing (--profile tells which)",
-                fit.misfits.len()
+                fit.mismatches.len()
             ),
         }
     };
@@ -82,10 +83,11 @@ pub fn lines(account: &[(String, MatchStats)]) -> Vec<String> {
 
 /// A line for each of the functions that lost most.
 fn worst(account: &[(String, MatchStats)]) -> Vec<String> {
-    let all =
-        account.iter().flat_map(|(program, fit)| fit.misfits.iter().map(move |it| (program, it)));
+    let all = account
+        .iter()
+        .flat_map(|(program, fit)| fit.mismatches.iter().map(move |it| (program, it)));
     let mut all: Vec<_> = all.filter(|(_, it)| it.kind != MismatchKind::Missing).collect();
-    all.sort_by_key(|(_, misfit)| std::cmp::Reverse(misfit.lost));
+    all.sort_by_key(|(_, mismatch)| std::cmp::Reverse(mismatch.lost));
     let line = |(program, it): &(&String, &Mismatch)| {
         let function = text::fit(&demangle(&it.symbol), 80);
         format!(

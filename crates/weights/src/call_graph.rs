@@ -32,14 +32,14 @@ pub struct CallGraph {
 impl CallGraph {
     pub fn new(units: &[Recovered]) -> Self {
         let mut graph = Self::default();
-        for (id, counted) in functions(units) {
-            let unit = (counted.function.linkage == Linkage::Local).then_some(id.0);
-            graph.homes.insert((unit, counted.function.symbol.clone()), id);
+        for (id, profile) in functions(units) {
+            let unit = (profile.function.linkage == Linkage::Local).then_some(id.0);
+            graph.homes.insert((unit, profile.function.symbol.clone()), id);
         }
-        for (id, counted) in functions(units) {
+        for (id, profile) in functions(units) {
             let unit = &units[id.0];
-            for (at, block) in counted.function.blocks.iter().enumerate() {
-                let Some(runs) = most_runs(counted, Node::new(at), unit.reading) else { continue };
+            for (at, block) in profile.function.blocks.iter().enumerate() {
+                let Some(runs) = most_runs(profile, Node::new(at), unit.reading) else { continue };
                 block.calls.iter().for_each(|call| graph.add_call(id, call, runs, &unit.callees));
             }
         }
@@ -157,9 +157,9 @@ impl CallGraph {
         }
         let mut seen: FxHashSet<Id> = below.iter().copied().collect();
         let ran =
-            |counted: &FunctionProfile| counted.counts.as_ref().is_some_and(|it| it.blocks[0] > 0);
+            |profile: &FunctionProfile| profile.counts.as_ref().is_some_and(|it| it.blocks[0] > 0);
         let mut pointed_at: Vec<Id> = functions(units)
-            .filter(|&(id, counted)| ran(counted) && self.has_unseen_callers(units, id))
+            .filter(|&(id, profile)| ran(profile) && self.has_unseen_callers(units, id))
             .map(|(id, _)| id)
             .collect();
         while let Some(id) = below.pop() {
@@ -200,8 +200,8 @@ pub fn functions(units: &[Recovered]) -> impl Iterator<Item = (Id, &FunctionProf
 }
 
 /// How often a block's calls ran, at most. `None` if they surely did not.
-fn most_runs(counted: &FunctionProfile, block: Node, reading: Reading) -> Option<u64> {
-    let Some(counts) = &counted.counts else { return Some(u64::MAX) };
+fn most_runs(profile: &FunctionProfile, block: Node, reading: Reading) -> Option<u64> {
+    let Some(counts) = &profile.counts else { return Some(u64::MAX) };
     let (runs, entries) = (counts.blocks[block], counts.blocks[Node::ENTRY]);
     // The front end counts too much after a cut. IR PGO may miss the last call, or count nothing.
     if reading.encoding != Encoding::PlusOne || !reading.is_established {

@@ -5,7 +5,7 @@
 
 use llheat_ir::{Callees, Function, Linkage, Name, TerminatorKind, Traits};
 use llheat_model::{
-    Cause, Control, Counts, FunctionProfile, Imbalance, Node, SourcePath, base_forms,
+    Cause, ControlFlow, Counts, FunctionProfile, Imbalance, Node, SourcePath, base_forms,
 };
 use rustc_hash::FxHashMap;
 
@@ -23,8 +23,8 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     let mut uncounted: Vec<(Id, Cut)> = Vec::new();
     let is_catching = units.iter().any(catches);
     for (at, unit) in units.iter_mut().enumerate() {
-        for (number, counted) in unit.functions.iter_mut().enumerate() {
-            let found = origins(counted, &unit.callees, outside);
+        for (number, profile) in unit.functions.iter_mut().enumerate() {
+            let found = origins(profile, &unit.callees, outside);
             events += found.iter().map(|origin| origin.count).sum::<u128>();
             for origin in &found {
                 if origin.is_arrival {
@@ -35,10 +35,10 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
             }
             // Clang's front end counts nothing in system headers, which are full of throws. One that
             // nobody caught would have ended the program without a profile.
-            let may_throw = is_catching || !is_system(counted, &unit.files);
-            let possible = possible_cut(counted, &unit.callees, may_throw);
+            let may_throw = is_catching || !is_system(profile, &unit.files);
+            let possible = possible_cut(profile, &unit.callees, may_throw);
             uncounted.extend(possible.map(|cut| ((at, number), cut)));
-            counted.imbalances.extend(found.into_iter().filter_map(Origin::into_imbalance));
+            profile.imbalances.extend(found.into_iter().filter_map(Origin::into_imbalance));
         }
     }
     let has_counts = || functions(units).any(|(_, it)| it.counts.is_some());
@@ -57,24 +57,24 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     let recurring = if has_damage { graph.recurring(units) } else { Default::default() };
     let mut exported = FxHashMap::default();
     for (&id, (cause, callee)) in &cuts {
-        let counted = &mut units[id.0].functions[id.1];
-        counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
+        let profile = &mut units[id.0].functions[id.1];
+        profile.counts.iter_mut().for_each(|counts| counts.mark_inferred());
         // Each event cuts one frame of a function, unless it recurs.
-        for imbalance in counted.imbalances.iter_mut().filter(|it| it.cause == Cause::Damage) {
+        for imbalance in profile.imbalances.iter_mut().filter(|it| it.cause == Cause::Damage) {
             if imbalance.amount() <= events || recurring.contains(&id) {
                 (imbalance.cause, imbalance.callee) =
                     (*cause, Some(callee.clone()).filter(|it| !it.is_empty()));
             }
         }
-        if counted.function.linkage != Linkage::Local {
-            exported.insert(counted.function.symbol.clone(), (*cause, callee.clone()));
+        if profile.function.linkage != Linkage::Local {
+            exported.insert(profile.function.symbol.clone(), (*cause, callee.clone()));
         }
     }
     exported
 }
 
-fn is_system(counted: &FunctionProfile, files: &[SourcePath]) -> bool {
-    counted.function.position.is_some_and(|at| files[at.file.0 as usize].is_system)
+fn is_system(profile: &FunctionProfile, files: &[SourcePath]) -> bool {
+    profile.function.position.is_some_and(|at| files[at.file.0 as usize].is_system)
 }
 
 /// Whether the user's own code has a `catch`.
@@ -100,13 +100,13 @@ fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
 }
 
 /// A function without counts, as after a hash mismatch, may have made any of its calls.
-fn possible_cut(counted: &FunctionProfile, callees: &Callees, may_throw: bool) -> Option<Cut> {
-    if counted.counts.is_some() || counted.function.linkage == Linkage::Borrowed {
+fn possible_cut(profile: &FunctionProfile, callees: &Callees, may_throw: bool) -> Option<Cut> {
+    if profile.counts.is_some() || profile.function.linkage == Linkage::Borrowed {
         return None;
     }
     // A program that ended so wrote no profile.
     let fatal = ["abort", "assert", "terminate", "llvm.", "__stack_chk"];
-    counted.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
+    profile.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
         let symbol = call.callee.symbol()?;
         let cause = cause_of(symbol, callees.traits_of(call));
         let cause = cause.filter(|&cause| may_throw || cause != Cause::Unwinding)?;
@@ -140,13 +140,13 @@ impl Origin {
 }
 
 fn origins(
-    counted: &FunctionProfile,
+    profile: &FunctionProfile,
     callees: &Callees,
     outside: &FxHashMap<Name, Cut>,
 ) -> Vec<Origin> {
-    let Some(counts) = counted.counts.as_ref() else { return Vec::new() };
+    let Some(counts) = profile.counts.as_ref() else { return Vec::new() };
     let mut found = Vec::new();
-    for (block, (code, &count)) in counted.function.blocks.iter().zip(&counts.blocks).enumerate() {
+    for (block, (code, &count)) in profile.function.blocks.iter().zip(&counts.blocks).enumerate() {
         let (block, count) = (Node::new(block), u128::from(count));
         for call in code.calls.iter().filter(|_| count > 0) {
             let symbol = call.callee.symbol().unwrap_or_default();
@@ -168,7 +168,7 @@ fn origins(
             }
         }
     }
-    found.extend(arrivals(&counted.function, counts));
+    found.extend(arrivals(&profile.function, counts));
     found
 }
 
@@ -178,7 +178,7 @@ fn arrivals(function: &Function, counts: &Counts) -> Vec<Origin> {
     if !(0..counts.blocks.len()).map(Node::new).any(|at| is_invoke(at) && counts.blocks[at] > 0) {
         return Vec::new();
     }
-    let graph = Control::graph_of(function);
+    let graph = ControlFlow::graph_of(function);
     let arrival = |block: Node| {
         let count = counts.edges[*graph.outgoing(block).get(1)?];
         let callee = function.blocks[block].calls.last().and_then(|call| call.callee.symbol());

@@ -2,11 +2,11 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{FrameId, Function, Position};
-use llheat_model::{Control, Counts};
+use llheat_model::{ControlFlow, Counts};
 
 pub struct Cycle<'a> {
     pub function: &'a Function,
-    pub control: &'a Control,
+    pub control: &'a ControlFlow,
     pub id: LoopId,
     /// Sorted, and without those of nested loops.
     pub own_blocks: Vec<Node>,
@@ -16,7 +16,7 @@ pub struct Cycle<'a> {
 
 impl<'a> Cycle<'a> {
     /// In the order of the function's loops.
-    pub fn all(function: &'a Function, control: &'a Control) -> Vec<Self> {
+    pub fn all(function: &'a Function, control: &'a ControlFlow) -> Vec<Self> {
         let new = |id| Self { function, control, id, own_blocks: Vec::new(), frame: None };
         let mut cycles: Vec<Self> = control.forest.ids().map(new).collect();
         for node in control.graph.nodes() {

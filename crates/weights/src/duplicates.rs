@@ -9,7 +9,7 @@ use llheat_ir::{Function, Linkage, Module, Name, Traits};
 use llheat_model::{MatchStats, MismatchKind, file_name};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use crate::fit::Defined;
+use crate::fit::Definition;
 use crate::program::Recovered;
 use crate::reading::Encoding;
 
@@ -130,8 +130,8 @@ pub fn mark_colliding_statics(units: &mut [Recovered]) -> Option<Name> {
 
 /// For each of the programs that share a profile, the functions that another has the same counts for.
 /// Each has then been given the sum.
-pub fn shared_functions(programs: &[Vec<Defined>]) -> Vec<Vec<Name>> {
-    let key = |&(source, function): &Defined| {
+pub fn shared_functions(programs: &[Vec<Definition>]) -> Vec<Vec<Name>> {
+    let key = |&(source, function): &Definition| {
         let source = (function.linkage == Linkage::Local).then(|| file_name(source).to_owned());
         let entries = function.entry_count.filter(|&entries| entries > 0)?;
         let weights =
@@ -158,8 +158,8 @@ pub fn shared_functions(programs: &[Vec<Defined>]) -> Vec<Vec<Name>> {
 
 /// What the linker threw away has no record, and is no part of the program.
 pub fn drop_unlinked(modules: &mut [Module], fit: &MatchStats) {
-    let missing = fit.misfits.iter().filter(|misfit| misfit.kind == MismatchKind::Missing);
-    let missing: FxHashSet<&Name> = missing.map(|misfit| &misfit.symbol).collect();
+    let missing = fit.mismatches.iter().filter(|mismatch| mismatch.kind == MismatchKind::Missing);
+    let missing: FxHashSet<&Name> = missing.map(|mismatch| &mismatch.symbol).collect();
     for module in modules {
         module.functions.retain(|it| it.entry_count.is_some() || !missing.contains(&it.symbol));
     }

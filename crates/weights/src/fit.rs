@@ -11,9 +11,9 @@ use llheat_profile::{Profile, name_hash};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A function, after the name of its module's source file.
-pub type Defined<'a> = (&'a str, &'a Function);
+pub type Definition<'a> = (&'a str, &'a Function);
 
-pub fn defined_in(module: &Module) -> impl Iterator<Item = Defined<'_>> {
+pub fn definitions(module: &Module) -> impl Iterator<Item = Definition<'_>> {
     module
         .functions
         .iter()
@@ -22,7 +22,7 @@ pub fn defined_in(module: &Module) -> impl Iterator<Item = Defined<'_>> {
 
 /// A profile's records, by symbol.
 #[derive(Default)]
-pub struct Records<'a> {
+pub struct ProfileRecords<'a> {
     list: Vec<Record<'a>>,
     by_symbol: FxHashMap<Cow<'a, str>, Vec<usize>>,
     has_hashed_names: bool,
@@ -42,7 +42,7 @@ fn sum(counts: impl IntoIterator<Item = u64>) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
 }
 
-impl<'a> Records<'a> {
+impl<'a> ProfileRecords<'a> {
     pub fn new(profile: &'a Profile) -> Self {
         let mut records = Self::default();
         match profile {
@@ -79,7 +79,7 @@ impl<'a> Records<'a> {
     }
 
     /// Those under the function's name, whatever their hash.
-    fn named(&self, (source, function): Defined) -> Vec<usize> {
+    fn named(&self, (source, function): Definition) -> Vec<usize> {
         let symbol = function.symbol.trim_start_matches('\u{1}');
         let hashed = self.has_hashed_names.then(|| name_hash(symbol).to_string());
         let all =
@@ -96,7 +96,7 @@ impl<'a> Records<'a> {
         }
     }
 
-    pub fn has(&self, defined: Defined) -> bool {
+    pub fn has(&self, defined: Definition) -> bool {
         !self.named(defined).is_empty()
     }
 
@@ -121,7 +121,7 @@ impl<'a> Records<'a> {
     }
 
     /// For programs that share the profile. What none of them took is lost to each.
-    pub fn fits(&self, programs: &[Vec<Defined>]) -> Vec<MatchStats> {
+    pub fn match_stats(&self, programs: &[Vec<Definition>]) -> Vec<MatchStats> {
         let functions: Vec<_> = programs.iter().map(|all| distinct(all)).collect();
         let mut is_accounted = vec![false; self.list.len()];
         for &(source, function) in
@@ -130,7 +130,7 @@ impl<'a> Records<'a> {
             let applied = self.applied_to(function, self.named((source, function)));
             applied.into_iter().for_each(|at| is_accounted[at] = true);
         }
-        let fit_of = |functions: &Vec<Defined>| {
+        let fit_of = |functions: &Vec<Definition>| {
             let mut fit = MatchStats { total: self.total, ..MatchStats::default() };
             for &(source, function) in functions {
                 if function.entry_count.is_some() {
@@ -145,7 +145,7 @@ impl<'a> Records<'a> {
                 let unclaimed =
                     named.into_iter().filter(|&at| !std::mem::replace(&mut is_accounted[at], true));
                 let lost = sum(unclaimed.map(|at| self.list[at].sum));
-                fit.misfits.push(Mismatch { symbol: function.symbol.clone(), kind, lost });
+                fit.mismatches.push(Mismatch { symbol: function.symbol.clone(), kind, lost });
             }
             fit
         };
@@ -163,30 +163,14 @@ impl<'a> Records<'a> {
             })
             .collect();
         let with_unused = |fit: MatchStats| {
-            MatchStats::new(fit.matched, [fit.misfits, unused.clone()].concat(), fit.total)
+            MatchStats::new(fit.matched, [fit.mismatches, unused.clone()].concat(), fit.total)
         };
         fits.into_iter().map(with_unused).collect()
     }
 }
 
-pub fn misfit_warning(program: &str, fit: &MatchStats) -> Option<String> {
-    let (mismatched, lost) = (fit.count(MismatchKind::Mismatched), fit.lost()?);
-    let unknown = match mismatched {
-        0 => String::new(),
-        1 => ", and 1 mismatched function is unknown".into(),
-        _ => format!(", and {mismatched} mismatched functions are unknown"),
-    };
-    (mismatched > 0 || lost > 0.0).then(|| {
-        format!(
-            "{program}: {:.2}% of the profile's counts did not apply{unknown}; \
-             `llheat check` names them. Has the source, a flag or a path changed since the run?",
-            lost * 100.0,
-        )
-    })
-}
-
 /// One copy of each function that a profile could have, and one with counts if there is one.
-fn distinct<'a>(all: &[Defined<'a>]) -> Vec<Defined<'a>> {
+fn distinct<'a>(all: &[Definition<'a>]) -> Vec<Definition<'a>> {
     const GENERATED: [&str; 6] =
         ["__cxx_global_", "_GLOBAL__", "__clang_", "__tls_init", "_ZTW", "_ZTh"];
     let is_expected = |function: &Function| {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use llheat_ir::{Callees, Function, Traits};
-use llheat_model::{Control, Counts, Estimate, FunctionProfile, Loops, guess};
+use llheat_model::{ControlFlow, Counts, Estimate, FunctionProfile, Loops, guess};
 
 use crate::closing::Found;
 use crate::equations::Equations;
@@ -23,7 +23,7 @@ pub struct Context<'a> {
 /// Also returns the limits that the function ran into.
 pub fn recover(function: Function, context: &Context) -> (FunctionProfile, Vec<Limit>) {
     let Context { reading, twins, callees } = *context;
-    let control = Control::new(&function);
+    let control = ControlFlow::new(&function);
     let loops = Loops::new(&function, &control);
     let mut limits = Vec::from_iter(control.forest.is_pruned().then_some(Limit::Nesting));
     // Most functions with counts never need it.
@@ -64,7 +64,7 @@ pub fn recover(function: Function, context: &Context) -> (FunctionProfile, Vec<L
     (FunctionProfile { function, loops, counts, estimate, imbalances }, limits)
 }
 
-fn never_run(control: &Control, loops: &Loops) -> Counts {
+fn never_run(control: &ControlFlow, loops: &Loops) -> Counts {
     let graph = &control.graph;
     let (blocks, edges) = (vec![0; graph.node_count()], vec![0; graph.edge_count()]);
     Counts { loops: loops.tally(graph, &blocks, &edges), blocks, edges, ..Counts::default() }

@@ -23,6 +23,6 @@ mod slips;
 mod solver;
 
 pub use duplicates::shared_functions;
-pub use fit::{Defined, Records, defined_in, misfit_warning};
-pub use program::{Modules, clash, has_main, programs};
+pub use fit::{Definition, ProfileRecords, definitions};
+pub use program::{ProgramModules, duplicate_symbol, has_main, programs};
 pub use rust::loops_in;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use llheat_ir::{Callees, Declaration, Module, Name, SourceFile};
 use llheat_model::{
-    CompileUnit, FunctionProfile, MAX_PATH_BYTES, ProfileUse, Program, Programs, SourcePath,
-    Summary, resolve_path,
+    CompileUnit, Diagnostic, FunctionProfile, MAX_PATH_BYTES, ProfileUse, Program, Programs,
+    SourcePath, Summary, resolve_path,
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,18 +15,18 @@ use crate::function::Context;
 use crate::inlined::Twins;
 use crate::limits::{self, Limit};
 use crate::reading::Reading;
-use crate::{cuts, duplicates, fit, function, rust, simplified};
+use crate::{cuts, duplicates, function, rust, simplified};
 
 /// IR does not say which headers are the system's, so these folders are taken for that.
 const SYSTEM_FOLDERS: [&str; 5] =
     ["/usr/include/", "/usr/lib/", "/usr/local/include/", "/rustc/", "/Library/Developer/"];
 
 /// The modules of one program.
-pub struct Modules {
+pub struct ProgramModules {
     pub name: String,
     pub modules: Vec<Module>,
     /// If llheat had the profile applied.
-    pub applied: Option<ProfileUse>,
+    pub profile_use: Option<ProfileUse>,
 }
 
 pub fn has_main(modules: &[Module]) -> bool {
@@ -34,7 +34,7 @@ pub fn has_main(modules: &[Module]) -> bool {
 }
 
 /// A function that two modules define, which shows that they are not one program.
-pub fn clash<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Option<&'a str> {
+pub fn duplicate_symbol<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Option<&'a str> {
     let mut seen: FxHashSet<&Name> = FxHashSet::default();
     modules
         .into_iter()
@@ -57,16 +57,16 @@ pub(crate) struct Recovered {
 }
 
 /// In their order, but for those without a `main`, which come first.
-pub fn programs(mut all: Vec<Modules>) -> Programs {
+pub fn programs(mut all: Vec<ProgramModules>) -> Programs {
     // What has no `main` is a library, whose exits and throws matter to the others.
     all.sort_by_cached_key(|program| has_main(&program.modules));
     let mut found = Programs::default();
     let mut library_cuts: FxHashMap<Name, Cut> = FxHashMap::default();
     let (mut is_solved, mut may_race) = (false, false);
-    for Modules { name, modules, applied } in all {
+    for ProgramModules { name, modules, profile_use } in all {
         let is_library = !has_main(&modules);
         let mut warnings = Vec::new();
-        let mut units = solve(modules, applied.as_ref(), &mut warnings);
+        let mut units = solve(modules, profile_use.as_ref(), &mut warnings);
         let cuts = cuts::mark(&mut units, &library_cuts);
         warnings.extend(cut_warning(&cuts));
         if is_library {
@@ -75,10 +75,12 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
         let has_counts = |unit: &Recovered| unit.functions.iter().any(|it| it.counts.is_some());
         is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.reading.is_sampled);
         // `llheat cargo` has the counters updated atomically.
-        may_race |= !applied.as_ref().is_some_and(ProfileUse::is_rust);
+        may_race |= !profile_use.as_ref().is_some_and(ProfileUse::is_rust);
         warnings.extend(caveats(&units).map(String::from));
-        found.warnings.extend(warnings.into_iter().map(|warning| format!("{name}: {warning}")));
-        found.warnings.extend(applied.as_ref().and_then(|it| fit::misfit_warning(&name, &it.fit)));
+        found
+            .warnings
+            .extend(warnings.into_iter().map(|warning| Diagnostic::warning(warning).about(&name)));
+        found.warnings.extend(profile_use.as_ref().and_then(|it| it.match_stats.warning(&name)));
         let units = (0..).zip(units).map(|(identity, unit)| CompileUnit {
             identity,
             files: unit.files,
@@ -87,11 +89,11 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
             declarations: unit.declarations,
             summary: unit.summary,
         });
-        found.programs.push(Program { name, units: units.collect(), applied });
+        found.programs.push(Program { name, units: units.collect(), profile_use });
     }
     if is_solved {
         let threads = if may_race { ", and that threads did not race" } else { "" };
-        found.warnings.push(format!(
+        found.warnings.warn(format!(
             "counts solved from weights assume that callees outside these files returned{threads}"
         ));
     }
@@ -100,25 +102,28 @@ pub fn programs(mut all: Vec<Modules>) -> Programs {
 
 fn solve(
     mut modules: Vec<Module>,
-    applied: Option<&ProfileUse>,
+    profile_use: Option<&ProfileUse>,
     warnings: &mut Vec<String>,
 ) -> Vec<Recovered> {
-    let in_rust = applied.filter(|applied| applied.is_rust());
-    match applied {
+    let in_rust = profile_use.filter(|profile_use| profile_use.is_rust());
+    match profile_use {
         None => {
             duplicates::drop_repeated_modules(&mut modules);
-            warnings.extend(clash(&modules).map(|symbol| {
+            warnings.extend(duplicate_symbol(&modules).map(|symbol| {
                 format!("two modules define {symbol}; if its subfolders are programs of their own, pass --suite")
             }));
         }
-        Some(applied) => warnings.extend(applied.shared.first().map(|symbol| {
+        Some(profile_use) => warnings.extend(profile_use.shared.first().map(|symbol| {
             format!("functions such as {symbol} have one record for several programs, and are inferred; give each program its own profile")
         })),
     }
-    in_rust.iter().for_each(|applied| duplicates::drop_unlinked(&mut modules, &applied.fit));
-    let readings: Vec<Reading> = modules.par_iter().map(|it| Reading::new(it, applied)).collect();
+    in_rust
+        .iter()
+        .for_each(|profile_use| duplicates::drop_unlinked(&mut modules, &profile_use.match_stats));
+    let readings: Vec<Reading> =
+        modules.par_iter().map(|it| Reading::new(it, profile_use)).collect();
     let mut disputed = duplicates::drop_inline_copies(&mut modules);
-    disputed.extend(applied.iter().flat_map(|applied| applied.shared.iter().cloned()));
+    disputed.extend(profile_use.iter().flat_map(|profile_use| profile_use.shared.iter().cloned()));
     let units = modules.into_par_iter().zip(readings);
     let mut units: Vec<Recovered> =
         units.map(|(module, reading)| recover(module, reading, &disputed)).collect();
@@ -127,9 +132,9 @@ fn solve(
     warnings.extend(duplicates::mark_colliding_statics(&mut units).map(|symbol| {
         format!("statics such as {symbol} share one profile record with namesakes in files of the same base name, and are inferred")
     }));
-    if let Some(applied) = in_rust {
-        rust::restate(&mut units, &applied.own_sources);
-    } else if applied.is_some_and(|applied| applied.is_simplified) {
+    if let Some(profile_use) = in_rust {
+        rust::restate(&mut units, &profile_use.own_sources);
+    } else if profile_use.is_some_and(|profile_use| profile_use.is_simplified) {
         let functions = units.par_iter_mut().flat_map(|unit| &mut unit.functions);
         functions.filter(|it| !it.loops.list.is_empty()).for_each(simplified::restate);
     }
@@ -168,15 +173,15 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
     let twins = Twins::new(&module);
     let context = Context { reading, twins: &twins, callees: &callees };
     let solved = module.functions.into_par_iter().map(|function| {
-        let (mut counted, limits) = function::recover(function, &context);
-        if disputed.contains(&counted.function.symbol) {
-            counted.counts.iter_mut().for_each(|counts| counts.mark_inferred());
+        let (mut profile, limits) = function::recover(function, &context);
+        if disputed.contains(&profile.function.symbol) {
+            profile.counts.iter_mut().for_each(|counts| counts.mark_inferred());
         }
-        (counted, limits)
+        (profile, limits)
     });
     let (functions, limits): (Vec<FunctionProfile>, Vec<Vec<Limit>>) = solved.unzip();
-    let limits = functions.iter().zip(limits).flat_map(|(counted, limits)| {
-        limits.into_iter().map(|limit| (limit, counted.function.symbol.clone()))
+    let limits = functions.iter().zip(limits).flat_map(|(profile, limits)| {
+        limits.into_iter().map(|limit| (limit, profile.function.symbol.clone()))
     });
     Recovered {
         limits: limits.collect(),

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, Graph, Node};
 use llheat_ir::{Function, Module, ProfileKind, TerminatorKind, Traits, Weights};
-use llheat_model::{Control, ProfileUse};
+use llheat_model::{ControlFlow, ProfileUse};
 
 use crate::equations::{Assume, Equations};
 
@@ -47,7 +47,7 @@ pub struct Observed {
 }
 
 impl Reading {
-    pub fn new(module: &Module, applied: Option<&ProfileUse>) -> Self {
+    pub fn new(module: &Module, profile_use: Option<&ProfileUse>) -> Self {
         let declared = module.declarations.iter().map(|it| it.traits);
         let mut traits = module.functions.iter().map(|it| it.traits).chain(declared);
         let plain = Self {
@@ -59,12 +59,16 @@ impl Reading {
             has_summary: module.profile.is_some(),
             max_count: module.max_count,
         };
-        match applied {
-            Some(applied) => Self {
-                encoding: if applied.is_front_end { Encoding::PlusOne } else { Encoding::Plain },
+        match profile_use {
+            Some(profile_use) => Self {
+                encoding: if profile_use.is_front_end {
+                    Encoding::PlusOne
+                } else {
+                    Encoding::Plain
+                },
                 is_established: !plain.is_sampled,
                 is_optimised: false,
-                is_simplified: applied.is_simplified,
+                is_simplified: profile_use.is_simplified,
                 ..plain
             },
             None if plain.is_sampled => plain,
@@ -84,7 +88,7 @@ impl Reading {
                 && !weights.iter().any(|it| self.may_be_scaled(it))
         });
         for function in voters {
-            let graph = Control::graph_of(function);
+            let graph = ControlFlow::graph_of(function);
             let equations = Equations::new(function, &graph);
             let error = [self, plus_one].map(|reading| {
                 equations.propagate(&reading.observe(function, &graph), Assume::NoUnwinding).error()

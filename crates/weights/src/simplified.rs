@@ -1,12 +1,12 @@
 //! Reads clang's loops in code that was inlined and simplified before the profile was applied.
 
-use llheat_model::{Body, Control, FunctionProfile, Node, Statement};
+use llheat_model::{Body, ControlFlow, FunctionProfile, Node, Statement};
 
 use crate::cycle::Cycle;
 
-pub fn restate(counted: &mut FunctionProfile) {
-    let FunctionProfile { function, loops, counts, .. } = counted;
-    let control = Control::new(function);
+pub fn restate(profile: &mut FunctionProfile) {
+    let FunctionProfile { function, loops, counts, .. } = profile;
+    let control = ControlFlow::new(function);
     for (cycle, written) in Cycle::all(function, &control).iter_mut().zip(&mut loops.list) {
         // Code of the caller's may have moved into the loop, but its own branches tell where it is from.
         let mut ends = cycle.own_blocks.iter().map(|&node| &function.blocks[node].terminator);

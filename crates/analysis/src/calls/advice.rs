@@ -11,7 +11,7 @@ pub enum Advice {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Reason {
+pub enum AdviceReason {
     Blocked(Obstacle),
     AlwaysInline,
     /// One of the two has a `target` attribute, and the callee may need what the caller lacks.
@@ -28,7 +28,7 @@ pub enum Obstacle {
     OtherModule(Option<Arc<str>>),
     NoInline,
     CallerNotOptimised,
-    Replaceable,
+    Interposable,
     Recursive,
     /// The callee calls the caller again.
     Cycle,
@@ -99,7 +99,7 @@ impl Size {
     }
 }
 
-impl Reason {
+impl AdviceReason {
     pub fn advice(&self) -> Advice {
         match *self {
             Self::Blocked(_) => Advice::Cannot,

@@ -190,8 +190,8 @@ fn by_plain_name<'r>(
     graph: &'r CallGraph,
 ) -> FxHashMap<(&'r str, &'r str, u32), Option<&'r Function>> {
     let mut found = FxHashMap::default();
-    for Variant { unit, counted, .. } in graph.functions.iter().map(|copies| &copies.variants[0]) {
-        let function = &counted.function;
+    for Variant { unit, profile, .. } in graph.functions.iter().map(|copies| &copies.variants[0]) {
+        let function = &profile.function;
         if let (Some(name), Some(at)) = (&function.plain_name, function.position) {
             let key = (name.as_str(), unit.files[at.file.0 as usize].path.as_str(), at.line);
             found.entry(key).and_modify(|clash| *clash = None).or_insert(Some(function));

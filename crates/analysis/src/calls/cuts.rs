@@ -4,7 +4,7 @@
 //! on to another, the counts show whether they did. Where it returns, only the call graph can tell.
 
 use llheat_ir::{Callee, Function, TerminatorKind, Traits};
-use llheat_model::{Control, Node};
+use llheat_model::{ControlFlow, Node};
 use rayon::prelude::*;
 
 use super::graph::{CallEdge, CallGraph, FunctionId};
@@ -213,9 +213,9 @@ fn of_library_function(symbol: &str) -> Habits {
     }
 }
 
-fn has_missed_returns(Variant { counted, counts, .. }: &Variant) -> bool {
+fn has_missed_returns(Variant { profile, counts, .. }: &Variant) -> bool {
     let Some(counts) = counts else { return false };
-    let blocks = counted.function.blocks.iter().zip(&counts.blocks);
+    let blocks = profile.function.blocks.iter().zip(&counts.blocks);
     let returns = blocks.filter(|(block, _)| block.terminator.kind == TerminatorKind::Return);
     returns.map(|(_, &count)| u128::from(count)).sum::<u128>() < counts.blocks[0].into()
 }
@@ -226,7 +226,7 @@ fn stretches<'r>(graph: &'r CallGraph, id: FunctionId) -> Vec<Stretch<'r>> {
         let edge @ &CallEdge { variant, block, .. } = &calls[0];
         let (function, counts) = (graph.caller(edge), graph.variant(edge).counts.as_ref()?);
         let began = Some(counts.blocks[block]).filter(|&count| count > 0)?;
-        let flow = flows[variant as usize].get_or_insert_with(|| Control::graph_of(function));
+        let flow = flows[variant as usize].get_or_insert_with(|| ControlFlow::graph_of(function));
         let outflows = flow.outgoing(block).iter().map(|&edge| counts.edges[edge]);
         let outflow = outflows.clone().fold(0, u64::saturating_add);
         let is_counted = outflow != began || !leads_straight_out(function, block);

@@ -61,7 +61,7 @@ pub struct UnitFacts<'a> {
 
 impl<'a> UnitFacts<'a> {
     fn new(unit: &'a CompileUnit) -> Self {
-        let functions = unit.functions.iter().map(|counted| &counted.function);
+        let functions = unit.functions.iter().map(|profile| &profile.function);
         let defined: FxHashMap<_, _> =
             functions.clone().map(|it| (it.symbol.as_str(), it)).collect();
         let mut traits = functions.map(|function| function.traits);
@@ -101,7 +101,7 @@ impl<'a> CallGraph<'a> {
     }
 
     pub fn function(&self, id: FunctionId) -> &'a Function {
-        &self.functions[id].variants[0].counted.function
+        &self.functions[id].variants[0].profile.function
     }
 
     /// The calls of each of a function's blocks that has any, after the place of the first.
@@ -119,7 +119,7 @@ impl<'a> CallGraph<'a> {
     }
 
     pub fn caller(&self, edge: &CallEdge) -> &'a Function {
-        &self.variant(edge).counted.function
+        &self.variant(edge).profile.function
     }
 
     pub fn block(&self, edge: &CallEdge) -> &'a Block {

@@ -25,8 +25,8 @@ impl<'r, 'a> Linker<'r, 'a> {
     pub fn new(functions: &'r [Copies<'a>], units: &'r FxHashMap<UnitKey, UnitFacts<'a>>) -> Self {
         let (mut homes, mut by_line) = (FxHashMap::default(), FxHashMap::default());
         for (at, copies) in functions.iter().enumerate() {
-            for &Variant { unit, counted, .. } in &copies.variants {
-                let (id, function) = (Node::new(at), &counted.function);
+            for &Variant { unit, profile, .. } in &copies.variants {
+                let (id, function) = (Node::new(at), &profile.function);
                 homes.insert((Some(key(unit)), function.symbol.as_str()), id);
                 let shared = (None, function.symbol.as_str());
                 match function.linkage {
@@ -42,10 +42,10 @@ impl<'r, 'a> Linker<'r, 'a> {
 
     pub fn edges(&self, caller: FunctionId) -> Vec<CallEdge<'a>> {
         let mut edges = Vec::new();
-        for (variant, &Variant { unit, counted, .. }) in (0..).zip(&self.functions[caller].variants)
+        for (variant, &Variant { unit, profile, .. }) in (0..).zip(&self.functions[caller].variants)
         {
             let facts = &self.units[&key(unit)];
-            for (block, code) in counted.function.blocks.iter().enumerate() {
+            for (block, code) in profile.function.blocks.iter().enumerate() {
                 for call in &code.calls {
                     let body = match &call.callee {
                         Callee::Assembly => continue,
@@ -74,9 +74,9 @@ impl<'r, 'a> Linker<'r, 'a> {
             return Some(Body { id, function, unit, is_at_hand: true });
         }
         let id = home(None)?;
-        let Variant { unit, counted, .. } = self.functions[id].variants[0];
+        let Variant { unit, profile, .. } = self.functions[id].variants[0];
         // Neither defined nor declared: the module's own copy was dropped in favour of this one.
         let is_at_hand = facts.declared.as_ref().is_some_and(|declared| !declared.contains(symbol));
-        Some(Body { id: Some(id), function: &counted.function, unit, is_at_hand })
+        Some(Body { id: Some(id), function: &profile.function, unit, is_at_hand })
     }
 }

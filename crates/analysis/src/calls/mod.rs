@@ -18,7 +18,7 @@ use std::sync::Arc;
 use llheat_ir::Name;
 use llheat_model::{Program, Quality};
 
-pub use advice::{Advice, Obstacle, Reason, Rule, Size};
+pub use advice::{Advice, AdviceReason, Obstacle, Rule, Size};
 pub use callees::{CalleeRow, callee_rows};
 pub use targets::Target;
 
@@ -45,7 +45,7 @@ pub struct CallRow {
     /// Runs of its block for each entry of the caller.
     pub frequency: Option<Rate>,
     pub hotness: Option<Hotness>,
-    pub reason: Reason,
+    pub reason: AdviceReason,
     /// How many calls of the IR it sums: more than one if its caller had been inlined.
     pub copies: u32,
     pub quality: Quality,

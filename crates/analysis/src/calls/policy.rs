@@ -5,7 +5,7 @@ use llheat_model::{CompileUnit, file_name};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::advice::{Advice, Obstacle, Reason, Rule, Size};
+use super::advice::{Advice, AdviceReason, Obstacle, Rule, Size};
 use super::counts::Sum;
 use super::graph::{Body, CallEdge, CallGraph, FunctionId};
 use super::recursion::Components;
@@ -38,7 +38,7 @@ struct Adviser<'r> {
 }
 
 /// One reason for each of `sums`.
-pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<Reason> {
+pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<AdviceReason> {
     let hot: Vec<&Sum> = sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).collect();
     let mut adviser = Adviser::new(graph, &hot);
     let mut hot_calls = vec![Vec::new(); graph.functions.len()];
@@ -90,7 +90,7 @@ impl<'r> Adviser<'r> {
         let ends = |edge: &CallEdge| Some((edge.caller, edge.callee()?));
         // Rare paths tie most of a large program into one cycle, so a long one counts only if it is hot.
         let hot = hot.iter().filter_map(|sum| ends(sum.edge));
-        let functions = graph.functions.par_iter().map(|it| &it.variants[0].counted.function);
+        let functions = graph.functions.par_iter().map(|it| &it.variants[0].profile.function);
         let (mut callees, (cycles, pairs)): (Vec<Facts>, _) = rayon::join(
             || functions.map(Facts::new).collect(),
             || {
@@ -110,11 +110,11 @@ impl<'r> Adviser<'r> {
         Self { graph, callees, borrowed, cycles, pairs }
     }
 
-    fn reason(&self, sum: &Sum) -> Reason {
+    fn reason(&self, sum: &Sum) -> AdviceReason {
         let body = match (sum.edge.body, sum.edge.symbol()) {
             (Some(body), _) => body,
-            (None, Some(_)) => return Reason::Blocked(Obstacle::OtherModule(None)),
-            (None, None) => return Reason::Blocked(Obstacle::Indirect),
+            (None, Some(_)) => return AdviceReason::Blocked(Obstacle::OtherModule(None)),
+            (None, None) => return AdviceReason::Blocked(Obstacle::Indirect),
         };
         let facts = match body.id {
             Some(id) => &self.callees[id],
@@ -122,13 +122,13 @@ impl<'r> Adviser<'r> {
         };
         let caller = self.graph.caller(sum.edge);
         if let Some(obstacle) = self.obstacle(sum, body, facts) {
-            return Reason::Blocked(obstacle);
+            return AdviceReason::Blocked(obstacle);
         }
         if sum.edge.traits().contains(Traits::ALWAYS_INLINE) {
-            return Reason::AlwaysInline;
+            return AdviceReason::AlwaysInline;
         }
         if body.function.features != caller.features {
-            return Reason::OtherFeatures;
+            return AdviceReason::OtherFeatures;
         }
         let is_optimised = self.graph.facts(body.unit).is_optimised;
         let size = Size {
@@ -137,14 +137,14 @@ impl<'r> Adviser<'r> {
             is_only_call: body.function.linkage == Linkage::Local && facts.calls == 1,
         };
         let rule = match sum.hotness {
-            None => return Reason::Uncounted(size),
+            None => return AdviceReason::Uncounted(size),
             Some(Hotness::Cold) => Rule::Cold,
             Some(Hotness::Warm) => Rule::Warm,
             Some(Hotness::Hot) if caller.traits.contains(Traits::MIN_SIZE) => Rule::HotUnderMinSize,
             Some(Hotness::Hot) if caller.traits.contains(Traits::OPT_SIZE) => Rule::HotUnderOptSize,
             Some(Hotness::Hot) => Rule::Hot,
         };
-        Reason::Weighed(size, rule)
+        AdviceReason::Weighed(size, rule)
     }
 
     /// What LTO would not cure comes first.
@@ -162,7 +162,7 @@ impl<'r> Adviser<'r> {
         let is_forced = of_callee.contains(Traits::ALWAYS_INLINE);
         Some(match () {
             () if of_callee.intersects(Traits::NO_INLINE | Traits::NAKED) => Obstacle::NoInline,
-            () if body.function.linkage == Linkage::Replaceable => Obstacle::Replaceable,
+            () if body.function.linkage == Linkage::Replaceable => Obstacle::Interposable,
             () if facts.obstacle.is_some() => return facts.obstacle.clone(),
             () if is_forced && body.is_at_hand => return None,
             () if of_caller.contains(Traits::OPT_NONE) => Obstacle::CallerNotOptimised,

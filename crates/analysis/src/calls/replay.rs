@@ -8,7 +8,7 @@ use llheat_ir::{Call, Name};
 use rustc_hash::FxHashMap;
 
 use super::counts::Writer;
-use super::{Advice, CallRow, Reason};
+use super::{Advice, AdviceReason, CallRow};
 
 /// A refusal holds for one inline stack only, so it is repeated for this many that may arise.
 const MOST_STACKS: usize = 32;
@@ -97,7 +97,8 @@ fn can_be_named(row: &CallRow) -> bool {
 pub fn plan(rows: &[CallRow], budget: u64) -> Replay {
     let mut replay = Replay::default();
     let has_advice = |row: &CallRow| {
-        matches!(row.advice(), Advice::Inline | Advice::Keep) && row.reason != Reason::AlwaysInline
+        matches!(row.advice(), Advice::Inline | Advice::Keep)
+            && row.reason != AdviceReason::AlwaysInline
     };
     replay.unnamed = rows.iter().filter(|row| has_advice(row) && !can_be_named(row)).count();
 

@@ -11,14 +11,14 @@ use super::counts::Sum;
 use super::graph::{CallEdge, CallGraph};
 use super::replay::Spot;
 use super::targets::Symbols;
-use super::{CallRow, Enclosing, Named, Reason};
+use super::{AdviceReason, CallRow, Enclosing, Named};
 use crate::Site;
 
 pub fn describe(
     program: &Program,
     graph: &CallGraph,
     sums: Vec<Sum>,
-    reasons: &[Reason],
+    reasons: &[AdviceReason],
 ) -> Vec<CallRow> {
     let name: Arc<str> = program.name.as_str().into();
     let sites: Vec<Site> = graph.functions.par_iter().map(|copies| copies.site(&name)).collect();
@@ -71,12 +71,12 @@ fn other_names<'r>(sums: &[Sum<'r>]) -> FxHashMap<&'r str, Named> {
 }
 
 fn enclosing(graph: &CallGraph, edge: &CallEdge) -> Option<Enclosing> {
-    let counted = graph.variant(edge).counted;
-    let loops = &counted.loops;
+    let profile = graph.variant(edge).profile;
+    let loops = &profile.loops;
     let outwards = std::iter::successors(loops.innermost[edge.block], |&id| loops.list[id].parent);
     let written = outwards.map(|id| &loops.list[id]).find(|it| it.body != Body::Never)?;
     Some(Enclosing {
-        header: counted.function.blocks[written.header].name.clone(),
+        header: profile.function.blocks[written.header].name.clone(),
         line: written.position.map(|at| at.line),
         depth: written.depth,
     })

@@ -7,7 +7,7 @@
 use llheat_flow::frequency::{self, Frequency};
 use llheat_flow::{Edge, Graph, Node, spanning};
 use llheat_ir::TerminatorKind;
-use llheat_model::{Control, Loops, Network, Part, guess};
+use llheat_model::{ControlFlow, Loops, Network, Part, guess};
 
 use super::plan::{Crossing, Place, Planner};
 use crate::map::Counters;
@@ -65,7 +65,7 @@ impl Planner<'_> {
     }
 
     fn heat(&self) -> Heat {
-        let Control { graph, forest, .. } = self.control;
+        let ControlFlow { graph, forest, .. } = self.control;
         let weights = guess::edge_weights(self.function, self.control, &self.survey.callees);
         let total = |node| graph.outgoing(node).iter().map(|&edge| weights[edge]).sum::<f64>();
         let totals: Vec<f64> = graph.nodes().map(total).collect();

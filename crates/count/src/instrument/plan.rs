@@ -3,7 +3,7 @@
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, TerminatorKind, Traits};
-use llheat_model::{Control, Loops, Network};
+use llheat_model::{ControlFlow, Loops, Network};
 
 use super::scan;
 use super::span::Spans;
@@ -11,7 +11,7 @@ use super::survey::{Facts, Survey};
 use crate::map::Counters;
 
 pub struct Plan {
-    pub control: Control,
+    pub control: ControlFlow,
     pub loops: Loops,
     pub network: Network,
     /// With the first word and record still to be given.
@@ -59,7 +59,7 @@ impl Plan {
         survey: &Survey,
         facts: &Facts,
     ) -> Self {
-        let control = Control::new(function);
+        let control = ControlFlow::new(function);
         let loops = Loops::new(function, &control);
         let planner = Planner::new(text, function, place, survey, facts, &control);
         let spans = Spans::new(function, &control, &loops, &planner.may_stop());
@@ -82,7 +82,7 @@ pub struct Planner<'a> {
     place: &'a FunctionText,
     pub survey: &'a Survey<'a>,
     pub facts: &'a Facts,
-    pub control: &'a Control,
+    pub control: &'a ControlFlow,
     /// For each block: whether one of its calls may not return.
     pub leaky: Vec<bool>,
     /// For each block: whether it only tells the optimiser that it is never reached.
@@ -96,7 +96,7 @@ impl<'a> Planner<'a> {
         place: &'a FunctionText,
         survey: &'a Survey<'a>,
         facts: &'a Facts,
-        control: &'a Control,
+        control: &'a ControlFlow,
     ) -> Self {
         let blocks = &function.blocks;
         let leaky: Vec<bool> = blocks
@@ -182,7 +182,7 @@ impl<'a> Planner<'a> {
     }
 
     fn styles(&self, spans: &Spans, crossings: &[Crossing]) -> Vec<LoopStyle> {
-        let Control { graph, forest, .. } = self.control;
+        let ControlFlow { graph, forest, .. } = self.control;
         let is_optimised = !self.function.traits.contains(Traits::OPT_NONE);
         let mut styles =
             vec![

@@ -6,10 +6,10 @@
 
 use llheat_flow::{LoopId, Node};
 use llheat_ir::Function;
-use llheat_model::{Control, Loops, Statement};
+use llheat_model::{ControlFlow, Loops, Statement};
 
 pub struct Spans<'a> {
-    control: &'a Control,
+    control: &'a ControlFlow,
     /// The innermost loop that each block stands in.
     innermost: Vec<Option<LoopId>>,
     /// For each loop, the one that it stands in.
@@ -20,11 +20,11 @@ impl<'a> Spans<'a> {
     /// `may_stop` says for each block whether control may never come out of it.
     pub fn new(
         function: &Function,
-        control: &'a Control,
+        control: &'a ControlFlow,
         loops: &Loops,
         may_stop: &[bool],
     ) -> Self {
-        let Control { graph, forest, .. } = control;
+        let ControlFlow { graph, forest, .. } = control;
         let mut spans = Self {
             control,
             innermost: graph.nodes().map(|node| forest.innermost(node)).collect(),
@@ -79,8 +79,8 @@ fn end_of_statement(function: &Function, statement: Statement, last_in_cycle: No
 
 /// The blocks outside a cycle that were written inside it, up to `last`; that control reaches only
 /// from there; and that lead to a block where it may stop.
-fn ways_out(control: &Control, id: LoopId, last: Node, may_stop: &[bool]) -> Vec<Node> {
-    let Control { graph, forest, dominators } = control;
+fn ways_out(control: &ControlFlow, id: LoopId, last: Node, may_stop: &[bool]) -> Vec<Node> {
+    let ControlFlow { graph, forest, dominators } = control;
     let first = forest.cycle(id).header;
     let range = || (first.0..=last.0).map(Node).filter(|&node| !forest.contains(id, node));
 

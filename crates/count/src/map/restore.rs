@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, FileId, Traits};
-use llheat_model::{self as outline, Body, Control, Network, SourcePath};
+use llheat_model::{self as outline, Body, ControlFlow, Network, SourcePath};
 
 use super::stored::{
     Block, Call, File, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody, TERMINATORS,
@@ -142,7 +142,7 @@ impl Map {
             blocks: blocks.collect::<Option<_>>()?,
         };
         let leaks = all_below(block_count, stored.leaks, Node)?;
-        let network = Network::new(&function, &Control::graph_of(&function), &leaks);
+        let network = Network::new(&function, &ControlFlow::graph_of(&function), &leaks);
         let edges = |indices| all_below(network.graph.edge_count(), indices, Edge);
         let counters = Counters {
             leaks,

@@ -33,10 +33,10 @@ struct Source {
 const KEYWORDS: [(Statement, &str); 2] = [(Statement::For, "for"), (Statement::While, "while")];
 
 impl Description {
-    pub fn new(program: &str, applied: &ProfileUse, modules: usize) -> Self {
+    pub fn new(program: &str, profile_use: &ProfileUse, modules: usize) -> Self {
         let [mismatched, missing, unused] = MismatchKind::ALL.map(|kind| {
-            let misfits = applied.fit.misfits.iter().filter(|it| it.kind == kind);
-            misfits.map(|it| (it.symbol.clone(), it.lost)).collect()
+            let mismatches = profile_use.match_stats.mismatches.iter().filter(|it| it.kind == kind);
+            mismatches.map(|it| (it.symbol.clone(), it.lost)).collect()
         });
         let stored = |it: &SourceLoop| {
             let keyword = KEYWORDS
@@ -52,21 +52,21 @@ impl Description {
         Self {
             program: program.into(),
             modules,
-            front_end: applied.is_front_end,
-            simplified: applied.is_simplified,
-            shared: applied.shared.clone(),
-            total: applied.fit.total,
-            matched: applied.fit.matched,
+            front_end: profile_use.is_front_end,
+            simplified: profile_use.is_simplified,
+            shared: profile_use.shared.clone(),
+            total: profile_use.match_stats.total,
+            matched: profile_use.match_stats.matched,
             mismatched,
             missing,
             unused,
-            sources: applied.own_sources.iter().map(source).collect(),
+            sources: profile_use.own_sources.iter().map(source).collect(),
         }
     }
 
     pub fn into_parts(self) -> (String, ProfileUse) {
         let lists = MismatchKind::ALL.into_iter().zip([self.mismatched, self.missing, self.unused]);
-        let misfits = lists.flat_map(|(kind, list)| {
+        let mismatches = lists.flat_map(|(kind, list)| {
             list.into_iter().map(move |(symbol, lost)| Mismatch { symbol, kind, lost })
         });
         let written = |(keyword, start, body, end): (String, _, _, _)| {
@@ -80,13 +80,13 @@ impl Description {
             path: it.path,
             loops: it.loops.into_iter().map(written).collect(),
         };
-        let applied = ProfileUse {
+        let profile_use = ProfileUse {
             is_front_end: self.front_end,
             is_simplified: self.simplified,
             shared: self.shared,
-            fit: MatchStats::new(self.matched, misfits.collect(), self.total),
+            match_stats: MatchStats::new(self.matched, mismatches.collect(), self.total),
             own_sources: self.sources.into_iter().map(source).collect(),
         };
-        (self.program, applied)
+        (self.program, profile_use)
     }
 }

@@ -19,18 +19,18 @@ const HEADER_BYTES: usize = 24;
 
 pub struct Imported {
     pub name: String,
-    pub applied: ProfileUse,
+    pub profile_use: ProfileUse,
     /// Each with its offset in the file.
-    modules: Vec<(usize, Packed)>,
+    modules: Vec<(usize, StoredModule)>,
     /// Nanoseconds since 1970. It keeps two imports of one profile apart.
     made: u64,
     path: PathBuf,
 }
 
 #[derive(Clone)]
-pub struct Packed(Vec<u8>);
+pub struct StoredModule(Vec<u8>);
 
-impl Packed {
+impl StoredModule {
     pub fn new(bytes: &[u8]) -> Self {
         Self(packing::pack(bytes))
     }
@@ -47,12 +47,12 @@ pub(super) fn made(head: &[u8]) -> Option<u64> {
 
 impl Imported {
     /// `modules` are IR as text.
-    pub fn new(name: String, applied: ProfileUse, modules: Vec<Packed>) -> Self {
+    pub fn new(name: String, profile_use: ProfileUse, modules: Vec<StoredModule>) -> Self {
         let made =
             SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_nanos() as u64);
         Self {
             name,
-            applied,
+            profile_use,
             modules: modules.into_iter().map(|it| (0, it)).collect(),
             made,
             path: PathBuf::new(),
@@ -60,7 +60,7 @@ impl Imported {
     }
 
     pub fn modules(&self, detail: Detail) -> Result<Vec<Module>, Error> {
-        let read = |(offset, packed): &(usize, Packed)| {
+        let read = |(offset, packed): &(usize, StoredModule)| {
             let module = packing::unpack(&packed.0, packing::IR).and_then(|text| {
                 llheat_ir::text::read(&text, detail).map_err(|error| format!("its IR, at {error}"))
             });
@@ -70,10 +70,11 @@ impl Imported {
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {
-        let description = Description::new(&self.name, &self.applied, self.modules.len());
-        let description = Packed(packing::pack_json(&description));
+        let description = Description::new(&self.name, &self.profile_use, self.modules.len());
+        let description = StoredModule(packing::pack_json(&description));
         let mut bytes = [*MAGIC, VERSION.to_le_bytes(), self.made.to_le_bytes()].concat();
-        for Packed(part) in std::iter::once(&description).chain(self.modules.iter().map(|it| &it.1))
+        for StoredModule(part) in
+            std::iter::once(&description).chain(self.modules.iter().map(|it| &it.1))
         {
             bytes.extend((part.len() as u64).to_le_bytes());
             bytes.extend(part);
@@ -95,7 +96,7 @@ impl Imported {
                 .and_then(|length| bytes[start + 8..].get(..length.try_into().ok()?));
             let part = part.ok_or_else(|| damaged(start, "the file ends within a part".into()))?;
             end += 8 + part.len();
-            Ok((start, Packed(part.into())))
+            Ok((start, StoredModule(part.into())))
         };
         let description: Description =
             packing::unpack_json(&next_part()?.1.0).map_err(|what| damaged(HEADER_BYTES, what))?;
@@ -104,7 +105,7 @@ impl Imported {
         if end != bytes.len() {
             return Err(damaged(end, "the file goes on past its last part".into()));
         }
-        let (name, applied) = description.into_parts();
-        Ok(Self { name, applied, modules, made, path: path.into() })
+        let (name, profile_use) = description.into_parts();
+        Ok(Self { name, profile_use, modules, made, path: path.into() })
     }
 }

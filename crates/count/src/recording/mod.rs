@@ -16,7 +16,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use folder::{clear, is_counts_file, last_run};
-pub use imported::{Imported, Packed};
+pub use imported::{Imported, StoredModule};
 pub use programs::Builds;
 
 use llheat_model::file_name;

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use llheat_model::{CompileUnit, Counts, FunctionProfile, Program, Programs, Quality, short_names};
+use llheat_model::{
+    CompileUnit, Counts, Diagnostic, Diagnostics, FunctionProfile, Program, Programs, Quality,
+    short_names,
+};
 use rayon::prelude::*;
 
 use super::solve::{self, Solution};
@@ -37,7 +40,7 @@ impl Recording {
     pub fn programs(&self, builds: Builds) -> Programs {
         let mut found = Programs::default();
         let losses = self.losses.iter().map(|path| Error::Lost { path: path.clone() }.to_string());
-        found.warnings.extend(losses);
+        found.warnings.warn_all(losses);
         let by_path: Vec<&[Build]> = self.builds.chunk_by(|a, b| a.path == b.path).collect();
         let names =
             short_names(&by_path.iter().map(|same| same[0].path.as_str()).collect::<Vec<_>>());
@@ -52,16 +55,19 @@ impl Recording {
                 }
             }
             if versions.len() > 1 && builds == Builds::Newest {
-                found.warnings.push(format!(
-                    "{name} was rebuilt between runs: only the build that ran last is shown \
-                     (--all-builds shows the others apart)"
-                ));
+                found.warnings.push(
+                    Diagnostic::warning(
+                        "it was rebuilt between runs: only the build that ran last is shown \
+                     (--all-builds shows the others apart)",
+                    )
+                    .about(name),
+                );
             }
         }
         found
     }
 
-    fn program(&self, name: String, images: &[&Image], warnings: &mut Vec<String>) -> Program {
+    fn program(&self, name: String, images: &[&Image], warnings: &mut Diagnostics) -> Program {
         let modules = images.iter().flat_map(|&image| image.spans().map(move |span| (image, span)));
         let modules = modules.map(|(image, (id, span))| {
             let map = &self.maps[&id.map_id].map;
@@ -78,7 +84,8 @@ impl Recording {
             })
             .collect();
         let trouble = Trouble::new(&modules, &solutions);
-        warnings.extend(trouble.warnings().map(|warning| format!("{name}: {warning}")));
+        warnings
+            .extend(trouble.warnings().map(|warning| Diagnostic::warning(warning).about(&name)));
 
         let unit = |(module, solutions): (&Module, Vec<Solution>)| {
             let functions = module.map.functions.par_iter().zip(solutions);
@@ -94,7 +101,7 @@ impl Recording {
         Program {
             name,
             units: modules.par_iter().zip(solutions).map(unit).collect(),
-            applied: None,
+            profile_use: None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Works out all of a function's counts from its counters.
 
 use llheat_flow::{Edge, Node, conservation};
-use llheat_model::{Body, Cause, Control, Counts, Imbalance, Network, Part, Quality};
+use llheat_model::{Body, Cause, ControlFlow, Counts, Imbalance, Network, Part, Quality};
 
 use crate::map::MappedFunction;
 use crate::trip_record;
@@ -29,7 +29,7 @@ fn clamp(count: i128) -> u64 {
 
 pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
     let MappedFunction { function, loops, counters } = mapped;
-    let graph = Control::graph_of(function);
+    let graph = ControlFlow::graph_of(function);
     let network = Network::new(function, &graph, &counters.leaks);
     let record = |id: usize| &words[counters.first_record + id * trip_record::WORDS..];
 
@@ -110,7 +110,7 @@ pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) ->
     if !has_leaked && counts.quality == Quality::Exact {
         return Vec::new();
     }
-    let graph = Control::graph_of(&mapped.function);
+    let graph = ControlFlow::graph_of(&mapped.function);
     let imbalance = |block: Node| {
         let inflow = u128::from(counts.blocks[block]);
         let outflow =

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use llheat_analysis::calls::remarks::{Join, Tally};
+use llheat_analysis::calls::remarks::{Join, RemarkCounts};
 use llheat_remarks::{Error, Format};
 use llheat_report::Row;
 use llheat_report::text::number;
@@ -46,7 +46,7 @@ pub enum Origin {
 }
 
 pub struct Joined {
-    tally: Tally,
+    tally: RemarkCounts,
     subject: &'static str,
     has_files: bool,
 }
@@ -133,7 +133,7 @@ impl Joined {
 }
 
 /// Why some remarks are unmatched.
-fn causes(Tally { matched, unmatched, merged, elsewhere }: Tally) -> String {
+fn causes(RemarkCounts { matched, unmatched, merged, elsewhere }: RemarkCounts) -> String {
     if matched == 0 {
         return "they are from another build, or the counts have no positions".into();
     }
@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn only_many_strays_suggest_another_build() {
         let blames = |unmatched, merged| {
-            causes(Tally { matched: 1000, unmatched, merged, elsewhere: 0 })
+            causes(RemarkCounts { matched: 1000, unmatched, merged, elsewhere: 0 })
                 .contains("another build")
         };
         assert_eq!([blames(30, 0), blames(0, 300), blames(300, 5)], [false, false, true]);

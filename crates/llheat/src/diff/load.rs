@@ -69,7 +69,7 @@ impl Loader<'_> {
             );
             let is_wanted = |site: &Site| filters.takes(side, site);
             let run = counts::run(&read.programs, view, filters.narrows().then_some(&is_wanted));
-            loader.warnings.extend(read.warnings);
+            loader.warnings.extend(read.warnings.all().iter().map(ToString::to_string));
             Ok(run)
         })?;
         if are_sampled.contains(&true) && are_sampled.contains(&false) {

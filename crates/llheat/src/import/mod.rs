@@ -17,7 +17,7 @@ use llheat_driver::check_not_stopped;
 use llheat_driver::project::Project;
 use llheat_driver::rerun::{Rerun, Stage};
 use llheat_profile::{Kind, Profile};
-use llheat_weights::Records;
+use llheat_weights::ProfileRecords;
 use rayon::prelude::*;
 
 use crate::arguments::Format;
@@ -92,10 +92,9 @@ pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> 
     }
     recording::shorten_names(&mut imported);
     let account: Vec<_> =
-        imported.iter().map(|it| (it.name.clone(), it.applied.fit.clone())).collect();
+        imported.iter().map(|it| (it.name.clone(), it.profile_use.match_stats.clone())).collect();
     let mut warnings = Vec::from_iter(warnings);
-    warnings
-        .extend(account.iter().filter_map(|(name, fit)| llheat_weights::misfit_warning(name, fit)));
+    warnings.extend(account.iter().filter_map(|(name, fit)| Some(fit.warning(name)?.to_string())));
     warnings.iter().for_each(|warning| failure::warn(warning));
     warnings.extend(reader.left_out);
     fits::print(&account, arguments.format, &warnings)?;
@@ -163,7 +162,7 @@ impl Importer<'_> {
         let compiled: BTreeMap<usize, Compiled> =
             reruns.par_iter().with_max_len(1).filter_map(compile).collect();
 
-        let records = Records::new(profile);
+        let records = ProfileRecords::new(profile);
         let mut warnings = Vec::new();
         let programs = programs::divide(self.project, batch, &compiled, &records, &mut warnings);
         locked(&self.warnings).extend(warnings);

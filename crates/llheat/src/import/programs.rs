@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use llheat_driver::project::{Project, Target};
 use llheat_ir::{Function, Linkage, Name};
-use llheat_weights::{Defined, Records, defined_in};
+use llheat_weights::{Definition, ProfileRecords, definitions};
 use rustc_hash::FxHashMap;
 
 use super::batches::{Batch, name_of};
@@ -19,7 +19,7 @@ pub fn divide<'a>(
     project: &Project,
     batch: &Batch,
     compiled: &'a BTreeMap<usize, Compiled>,
-    records: &Records,
+    records: &ProfileRecords,
     warnings: &mut Vec<String>,
 ) -> Vec<(String, Vec<&'a Compiled>)> {
     let executables = if project.targets.is_empty() {
@@ -35,7 +35,7 @@ pub fn divide<'a>(
     for (at, file) in compiled {
         let linkers: Vec<&&Target> = ran.iter().filter(|target| target.all.contains(at)).collect();
         let is_in_profile =
-            || defined_in(&file.module).any(|it| is_its_own(it.1) && records.has(it));
+            || definitions(&file.module).any(|it| is_its_own(it.1) && records.has(it));
         let library = || {
             let owner = project.targets.iter().find(|it| !it.is_executable && it.own.contains(at));
             owner.map_or_else(|| project.folder.clone(), |it| it.output.clone())
@@ -96,14 +96,14 @@ fn by_main(project: &Project, compiled: &BTreeMap<usize, Compiled>) -> Vec<Targe
 fn that_ran<'a>(
     executables: &'a [Target],
     compiled: &BTreeMap<usize, Compiled>,
-    records: &Records,
+    records: &ProfileRecords,
 ) -> (Vec<&'a Target>, Vec<&'a Target>) {
     let functions = |target: &'a Target| {
         target
             .own
             .iter()
             .filter_map(|at| compiled.get(at))
-            .flat_map(|file| defined_in(&file.module))
+            .flat_map(|file| definitions(&file.module))
     };
     let mut definers: FxHashMap<&Name, BTreeSet<usize>> = FxHashMap::default();
     for (at, target) in executables.iter().enumerate() {
@@ -111,7 +111,7 @@ fn that_ran<'a>(
             .for_each(|(_, it)| _ = definers.entry(&it.symbol).or_default().insert(at));
     }
     let has_run = |target: &&'a Target| {
-        let is_telling = |(_, it): &Defined| is_its_own(it) && definers[&it.symbol].len() == 1;
+        let is_telling = |(_, it): &Definition| is_its_own(it) && definers[&it.symbol].len() == 1;
         let mut telling = functions(target).filter(is_telling).peekable();
         match telling.peek() {
             Some(_) => telling.any(|defined| records.has(defined)),

@@ -4,13 +4,13 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
-use llheat_count::recording::{Imported, Packed, Recording};
+use llheat_count::recording::{Imported, Recording, StoredModule};
 use llheat_driver::rerun::Annotated;
 use llheat_ir::{Detail, Module};
 use llheat_model::{ProfileUse, short_names};
 use llheat_profile::Profile;
 use llheat_report::text::counted;
-use llheat_weights::{Defined, Records, defined_in};
+use llheat_weights::{Definition, ProfileRecords, definitions};
 use tempfile::TempDir;
 
 use crate::failure::{self, Failure};
@@ -42,7 +42,7 @@ impl ProfileFiles {
 /// One file or crate, with the profile applied.
 pub struct Compiled {
     pub module: Module,
-    packed: Packed,
+    packed: StoredModule,
     is_simplified: bool,
 }
 
@@ -56,7 +56,7 @@ impl Compiled {
         })?;
         Ok(Self {
             module,
-            packed: Packed::new(&annotated.ir),
+            packed: StoredModule::new(&annotated.ir),
             is_simplified: annotated.is_simplified,
         })
     }
@@ -70,20 +70,27 @@ pub fn announce(what: &str, compilations: usize) -> ProgressBar {
 /// For programs that share the profile that `records` are of.
 pub fn programs(
     programs: Vec<(String, Vec<&Compiled>)>,
-    records: &Records,
+    records: &ProfileRecords,
     is_front_end: bool,
 ) -> Vec<Imported> {
     let functions = programs
         .iter()
-        .map(|(_, files)| files.iter().flat_map(|it| defined_in(&it.module)).collect());
-    let functions: Vec<Vec<Defined>> = functions.collect();
-    let accounts =
-        records.fits(&functions).into_iter().zip(llheat_weights::shared_functions(&functions));
+        .map(|(_, files)| files.iter().flat_map(|it| definitions(&it.module)).collect());
+    let functions: Vec<Vec<Definition>> = functions.collect();
+    let accounts = records
+        .match_stats(&functions)
+        .into_iter()
+        .zip(llheat_weights::shared_functions(&functions));
     let imported = |((name, files), (fit, shared)): ((String, Vec<&Compiled>), _)| {
         let is_simplified = files.iter().any(|file| file.is_simplified);
-        let applied =
-            ProfileUse { is_front_end, is_simplified, shared, fit, own_sources: Vec::new() };
-        Imported::new(name, applied, files.iter().map(|file| file.packed.clone()).collect())
+        let profile_use = ProfileUse {
+            is_front_end,
+            is_simplified,
+            shared,
+            match_stats: fit,
+            own_sources: Vec::new(),
+        };
+        Imported::new(name, profile_use, files.iter().map(|file| file.packed.clone()).collect())
     };
     programs.into_iter().zip(accounts).map(imported).collect()
 }

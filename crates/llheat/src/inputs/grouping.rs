@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use llheat_ir::Module;
 use llheat_model::{resolve_path, short_names};
-use llheat_weights::Modules;
+use llheat_weights::ProgramModules;
 
 use super::STDIN;
 
@@ -61,9 +61,9 @@ impl Grouping {
 
     /// Loose files are one program, unless two define the same function. `taken` are the names of
     /// other programs.
-    pub fn finish(mut self, taken: &HashSet<&str>) -> Vec<Modules> {
+    pub fn finish(mut self, taken: &HashSet<&str>) -> Vec<ProgramModules> {
         let are_apart = self.is_suite
-            || llheat_weights::clash(self.loose.iter().flat_map(|it| &it.1)).is_some();
+            || llheat_weights::duplicate_symbol(self.loose.iter().flat_map(|it| &it.1)).is_some();
         let with_main = self.loose.iter().find(|(_, modules)| llheat_weights::has_main(modules));
         let together = with_main.or(self.loose.first()).map(|(file, _)| file.with_extension(""));
         let stems: Vec<PathBuf> =
@@ -82,10 +82,10 @@ impl Grouping {
 
         let paths: Vec<_> = self.programs.keys().map(|path| path.to_string_lossy()).collect();
         let names = short_names(&paths.iter().map(AsRef::as_ref).collect::<Vec<&str>>());
-        let named = |(name, modules): (String, Vec<Module>)| Modules {
+        let named = |(name, modules): (String, Vec<Module>)| ProgramModules {
             name: if taken.contains(name.as_str()) { format!("{name} (IR)") } else { name },
             modules,
-            applied: None,
+            profile_use: None,
         };
         names.into_iter().zip(self.programs.into_values()).map(named).collect()
     }

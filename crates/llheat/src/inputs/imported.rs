@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 use llheat_count::recording::Imported;
 use llheat_ir::Detail;
 use llheat_model::{CompileUnit, Program, Programs};
-use llheat_weights::Modules;
+use llheat_weights::ProgramModules;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
@@ -15,11 +15,15 @@ use super::Reader;
 pub fn add(imported: &[Imported], detail: Detail, found: &mut Programs, reader: &mut Reader) {
     let read = |program: &Imported| {
         // A loop is traced to the user's line through the calls.
-        let needs_calls = program.applied.is_rust() && detail == Detail::Blocks;
+        let needs_calls = program.profile_use.is_rust() && detail == Detail::Blocks;
         let modules = program.modules(if needs_calls { Detail::Calls } else { detail })?;
-        Ok(Modules { name: program.name.clone(), modules, applied: Some(program.applied.clone()) })
+        Ok(ProgramModules {
+            name: program.name.clone(),
+            modules,
+            profile_use: Some(program.profile_use.clone()),
+        })
     };
-    let read: Vec<Result<Modules, llheat_count::recording::Error>> =
+    let read: Vec<Result<ProgramModules, llheat_count::recording::Error>> =
         imported.par_iter().map(read).collect();
     let read = read.into_iter().filter_map(|it| it.map_err(|error| reader.fail(error.into())).ok());
     let solved = llheat_weights::programs(read.collect());
@@ -39,36 +43,7 @@ pub fn add(imported: &[Imported], detail: Detail, found: &mut Programs, reader: 
             }
         }
     }
-    found.warnings.extend(once_for_all(solved.warnings, &found.programs));
-}
-
-/// A suite's programs tend to have the same things wrong with them.
-fn once_for_all(warnings: Vec<String>, programs: &[Program]) -> Vec<String> {
-    let mut grouped: Vec<(&str, Vec<&str>)> = Vec::new();
-    for warning in &warnings {
-        let of_program = |program: &Program| {
-            Some((
-                &warning[..program.name.len().min(warning.len())],
-                warning.strip_prefix(&program.name)?.strip_prefix(": ")?,
-            ))
-        };
-        let is_prefix = |program: &&Program| warning.starts_with(&program.name);
-        let (name, text) =
-            programs.iter().filter(is_prefix).find_map(of_program).unwrap_or(("", warning));
-        match grouped.iter_mut().find(|group| group.0 == text) {
-            Some(group) => group.1.push(name),
-            None => grouped.push((text, vec![name])),
-        }
-    }
-    let worded = |(text, mut names): (&str, Vec<&str>)| {
-        names.dedup();
-        match names[..] {
-            [] | [""] => text.into(),
-            [name] => format!("{name}: {text}"),
-            [name, ..] => format!("{name} and {} more: {text}", names.len() - 1),
-        }
-    };
-    grouped.into_iter().map(worded).collect()
+    found.warnings.extend(solved.warnings.once_for_all_subjects());
 }
 
 /// The folder that it was built in is left out, as another machine has another.
@@ -81,14 +56,15 @@ fn source_of(unit: &CompileUnit) -> (&str, Vec<(&str, usize)>) {
 fn is_same_build(ours: &Program, theirs: &Program) -> bool {
     let units =
         |program: &Program| program.units.iter().map(|it| it.identity).collect::<BTreeSet<_>>();
-    ours.applied.is_some() && ours.name == theirs.name && units(ours) == units(theirs)
+    ours.profile_use.is_some() && ours.name == theirs.name && units(ours) == units(theirs)
 }
 
 /// Copies of a function are summed when rows are made.
 fn absorb(sum: &mut Program, more: Program) {
-    let lost = |program: &Program| program.applied.as_ref().and_then(|it| it.fit.lost());
+    let lost =
+        |program: &Program| program.profile_use.as_ref().and_then(|it| it.match_stats.lost());
     if lost(&more) > lost(sum) {
-        sum.applied = more.applied;
+        sum.profile_use = more.profile_use;
     }
     sum.units.extend(more.units);
     // Neither profile's thresholds are those of the sum.

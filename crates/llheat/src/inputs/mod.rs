@@ -113,8 +113,6 @@ impl Reader {
         let from_weights = llheat_weights::programs(grouping.finish(&taken));
         found.programs.extend(from_weights.programs);
         found.warnings.extend(from_weights.warnings);
-        let mut said = HashSet::new();
-        found.warnings.retain(|warning| said.insert(warning.clone()));
         found
     }
 

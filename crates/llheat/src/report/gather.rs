@@ -85,7 +85,7 @@ impl Gatherer<'_> {
         let &Report { all_builds, suite, no_source, .. } = self.arguments;
         let inputs = Inputs { paths: paths.into(), all_builds, suite };
         let read = self.reader.programs(&inputs, Detail::Full);
-        self.warn(&read.warnings);
+        self.warn(&Vec::from_iter(read.warnings.all().iter().map(ToString::to_string)));
         if read.programs.is_empty() {
             return;
         }

@@ -1,22 +1,24 @@
 //! The reason for a call's advice, in words.
 
-use llheat_analysis::calls::{CallRow, Obstacle, Reason, Rule, Size, Target};
+use llheat_analysis::calls::{AdviceReason, CallRow, Obstacle, Rule, Size, Target};
 
 use crate::text;
 
 pub fn reason(row: &CallRow) -> String {
     match &row.reason {
-        Reason::Blocked(Obstacle::Indirect) if !row.targets.is_empty() => {
+        AdviceReason::Blocked(Obstacle::Indirect) if !row.targets.is_empty() => {
             format!(
                 "indirect, to {}",
                 row.targets.iter().map(target).collect::<Vec<_>>().join(", ")
             )
         }
-        Reason::Blocked(obstacle) => blocked(obstacle),
-        Reason::AlwaysInline => "marked always_inline".into(),
-        Reason::OtherFeatures => "caller and callee are built for different CPU features".into(),
-        Reason::Uncounted(size) => format!("no profile; {}", instructions(*size)),
-        &Reason::Weighed(size, rule) => {
+        AdviceReason::Blocked(obstacle) => blocked(obstacle),
+        AdviceReason::AlwaysInline => "marked always_inline".into(),
+        AdviceReason::OtherFeatures => {
+            "caller and callee are built for different CPU features".into()
+        }
+        AdviceReason::Uncounted(size) => format!("no profile; {}", instructions(*size)),
+        &AdviceReason::Weighed(size, rule) => {
             let site = match rule {
                 Rule::Hot => "hot",
                 Rule::HotUnderOptSize => "hot, in an optsize caller",
@@ -55,7 +57,7 @@ fn blocked(obstacle: &Obstacle) -> String {
         Obstacle::Indirect => "indirect",
         Obstacle::NoInline => "marked noinline",
         Obstacle::CallerNotOptimised => "the caller is marked optnone",
-        Obstacle::Replaceable => "the callee is weak, so the linker may replace it",
+        Obstacle::Interposable => "the callee is weak, so the linker may replace it",
         Obstacle::Recursive => "recursion: the callee is recursive",
         Obstacle::Cycle => "recursion: caller and callee are mutually recursive",
         Obstacle::VariableArguments => "the callee reads variable arguments",

@@ -1,6 +1,6 @@
 //! A call's fields in JSON and CSV.
 
-use llheat_analysis::calls::{CallRow, Reason};
+use llheat_analysis::calls::{AdviceReason, CallRow};
 use serde::Serialize;
 
 use super::{hotness_name, reason};
@@ -93,7 +93,7 @@ pub fn of(row: &CallRow) -> Record<'_> {
         count: target.count,
     });
     let weighed =
-        if let Reason::Weighed(size, rule) = row.reason { Some((size, rule)) } else { None };
+        if let AdviceReason::Weighed(size, rule) = row.reason { Some((size, rule)) } else { None };
     Record {
         site: site::record(&row.site),
         column: row.site.column,

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use llheat_flow::{Edge, Node};
 use llheat_ir::{FileId, Position, TerminatorKind, Test};
 use llheat_model::{
-    Body, Control, Counts, FunctionProfile, LineColumn, Loop, OwnSource, Quality, SourceLoop,
+    Body, ControlFlow, Counts, FunctionProfile, LineColumn, Loop, OwnSource, Quality, SourceLoop,
 };
 
 use crate::cycle::{Cycle, flow};
@@ -38,9 +38,9 @@ impl Written {
 }
 
 /// `sources` has the text of each of the module's files, if it is known.
-pub fn restate(counted: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
-    let FunctionProfile { function, loops, counts, .. } = counted;
-    let control = Control::new(function);
+pub fn restate(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
+    let FunctionProfile { function, loops, counts, .. } = profile;
+    let control = ControlFlow::new(function);
     let cycles = Cycle::all(function, &control);
     let mut found: Vec<Option<Written>> = Vec::new();
     for (cycle, described) in cycles.iter().zip(&loops.list) {

@@ -20,7 +20,7 @@ pub(crate) fn restate(units: &mut [Recovered], own_sources: &[OwnSource]) {
             unit.files.iter().map(|file| own.get(file.path.as_str()).copied()).collect();
         unit.files.iter_mut().zip(&sources).for_each(|(file, own)| file.is_system = own.is_none());
         let with_loops = unit.functions.par_iter_mut().filter(|it| !it.loops.list.is_empty());
-        with_loops.for_each(|counted| loops::restate(counted, &sources));
+        with_loops.for_each(|profile| loops::restate(profile, &sources));
     }
     trace::to_own_code(units);
 }

@@ -23,10 +23,10 @@ struct Tracer<'a> {
 pub fn to_own_code(units: &mut [Recovered]) {
     let mut tracer = Tracer::new(units);
     let mut traced = Vec::new();
-    for (id, counted) in functions(units) {
-        for (number, written) in counted.loops.list.iter().enumerate() {
+    for (id, profile) in functions(units) {
+        for (number, written) in profile.loops.list.iter().enumerate() {
             let is_foreign = tracer.own(id, written.position, written.frame).is_none();
-            if is_foreign && is_adaptor(written_in(&counted.function, written.frame)) {
+            if is_foreign && is_adaptor(written_in(&profile.function, written.frame)) {
                 traced.push((id, number, tracer.follow(id, None, written.frame, 0)));
             }
         }
@@ -68,7 +68,7 @@ impl<'a> Tracer<'a> {
         Self { units, calls, known: FxHashMap::default() }
     }
 
-    fn counted(&self, id: Id) -> &'a FunctionProfile {
+    fn profile(&self, id: Id) -> &'a FunctionProfile {
         &self.units[id.0].functions[id.1]
     }
 
@@ -76,7 +76,7 @@ impl<'a> Tracer<'a> {
     fn own(&self, id: Id, position: Option<Position>, frame: Option<FrameId>) -> Option<Caller> {
         let Position { file, line, column } = position?;
         let file = Some(&self.units[id.0].files[file.0 as usize]).filter(|it| !it.is_system)?;
-        let symbol = written_in(&self.counted(id).function, frame).clone();
+        let symbol = written_in(&self.profile(id).function, frame).clone();
         Some(Caller { symbol, file: file.path.clone(), line, column })
     }
 
@@ -87,7 +87,7 @@ impl<'a> Tracer<'a> {
         frame: Option<FrameId>,
         depth: usize,
     ) -> Option<Caller> {
-        let inlined = self.counted(id).function.inline_stack(frame).map(|it| (it.call, it.parent));
+        let inlined = self.profile(id).function.inline_stack(frame).map(|it| (it.call, it.parent));
         let mut places = std::iter::once((position, frame)).chain(inlined);
         places
             .find_map(|(position, frame)| self.own(id, position, frame))
@@ -99,7 +99,7 @@ impl<'a> Tracer<'a> {
             return known.clone();
         }
         self.known.insert(id, None);
-        let entries = self.counted(id).counts.as_ref().map_or(0, |counts| counts.blocks[0]);
+        let entries = self.profile(id).counts.as_ref().map_or(0, |counts| counts.blocks[0]);
         let mut calls = self.calls.get(&id).filter(|_| depth < MOST_CALLS)?.clone();
         calls.retain(|&(.., count)| count > 0 || entries == 0);
         // The rest came through a pointer, from anywhere.

@@ -6,7 +6,7 @@ use llheat_remarks::{Kind, Remark};
 use rustc_hash::FxHasher;
 
 use super::places::{NO_SUBJECT, Places, Subject, is_same_function};
-use super::{Heard, Join, Tally, sentence};
+use super::{Heard, Join, RemarkCounts, sentence};
 use crate::calls::CallRow;
 
 const NO_BODY: &str = "NoDefinition";
@@ -134,7 +134,7 @@ impl Join for Inlining<'_> {
         }
     }
 
-    fn finish(self) -> Tally {
+    fn finish(self) -> RemarkCounts {
         for ((row, mut heard), is_settled) in
             self.rows.iter_mut().zip(self.heard).zip(self.is_settled)
         {

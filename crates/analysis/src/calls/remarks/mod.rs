@@ -43,7 +43,7 @@ pub(super) fn is_missed(hotness: Option<Hotness>, decision: Option<&Decision>) -
 
 /// Numbers of remarks that state a decision.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
+pub struct RemarkCounts {
     pub matched: u64,
     /// In a file that has rows, but at none of them.
     pub unmatched: u64,
@@ -60,7 +60,7 @@ pub trait Join {
     fn wants(pass: &str) -> bool;
     fn add(&mut self, remark: &Remark);
     /// Writes the decisions into the rows.
-    fn finish(self) -> Tally;
+    fn finish(self) -> RemarkCounts;
 }
 
 /// What has been said of one row so far.

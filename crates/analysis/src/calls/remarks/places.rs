@@ -7,13 +7,13 @@ use llheat_model::file_name;
 use llheat_remarks::{Location, Remark};
 use rustc_hash::FxHashMap;
 
-use super::Tally;
+use super::RemarkCounts;
 use crate::Site;
 
 pub struct Places {
     /// By the file's name without its folders. Each list is sorted by line and subject.
     files: FxHashMap<String, Vec<Place>>,
-    pub tally: Tally,
+    pub tally: RemarkCounts,
 }
 
 /// A hash of what a row is about. It spares a search the other rows of a macro or a template.
@@ -46,7 +46,7 @@ impl Places {
             });
         }
         files.values_mut().for_each(|places| places.sort_by_key(|it| (it.line, it.subject)));
-        Self { files, tally: Tally::default() }
+        Self { files, tally: RemarkCounts::default() }
     }
 
     fn at(&self, at: &Location, subjects: RangeInclusive<Subject>) -> impl Iterator<Item = &Place> {

@@ -3,7 +3,7 @@
 use llheat_remarks::{Kind, Remark};
 
 use super::places::{NO_SUBJECT, Places};
-use super::{Decision, Heard, Join, Outcome, Tally, sentence};
+use super::{Decision, Heard, Join, Outcome, RemarkCounts, sentence};
 use crate::thresholds::Thresholds;
 use crate::{Hotness, LoopRow};
 
@@ -124,7 +124,7 @@ impl Join for Vectorising<'_> {
         }
     }
 
-    fn finish(self) -> Tally {
+    fn finish(self) -> RemarkCounts {
         for ((row, heard), width) in self.rows.iter_mut().zip(self.heard).zip(self.widths) {
             row.decision = heard.decision().map(|decision| match decision.outcome {
                 Outcome::Yes => Decision { reason: width, ..decision },
