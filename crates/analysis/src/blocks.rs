@@ -89,8 +89,6 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
         let own_lines =
             block.lines.iter().filter(|(file, _)| position.is_some_and(|at| at.file == *file));
         let innermost = loops.innermost[node].map(|id| &loops.list[id]);
-        let is_inferred =
-            counts.as_ref().is_some_and(|it| it.inferred_blocks.binary_search(&node).is_ok());
         BlockRow {
             site: site.at(unit, position),
             block: block.name.to_string(),
@@ -104,7 +102,7 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
             is_header: innermost.is_some_and(|written| written.header == node),
             lines: own_lines.map(|&(_, line)| line).collect(),
             successors: graph.outgoing(node).iter().map(successor).collect(),
-            quality: if is_inferred { Quality::Inferred } else { variant.quality() },
+            quality: variant.block_quality(node),
         }
     };
     graph.nodes().zip(variant.block_work()).map(row).collect()

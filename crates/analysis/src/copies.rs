@@ -144,4 +144,8 @@ impl Variant<'_> {
     pub fn quality(&self) -> Quality {
         self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
     }
+
+    pub fn block_quality(&self, block: Node) -> Quality {
+        self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.block_quality(block))
+    }
 }

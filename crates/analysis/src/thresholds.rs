@@ -64,16 +64,30 @@ impl Thresholds {
         let variants = functions.iter().flat_map(|copies| &copies.variants);
         let mut counted = variants.flat_map(|variant| &variant.counts).peekable();
         let summary = summaries(program).max_by_key(|summary| summary.total_count);
-        let mut found = summary.and_then(|it| Self::from_summary(it, policy)).or_else(|| {
+        let Some(found) = summary.and_then(|summary| Self::from_summary(summary, policy)) else {
             counted.peek()?;
-            Some(Self::from_counts(counted.flat_map(|it| &it.blocks).copied(), policy))
-        })?;
-        if let Some(fraction) = policy.hot_fraction {
-            found.hot = least_part(fraction, found.max_count.into()).try_into().unwrap_or(u64::MAX);
-        }
-        // What never ran is not hot, even where nothing did.
-        found.hot = found.hot.max(1);
-        Some(found)
+            let counts = counted.flat_map(|counts| &counts.blocks).filter(|&&count| count > 0);
+            let found = Self::of_counts(counts.copied().collect(), policy);
+            // A share that rounds down to nothing takes no count, which must not make all hot.
+            let or_max = |threshold| if threshold == 0 { found.max_count } else { threshold };
+            let hot = if policy.hot_fraction.is_some() { found.hot } else { or_max(found.hot) };
+            return Some(Self { hot: hot.max(1), cold: or_max(found.cold), ..found });
+        };
+        Some(Self { hot: found.with_hot_fraction().hot.max(1), ..found })
+    }
+
+    /// What LLVM's rule gives for these counts. A threshold that takes no count is 0.
+    pub fn of_counts(counts: Vec<u64>, policy: Policy) -> Self {
+        let Ranking { max_count, cutoffs, .. } =
+            rank(counts, [policy.hot_cutoff, policy.cold_cutoff]);
+        let [hot, cold] = cutoffs.map(|cutoff| cutoff.min_count);
+        Self { hot, cold, max_count, summary: None, policy }.with_hot_fraction()
+    }
+
+    fn with_hot_fraction(self) -> Self {
+        let part = |fraction| least_part(fraction, self.max_count.into()).try_into();
+        let hot = self.policy.hot_fraction.map(|fraction| part(fraction).unwrap_or(u64::MAX));
+        Self { hot: hot.unwrap_or(self.hot), ..self }
     }
 
     fn from_summary(summary: &Summary, policy: Policy) -> Option<Self> {
@@ -88,19 +102,10 @@ impl Thresholds {
         })
     }
 
-    fn from_counts(counts: impl Iterator<Item = u64>, policy: Policy) -> Self {
-        let counts = counts.filter(|&count| count > 0).collect();
-        let Ranking { max_count, cutoffs, .. } =
-            rank(counts, [policy.hot_cutoff, policy.cold_cutoff]);
-        // A share that rounds down to nothing takes no count, which must not make all of them hot.
-        let [hot, cold] = cutoffs.map(|it| if it.counts == 0 { max_count } else { it.min_count });
-        Self { hot, cold, max_count, summary: None, policy }
-    }
-
-    /// Hot wins where both apply.
+    /// Hot wins where both apply, but what never ran is not hot.
     pub fn judge(&self, count: u64) -> Hotness {
         match count {
-            _ if count >= self.hot => Hotness::Hot,
+            _ if count >= self.hot.max(1) => Hotness::Hot,
             _ if count <= self.cold => Hotness::Cold,
             _ => Hotness::Warm,
         }
@@ -124,12 +129,14 @@ pub fn least_part(fraction: f64, whole: u128) -> u128 {
 
 #[cfg(test)]
 mod tests {
+    use llheat_model::{CompileUnit, Counts, FunctionProfile};
+
     use super::*;
 
     #[test]
     fn follows_the_cut_offs() {
         let counts = [1, 9_000_000, 0, 990_000, 9_000, 990, 9];
-        let thresholds = Thresholds::from_counts(counts.into_iter(), Policy::default());
+        let thresholds = Thresholds::of_counts(counts.into(), Policy::default());
         assert_eq!((thresholds.hot, thresholds.cold), (990_000, 990));
         let judged = [990_000, 9_000, 990].map(|count| thresholds.judge(count));
         assert_eq!(judged, [Hotness::Hot, Hotness::Warm, Hotness::Cold]);
@@ -137,8 +144,12 @@ mod tests {
 
     #[test]
     fn the_least_cut_off_takes_the_largest_count() {
+        let counts = Some(Counts { blocks: vec![3, 9], ..Counts::default() });
+        let functions = vec![FunctionProfile { counts, ..FunctionProfile::default() }];
+        let units = vec![CompileUnit { functions, ..CompileUnit::default() }];
         let policy = Policy { hot_cutoff: 0, ..Policy::default() };
-        assert_eq!(Thresholds::from_counts([3, 9].into_iter(), policy).hot, 9);
+        let thresholds = Thresholds::of(&Program { units, ..Program::default() }, policy);
+        assert_eq!(thresholds.unwrap().hot, 9);
     }
 
     #[test]

@@ -1,30 +1,6 @@
 //! What one function did, and how far the numbers can be trusted.
 
-use crate::{Node, Trips};
-
-/// Best first, so that the quality of a sum is the maximum.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Quality {
-    #[default]
-    Exact,
-    /// Counted, but the last counts may be missing.
-    LowerBound,
-    /// May be off either way.
-    Inferred,
-    /// No profile: there are frequencies only.
-    Estimated,
-}
-
-impl Quality {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Exact => "exact",
-            Self::LowerBound => "lower-bound",
-            Self::Inferred => "inferred",
-            Self::Estimated => "estimated",
-        }
-    }
-}
+use crate::{Node, Quality, Reason, Trips};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counts {
@@ -34,7 +10,7 @@ pub struct Counts {
     /// For each edge of [`ControlFlow::graph_of`](crate::ControlFlow::graph_of).
     pub edges: Vec<u64>,
     /// Blocks whose counts are inferred although the function's are better. Sorted.
-    pub inferred_blocks: Vec<Node>,
+    pub inferred_blocks: Vec<(Node, Reason)>,
     pub loops: Vec<LoopCounts>,
 }
 
@@ -50,9 +26,18 @@ pub struct LoopCounts {
 }
 
 impl Counts {
-    pub fn mark_inferred(&mut self) {
-        self.quality = Quality::Inferred;
-        self.loops.iter_mut().for_each(|tally| tally.quality = Quality::Inferred);
+    /// Lowers the quality of the function and of all its loops to `quality`, where it is better.
+    pub fn degrade(&mut self, quality: Quality) {
+        self.quality = self.quality.max(quality);
+        self.loops.iter_mut().for_each(|counts| counts.quality = counts.quality.max(quality));
+    }
+
+    /// The quality of one block's count.
+    pub fn block_quality(&self, block: Node) -> Quality {
+        match self.inferred_blocks.binary_search_by_key(&block, |&(block, _)| block) {
+            Ok(at) => self.quality.max(Quality::Inferred(self.inferred_blocks[at].1)),
+            Err(_) => self.quality,
+        }
     }
 
     /// Both must be of the same blocks.
@@ -63,13 +48,13 @@ impl Counts {
         }
         self.loops.iter_mut().zip(&other.loops).for_each(|(ours, theirs)| ours.add(theirs));
         self.quality = self.quality.max(other.quality);
-        self.mark_blocks_inferred(&other.inferred_blocks);
+        self.mark_blocks_inferred(other.inferred_blocks.iter().copied());
     }
 
-    pub fn mark_blocks_inferred(&mut self, blocks: &[Node]) {
+    pub fn mark_blocks_inferred(&mut self, blocks: impl IntoIterator<Item = (Node, Reason)>) {
         self.inferred_blocks.extend(blocks);
         self.inferred_blocks.sort_unstable();
-        self.inferred_blocks.dedup();
+        self.inferred_blocks.dedup_by_key(|&mut (block, _)| block);
     }
 }
 

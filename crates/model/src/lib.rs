@@ -17,13 +17,14 @@ mod paths;
 mod profile_use;
 mod program;
 mod progress;
+mod quality;
 mod statement;
 pub mod text;
 mod trips;
 
 pub use aliases::base_forms;
 pub use control::ControlFlow;
-pub use counts::{Counts, LoopCounts, Quality};
+pub use counts::{Counts, LoopCounts};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use estimate::Estimate;
 pub use imbalance::{Cause, Imbalance};
@@ -37,5 +38,6 @@ pub use profile_use::{
 };
 pub use program::{CompileUnit, FunctionProfile, Program, Programs, SourcePath, Summary};
 pub use progress::Progress;
+pub use quality::{Quality, Reason};
 pub use statement::Statement;
 pub use trips::{Bucket, Trips};

@@ -2,7 +2,7 @@
 
 use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
-use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse};
+use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse, Quality};
 
 #[derive(Default)]
 pub struct Programs {
@@ -71,7 +71,7 @@ pub struct SourcePath {
     pub is_system: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct FunctionProfile {
     pub function: Function,
     pub loops: Loops,
@@ -80,4 +80,11 @@ pub struct FunctionProfile {
     /// Where there are no counts, or they were rounded from this. With neither, nothing is known.
     pub estimate: Option<Estimate>,
     pub imbalances: Vec<Imbalance>,
+}
+
+impl FunctionProfile {
+    /// Lowers the quality of its counts, if it has any.
+    pub fn degrade(&mut self, quality: Quality) {
+        self.counts.iter_mut().for_each(|counts| counts.degrade(quality));
+    }
 }

@@ -19,7 +19,7 @@ pub use name::{Name, name_hash};
 pub use profile::{Encoding, Kind, Profile, Reader, Unwritable, read};
 pub use sniff::{Foreign, Format, sniff};
 pub use sum::{Conflict, Source, Sum};
-pub use summary::{COLD_CUTOFF, CUTOFFS, Cutoff, HOT_CUTOFF, Ranking, Summary, Thresholds, rank};
+pub use summary::{COLD_CUTOFF, CUTOFFS, Cutoff, HOT_CUTOFF, Ranking, Summary, rank};
 
 /// The oldest LLVM that files are written for.
 pub const OLDEST_LLVM: u32 = 13;

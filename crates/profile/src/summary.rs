@@ -21,13 +21,6 @@ pub struct Cutoff {
     pub counts: u64,
 }
 
-/// Hot is at or above `hot`, cold at or below `cold`. Both are 0 if all counts sum to 1 or less.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Thresholds {
-    pub hot: u64,
-    pub cold: u64,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Summary {
     pub functions: u64,

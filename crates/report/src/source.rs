@@ -72,8 +72,8 @@ pub fn heat_by_line(rows: &[&BlockRow]) -> BTreeMap<u32, Heat> {
 pub fn mark(quality: Quality) -> &'static str {
     match quality {
         Quality::Exact => "",
-        Quality::LowerBound => "≥",
-        Quality::Inferred => "~",
+        Quality::LowerBound(_) => "≥",
+        Quality::Inferred(_) => "~",
         Quality::Estimated => "?",
     }
 }

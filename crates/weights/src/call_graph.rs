@@ -208,7 +208,7 @@ fn most_runs(profile: &FunctionProfile, block: Node, reading: Reading) -> Option
         return Some(runs.saturating_add((entries > 0).into()));
     }
     let is_sure = (counts.quality == Quality::Exact || entries == 0)
-        && counts.inferred_blocks.binary_search(&block).is_err();
+        && counts.block_quality(block) == counts.quality;
     (runs > 0 || !is_sure).then_some(runs)
 }
 

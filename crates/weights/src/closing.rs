@@ -2,7 +2,7 @@
 
 use llheat_flow::repair::Flow;
 use llheat_flow::{Edge, Node};
-use llheat_model::{Cause, Counts, Imbalance, Quality};
+use llheat_model::{Cause, Counts, Imbalance, Quality, Reason};
 
 use crate::equations::{Assume, Equations, Propagated};
 use crate::mend::Trust;
@@ -22,8 +22,10 @@ impl Found {
         Self { counts: Some(counts), ..Self::default() }
     }
 
-    pub fn inferred_if(mut self, is_in_doubt: bool) -> Self {
-        self.counts.iter_mut().filter(|_| is_in_doubt).for_each(Counts::mark_inferred);
+    pub fn inferred_if(mut self, is_in_doubt: bool, reason: Reason) -> Self {
+        if let Some(counts) = self.counts.as_mut().filter(|_| is_in_doubt) {
+            counts.degrade(Quality::Inferred(reason));
+        }
         self
     }
 }
@@ -67,21 +69,22 @@ impl Solver<'_> {
     fn mark_open(&self, counts: &mut Counts, is_open: &[bool]) {
         let Equations { graph, network, .. } = self.equations;
         let is_open_block = |node: Node| is_open[network.block(node)];
-        counts.inferred_blocks = graph.nodes().filter(|&node| is_open_block(node)).collect();
+        let open_blocks = graph.nodes().filter(|&node| is_open_block(node));
+        counts.mark_blocks_inferred(open_blocks.map(|node| (node, Reason::NoWeights)));
         for (tally, written) in counts.loops.iter_mut().zip(&self.loops.list) {
             if is_open_block(written.header) || is_open_block(written.iteration_block()) {
-                tally.quality = Quality::Inferred;
+                tally.quality = Quality::Inferred(Reason::NoWeights);
             }
         }
         self.loops.visit_arrivals(graph, |id, edge, is_entry| {
             if is_entry && is_open[network.branch(edge)] {
-                counts.loops[id].quality = Quality::Inferred;
+                counts.loops[id].quality = Quality::Inferred(Reason::NoWeights);
             }
         });
         // The hottest block is the entry or a header.
         if is_open_block(Node::ENTRY) || counts.loops.iter().any(|it| it.quality != Quality::Exact)
         {
-            counts.quality = Quality::Inferred;
+            counts.quality = Quality::Inferred(Reason::NoWeights);
         }
     }
 
@@ -110,7 +113,7 @@ impl Solver<'_> {
         let loops = self.loops.tally(self.equations.graph, &blocks, &edges);
         let mut counts = Counts { blocks, edges, loops, ..Counts::default() };
         if counts.blocks.contains(&u64::MAX) {
-            counts.mark_inferred();
+            counts.degrade(Quality::Inferred(Reason::Overflow));
         }
         counts
     }

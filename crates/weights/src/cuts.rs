@@ -5,7 +5,8 @@
 
 use llheat_ir::{Callees, Function, Linkage, Name, TerminatorKind, Traits};
 use llheat_model::{
-    Cause, ControlFlow, Counts, FunctionProfile, Imbalance, Node, SourcePath, base_forms,
+    Cause, ControlFlow, Counts, FunctionProfile, Imbalance, Node, Quality, Reason, SourcePath,
+    base_forms,
 };
 use rustc_hash::FxHashMap;
 
@@ -58,7 +59,11 @@ pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMa
     let mut exported = FxHashMap::default();
     for (&id, (cause, callee)) in &cuts {
         let profile = &mut units[id.0].functions[id.1];
-        profile.counts.iter_mut().for_each(|counts| counts.mark_inferred());
+        profile.degrade(Quality::Inferred(if *cause == Cause::ReturnsTwice {
+            Reason::ChildProcess
+        } else {
+            Reason::NoReturn
+        }));
         // Each event cuts one frame of a function, unless it recurs.
         for imbalance in profile.imbalances.iter_mut().filter(|it| it.cause == Cause::Damage) {
             if imbalance.amount() <= events || recurring.contains(&id) {

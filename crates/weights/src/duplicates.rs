@@ -6,7 +6,7 @@
 use std::hash::{Hash, Hasher};
 
 use llheat_ir::{Function, Linkage, Module, Name, Traits};
-use llheat_model::{MatchStats, MismatchKind, file_name};
+use llheat_model::{MatchStats, MismatchKind, Quality, Reason, file_name};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::fit::Definition;
@@ -123,7 +123,7 @@ pub fn mark_colliding_statics(units: &mut [Recovered]) -> Option<Name> {
     let colliding: Vec<(usize, usize)> =
         namesakes.into_values().filter(|it| it.len() > 1).flatten().collect();
     for &(at, number) in &colliding {
-        units[at].functions[number].counts.iter_mut().for_each(|counts| counts.mark_inferred());
+        units[at].functions[number].degrade(Quality::Inferred(Reason::SharedRecord));
     }
     colliding.iter().map(|&(at, number)| units[at].functions[number].function.symbol.clone()).min()
 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use llheat_ir::{Callees, Function, Traits};
-use llheat_model::{ControlFlow, Counts, Estimate, FunctionProfile, Loops, guess};
+use llheat_model::{ControlFlow, Counts, Estimate, FunctionProfile, Loops, Quality, Reason, guess};
 
 use crate::closing::Found;
 use crate::equations::Equations;
@@ -56,10 +56,16 @@ pub fn recover(function: Function, context: &Context) -> (FunctionProfile, Vec<L
     limits.extend(matches!(solved_odds, Some(None)).then_some(Limit::Frequencies));
     let estimate = solved_odds.flatten().filter(|_| is_from_odds);
 
-    let is_changed = (reading.is_optimised || reading.is_simplified)
-        && !function.traits.contains(Traits::OPT_NONE);
-    if reading.is_sampled || is_changed || limits.iter().any(|&limit| limit != Limit::Nesting) {
-        counts.iter_mut().for_each(Counts::mark_inferred);
+    let is_changeable = !function.traits.contains(Traits::OPT_NONE);
+    for (applies, reason) in [
+        (reading.is_sampled, Reason::Sampled),
+        (reading.is_optimised && is_changeable, Reason::Optimised),
+        (reading.is_simplified && is_changeable, Reason::Simplified),
+        (limits.iter().any(|&limit| limit != Limit::Nesting), Reason::TooComplex),
+    ] {
+        if let Some(counts) = counts.as_mut().filter(|_| applies) {
+            counts.degrade(Quality::Inferred(reason));
+        }
     }
     (FunctionProfile { function, loops, counts, estimate, imbalances }, limits)
 }

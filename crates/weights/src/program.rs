@@ -5,7 +5,7 @@ use std::path::Path;
 use llheat_ir::{Callees, Declaration, Module, Name, SourceFile};
 use llheat_model::{
     CompileUnit, Diagnostic, FunctionProfile, MAX_PATH_BYTES, ProfileUse, Program, Programs,
-    SourcePath, Summary, resolve_path,
+    Quality, Reason, SourcePath, Summary, resolve_path,
 };
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -175,7 +175,7 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
     let solved = module.functions.into_par_iter().map(|function| {
         let (mut profile, limits) = function::recover(function, &context);
         if disputed.contains(&profile.function.symbol) {
-            profile.counts.iter_mut().for_each(|counts| counts.mark_inferred());
+            profile.degrade(Quality::Inferred(Reason::SharedRecord));
         }
         (profile, limits)
     });

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, Node};
 use llheat_ir::Traits;
-use llheat_model::{Cause, Counts, Estimate, Imbalance, Loops};
+use llheat_model::{Cause, Counts, Estimate, Imbalance, Loops, Reason};
 
 use crate::balance;
 use crate::closing::Found;
@@ -29,7 +29,8 @@ impl Solver<'_> {
         if let Some(counts) = &mut found.counts
             && self.reading.encoding == Encoding::PlusOne
         {
-            counts.mark_blocks_inferred(&self.slips().in_initialisers());
+            let arms = self.slips().in_initialisers().into_iter();
+            counts.mark_blocks_inferred(arms.map(|arm| (arm, Reason::FrontEnd)));
         }
         found
     }
@@ -37,7 +38,7 @@ impl Solver<'_> {
     fn first_that_fits(&self) -> Found {
         let propagated = self.equations.propagate(&self.observed, Assume::NoUnwinding);
         if let Some(found) = self.close(&self.observed, &propagated, Assume::NoUnwinding) {
-            return found.inferred_if(!self.are_weights_whole());
+            return found.inferred_if(!self.are_weights_whole(), Reason::Overflow);
         }
         let mut imbalances =
             balance::imbalances(self.equations, &self.observed, propagated.stranded);
@@ -47,7 +48,9 @@ impl Solver<'_> {
             return Found { imbalances, ..found };
         }
         self.blame_scaling(&mut imbalances);
-        Found { imbalances, ..self.mend().inferred_if(true) }
+        let is_scaled = imbalances.iter().all(|imbalance| imbalance.cause == Cause::Scaled);
+        let reason = if is_scaled { Reason::Overflow } else { Reason::Unbalanced };
+        Found { imbalances, ..self.mend().inferred_if(true, reason) }
     }
 
     /// Whether no count has wrapped, and weights that are large enough to have been divided are
@@ -99,7 +102,8 @@ impl Solver<'_> {
         let is_sure = edges.len() == guards
             || slips.has_names()
             || slips.function.traits.contains(Traits::OPT_NONE);
-        Some((found.inferred_if(!is_sure || !self.are_weights_whole()), Cause::FrontEnd))
+        let found = found.inferred_if(!self.are_weights_whole(), Reason::Overflow);
+        Some((found.inferred_if(!is_sure, Reason::FrontEnd), Cause::FrontEnd))
     }
 
     /// `None` if there is nothing to leave out.
@@ -121,7 +125,7 @@ impl Solver<'_> {
         if graph.edges().any(may_unwind)
             && let Some(found) = self.attempt(observed, Assume::Nothing)
         {
-            return Some((found.inferred_if(true), Cause::Unwinding));
+            return Some((found.inferred_if(true, Reason::NoReturn), Cause::Unwinding));
         }
         if reading.is_optimised || reading.is_sampled || !observed.divisors.is_empty() {
             return None;
@@ -175,7 +179,7 @@ impl Solver<'_> {
         let is_sure =
             is_plausible && graph.nodes().filter(has_weights).count() >= 2 && !observed.has_wrapped;
         let cause = if is_plausible { Cause::EntryRescaled } else { Cause::Damage };
-        Some((found.inferred_if(!is_sure), cause))
+        Some((found.inferred_if(!is_sure, Reason::Unbalanced), cause))
     }
 
     /// IR PGO scales the entry count by the error of LLVM's frequencies. Those are off by up to an

@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use llheat_ir::{Function, Position, ProfileKind};
-use llheat_model::Quality;
+use llheat_model::{Quality, Reason};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -87,21 +87,19 @@ pub fn sum<'r>(graph: &'r CallGraph) -> Vec<Sum<'r>> {
 }
 
 fn of_block<'r>(graph: &'r CallGraph, edge: &'r CallEdge) -> Sum<'r> {
-    let variant @ Variant { unit, counts, .. } = graph.variant(edge);
-    let is_sampled = unit.summary.as_ref().is_some_and(|it| it.kind == ProfileKind::Sampled);
+    let variant = graph.variant(edge);
+    let summary = variant.unit.summary.as_ref();
+    let is_sampled = summary.is_some_and(|summary| summary.kind == ProfileKind::Sampled);
     let (profile, block_count) = (edge.call.profile.as_deref(), graph.block_count(edge));
-    let is_cut_off = variant.quality() == Quality::LowerBound;
-    let count = match () {
-        () if is_sampled => profile.map(|it| it.count),
-        // The end may have come between the start of the block and the call.
-        () if is_cut_off => block_count.map(|count| count.min(most_calls(graph, edge))),
-        () => block_count,
+    let count = match variant.quality() {
+        _ if is_sampled => profile.map(|profile| profile.count),
+        // The run may have ended between the start of the block and the call.
+        Quality::LowerBound(_) => block_count.map(|count| count.min(most_calls(graph, edge))),
+        _ => block_count,
     };
-    let is_doubted =
-        counts.as_ref().is_some_and(|it| it.inferred_blocks.binary_search(&edge.block).is_ok());
-    let quality = match variant.quality() {
-        _ if is_doubted || (is_sampled && count.is_some()) => Quality::Inferred,
-        Quality::LowerBound if count > Some(0) => Quality::Inferred,
+    let quality = match variant.block_quality(edge.block) {
+        _ if is_sampled && count.is_some() => Quality::Inferred(Reason::Sampled),
+        Quality::LowerBound(reason) if count > Some(0) => Quality::Inferred(reason),
         quality => quality,
     };
     Sum {
@@ -139,7 +137,7 @@ fn follow_cuts(graph: &CallGraph, cuts: &Cuts, stretch: &Stretch, sums: &mut [Su
             continue;
         }
         sum.count = Some(began.max(ended.unwrap_or(0)).min(most_calls(graph, sum.edge)));
-        sum.quality = Quality::Inferred;
+        sum.quality = Quality::Inferred(Reason::NoReturn);
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use llheat_model::{
     CompileUnit, Counts, Diagnostic, Diagnostics, FunctionProfile, Program, Programs, Quality,
-    short_names,
+    Reason, short_names,
 };
 use rayon::prelude::*;
 
@@ -55,13 +55,10 @@ impl Recording {
                 }
             }
             if versions.len() > 1 && builds == Builds::Newest {
-                found.warnings.push(
-                    Diagnostic::warning(
-                        "it was rebuilt between runs: only the build that ran last is shown \
-                     (--all-builds shows the others apart)",
-                    )
-                    .about(name),
-                );
+                found.warnings.warn(format!(
+                    "{name} was rebuilt between runs: only the build that ran last is shown \
+                     (--all-builds shows the others apart)"
+                ));
             }
         }
         found
@@ -191,19 +188,25 @@ impl Trouble {
             && !mapped.counters.leaks.is_empty();
         let has_run = solve::has_run(mapped, &module.total);
 
-        if self.has_lost_counts || solve::has_run(mapped, module.words(Ending::Killed)) {
-            solve::mark_interrupted(mapped, &mut counts, true);
+        if solve::has_run(mapped, module.words(Ending::Killed)) {
+            solve::mark_interrupted(mapped, &mut counts, Reason::Killed, true);
+        } else if self.has_lost_counts {
+            solve::mark_interrupted(mapped, &mut counts, Reason::LostCounts, true);
         } else if self.has_left_handler && has_run {
             let loops_too = has_open_loop(&counts);
-            solve::mark_interrupted(mapped, &mut counts, loops_too);
+            solve::mark_interrupted(mapped, &mut counts, Reason::SignalHandler, loops_too);
         } else if solve::has_run(mapped, left_running) {
             let loops_too = has_open_loop(&solve::solve(mapped, left_running).counts);
-            solve::mark_interrupted(mapped, &mut counts, loops_too);
+            solve::mark_interrupted(mapped, &mut counts, Reason::LeftRunning, loops_too);
         } else if self.has_leaked && has_run {
-            counts.inferred_blocks = mapped.counters.after_tail_call.clone();
+            let blocks = mapped.counters.after_tail_call.iter();
+            counts.mark_blocks_inferred(blocks.map(|&block| (block, Reason::TailCall)));
         }
-        if (!is_consistent && counts.quality == Quality::Exact) || (may_have_migrated && has_run) {
-            counts.mark_inferred();
+        if !is_consistent && counts.quality == Quality::Exact {
+            counts.degrade(Quality::Inferred(Reason::Unbalanced));
+        }
+        if may_have_migrated && has_run {
+            counts.degrade(Quality::Inferred(Reason::Fibers));
         }
         FunctionProfile {
             function: mapped.function.clone(),

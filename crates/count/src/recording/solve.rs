@@ -1,7 +1,7 @@
 //! Works out all of a function's counts from its counters.
 
 use llheat_flow::{Edge, Node, conservation};
-use llheat_model::{Body, Cause, ControlFlow, Counts, Imbalance, Network, Part, Quality};
+use llheat_model::{Body, Cause, ControlFlow, Counts, Imbalance, Network, Part, Quality, Reason};
 
 use crate::map::MappedFunction;
 use crate::trip_record;
@@ -79,7 +79,12 @@ pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
 
 /// Marks a function that may have stopped between two counters. What was counted directly is
 /// still a lower bound; what was derived may be off by one for each time that it stopped.
-pub fn mark_interrupted(mapped: &MappedFunction, counts: &mut Counts, loops_too: bool) {
+pub fn mark_interrupted(
+    mapped: &MappedFunction,
+    counts: &mut Counts,
+    reason: Reason,
+    loops_too: bool,
+) {
     let mut is_counted = vec![false; counts.blocks.len()];
     for edge in &mapped.counters.counted {
         // A block's edge has the block's number.
@@ -87,15 +92,15 @@ pub fn mark_interrupted(mapped: &MappedFunction, counts: &mut Counts, loops_too:
             *is_counted = true;
         }
     }
-    counts.quality = Quality::LowerBound;
+    counts.quality = Quality::LowerBound(reason);
     let derived = (0..is_counted.len()).filter(|&block| !is_counted[block]);
-    counts.inferred_blocks = derived.map(Node::new).collect();
+    counts.inferred_blocks = derived.map(|block| (Node::new(block), reason)).collect();
     if !loops_too {
         return;
     }
     for (tally, written) in counts.loops.iter_mut().zip(&mapped.loops.list) {
         let doubt = tally.unfinished.unwrap_or(0);
-        tally.quality = Quality::LowerBound;
+        tally.quality = Quality::LowerBound(reason);
         if let Body::AfterTest(body) = written.body {
             let at_least = if body > written.header { counts.blocks[body] } else { 0 };
             tally.header_count = tally.header_count.saturating_sub(doubt).max(at_least);
@@ -122,7 +127,7 @@ pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) ->
             (true, _) if inflow > outflow => Cause::NoReturn,
             (true, _) => Cause::ReturnsTwice,
             (false, _) if graph.outgoing(block).is_empty() => return None,
-            (false, Quality::LowerBound) => Cause::Interrupted,
+            (false, Quality::LowerBound(_)) => Cause::Interrupted,
             (false, _) => Cause::Damage,
         };
         Some(Imbalance { block, inflow, outflow, cause, callee: None })

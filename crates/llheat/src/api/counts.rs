@@ -167,8 +167,8 @@ impl Quality {
     fn new(quality: llheat_model::Quality) -> Self {
         match quality {
             llheat_model::Quality::Exact => Self::Exact,
-            llheat_model::Quality::LowerBound => Self::LowerBound,
-            llheat_model::Quality::Inferred => Self::Inferred,
+            llheat_model::Quality::LowerBound(_) => Self::LowerBound,
+            llheat_model::Quality::Inferred(_) => Self::Inferred,
             llheat_model::Quality::Estimated => Self::Estimated,
         }
     }

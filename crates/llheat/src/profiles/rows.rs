@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use llheat_analysis::thresholds::{Policy, least_part};
+use llheat_analysis::thresholds::{Policy, Thresholds};
 use llheat_analysis::{Hotness, Site};
-use llheat_model::Quality;
 use llheat_model::names;
+use llheat_model::{Quality, Reason};
 use llheat_profile::instrumented::{Instrumented, MAX_COUNT, Record};
 use llheat_profile::sample::Function;
-use llheat_profile::{Profile, Summary, Thresholds, rank};
+use llheat_profile::{Profile, Summary};
 use llheat_report::profile::{Overview, ProfileRow};
 
 use super::Summed;
@@ -27,8 +27,7 @@ pub fn parts(name: &str, summed: &Summed, policy: Policy) -> Vec<Part> {
             kind: summed.profile.kind(),
             files: summed.files,
             summary,
-            policy,
-            thresholds: thresholds(counts, policy),
+            thresholds: Thresholds::of_counts(counts, policy),
         },
         rows: Vec::new(),
     };
@@ -63,13 +62,6 @@ pub fn parts(name: &str, summed: &Summed, policy: Policy) -> Vec<Part> {
     }
 }
 
-fn thresholds(counts: Vec<u64>, policy: Policy) -> Thresholds {
-    let ranking = rank(counts, [policy.hot_cutoff, policy.cold_cutoff]);
-    let [hot, cold] = ranking.cutoffs.map(|cutoff| cutoff.min_count);
-    let part_of_maximum = |fraction| least_part(fraction, ranking.max_count.into()) as u64;
-    Thresholds { hot: policy.hot_fraction.map_or(hot, part_of_maximum), cold }
-}
-
 fn site(program: &Arc<str>, symbol: &str, file: Option<String>) -> Site {
     Site {
         program: program.clone(),
@@ -79,15 +71,6 @@ fn site(program: &Arc<str>, symbol: &str, file: Option<String>) -> Site {
         line: None,
         column: None,
         is_system: false,
-    }
-}
-
-/// Hot wins where both apply, but what never ran is not hot.
-fn judge(count: u64, thresholds: Thresholds) -> Hotness {
-    match count {
-        _ if count >= thresholds.hot.max(1) => Hotness::Hot,
-        _ if count <= thresholds.cold => Hotness::Cold,
-        _ => Hotness::Warm,
     }
 }
 
@@ -105,8 +88,12 @@ impl Part {
             total: Some(total),
             counters: counts.len(),
             share: (summary.total > 0).then(|| total as f64 / summary.total as f64),
-            hotness: judge(max_count, self.overview.thresholds),
-            quality: if max_count < MAX_COUNT { Quality::Exact } else { Quality::LowerBound },
+            hotness: self.overview.thresholds.judge(max_count),
+            quality: if max_count < MAX_COUNT {
+                Quality::Exact
+            } else {
+                Quality::LowerBound(Reason::Overflow)
+            },
         }
     }
 
@@ -134,7 +121,7 @@ impl Part {
             // Only branch records show calls, so without them the head of a function that ran is 0.
             entries: Some(function.head).filter(|&head| head > 0 || function.total == 0),
             total: Some(function.total.into()),
-            quality: Quality::Inferred,
+            quality: Quality::Inferred(Reason::Sampled),
             ..self.row(site(&self.overview.program, symbol, None), symbol.into(), &counts)
         }
     }

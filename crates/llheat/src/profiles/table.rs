@@ -70,7 +70,11 @@ fn read_parts(
 /// largest counter, and for samples by the total.
 fn heat(row: &ProfileRow) -> (Option<u128>, Option<u128>) {
     let max_count = row.max_count.map(u128::from);
-    if row.quality == Quality::Inferred { (row.total, max_count) } else { (max_count, row.total) }
+    if matches!(row.quality, Quality::Inferred(_)) {
+        (row.total, max_count)
+    } else {
+        (max_count, row.total)
+    }
 }
 
 fn compare(key: FunctionKey, a: &ProfileRow, b: &ProfileRow) -> Ordering {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use llheat_analysis::thresholds::Policy;
-use llheat_profile::{Cutoff, Kind, Summary, Thresholds};
+use llheat_analysis::thresholds::Thresholds;
+use llheat_profile::{Cutoff, Kind, Summary};
 use serde_json::{Value, json};
 
 use crate::text::{counted, number};
@@ -13,8 +13,6 @@ pub struct Overview {
     pub kind: Kind,
     pub files: usize,
     pub summary: Summary,
-    /// How the thresholds were chosen.
-    pub policy: Policy,
     pub thresholds: Thresholds,
 }
 
@@ -29,7 +27,7 @@ pub fn head(overviews: &[&Overview]) -> Vec<String> {
 /// Fields next to the rows of the JSON.
 pub fn beside(overviews: &[Overview]) -> Vec<(&'static str, Value)> {
     let thresholds = overviews.iter().map(|it| {
-        let Thresholds { hot, cold } = it.thresholds;
+        let Thresholds { hot, cold, .. } = it.thresholds;
         json!({"program": &*it.program, "hot": hot, "cold": cold})
     });
     let summaries = overviews.iter().map(Overview::record);
@@ -60,11 +58,11 @@ impl Overview {
     fn thresholds(&self) -> String {
         let [hot, cold] = [self.thresholds.hot, self.thresholds.cold].map(number);
         let percent = |millionths: f64| millionths.round() / 1e4;
-        let rule = match self.policy.hot_fraction {
+        let rule = match self.thresholds.policy.hot_fraction {
             Some(fraction) => format!("{}% of the maximum", percent(fraction * 1e6)),
-            None => format!("{}% of the total", percent(self.policy.hot_cutoff.into())),
+            None => format!("{}% of the total", percent(self.thresholds.policy.hot_cutoff.into())),
         };
-        let cold_cutoff = percent(self.policy.cold_cutoff.into());
+        let cold_cutoff = percent(self.thresholds.policy.cold_cutoff.into());
         format!("Hot from {hot} ({rule}); cold up to {cold} ({cold_cutoff}%).")
     }
 

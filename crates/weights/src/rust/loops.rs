@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use llheat_flow::{Edge, Node};
 use llheat_ir::{FileId, Position, TerminatorKind, Test};
 use llheat_model::{
-    Body, ControlFlow, Counts, FunctionProfile, LineColumn, Loop, OwnSource, Quality, SourceLoop,
+    Body, ControlFlow, Counts, FunctionProfile, LineColumn, Loop, OwnSource, Quality, Reason,
+    SourceLoop,
 };
 
 use crate::cycle::{Cycle, flow};
@@ -151,7 +152,7 @@ fn count(cycle: &Cycle, described: &mut Loop, written: &Written, counts: &mut Co
     let resumed = flow(counts, cycle.doors().filter(resumes_head));
     let header_count = top.map(|top| counts.blocks[top]);
     let tally = &mut counts.loops[cycle.id];
-    tally.quality = Quality::Inferred;
+    tally.quality = tally.quality.max(Quality::Inferred(Reason::Await));
     tally.iterations = header_count.map(|count| count.saturating_add(resumed).saturating_sub(left));
     if let Some((top, header_count)) = top.zip(header_count) {
         (described.header, tally.entries, tally.header_count) = (top, entries, header_count);
@@ -182,6 +183,6 @@ fn count_without_text(cycle: &Cycle, described: &Loop, counts: &mut Counts) {
     tally.iterations =
         (is_known && !described.irreducible).then(|| tally.header_count.saturating_sub(left));
     if described.irreducible {
-        tally.quality = Quality::Inferred;
+        tally.quality = tally.quality.max(Quality::Inferred(Reason::Await));
     }
 }
