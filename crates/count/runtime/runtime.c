@@ -11,7 +11,7 @@
 #include "start.h"
 
 /* A loop's trip count starts from this value, and a fork changes it. That is how a child tells an
- * entry that it inherited, whose trip is the parent's to file. */
+ * entry that it inherited, whose trip is the parent's to record. */
 HIDDEN __thread word epoch __asm__("llheat.epoch");
 static const word EPOCH_STEP = (word)1 << 56;
 

@@ -2,9 +2,9 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+mod gzip;
 pub mod instrument;
 mod map;
-mod packing;
 pub mod recording;
 pub mod runtime;
 mod trip_record;

@@ -1,4 +1,4 @@
-//! The words in which one loop files its trips.
+//! The words in which one loop records its trip counts.
 
 use llheat_model::{Bucket, Trips};
 
@@ -10,7 +10,7 @@ const BUCKETS: usize = SHORT_TRIPS + 60;
 pub const LONGEST: usize = BUCKETS;
 /// The shortest trip past 16, with its bits inverted, so that a word of zeros means none.
 pub const SHORTEST: usize = BUCKETS + 1;
-/// Ends of entries that a forked child inherited.
+/// Counts the exits from entries that a forked child inherited from its parent.
 pub const INHERITED: usize = BUCKETS + 2;
 /// Entries by a `longjmp` into a loop that had been left.
 pub const REJOINED: usize = BUCKETS + 3;

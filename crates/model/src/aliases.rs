@@ -1,6 +1,6 @@
 //! The other names that a call may reach a function by.
 
-/// Each form is a copy of the symbol, so a long one must not have many. Real ones have one or two.
+/// Each variant copies the symbol, so a long symbol must not have many. Real ones have one or two.
 const MOST_FORMS: usize = 16;
 
 /// The constructors and destructors that `symbol` may be an alias of. Clang defines the form for a

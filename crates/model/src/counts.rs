@@ -2,18 +2,20 @@
 
 use crate::{Node, Quality, Reason, Trips};
 
+/// The counts of one function's blocks, edges and loops.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counts {
     pub quality: Quality,
     /// How often each block began. The first is how often the function was entered.
     pub blocks: Vec<u64>,
-    /// For each edge of [`ControlFlow::graph_of`](crate::ControlFlow::graph_of).
+    /// How often each edge of [`ControlFlow::graph_of`](crate::ControlFlow::graph_of) was taken.
     pub edges: Vec<u64>,
     /// Blocks whose counts are inferred although the function's are better. Sorted.
     pub inferred_blocks: Vec<(Node, Reason)>,
     pub loops: Vec<LoopCounts>,
 }
 
+/// The counts of one loop. docs/tables.md defines the fields.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LoopCounts {
     pub quality: Quality,
@@ -40,7 +42,7 @@ impl Counts {
         }
     }
 
-    /// Both must be of the same blocks.
+    /// Adds the counts of another copy of the function, which must have the same blocks.
     pub fn add(&mut self, other: &Counts) {
         let ours = self.blocks.iter_mut().chain(&mut self.edges);
         for (ours, theirs) in ours.zip(other.blocks.iter().chain(&other.edges)) {
@@ -51,6 +53,7 @@ impl Counts {
         self.mark_blocks_inferred(other.inferred_blocks.iter().copied());
     }
 
+    /// Marks single blocks as inferred, and leaves the quality of the function as it is.
     pub fn mark_blocks_inferred(&mut self, blocks: impl IntoIterator<Item = (Node, Reason)>) {
         self.inferred_blocks.extend(blocks);
         self.inferred_blocks.sort_unstable();
@@ -59,7 +62,7 @@ impl Counts {
 }
 
 impl LoopCounts {
-    /// What is unknown on either side is unknown in the sum.
+    /// Adds the counts of another copy. What is unknown on either side is unknown in the sum.
     pub fn add(&mut self, other: &LoopCounts) {
         let sum = |ours: Option<u64>, theirs: Option<u64>| Some(ours?.saturating_add(theirs?));
         self.quality = self.quality.max(other.quality);

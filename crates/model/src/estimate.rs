@@ -1,15 +1,16 @@
-//! Frequencies that follow from the odds of each branch.
+//! Block frequencies that follow from branch probabilities.
 
 use llheat_flow::Graph;
 use llheat_flow::frequency::{self, Frequency, Magnitude};
 
 use crate::{Body, Loops};
 
+/// A function's block frequencies and mean trip counts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Estimate {
     /// Runs of each block for each entry of the function.
     pub blocks: Vec<Frequency>,
-    /// Of taking each edge, from its source.
+    /// The probability of taking each edge from its source.
     pub probabilities: Vec<f64>,
     /// Each loop's mean trip. `None` if it is never entered, or its iterations are not known.
     pub trips: Vec<Option<Frequency>>,
@@ -33,7 +34,7 @@ impl Estimate {
             if is_entry {
                 let flow = blocks[graph.source(edge)]
                     .finite()
-                    .map(|it| it * Magnitude::from_f64(probabilities[edge]));
+                    .map(|frequency| frequency * Magnitude::from_f64(probabilities[edge]));
                 entries[id] = entries[id].zip(flow).map(|(sum, flow)| sum + flow);
             }
         });

@@ -4,6 +4,7 @@ use llheat_ir::Name;
 
 use crate::Node;
 
+/// A block at which flow is not conserved.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Imbalance {
     pub block: Node,
@@ -14,6 +15,7 @@ pub struct Imbalance {
     pub callee: Option<Name>,
 }
 
+/// What explains an imbalance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cause {
     /// Nothing explains it.

@@ -4,7 +4,7 @@
 //! know where they came from. An inner part of llheat, with no stable API.
 
 mod aliases;
-mod control;
+mod control_flow;
 mod counts;
 mod diagnostic;
 mod estimate;
@@ -23,7 +23,7 @@ pub mod text;
 mod trips;
 
 pub use aliases::base_forms;
-pub use control::ControlFlow;
+pub use control_flow::ControlFlow;
 pub use counts::{Counts, LoopCounts};
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub use estimate::Estimate;

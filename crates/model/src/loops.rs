@@ -6,14 +6,16 @@ use llheat_ir::{FrameId, Function, Name, Position, TerminatorKind, Test};
 use crate::statement::{self, Statement};
 use crate::{ControlFlow, LoopCounts};
 
+/// The loops of one function.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Loops {
     /// In preorder.
     pub list: Vec<Loop>,
-    /// For each block.
+    /// The innermost loop around each block.
     pub innermost: Vec<Option<LoopId>>,
 }
 
+/// A cycle of the control-flow graph, described as a loop of the source.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
     pub header: Node,
@@ -21,17 +23,19 @@ pub struct Loop {
     pub depth: u32,
     pub irreducible: bool,
     pub statement: Statement,
-    /// Of the `for`, `while` or `do`; else of the first code in the loop.
+    /// The position of the `for`, `while` or `do`, or else of the first code in the loop.
     pub position: Option<Position>,
     pub body: Body,
-    /// The inlined call that it came with. Set only where such copies are to be summed.
+    /// The inlined call that brought it into this function. Set only where such copies are to be
+    /// summed.
     pub frame: Option<FrameId>,
     /// Whether several loops of the source share its header.
     pub is_merged: bool,
-    /// For a library's loop that runs for one line of the user's code.
+    /// For a loop in a library, the one line of the user's code that it runs for.
     pub traced_to: Option<Box<Caller>>,
 }
 
+/// A position in the user's code, with the function that it is in.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Caller {
     pub symbol: Name,
@@ -91,20 +95,21 @@ impl Loops {
         Self { list, innermost }
     }
 
-    /// What follows for each loop from the counts of blocks and edges: all but the trips.
-    pub fn tally(&self, graph: &Graph, blocks: &[u64], edges: &[u64]) -> Vec<LoopCounts> {
-        let tally = |written: &Loop| LoopCounts {
+    /// Derives each loop's counts from those of blocks and edges. Trip counts do not follow from
+    /// them.
+    pub fn counts(&self, graph: &Graph, blocks: &[u64], edges: &[u64]) -> Vec<LoopCounts> {
+        let loop_counts = |written: &Loop| LoopCounts {
             iterations: (written.body != Body::Unknown).then(|| blocks[written.iteration_block()]),
             header_count: blocks[written.header],
             ..LoopCounts::default()
         };
-        let mut tallies: Vec<_> = self.list.iter().map(tally).collect();
+        let mut all_counts: Vec<_> = self.list.iter().map(loop_counts).collect();
         self.visit_arrivals(graph, |id, edge, is_entry| {
-            let LoopCounts { entries, backedges, .. } = &mut tallies[id];
+            let LoopCounts { entries, backedges, .. } = &mut all_counts[id];
             let sum = if is_entry { entries } else { backedges };
             *sum = sum.saturating_add(edges[edge]);
         });
-        tallies
+        all_counts
     }
 
     /// Visits each loop with each edge that enters it (true) or goes back to its header (false).
@@ -181,10 +186,10 @@ impl Reader<'_> {
             Body::AfterTest(body) => blocks[graph.predecessors(body).next()?].terminator.position,
             _ => None,
         };
-        let at_door = || into_top(false).find_map(|branch| branch.position);
+        let at_entry = || into_top(false).find_map(|branch| branch.position);
         let position = match statement {
-            Statement::Other => start.or(blocks[top].position).or_else(at_door),
-            _ => start.or_else(at_test).or_else(at_door).or(blocks[top].position),
+            Statement::Other => start.or(blocks[top].position).or_else(at_entry),
+            _ => start.or_else(at_test).or_else(at_entry).or(blocks[top].position),
         };
         Loop {
             header: cycle.header,

@@ -1,18 +1,20 @@
-//! The flow network of a function, on which counters are chosen and counts are solved.
+//! The flow network of a function, on which counters are placed and counts are solved.
 //!
-//! A block is an edge of its own, from its start to its end. A call that may not return, or may
-//! return twice, is a *leak*: an edge from the block's end to the outside, which may run backwards.
+//! A block is an edge of its own, from its start to its end. A block with a call that may not
+//! return also has an abnormal-exit edge from its end to the outside, which LLVM's PGO calls a fake
+//! edge. After a call that returns twice, its count is negative.
 
 use llheat_flow::{Edge, Graph, Node};
 use llheat_ir::{Function, TerminatorKind};
 
 pub struct Network {
-    /// Its edges are numbered: blocks, control-flow edges, the way in, returns, leaks.
+    /// Its edges are numbered in this order: blocks, control-flow edges, the entry, returns,
+    /// abnormal exits.
     pub graph: Graph,
     pub outside: Node,
     blocks: usize,
     branches: usize,
-    first_leak: usize,
+    first_abnormal_exit: usize,
 }
 
 /// What an edge of the network stands for.
@@ -23,11 +25,11 @@ pub enum Part {
     Branch(Edge),
     Enter,
     Return(Node),
-    Leak(Node),
+    AbnormalExit(Node),
 }
 
 impl Network {
-    pub fn new(function: &Function, control_flow: &Graph, leaks: &[Node]) -> Self {
+    pub fn new(function: &Function, control_flow: &Graph, abnormal_exits: &[Node]) -> Self {
         let start = |block: Node| Node(2 * block.0);
         let end = |block: Node| Node(2 * block.0 + 1);
         let outside = Node::new(2 * control_flow.node_count());
@@ -42,14 +44,14 @@ impl Network {
         ends.extend(control_flow.edges().map(branch));
         ends.push((outside, start(Node::ENTRY)));
         ends.extend(control_flow.nodes().filter(returns).map(|block| (end(block), outside)));
-        let first_leak = ends.len();
-        ends.extend(leaks.iter().map(|&block| (end(block), outside)));
+        let first_abnormal_exit = ends.len();
+        ends.extend(abnormal_exits.iter().map(|&block| (end(block), outside)));
         Self {
             graph: Graph::new(outside.index() + 1, ends),
             outside,
             blocks: control_flow.node_count(),
             branches: control_flow.edge_count(),
-            first_leak,
+            first_abnormal_exit,
         }
     }
 
@@ -67,8 +69,8 @@ impl Network {
             at if at < self.blocks => Part::Block(block),
             at if at < self.blocks + self.branches => Part::Branch(Edge::new(at - self.blocks)),
             at if at == self.blocks + self.branches => Part::Enter,
-            at if at < self.first_leak => Part::Return(block),
-            _ => Part::Leak(block),
+            at if at < self.first_abnormal_exit => Part::Return(block),
+            _ => Part::AbnormalExit(block),
         }
     }
 }

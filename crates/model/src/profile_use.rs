@@ -1,12 +1,13 @@
-//! What is known of IR that llheat had a compiler apply a profile to.
+//! What is known of a profile that llheat had a compiler apply.
 
 use llheat_ir::Name;
 
 use crate::{Diagnostic, Statement};
 
+/// How a profile was applied to one program.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProfileUse {
-    /// Clang's front end applied it, and not a pass.
+    /// Whether clang's front end applied it, rather than a pass.
     pub is_front_end: bool,
     /// Whether passes changed some of the code first, and inlined some.
     pub is_simplified: bool,
@@ -27,6 +28,7 @@ pub struct MatchStats {
     pub total: Option<u64>,
 }
 
+/// A function on which the profile and the program disagree.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mismatch {
     pub symbol: Name,
@@ -45,6 +47,7 @@ pub enum MismatchKind {
     Unused,
 }
 
+/// A Rust file of the workspace, with its loops.
 #[derive(Clone, Debug, PartialEq)]
 pub struct OwnSource {
     pub path: String,
@@ -60,7 +63,7 @@ pub type LineColumn = (u32, u32);
 pub struct SourceLoop {
     pub statement: Statement,
     pub start: LineColumn,
-    /// Where its condition is over.
+    /// Where its condition ends and its body begins.
     pub body: LineColumn,
     pub end: LineColumn,
 }

@@ -4,6 +4,7 @@ use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
 use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse, Quality};
 
+/// Programs that were read together, and the warnings about them.
 #[derive(Default)]
 pub struct Programs {
     pub programs: Vec<Program>,
@@ -16,7 +17,7 @@ pub struct Program {
     /// Unique among the programs that were read together.
     pub name: String,
     pub units: Vec<CompileUnit>,
-    /// If it was imported from a PGO profile.
+    /// Present if it was imported from a PGO profile.
     pub profile_use: Option<ProfileUse>,
 }
 
@@ -63,6 +64,7 @@ impl Summary {
     }
 }
 
+/// A source file of a compile unit.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourcePath {
     pub path: String,
@@ -71,13 +73,14 @@ pub struct SourcePath {
     pub is_system: bool,
 }
 
+/// A function with its loops, and with what is known of how it ran.
 #[derive(Clone, Debug, Default)]
 pub struct FunctionProfile {
     pub function: Function,
     pub loops: Loops,
     /// `None` without a profile.
     pub counts: Option<Counts>,
-    /// Where there are no counts, or they were rounded from this. With neither, nothing is known.
+    /// Present where there are no counts, or they were rounded from it.
     pub estimate: Option<Estimate>,
     pub imbalances: Vec<Imbalance>,
 }

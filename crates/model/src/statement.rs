@@ -5,6 +5,7 @@ use llheat_ir::{Function, TerminatorKind};
 
 use crate::ControlFlow;
 
+/// The keyword that made a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Statement {
     For,

@@ -1,6 +1,6 @@
 //! Numbers and names, as messages and tables show them.
 
-/// With a comma between thousands.
+/// Formats a number with commas between thousands.
 pub fn number(value: impl Into<u128>) -> String {
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(value.into());
@@ -14,7 +14,7 @@ pub fn number(value: impl Into<u128>) -> String {
     grouped
 }
 
-/// Only nothing is 0%.
+/// Formats a fraction as a percentage. Only 0 itself shows as 0%.
 pub fn percent(share: f64) -> String {
     match share {
         0.0 => "0%".into(),
@@ -23,7 +23,7 @@ pub fn percent(share: f64) -> String {
     }
 }
 
-/// For one, `plural` loses its last `s`.
+/// Formats a count with its noun. For one, `plural` loses its last `s`.
 pub fn counted(count: usize, plural: &str) -> String {
     let noun = if count == 1 { plural.strip_suffix('s').unwrap_or(plural) } else { plural };
     [&number(count as u64), " ", noun].concat()

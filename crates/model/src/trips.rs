@@ -1,11 +1,11 @@
 //! How many iterations a loop's entries ran.
 
-/// The entries whose end was seen.
+/// The trip counts of the entries that were seen to end.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trips {
     /// The shortest and the longest trip.
     pub range: Option<(u64, u64)>,
-    /// Rising, and without empty buckets.
+    /// In rising order, and without empty buckets.
     pub histogram: Vec<Bucket>,
 }
 

@@ -3,17 +3,17 @@
 use llheat_flow::{Edge, Node};
 use llheat_model::{Cause, Imbalance, Network, Part};
 
+use crate::encoding::Observed;
 use crate::equations::{Assume, Equations};
-use crate::reading::Observed;
 
-/// All are marked as damage, until the caller knows better.
+/// Returns the unbalanced blocks, each marked as damage until the caller finds a better cause.
 ///
 /// Flow is carried forwards where there is only one way on, so that a fault shows at the branch
 /// whose weights disagree with what reaches it.
 pub fn imbalances(
     equations: &Equations,
     observed: &Observed,
-    stranded: Option<Node>,
+    unreachable: Option<Node>,
 ) -> Vec<Imbalance> {
     let Network { graph, outside, .. } = &equations.network;
     let mut flows = equations.given_flows(observed, Assume::NoUnwinding);
@@ -39,11 +39,10 @@ pub fn imbalances(
         }
     }
     equations.complete(&mut flows, |_| 0);
-    // An end with a negative count stands for flow that came from nowhere.
-    for edge in graph
-        .edges()
-        .filter(|&edge| matches!(equations.network.part(edge), Part::Return(_) | Part::Leak(_)))
-    {
+    // A negative count on an exit means that flow came from nowhere, which is an imbalance.
+    for edge in graph.edges().filter(|&edge| {
+        matches!(equations.network.part(edge), Part::Return(_) | Part::AbnormalExit(_))
+    }) {
         flows[edge] = flows[edge].map(|flow| flow.max(0));
     }
 
@@ -62,7 +61,7 @@ pub fn imbalances(
         })
     };
     let mut found: Vec<Imbalance> = equations.graph.nodes().filter_map(at_block).collect();
-    if let Some(block) = stranded.filter(|_| found.is_empty()) {
+    if let Some(block) = unreachable.filter(|_| found.is_empty()) {
         let outflow = flows[equations.network.block(block)].unwrap_or(0).unsigned_abs();
         found.push(Imbalance { block, inflow: 0, outflow, cause: Cause::Damage, callee: None });
     }

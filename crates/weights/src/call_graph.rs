@@ -1,17 +1,18 @@
-//! Which functions may have called which, and so how far a cut may have spread.
+//! The calls that may have run, along which a non-local exit spreads from a function to its
+//! callers.
 
 use llheat_flow::{Graph, on_cycles};
 use llheat_ir::{Call, Callee, Callees, Linkage, Name, Traits};
 use llheat_model::{Cause, FunctionProfile, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::program::Recovered;
-use crate::reading::{Encoding, Reading};
+use crate::encoding::{Bias, WeightEncoding};
+use crate::program::SolvedUnit;
 
 /// Why a function may not have run to its end, and the callee that started it.
-pub type Cut = (Cause, Name);
+pub type NonLocalExit = (Cause, Name);
 
-/// A function: its unit, and its place there.
+/// Identifies a function by the index of its unit, and its index in that unit.
 pub type Id = (usize, usize);
 
 /// The calls that may have run.
@@ -24,22 +25,22 @@ pub struct CallGraph {
     call_out: FxHashSet<Id>,
     /// How often each function was called by name, at most.
     direct_calls: FxHashMap<Id, u128>,
-    /// By unit, for a static, and by symbol.
-    homes: FxHashMap<(Option<usize>, Name), Id>,
+    /// Each function by its symbol, and a static also by its unit.
+    definitions: FxHashMap<(Option<usize>, Name), Id>,
     handles_signals: bool,
 }
 
 impl CallGraph {
-    pub fn new(units: &[Recovered]) -> Self {
+    pub fn new(units: &[SolvedUnit]) -> Self {
         let mut graph = Self::default();
         for (id, profile) in functions(units) {
             let unit = (profile.function.linkage == Linkage::Local).then_some(id.0);
-            graph.homes.insert((unit, profile.function.symbol.clone()), id);
+            graph.definitions.insert((unit, profile.function.symbol.clone()), id);
         }
         for (id, profile) in functions(units) {
             let unit = &units[id.0];
             for (at, block) in profile.function.blocks.iter().enumerate() {
-                let Some(runs) = most_runs(profile, Node::new(at), unit.reading) else { continue };
+                let Some(runs) = most_runs(profile, Node::new(at), unit.encoding) else { continue };
                 block.calls.iter().for_each(|call| graph.add_call(id, call, runs, &unit.callees));
             }
         }
@@ -51,15 +52,15 @@ impl CallGraph {
             self.call_indirectly.extend((call.callee == Callee::Indirect).then_some(id));
             return;
         };
-        if let Some(home) = self.home(id.0, symbol) {
-            self.callers.entry(home).or_default().push(id);
-            self.callees.entry(id).or_default().push(home);
-            *self.direct_calls.entry(home).or_default() += u128::from(runs);
+        if let Some(definition) = self.definition(id.0, symbol) {
+            self.callers.entry(definition).or_default().push(id);
+            self.callees.entry(id).or_default().push(definition);
+            *self.direct_calls.entry(definition).or_default() += u128::from(runs);
         } else if !callees.contains(symbol) {
             // Neither defined nor declared: an alias, which may stand for anything.
             self.call_indirectly.insert(id);
         } else if may_call_back(symbol)
-            // The counts allow for these. Most Rust functions have one, to panic with.
+            // A `noreturn` call is an origin of exits by itself. Most Rust functions have one.
             && !callees.traits_of(call).contains(Traits::NO_RETURN)
         {
             self.call_out.insert(id);
@@ -72,44 +73,46 @@ impl CallGraph {
         self.callers.contains_key(&id)
     }
 
-    fn home(&self, unit: usize, symbol: &str) -> Option<Id> {
+    fn definition(&self, unit: usize, symbol: &str) -> Option<Id> {
         let find = |symbol: &str| {
-            [Some(unit), None].into_iter().find_map(|unit| self.homes.get(&(unit, symbol.into())))
+            [Some(unit), None]
+                .into_iter()
+                .find_map(|unit| self.definitions.get(&(unit, symbol.into())))
         };
-        find(symbol).or_else(|| base_forms(symbol).find_map(|it| find(&it))).copied()
+        find(symbol).or_else(|| base_forms(symbol).find_map(|form| find(&form))).copied()
     }
 
     /// Whether it was entered more often than it was called by name.
-    fn has_unseen_callers(&self, units: &[Recovered], id: Id) -> bool {
+    fn has_unseen_callers(&self, units: &[SolvedUnit], id: Id) -> bool {
         let FunctionProfile { function, counts, .. } = &units[id.0].functions[id.1];
         // Without a `main`, the program that calls the library is missing.
-        let is_whole =
-            function.linkage == Linkage::Local || self.homes.contains_key(&(None, "main".into()));
+        let is_whole = function.linkage == Linkage::Local
+            || self.definitions.contains_key(&(None, "main".into()));
         let by_name = self.direct_calls.get(&id).copied().unwrap_or(0);
-        let entries = counts.as_ref().map_or(0, |it| it.blocks[0]);
+        let entries = counts.as_ref().map_or(0, |counts| counts.blocks[0]);
         is_whole && function.symbol != "main" && u128::from(entries) > by_name
     }
 
     pub fn spread(
         &self,
-        units: &[Recovered],
-        arrivals: &[(Id, Name)],
-        cuts: &mut FxHashMap<Id, Cut>,
+        units: &[SolvedUnit],
+        landings: &[(Id, Name)],
+        exits: &mut FxHashMap<Id, NonLocalExit>,
     ) {
         // A child starts with a copy of all counters, and either adds them again or loses its own.
-        if let Some(fork) = cuts.values().find(|(cause, _)| *cause == Cause::ReturnsTwice).cloned()
+        if let Some(fork) = exits.values().find(|(cause, _)| *cause == Cause::ReturnsTwice).cloned()
         {
-            functions(units).for_each(|(id, _)| _ = cuts.entry(id).or_insert(fork.clone()));
+            functions(units).for_each(|(id, _)| _ = exits.entry(id).or_insert(fork.clone()));
         }
-        self.spread_up(units, cuts);
-        if !arrivals.is_empty() {
-            self.spread_down(units, arrivals, cuts);
-            self.spread_up(units, cuts);
+        self.spread_up(units, exits);
+        if !landings.is_empty() {
+            self.spread_down(units, landings, exits);
+            self.spread_up(units, exits);
         }
     }
 
-    fn spread_up(&self, units: &[Recovered], cuts: &mut FxHashMap<Id, Cut>) {
-        let mut work: Vec<Id> = cuts.keys().copied().collect();
+    fn spread_up(&self, units: &[SolvedUnit], exits: &mut FxHashMap<Id, NonLocalExit>) {
+        let mut work: Vec<Id> = exits.keys().copied().collect();
         work.sort_unstable();
         let mut indirect_callers: Vec<Id> = self.call_indirectly.iter().copied().collect();
         let mut library_callers: Vec<Id> = self.call_out.iter().copied().collect();
@@ -123,41 +126,46 @@ impl CallGraph {
                 // With no other way to be called, it may be a handler, which interrupts anything.
                 let is_handler = self.handles_signals
                     && self.call_indirectly.is_empty()
-                    && cuts[&id].0 == Cause::NoReturn;
-                if is_handler && cuts.len() < self.homes.len() {
+                    && exits[&id].0 == Cause::NoReturn;
+                if is_handler && exits.len() < self.definitions.len() {
                     callers.extend(functions(units).map(|(id, _)| id));
                 }
             }
             for caller in callers {
-                if !cuts.contains_key(&caller) {
-                    cuts.insert(caller, cuts[&id].clone());
+                if !exits.contains_key(&caller) {
+                    exits.insert(caller, exits[&id].clone());
                     work.push(caller);
                 }
             }
         }
     }
 
-    /// An exception that arrived with no throw in sight came up through some of the callees.
+    /// Marks the callees that an exception may have come up through, where it reached a landing pad
+    /// and no throw in the IR explains it.
     fn spread_down(
         &self,
-        units: &[Recovered],
-        arrivals: &[(Id, Name)],
-        cuts: &mut FxHashMap<Id, Cut>,
+        units: &[SolvedUnit],
+        landings: &[(Id, Name)],
+        exits: &mut FxHashMap<Id, NonLocalExit>,
     ) {
-        let is_throw = |cut: &Cut| cut.0 == Cause::Unwinding;
-        let has_throw = cuts.values().any(is_throw);
-        let is_explained = |(id, callee): &&(Id, Name)| match self.home(id.0, callee) {
-            Some(home) => cuts.contains_key(&home),
+        let is_throw = |exit: &NonLocalExit| exit.0 == Cause::Unwinding;
+        let has_throw = exits.values().any(is_throw);
+        let is_explained = |(id, callee): &&(Id, Name)| match self.definition(id.0, callee) {
+            Some(definition) => exits.contains_key(&definition),
             None => has_throw,
         };
-        let mut below: Vec<Id> =
-            arrivals.iter().filter(|it| !is_explained(it)).map(|it| it.0).collect();
-        for (id, callee) in arrivals {
-            cuts.entry(*id).or_insert((Cause::Unwinding, callee.clone()));
+        let mut below: Vec<Id> = landings
+            .iter()
+            .filter(|landing| !is_explained(landing))
+            .map(|landing| landing.0)
+            .collect();
+        for (id, callee) in landings {
+            exits.entry(*id).or_insert((Cause::Unwinding, callee.clone()));
         }
         let mut seen: FxHashSet<Id> = below.iter().copied().collect();
-        let ran =
-            |profile: &FunctionProfile| profile.counts.as_ref().is_some_and(|it| it.blocks[0] > 0);
+        let ran = |profile: &FunctionProfile| {
+            profile.counts.as_ref().is_some_and(|counts| counts.blocks[0] > 0)
+        };
         let mut pointed_at: Vec<Id> = functions(units)
             .filter(|&(id, profile)| ran(profile) && self.has_unseen_callers(units, id))
             .map(|(id, _)| id)
@@ -170,8 +178,8 @@ impl CallGraph {
             for callee in callees {
                 let traits = units[callee.0].functions[callee.1].function.traits;
                 if !traits.contains(Traits::NO_UNWIND) && seen.insert(callee) {
-                    let cut = cuts[&id].clone();
-                    cuts.entry(callee).or_insert(cut);
+                    let exit = exits[&id].clone();
+                    exits.entry(callee).or_insert(exit);
                     below.push(callee);
                 }
             }
@@ -179,7 +187,7 @@ impl CallGraph {
     }
 
     /// The functions that are on a cycle of calls, or lead to an indirect call.
-    pub fn recurring(&self, units: &[Recovered]) -> FxHashSet<Id> {
+    pub fn recursive(&self, units: &[SolvedUnit]) -> FxHashSet<Id> {
         let ids: Vec<Id> = functions(units).map(|(id, _)| id).collect();
         let node = |id: &Id| Node::new(ids.partition_point(|other| other < id));
         let calls = self.callees.iter().flat_map(|(caller, callees)| {
@@ -192,19 +200,19 @@ impl CallGraph {
     }
 }
 
-pub fn functions(units: &[Recovered]) -> impl Iterator<Item = (Id, &FunctionProfile)> {
+pub fn functions(units: &[SolvedUnit]) -> impl Iterator<Item = (Id, &FunctionProfile)> {
     let units = units.iter().enumerate();
     units.flat_map(|(at, unit)| {
-        unit.functions.iter().enumerate().map(move |(number, it)| ((at, number), it))
+        unit.functions.iter().enumerate().map(move |(number, profile)| ((at, number), profile))
     })
 }
 
 /// How often a block's calls ran, at most. `None` if they surely did not.
-fn most_runs(profile: &FunctionProfile, block: Node, reading: Reading) -> Option<u64> {
+fn most_runs(profile: &FunctionProfile, block: Node, encoding: WeightEncoding) -> Option<u64> {
     let Some(counts) = &profile.counts else { return Some(u64::MAX) };
     let (runs, entries) = (counts.blocks[block], counts.blocks[Node::ENTRY]);
-    // The front end counts too much after a cut. IR PGO may miss the last call, or count nothing.
-    if reading.encoding != Encoding::PlusOne || !reading.is_established {
+    // After a non-local exit, the front end overcounts. IR PGO may miss the last call.
+    if encoding.bias != Bias::PlusOne || !encoding.is_established {
         return Some(runs.saturating_add((entries > 0).into()));
     }
     let is_sure = (counts.quality == Quality::Exact || entries == 0)
@@ -218,7 +226,7 @@ fn may_call_back(symbol: &str) -> bool {
         ["llvm.", "str", "mem", "__cxa_", "__ctype", "__errno", "_Zn", "_Zd", "pthread_mutex"];
     let ends = ["printf", "scanf", "alloc", "free", "puts", "putc", "putchar", "jmp"];
     let names = ["exit", "fopen", "fclose", "fread", "fwrite", "fflush", "atoi", "rand", "sqrt"];
-    !(starts.iter().any(|it| symbol.starts_with(it))
-        || ends.iter().any(|it| symbol.ends_with(it))
+    !(starts.iter().any(|start| symbol.starts_with(start))
+        || ends.iter().any(|end| symbol.ends_with(end))
         || names.contains(&symbol))
 }

@@ -8,14 +8,14 @@ pub struct Cycle<'a> {
     pub function: &'a Function,
     pub control: &'a ControlFlow,
     pub id: LoopId,
-    /// Sorted, and without those of nested loops.
+    /// Its blocks in order, without those of nested loops.
     pub own_blocks: Vec<Node>,
     /// The innermost inlined call that holds all of it.
     pub frame: Option<FrameId>,
 }
 
 impl<'a> Cycle<'a> {
-    /// In the order of the function's loops.
+    /// Returns one for each of the function's loops, in their order.
     pub fn all(function: &'a Function, control: &'a ControlFlow) -> Vec<Self> {
         let new = |id| Self { function, control, id, own_blocks: Vec::new(), frame: None };
         let mut cycles: Vec<Self> = control.forest.ids().map(new).collect();
@@ -28,8 +28,8 @@ impl<'a> Cycle<'a> {
 
     fn common_frame(&self) -> Option<FrameId> {
         let blocks = self.own_blocks.iter().map(|&node| &self.function.blocks[node]);
-        let places = blocks.flat_map(|it| {
-            [(it.position, it.frame), (it.terminator.position, it.terminator.frame)]
+        let places = blocks.flat_map(|block| {
+            [(block.position, block.frame), (block.terminator.position, block.terminator.frame)]
         });
         let frames = places.filter_map(|(position, frame)| position.map(|_| frame));
         frames.reduce(|mut ours, mut theirs| {
@@ -62,7 +62,7 @@ impl<'a> Cycle<'a> {
     }
 
     /// The edges by which it is entered.
-    pub fn doors(&self) -> impl Iterator<Item = Edge> {
+    pub fn entry_edges(&self) -> impl Iterator<Item = Edge> {
         let graph = &self.control.graph;
         let arriving = self.own_blocks.iter().flat_map(|&node| graph.incoming(node));
         arriving.copied().filter(|&edge| !self.contains(graph.source(edge)))

@@ -9,16 +9,20 @@ use llheat_ir::{Function, Linkage, Module, Name, Traits};
 use llheat_model::{MatchStats, MismatchKind, Quality, Reason, file_name};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
-use crate::fit::Definition;
-use crate::program::Recovered;
-use crate::reading::Encoding;
+use crate::encoding::Bias;
+use crate::matching::Definition;
+use crate::program::SolvedUnit;
 
 pub fn external_symbols(module: &Module) -> impl Iterator<Item = &Name> {
-    module.functions.iter().filter(|it| it.linkage == Linkage::External).map(|it| &it.symbol)
+    module
+        .functions
+        .iter()
+        .filter(|function| function.linkage == Linkage::External)
+        .map(|function| &function.symbol)
 }
 
-/// Higher for the copy that says more.
-fn merit(function: &Function) -> impl Ord + use<> {
+/// Orders the copies of a function: one with a profile is best, and then an unoptimised one.
+fn preference(function: &Function) -> impl Ord + use<> {
     let is_optimised = function.traits.contains(Traits::LOCAL_UNNAMED_ADDR);
     (
         function.entry_count.is_some(),
@@ -30,16 +34,17 @@ fn merit(function: &Function) -> impl Ord + use<> {
 
 /// Keeps one module of each source file: one with a profile, and unoptimised, if there is one.
 pub fn drop_repeated_modules(modules: &mut Vec<Module>) {
-    modules
-        .sort_by_cached_key(|module| std::cmp::Reverse(module.functions.iter().map(merit).max()));
-    let mut by_outline: FxHashMap<u64, Vec<&Module>> = FxHashMap::default();
+    modules.sort_by_cached_key(|module| {
+        std::cmp::Reverse(module.functions.iter().map(preference).max())
+    });
+    let mut by_hash: FxHashMap<u64, Vec<&Module>> = FxHashMap::default();
     // Each module's source, with the external functions that the modules kept for it define.
     let mut defined: FxHashMap<_, FxHashSet<&Name>> = FxHashMap::default();
     let is_new = modules.iter().map(|module| {
-        let alike = by_outline.entry(outline_hash(module)).or_default();
+        let alike = by_hash.entry(module_hash(module)).or_default();
         let of_source = defined.entry((&module.source_name, module.files.first())).or_default();
         let is_recompiled = module.source_name.is_some()
-            && external_symbols(module).any(|it| of_source.contains(it));
+            && external_symbols(module).any(|symbol| of_source.contains(symbol));
         if is_recompiled || alike.contains(&module) {
             return false;
         }
@@ -51,26 +56,29 @@ pub fn drop_repeated_modules(modules: &mut Vec<Module>) {
     modules.retain(|_| is_new.next() == Some(true));
 }
 
-/// The same for equal modules, and seldom for others.
-fn outline_hash(module: &Module) -> u64 {
+/// A cheap hash, so that whole modules are compared only when they are likely to be equal.
+fn module_hash(module: &Module) -> u64 {
     let mut hasher = FxHasher::default();
     module.source_name.hash(&mut hasher);
-    module.declarations.iter().for_each(|it| it.symbol.hash(&mut hasher));
+    module.declarations.iter().for_each(|declaration| declaration.symbol.hash(&mut hasher));
     for Function { symbol, entry_count, blocks, .. } in &module.functions {
         (symbol, entry_count, blocks.len()).hash(&mut hasher);
     }
     hasher.finish()
 }
 
-/// A weak function that the linker replaced never ran, but may have its namesake's profile.
+/// Removes weak functions that the linker replaced. They never ran, but have the profile of their
+/// replacement.
 fn drop_replaced(modules: &mut [Module]) {
     let is_weak = |function: &Function| function.linkage == Linkage::Replaceable;
-    if !modules.iter().flat_map(|it| &it.functions).any(is_weak) {
+    if !modules.iter().flat_map(|module| &module.functions).any(is_weak) {
         return;
     }
     let strong: FxHashSet<Name> = modules.iter().flat_map(external_symbols).cloned().collect();
     for module in modules {
-        module.functions.retain(|it| !(is_weak(it) && strong.contains(&it.symbol)));
+        module
+            .functions
+            .retain(|function| !(is_weak(function) && strong.contains(&function.symbol)));
     }
 }
 
@@ -81,55 +89,62 @@ pub fn drop_inline_copies(modules: &mut [Module]) -> FxHashSet<Name> {
         matches!(function.linkage, Linkage::Inline | Linkage::Borrowed | Linkage::Replaceable)
     };
     let functions = || {
-        modules.iter().enumerate().flat_map(|(at, it)| it.functions.iter().map(move |it| (at, it)))
+        modules
+            .iter()
+            .enumerate()
+            .flat_map(|(at, module)| module.functions.iter().map(move |module| (at, module)))
     };
     let mut best: FxHashMap<&Name, (usize, &Function)> = FxHashMap::default();
-    let mut disputed = FxHashSet::default();
-    for (at, function) in functions().filter(|(_, it)| it.linkage != Linkage::Local) {
-        let (home, chosen) = best.entry(&function.symbol).or_insert((at, function));
+    let mut shared = FxHashSet::default();
+    for (at, function) in functions().filter(|(_, function)| function.linkage != Linkage::Local) {
+        let (definition, chosen) = best.entry(&function.symbol).or_insert((at, function));
         if is_copy(function)
             && function.entry_count.zip(chosen.entry_count).is_some_and(|(a, b)| a != b)
         {
-            disputed.insert(function.symbol.clone());
+            shared.insert(function.symbol.clone());
         }
-        if merit(function) > merit(chosen) {
-            (*home, *chosen) = (at, function);
+        if preference(function) > preference(chosen) {
+            (*definition, *chosen) = (at, function);
         }
     }
-    let homes: FxHashMap<Name, usize> =
-        best.into_iter().map(|(symbol, (home, _))| (symbol.clone(), home)).collect();
+    let definitions: FxHashMap<Name, usize> =
+        best.into_iter().map(|(symbol, (definition, _))| (symbol.clone(), definition)).collect();
     for (at, module) in modules.iter_mut().enumerate() {
-        module.functions.retain(|function| !is_copy(function) || homes[&function.symbol] == at);
+        module
+            .functions
+            .retain(|function| !is_copy(function) || definitions[&function.symbol] == at);
     }
-    disputed
+    shared
 }
 
-/// The front end's profile names a static by its file's base name, so namesakes in `x/u.c` and
-/// `y/u.c` share one record. Marks them, and returns one's name.
-pub fn mark_colliding_statics(units: &mut [Recovered]) -> Option<Name> {
-    let mut namesakes: FxHashMap<_, Vec<(usize, usize)>> = FxHashMap::default();
-    for (at, unit) in units.iter().enumerate().filter(|(_, unit)| {
-        unit.reading.encoding == Encoding::PlusOne || !unit.reading.is_established
-    }) {
+/// The front end's profile names a static by its file's base name, so statics of one name in
+/// `x/u.c` and `y/u.c` share a record. Marks them as inferred, and returns one's name.
+pub fn mark_colliding_statics(units: &mut [SolvedUnit]) -> Option<Name> {
+    let mut same_name: FxHashMap<_, Vec<(usize, usize)>> = FxHashMap::default();
+    for (at, unit) in units
+        .iter()
+        .enumerate()
+        .filter(|(_, unit)| unit.encoding.bias == Bias::PlusOne || !unit.encoding.is_established)
+    {
         let Some(source) = unit.source_name.as_deref().map(file_name) else { continue };
         for (number, Function { symbol, linkage, entry_count, .. }) in
-            unit.functions.iter().map(|it| &it.function).enumerate()
+            unit.functions.iter().map(|profile| &profile.function).enumerate()
         {
             if *linkage == Linkage::Local && entry_count.is_some_and(|count| count > 0) {
-                namesakes.entry((source, symbol, entry_count)).or_default().push((at, number));
+                same_name.entry((source, symbol, entry_count)).or_default().push((at, number));
             }
         }
     }
     let colliding: Vec<(usize, usize)> =
-        namesakes.into_values().filter(|it| it.len() > 1).flatten().collect();
+        same_name.into_values().filter(|ids| ids.len() > 1).flatten().collect();
     for &(at, number) in &colliding {
         units[at].functions[number].degrade(Quality::Inferred(Reason::SharedRecord));
     }
     colliding.iter().map(|&(at, number)| units[at].functions[number].function.symbol.clone()).min()
 }
 
-/// For each of the programs that share a profile, the functions that another has the same counts for.
-/// Each has then been given the sum.
+/// For each program of one profile, lists the functions that have the same counts in another. Such
+/// a function has one record, so each program has been given the sum.
 pub fn shared_functions(programs: &[Vec<Definition>]) -> Vec<Vec<Name>> {
     let key = |&(source, function): &Definition| {
         let source = (function.linkage == Linkage::Local).then(|| file_name(source).to_owned());
@@ -140,7 +155,7 @@ pub fn shared_functions(programs: &[Vec<Definition>]) -> Vec<Vec<Name>> {
             source,
             function.symbol.clone(),
             entries,
-            weights.flat_map(|it| it.values.clone()).collect::<Vec<u64>>(),
+            weights.flat_map(|weights| weights.values.clone()).collect::<Vec<u64>>(),
         ))
     };
     let keys: Vec<FxHashSet<_>> =
@@ -156,11 +171,13 @@ pub fn shared_functions(programs: &[Vec<Definition>]) -> Vec<Vec<Name>> {
     shared.collect()
 }
 
-/// What the linker threw away has no record, and is no part of the program.
-pub fn drop_unlinked(modules: &mut [Module], fit: &MatchStats) {
-    let missing = fit.mismatches.iter().filter(|mismatch| mismatch.kind == MismatchKind::Missing);
+/// Removes the functions that the linker discarded, which have no record in the profile.
+pub fn drop_unlinked(modules: &mut [Module], stats: &MatchStats) {
+    let missing = stats.mismatches.iter().filter(|mismatch| mismatch.kind == MismatchKind::Missing);
     let missing: FxHashSet<&Name> = missing.map(|mismatch| &mismatch.symbol).collect();
     for module in modules {
-        module.functions.retain(|it| it.entry_count.is_some() || !missing.contains(&it.symbol));
+        module.functions.retain(|function| {
+            function.entry_count.is_some() || !missing.contains(&function.symbol)
+        });
     }
 }

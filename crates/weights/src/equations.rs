@@ -6,10 +6,10 @@ use llheat_flow::{Edge, Graph, Node, conservation, spanning};
 use llheat_ir::{Function, TerminatorKind};
 use llheat_model::{Network, Part};
 
-use crate::reading::Observed;
+use crate::encoding::Observed;
 
-/// Finding a dead stretch lets counts be derived, which may show more that is dead. Real code
-/// needs two or three rounds; what is left after these is solved the slower way.
+/// Finding dead code lets counts be derived, which may show more dead code. Real functions need two
+/// or three rounds; what is left after these goes to inference.
 const MOST_ROUNDS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,15 +31,15 @@ pub struct Propagated {
     /// At the nodes whose edges are all known, what came in less what went out.
     pub surplus: Vec<i128>,
     /// A block that has flow, although none reaches it from the entry.
-    pub stranded: Option<Node>,
+    pub unreachable: Option<Node>,
 }
 
 impl Propagated {
-    /// How far the known counts are from a real execution.
+    /// How far the known counts are from conserving flow. It is 0 for a possible execution.
     pub fn error(&self) -> u128 {
         let negative = self.flows.iter().flatten().filter(|&&flow| flow < 0);
-        let sum: u128 = self.surplus.iter().chain(negative).map(|it| it.unsigned_abs()).sum();
-        sum + u128::from(self.stranded.is_some())
+        let sum: u128 = self.surplus.iter().chain(negative).map(|flow| flow.unsigned_abs()).sum();
+        sum + u128::from(self.unreachable.is_some())
     }
 
     pub fn is_complete(&self) -> bool {
@@ -77,7 +77,7 @@ impl<'a> Equations<'a> {
         let given = |edge: Edge| match self.network.part(edge) {
             Part::Enter => observed.entries,
             Part::Branch(edge) => self.given(observed, edge, assume),
-            Part::Block(_) | Part::Return(_) | Part::Leak(_) => None,
+            Part::Block(_) | Part::Return(_) | Part::AbnormalExit(_) => None,
         };
         self.network.graph.edges().map(|edge| given(edge).map(i128::from)).collect()
     }
@@ -86,14 +86,14 @@ impl<'a> Equations<'a> {
         let Network { graph, outside, .. } = &self.network;
         let mut flows = self.given_flows(observed, assume);
         let mut surplus = Vec::new();
-        let mut stranded = None;
+        let mut unreachable = None;
         for round in 0..MOST_ROUNDS {
             let is_live = self.live_nodes(&flows);
             let mut is_changed = round == 0;
             for edge in graph.edges().filter(|&edge| !is_live[graph.source(edge)]) {
                 is_changed |= flows[edge].is_none();
                 if *flows[edge].get_or_insert(0) != 0 {
-                    stranded = stranded.or(Some(Node(graph.source(edge).0 / 2)));
+                    unreachable = unreachable.or(Some(Node(graph.source(edge).0 / 2)));
                 }
             }
             if !is_changed {
@@ -105,7 +105,7 @@ impl<'a> Equations<'a> {
         for edge in graph.edges().filter(|&edge| flows[edge].is_none()) {
             (surplus[graph.source(edge)], surplus[graph.target(edge)]) = (0, 0);
         }
-        Propagated { flows, surplus, stranded }
+        Propagated { flows, surplus, unreachable }
     }
 
     /// The nodes that flow can reach, over edges that are not known to have none.
@@ -124,7 +124,8 @@ impl<'a> Equations<'a> {
         is_live
     }
 
-    /// Gives `free(edge)` to just enough unknown edges for the rest to follow. Returns the surplus.
+    /// Sets just enough unknown edges to `free(edge)` for the rest to follow. Returns what is left
+    /// over at each node.
     pub fn complete(&self, flows: &mut [Option<i128>], free: impl Fn(Edge) -> i128) -> Vec<i128> {
         let Network { graph, outside, .. } = &self.network;
         let is_free =

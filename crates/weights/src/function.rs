@@ -5,62 +5,69 @@ use std::cell::OnceCell;
 use llheat_ir::{Callees, Function, Traits};
 use llheat_model::{ControlFlow, Counts, Estimate, FunctionProfile, Loops, Quality, Reason, guess};
 
-use crate::closing::Found;
+use crate::encoding::WeightEncoding;
 use crate::equations::Equations;
-use crate::inlined::Twins;
+use crate::inference::Inference;
+use crate::inlined::RepeatedWeights;
 use crate::limits::Limit;
-use crate::mend::Mender;
-use crate::reading::Reading;
+use crate::propagation::Solution;
 use crate::solver::Solver;
 
 /// What the functions of one module share.
 pub struct Context<'a> {
-    pub reading: Reading,
-    pub twins: &'a Twins,
+    pub encoding: WeightEncoding,
+    pub repeated: &'a RepeatedWeights,
     pub callees: &'a Callees,
 }
 
 /// Also returns the limits that the function ran into.
-pub fn recover(function: Function, context: &Context) -> (FunctionProfile, Vec<Limit>) {
-    let Context { reading, twins, callees } = *context;
+pub fn solve(function: Function, context: &Context) -> (FunctionProfile, Vec<Limit>) {
+    let Context { encoding, repeated, callees } = *context;
     let control = ControlFlow::new(&function);
     let loops = Loops::new(&function, &control);
     let mut limits = Vec::from_iter(control.forest.is_pruned().then_some(Limit::Nesting));
     // Most functions with counts never need it.
-    let solved_odds = OnceCell::new();
-    let odds = || {
+    let solved_estimate = OnceCell::new();
+    let estimate = || {
         let solve = || {
-            let mut odds = guess::edge_weights(&function, &control, callees);
-            reading.apply_odds(&function, &control.graph, &mut odds);
-            Estimate::new(&control.graph, &loops, &odds)
+            let mut weights = guess::edge_weights(&function, &control, callees);
+            encoding.apply_weights(&function, &control.graph, &mut weights);
+            Estimate::new(&control.graph, &loops, &weights)
         };
-        solved_odds.get_or_init(solve).as_ref()
+        solved_estimate.get_or_init(solve).as_ref()
     };
 
     let has_weights = || function.blocks.iter().any(|block| block.terminator.weights.is_some());
-    let Found { mut counts, is_from_odds, imbalances } = match function.entry_count {
-        None => Found { is_from_odds: odds().is_some(), ..Found::default() },
-        Some(0) if !has_weights() => Found::of(never_run(&control, &loops)),
+    let Solution { mut counts, is_from_estimate, imbalances } = match function.entry_count {
+        None => Solution { is_from_estimate: estimate().is_some(), ..Solution::default() },
+        Some(0) if !has_weights() => Solution::of(never_run(&control, &loops)),
         Some(_) => {
             let equations = &Equations::new(&function, &control.graph);
-            let (mender, observed) =
-                (Mender::new(equations), reading.observe(&function, &control.graph));
-            let solver =
-                Solver { equations, mender, observed, reading, twins, loops: &loops, odds: &odds };
+            let (inference, observed) =
+                (Inference::new(equations), encoding.observe(&function, &control.graph));
+            let solver = Solver {
+                equations,
+                inference,
+                observed,
+                encoding,
+                repeated,
+                loops: &loops,
+                estimate: &estimate,
+            };
             let found = solver.solve();
-            limits.extend(solver.mender.has_given_up().then_some(Limit::Repair));
+            limits.extend(solver.inference.has_given_up().then_some(Limit::Repair));
             found
         }
     };
-    let solved_odds = solved_odds.into_inner();
-    limits.extend(matches!(solved_odds, Some(None)).then_some(Limit::Frequencies));
-    let estimate = solved_odds.flatten().filter(|_| is_from_odds);
+    let solved_estimate = solved_estimate.into_inner();
+    limits.extend(matches!(solved_estimate, Some(None)).then_some(Limit::Frequencies));
+    let estimate = solved_estimate.flatten().filter(|_| is_from_estimate);
 
     let is_changeable = !function.traits.contains(Traits::OPT_NONE);
     for (applies, reason) in [
-        (reading.is_sampled, Reason::Sampled),
-        (reading.is_optimised && is_changeable, Reason::Optimised),
-        (reading.is_simplified && is_changeable, Reason::Simplified),
+        (encoding.is_sampled, Reason::Sampled),
+        (encoding.is_optimised && is_changeable, Reason::Optimised),
+        (encoding.is_simplified && is_changeable, Reason::Simplified),
         (limits.iter().any(|&limit| limit != Limit::Nesting), Reason::TooComplex),
     ] {
         if let Some(counts) = counts.as_mut().filter(|_| applies) {
@@ -73,5 +80,5 @@ pub fn recover(function: Function, context: &Context) -> (FunctionProfile, Vec<L
 fn never_run(control: &ControlFlow, loops: &Loops) -> Counts {
     let graph = &control.graph;
     let (blocks, edges) = (vec![0; graph.node_count()], vec![0; graph.edge_count()]);
-    Counts { loops: loops.tally(graph, &blocks, &edges), blocks, edges, ..Counts::default() }
+    Counts { loops: loops.counts(graph, &blocks, &edges), blocks, edges, ..Counts::default() }
 }

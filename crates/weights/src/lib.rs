@@ -5,24 +5,24 @@
 
 mod balance;
 mod call_graph;
-mod closing;
-mod cuts;
 mod cycle;
 mod duplicates;
+mod encoding;
 mod equations;
-mod fit;
+mod front_end_errors;
 mod function;
+mod inference;
 mod inlined;
 mod limits;
-mod mend;
+mod matching;
+mod non_local_exits;
 mod program;
-mod reading;
+mod propagation;
 mod rust;
 mod simplified;
-mod slips;
 mod solver;
 
 pub use duplicates::shared_functions;
-pub use fit::{Definition, ProfileRecords, definitions};
+pub use matching::{Definition, ProfileRecords, definitions};
 pub use program::{ProgramModules, duplicate_symbol, has_main, programs};
 pub use rust::loops_in;

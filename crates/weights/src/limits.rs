@@ -10,7 +10,7 @@ pub enum Limit {
     Repair,
 }
 
-/// One for each kind of limit. `met` has each limit with a function that met it.
+/// Returns one warning for each kind of limit. `met` pairs limits with the functions that met them.
 pub fn warnings<'a>(met: impl Iterator<Item = &'a (Limit, Name)>) -> Vec<String> {
     let mut met = Vec::from_iter(met);
     met.sort_unstable();

@@ -1,4 +1,4 @@
-//! Makes programs of modules.
+//! Solves the modules of each program, and then judges what depends on the whole program.
 
 use std::path::Path;
 
@@ -10,12 +10,12 @@ use llheat_model::{
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::call_graph::Cut;
+use crate::call_graph::NonLocalExit;
+use crate::encoding::WeightEncoding;
 use crate::function::Context;
-use crate::inlined::Twins;
+use crate::inlined::RepeatedWeights;
 use crate::limits::{self, Limit};
-use crate::reading::Reading;
-use crate::{cuts, duplicates, function, rust, simplified};
+use crate::{duplicates, function, non_local_exits, rust, simplified};
 
 /// IR does not say which headers are the system's, so these folders are taken for that.
 const SYSTEM_FOLDERS: [&str; 5] =
@@ -25,7 +25,7 @@ const SYSTEM_FOLDERS: [&str; 5] =
 pub struct ProgramModules {
     pub name: String,
     pub modules: Vec<Module>,
-    /// If llheat had the profile applied.
+    /// Present if llheat ran the compiler that applied the profile.
     pub profile_use: Option<ProfileUse>,
 }
 
@@ -44,43 +44,47 @@ pub fn duplicate_symbol<'a>(modules: impl IntoIterator<Item = &'a Module>) -> Op
 }
 
 /// A module whose functions have been solved, each by itself.
-pub(crate) struct Recovered {
+pub(crate) struct SolvedUnit {
     pub source_name: Option<String>,
-    pub reading: Reading,
+    pub encoding: WeightEncoding,
     pub callees: Callees,
     pub functions: Vec<FunctionProfile>,
     pub files: Vec<SourcePath>,
     declarations: Vec<Declaration>,
     summary: Option<Summary>,
-    /// Each with the function that ran into it.
+    /// The limits that were met, each with the function that met it.
     limits: Vec<(Limit, Name)>,
 }
 
-/// In their order, but for those without a `main`, which come first.
+/// Solves each program. Those without a `main` come first in the result; the order is otherwise
+/// kept.
 pub fn programs(mut all: Vec<ProgramModules>) -> Programs {
     // What has no `main` is a library, whose exits and throws matter to the others.
     all.sort_by_cached_key(|program| has_main(&program.modules));
     let mut found = Programs::default();
-    let mut library_cuts: FxHashMap<Name, Cut> = FxHashMap::default();
+    let mut library_exits: FxHashMap<Name, NonLocalExit> = FxHashMap::default();
     let (mut is_solved, mut may_race) = (false, false);
     for ProgramModules { name, modules, profile_use } in all {
         let is_library = !has_main(&modules);
         let mut warnings = Vec::new();
         let mut units = solve(modules, profile_use.as_ref(), &mut warnings);
-        let cuts = cuts::mark(&mut units, &library_cuts);
-        warnings.extend(cut_warning(&cuts));
+        let exits = non_local_exits::mark(&mut units, &library_exits);
+        warnings.extend(exit_warning(&exits));
         if is_library {
-            library_cuts.extend(cuts);
+            library_exits.extend(exits);
         }
-        let has_counts = |unit: &Recovered| unit.functions.iter().any(|it| it.counts.is_some());
-        is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.reading.is_sampled);
+        let has_counts =
+            |unit: &SolvedUnit| unit.functions.iter().any(|profile| profile.counts.is_some());
+        is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.encoding.is_sampled);
         // `llheat cargo` has the counters updated atomically.
         may_race |= !profile_use.as_ref().is_some_and(ProfileUse::is_rust);
         warnings.extend(caveats(&units).map(String::from));
         found
             .warnings
             .extend(warnings.into_iter().map(|warning| Diagnostic::warning(warning).about(&name)));
-        found.warnings.extend(profile_use.as_ref().and_then(|it| it.match_stats.warning(&name)));
+        found
+            .warnings
+            .extend(profile_use.as_ref().and_then(|used| used.match_stats.warning(&name)));
         let units = (0..).zip(units).map(|(identity, unit)| CompileUnit {
             identity,
             files: unit.files,
@@ -104,7 +108,7 @@ fn solve(
     mut modules: Vec<Module>,
     profile_use: Option<&ProfileUse>,
     warnings: &mut Vec<String>,
-) -> Vec<Recovered> {
+) -> Vec<SolvedUnit> {
     let in_rust = profile_use.filter(|profile_use| profile_use.is_rust());
     match profile_use {
         None => {
@@ -120,61 +124,67 @@ fn solve(
     in_rust
         .iter()
         .for_each(|profile_use| duplicates::drop_unlinked(&mut modules, &profile_use.match_stats));
-    let readings: Vec<Reading> =
-        modules.par_iter().map(|it| Reading::new(it, profile_use)).collect();
-    let mut disputed = duplicates::drop_inline_copies(&mut modules);
-    disputed.extend(profile_use.iter().flat_map(|profile_use| profile_use.shared.iter().cloned()));
-    let units = modules.into_par_iter().zip(readings);
-    let mut units: Vec<Recovered> =
-        units.map(|(module, reading)| recover(module, reading, &disputed)).collect();
+    let encodings: Vec<WeightEncoding> =
+        modules.par_iter().map(|module| WeightEncoding::new(module, profile_use)).collect();
+    let mut shared = duplicates::drop_inline_copies(&mut modules);
+    shared.extend(profile_use.iter().flat_map(|profile_use| profile_use.shared.iter().cloned()));
+    let units = modules.into_par_iter().zip(encodings);
+    let mut units: Vec<SolvedUnit> =
+        units.map(|(module, encoding)| solve_module(module, encoding, &shared)).collect();
 
     warnings.extend(limits::warnings(units.iter().flat_map(|unit| &unit.limits)));
     warnings.extend(duplicates::mark_colliding_statics(&mut units).map(|symbol| {
         format!("statics such as {symbol} share one profile record with namesakes in files of the same base name, and are inferred")
     }));
     if let Some(profile_use) = in_rust {
-        rust::restate(&mut units, &profile_use.own_sources);
+        rust::refine_loops(&mut units, &profile_use.own_sources);
     } else if profile_use.is_some_and(|profile_use| profile_use.is_simplified) {
         let functions = units.par_iter_mut().flat_map(|unit| &mut unit.functions);
-        functions.filter(|it| !it.loops.list.is_empty()).for_each(simplified::restate);
+        functions
+            .filter(|profile| !profile.loops.list.is_empty())
+            .for_each(simplified::refine_loops);
     }
     units
 }
 
-fn cut_warning(cuts: &FxHashMap<Name, Cut>) -> Option<String> {
+fn exit_warning(exits: &FxHashMap<Name, NonLocalExit>) -> Option<String> {
     // A name such as `exit` says more than a mangled one.
-    let callees = cuts.values().map(|(_, callee)| callee);
-    let culprit =
-        callees.filter(|it| !it.is_empty() && !it.starts_with("_Z") && !it.starts_with("_R")).min();
+    let callees = exits.values().map(|(_, callee)| callee);
+    let culprit = callees
+        .filter(|callee| {
+            !callee.is_empty() && !callee.starts_with("_Z") && !callee.starts_with("_R")
+        })
+        .min();
     let culprit = culprit.map(|callee| format!(" of {callee}")).unwrap_or_default();
-    (!cuts.is_empty()).then(|| {
+    (!exits.is_empty()).then(|| {
         format!("a call{culprit} did not simply return, so the functions that it may have cut short are inferred")
     })
 }
 
-fn caveats(units: &[Recovered]) -> impl Iterator<Item = &'static str> + use<> {
-    let profiled =
-        || units.iter().filter(|unit| unit.functions.iter().any(|it| it.counts.is_some()));
+fn caveats(units: &[SolvedUnit]) -> impl Iterator<Item = &'static str> + use<> {
+    let profiled = || {
+        units.iter().filter(|unit| unit.functions.iter().any(|profile| profile.counts.is_some()))
+    };
     [
         (profiled().next().is_none(), "there is no profile, so all is estimated; count it with `llheat run`, or compile it with -fprofile-instr-use=FILE"),
-        (profiled().any(|unit| unit.reading.is_sampled), "the profile is sampled, so its counts are inferred, and are samples rather than runs"),
-        (profiled().any(|unit| unit.reading.is_simplified && !unit.reading.is_sampled), "the code was simplified and partly inlined before it was counted, so its counts are inferred, and a function's entries lack the calls that were inlined; a build without optimisation gives exact ones"),
-        (profiled().any(|unit| unit.reading.is_optimised), "the IR is optimised, so its counts are inferred and its loops may not be those of the source; emit it at -O0 or with -Xclang -disable-llvm-passes"),
+        (profiled().any(|unit| unit.encoding.is_sampled), "the profile is sampled, so its counts are inferred, and are samples rather than runs"),
+        (profiled().any(|unit| unit.encoding.is_simplified && !unit.encoding.is_sampled), "the code was simplified and partly inlined before it was counted, so its counts are inferred, and a function's entries lack the calls that were inlined; a build without optimisation gives exact ones"),
+        (profiled().any(|unit| unit.encoding.is_optimised), "the IR is optimised, so its counts are inferred and its loops may not be those of the source; emit it at -O0 or with -Xclang -disable-llvm-passes"),
     ]
     .into_iter()
     .filter_map(|(applies, caveat)| applies.then_some(caveat))
 }
 
-fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Recovered {
+fn solve_module(module: Module, encoding: WeightEncoding, shared: &FxHashSet<Name>) -> SolvedUnit {
     let callees = Callees::new(&module);
     let files =
         module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
     let summary = Summary::of(&module);
-    let twins = Twins::new(&module);
-    let context = Context { reading, twins: &twins, callees: &callees };
+    let repeated = RepeatedWeights::new(&module);
+    let context = Context { encoding, repeated: &repeated, callees: &callees };
     let solved = module.functions.into_par_iter().map(|function| {
-        let (mut profile, limits) = function::recover(function, &context);
-        if disputed.contains(&profile.function.symbol) {
+        let (mut profile, limits) = function::solve(function, &context);
+        if shared.contains(&profile.function.symbol) {
             profile.degrade(Quality::Inferred(Reason::SharedRecord));
         }
         (profile, limits)
@@ -183,11 +193,11 @@ fn recover(module: Module, reading: Reading, disputed: &FxHashSet<Name>) -> Reco
     let limits = functions.iter().zip(limits).flat_map(|(profile, limits)| {
         limits.into_iter().map(|limit| (limit, profile.function.symbol.clone()))
     });
-    Recovered {
+    SolvedUnit {
         limits: limits.collect(),
         functions,
         source_name: module.source_name,
-        reading,
+        encoding,
         callees,
         files,
         declarations: module.declarations,
@@ -203,7 +213,7 @@ fn source_path(file: &SourceFile, source_name: Option<&str>) -> SourcePath {
     let path = path.to_string_lossy().into_owned();
     SourcePath {
         is_main,
-        is_system: !is_main && SYSTEM_FOLDERS.iter().any(|it| path.starts_with(it)),
+        is_system: !is_main && SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)),
         path,
     }
 }

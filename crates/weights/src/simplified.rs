@@ -4,13 +4,14 @@ use llheat_model::{Body, ControlFlow, FunctionProfile, Node, Statement};
 
 use crate::cycle::Cycle;
 
-pub fn restate(profile: &mut FunctionProfile) {
+pub fn refine_loops(profile: &mut FunctionProfile) {
     let FunctionProfile { function, loops, counts, .. } = profile;
     let control = ControlFlow::new(function);
     for (cycle, written) in Cycle::all(function, &control).iter_mut().zip(&mut loops.list) {
         // Code of the caller's may have moved into the loop, but its own branches tell where it is from.
         let mut ends = cycle.own_blocks.iter().map(|&node| &function.blocks[node].terminator);
-        if let Some(end) = ends.find(|it| it.position.is_some() && it.position == written.position)
+        if let Some(end) =
+            ends.find(|end| end.position.is_some() && end.position == written.position)
         {
             cycle.frame = end.frame;
         }
@@ -23,15 +24,17 @@ pub fn restate(profile: &mut FunctionProfile) {
         {
             let is_at_start = |node| cycle.end_of(node) == written.position;
             // All of a macro has one position.
-            let is_macro =
-                cycle.own_blocks.iter().all(|&it| is_at_start(it) || cycle.end_of(it).is_none());
+            let is_macro = cycle
+                .own_blocks
+                .iter()
+                .all(|&node| is_at_start(node) || cycle.end_of(node).is_none());
             let left = cycle.left_at(counts, |node| {
                 written.position.is_some()
                     && is_at_start(node)
                     && !(is_macro && is_of_an_if(cycle, node))
             });
-            let tally = &mut counts.loops[cycle.id];
-            tally.iterations = Some(tally.header_count.saturating_sub(left));
+            let loop_counts = &mut counts.loops[cycle.id];
+            loop_counts.iterations = Some(loop_counts.header_count.saturating_sub(left));
         }
     }
 }
@@ -39,5 +42,5 @@ pub fn restate(profile: &mut FunctionProfile) {
 /// Whether a block comes after an `if` of the body, or leads to one's parts.
 fn is_of_an_if(cycle: &Cycle, node: Node) -> bool {
     let inside = cycle.control.graph.successors(node).filter(|&next| cycle.contains(next));
-    inside.chain([node]).any(|it| cycle.function.blocks[it].name.starts_with("if."))
+    inside.chain([node]).any(|block| cycle.function.blocks[block].name.starts_with("if."))
 }

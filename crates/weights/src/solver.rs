@@ -5,65 +5,65 @@ use llheat_ir::Traits;
 use llheat_model::{Cause, Counts, Estimate, Imbalance, Loops, Reason};
 
 use crate::balance;
-use crate::closing::Found;
+use crate::encoding::{Bias, Observed, WeightEncoding};
 use crate::equations::{Assume, Equations};
-use crate::inlined::{self, Twins};
-use crate::mend::{self, Mender, Trust};
-use crate::reading::{Encoding, Observed, Reading};
-use crate::slips::Slips;
+use crate::front_end_errors::FrontEndErrors;
+use crate::inference::{self, Constraints, Inference};
+use crate::inlined::{self, RepeatedWeights};
+use crate::propagation::Solution;
 
 pub struct Solver<'a> {
     pub equations: &'a Equations<'a>,
-    pub mender: Mender<'a>,
+    pub inference: Inference<'a>,
     pub observed: Observed,
-    pub reading: Reading,
-    pub twins: &'a Twins,
+    pub encoding: WeightEncoding,
+    pub repeated: &'a RepeatedWeights,
     pub loops: &'a Loops,
-    /// The frequencies that the weights give as odds. They are solved when first asked for.
-    pub odds: &'a dyn Fn() -> Option<&'a Estimate>,
+    /// The frequencies that follow from the weights as probabilities, solved on first use.
+    pub estimate: &'a dyn Fn() -> Option<&'a Estimate>,
 }
 
 impl Solver<'_> {
-    pub fn solve(&self) -> Found {
-        let mut found = self.first_that_fits();
+    pub fn solve(&self) -> Solution {
+        let mut found = self.first_consistent();
         if let Some(counts) = &mut found.counts
-            && self.reading.encoding == Encoding::PlusOne
+            && self.encoding.bias == Bias::PlusOne
         {
-            let arms = self.slips().in_initialisers().into_iter();
+            let arms = self.front_end_errors().in_initialisers().into_iter();
             counts.mark_blocks_inferred(arms.map(|arm| (arm, Reason::FrontEnd)));
         }
         found
     }
 
-    fn first_that_fits(&self) -> Found {
+    fn first_consistent(&self) -> Solution {
         let propagated = self.equations.propagate(&self.observed, Assume::NoUnwinding);
-        if let Some(found) = self.close(&self.observed, &propagated, Assume::NoUnwinding) {
-            return found.inferred_if(!self.are_weights_whole(), Reason::Overflow);
+        if let Some(found) = self.solution_from(&self.observed, &propagated, Assume::NoUnwinding) {
+            return found.inferred_if(!self.are_weights_unscaled(), Reason::Overflow);
         }
         let mut imbalances =
-            balance::imbalances(self.equations, &self.observed, propagated.stranded);
-        let closed = self.close_without_slips(&imbalances);
-        if let Some((found, cause)) = closed.or_else(|| self.close_another_way()) {
+            balance::imbalances(self.equations, &self.observed, propagated.unreachable);
+        let solved = self.without_front_end_errors(&imbalances);
+        if let Some((found, cause)) = solved.or_else(|| self.without_other_errors()) {
             imbalances.iter_mut().for_each(|imbalance| imbalance.cause = cause);
-            return Found { imbalances, ..found };
+            return Solution { imbalances, ..found };
         }
         self.blame_scaling(&mut imbalances);
         let is_scaled = imbalances.iter().all(|imbalance| imbalance.cause == Cause::Scaled);
         let reason = if is_scaled { Reason::Overflow } else { Reason::Unbalanced };
-        Found { imbalances, ..self.mend().inferred_if(true, reason) }
+        Solution { imbalances, ..self.infer().inferred_if(true, reason) }
     }
 
     /// Whether no count has wrapped, and weights that are large enough to have been divided are
     /// shown not to have been. A divided count of 1 reads as 0 under one encoding, and as 1 under
     /// the other.
-    fn are_weights_whole(&self) -> bool {
+    fn are_weights_unscaled(&self) -> bool {
         let Observed { divisors, edges, has_wrapped, .. } = &self.observed;
         let is_pinned = |node: Node| {
             let outgoing = self.equations.graph.outgoing(node).iter();
             outgoing.filter(|&&edge| edges[edge].is_some_and(|count| count > 0)).count() > 1
         };
         let is_undivided = |&(node, divisor): &(Node, u64)| {
-            divisor == 1 && self.reading.is_established && is_pinned(node)
+            divisor == 1 && self.encoding.is_established && is_pinned(node)
         };
         !has_wrapped && divisors.iter().all(is_undivided)
     }
@@ -76,37 +76,38 @@ impl Solver<'_> {
         };
         let rounding: u128 = divisors.iter().map(most_lost).sum();
         let has_unknown_divisor = divisors.iter().any(|&(_, divisor)| divisor == 1);
-        let explained =
-            imbalances.iter_mut().filter(|it| has_unknown_divisor || it.amount() <= rounding);
+        let explained = imbalances
+            .iter_mut()
+            .filter(|imbalance| has_unknown_divisor || imbalance.amount() <= rounding);
         explained.for_each(|imbalance| imbalance.cause = Cause::Scaled);
     }
 
-    fn slips(&self) -> Slips<'_> {
+    fn front_end_errors(&self) -> FrontEndErrors<'_> {
         let Equations { function, graph, .. } = self.equations;
-        Slips { function, graph, observed: &self.observed }
+        FrontEndErrors { function, graph, observed: &self.observed }
     }
 
     /// Tries without the weights that clang is known to get wrong.
-    fn close_without_slips(&self, imbalances: &[Imbalance]) -> Option<(Found, Cause)> {
-        if self.reading.is_optimised || self.reading.is_sampled {
+    fn without_front_end_errors(&self, imbalances: &[Imbalance]) -> Option<(Solution, Cause)> {
+        if self.encoding.is_optimised || self.encoding.is_sampled {
             return None;
         }
-        let slips = self.slips();
-        let mut edges = slips.guards(imbalances);
+        let front_end_errors = self.front_end_errors();
+        let mut edges = front_end_errors.guards(imbalances);
         let guards = edges.len();
-        if self.reading.encoding == Encoding::PlusOne {
-            edges.extend(slips.miscounted(imbalances));
+        if self.encoding.bias == Bias::PlusOne {
+            edges.extend(front_end_errors.miscounted(imbalances));
         }
         let found = self.attempt(&self.without(&edges)?, Assume::NoUnwinding)?;
-        // By its shape alone, a slip cannot be told from what a pass may have done.
+        // Without block names, an error of the front end looks like what a pass may have done.
         let is_sure = edges.len() == guards
-            || slips.has_names()
-            || slips.function.traits.contains(Traits::OPT_NONE);
-        let found = found.inferred_if(!self.are_weights_whole(), Reason::Overflow);
+            || front_end_errors.has_names()
+            || front_end_errors.function.traits.contains(Traits::OPT_NONE);
+        let found = found.inferred_if(!self.are_weights_unscaled(), Reason::Overflow);
         Some((found.inferred_if(!is_sure, Reason::FrontEnd), Cause::FrontEnd))
     }
 
-    /// `None` if there is nothing to leave out.
+    /// The observed counts without those of `edges`. `None` if there are none to leave out.
     fn without(&self, edges: &[Edge]) -> Option<Observed> {
         let mut observed = (!edges.is_empty()).then(|| self.observed.clone())?;
         edges.iter().for_each(|&edge| observed.edges[edge] = None);
@@ -114,9 +115,9 @@ impl Solver<'_> {
     }
 
     /// Tries without each of the things that are known to be wrong at times.
-    fn close_another_way(&self) -> Option<(Found, Cause)> {
-        let Self { equations: Equations { function, graph, .. }, observed, reading, .. } = self;
-        let without_entries = self.close_without_entries(observed);
+    fn without_other_errors(&self) -> Option<(Solution, Cause)> {
+        let Self { equations: Equations { function, graph, .. }, observed, encoding, .. } = self;
+        let without_entries = self.without_entry_count(observed);
         if without_entries.as_ref().is_some_and(|(_, cause)| *cause != Cause::Damage) {
             return without_entries;
         }
@@ -127,53 +128,56 @@ impl Solver<'_> {
         {
             return Some((found.inferred_if(true, Reason::NoReturn), Cause::Unwinding));
         }
-        if reading.is_optimised || reading.is_sampled || !observed.divisors.is_empty() {
+        if encoding.is_optimised || encoding.is_sampled || !observed.divisors.is_empty() {
             return None;
         }
         let by_excess = || {
-            self.close_without(&inlined::by_excess(
+            self.without_branches(&inlined::by_excess(
                 function,
                 graph,
                 observed,
-                (self.odds)()?,
-                self.twins,
+                (self.estimate)()?,
+                self.repeated,
             ))
         };
-        let without_inlined = self.close_without(&inlined::by_origin(function)).or_else(by_excess);
+        let without_inlined =
+            self.without_branches(&inlined::by_origin(function)).or_else(by_excess);
         without_inlined.map(|found| (found, Cause::Inlined)).or(without_entries)
     }
 
-    /// Takes the weights of `branches` as mere odds.
-    fn close_without(&self, branches: &[Node]) -> Option<Found> {
+    /// Solves the function with the weights of `branches` taken as probabilities only.
+    fn without_branches(&self, branches: &[Node]) -> Option<Solution> {
         let edges = branches.iter().flat_map(|&node| self.equations.graph.outgoing(node));
         let mut observed = self.without(&edges.copied().collect::<Vec<_>>())?;
         let mut found = self.attempt(&observed, Assume::NoUnwinding).or_else(|| {
-            let (found, cause) = self.close_without_entries(&observed)?;
+            let (found, cause) = self.without_entry_count(&observed)?;
             (cause != Cause::Damage).then_some(found)
         })?;
-        // The equations leave the inlined code open. The odds say more of it, if they fit the rest.
-        let closed = found.counts.as_mut()?;
-        observed.entries = Some(closed.blocks[0]);
-        let by_odds = (self.odds)().and_then(|odds| self.mender.by_odds(closed.blocks[0], odds));
-        if let Some(flow) =
-            by_odds.filter(|it| self.mender.keeps_all(&observed, Assume::NoUnwinding, it))
+        // The equations leave the inlined code undetermined. Its probabilities say more, if they
+        // agree with the other counts.
+        let solved = found.counts.as_mut()?;
+        observed.entries = Some(solved.blocks[0]);
+        let from_estimate = (self.estimate)()
+            .and_then(|estimate| self.inference.from_estimate(solved.blocks[0], estimate));
+        if let Some(flow) = from_estimate
+            .filter(|flow| self.inference.keeps_all(&observed, Assume::NoUnwinding, flow))
         {
             let Counts { blocks, edges, mut loops, .. } = self.counts(&flow);
-            loops.iter_mut().zip(&closed.loops).for_each(|(new, old)| new.quality = old.quality);
-            (closed.blocks, closed.edges, closed.loops) = (blocks, edges, loops);
+            loops.iter_mut().zip(&solved.loops).for_each(|(new, old)| new.quality = old.quality);
+            (solved.blocks, solved.edges, solved.loops) = (blocks, edges, loops);
         }
         Some(found)
     }
 
-    fn close_without_entries(&self, observed: &Observed) -> Option<(Found, Cause)> {
+    fn without_entry_count(&self, observed: &Observed) -> Option<(Solution, Cause)> {
         let graph = self.equations.graph;
-        if !self.reading.may_rescale_entries() || !observed.divisors.is_empty() {
+        if !self.encoding.may_rescale_entries() || !observed.divisors.is_empty() {
             return None;
         }
         let found =
             self.attempt(&Observed { entries: None, ..observed.clone() }, Assume::NoUnwinding)?;
         let is_plausible = self.could_be_rescaled(found.counts.as_ref()?);
-        // The weights of a lone branch close whatever they are.
+        // A lone branch balances whatever its weights are, so it proves nothing.
         let has_weights =
             |&node: &Node| graph.outgoing(node).iter().any(|&edge| observed.edges[edge].is_some());
         let is_sure =
@@ -192,28 +196,33 @@ impl Solver<'_> {
         given > 0 && (is_near || self.loops.list.iter().any(|written| written.irreducible))
     }
 
-    /// The last resort: the nearest counts that add up, or else those that the odds give.
-    fn mend(&self) -> Found {
-        let Self { equations, mender, observed, reading, .. } = self;
+    /// The last resort: the nearest counts that conserve flow, or else the entry count times the
+    /// estimated frequencies.
+    fn infer(&self) -> Solution {
+        let Self { equations, inference, observed, encoding, .. } = self;
         let as_counts = || {
             // Beside a loop of 2^32 trips, a rescaled entry count is mostly LLVM's error.
-            let is_rescaled = reading.may_rescale_entries() && !observed.divisors.is_empty();
+            let is_rescaled = encoding.may_rescale_entries() && !observed.divisors.is_empty();
             let entries = observed.entries.filter(|_| !is_rescaled);
-            let (entries_are_firm, calls_may_leak) = (!reading.is_sampled, !reading.is_sampled);
-            let trust = Trust { assume: Assume::NoUnwinding, entries_are_firm, calls_may_leak };
-            mender.by_counts(&Observed { entries, ..observed.clone() }, trust)
+            let (entries_are_firm, calls_may_not_return) =
+                (!encoding.is_sampled, !encoding.is_sampled);
+            let constraints =
+                Constraints { assume: Assume::NoUnwinding, entries_are_firm, calls_may_not_return };
+            inference.from_counts(&Observed { entries, ..observed.clone() }, constraints)
         };
-        let nearest = (!reading.is_optimised).then(as_counts);
+        let nearest = (!encoding.is_optimised).then(as_counts);
         let are_counts = nearest.as_ref().is_some_and(|flow| {
-            reading.is_sampled
+            encoding.is_sampled
                 || observed.has_wrapped
-                || mend::is_near(equations.graph, observed, flow)
+                || inference::is_near(equations.graph, observed, flow)
         });
-        let entries = equations.function.entry_count.filter(|&it| it > 0 || reading.is_optimised);
-        let by_odds =
-            entries.filter(|_| !are_counts).and_then(|it| mender.by_odds(it, (self.odds)()?));
-        let is_from_odds = by_odds.is_some();
-        let flow = by_odds.or(nearest).unwrap_or_else(as_counts);
-        Found { is_from_odds, ..Found::of(self.counts(&flow)) }
+        let entries =
+            equations.function.entry_count.filter(|&count| count > 0 || encoding.is_optimised);
+        let from_estimate = entries
+            .filter(|_| !are_counts)
+            .and_then(|entries| inference.from_estimate(entries, (self.estimate)()?));
+        let is_from_estimate = from_estimate.is_some();
+        let flow = from_estimate.or(nearest).unwrap_or_else(as_counts);
+        Solution { is_from_estimate, ..Solution::of(self.counts(&flow)) }
     }
 }

@@ -24,7 +24,7 @@ pub enum AdviceReason {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {
     Indirect,
-    /// With the name of the module's source, if that is among the inputs.
+    /// The callee is in another module, whose source is named if it is among the inputs.
     OtherModule(Option<Arc<str>>),
     NoInline,
     CallerNotOptimised,
@@ -38,7 +38,7 @@ pub enum Obstacle {
     Coroutine,
 }
 
-/// Of a callee.
+/// The size of a callee.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Size {
     /// In IR instructions, with the calls that we advise it to inline.

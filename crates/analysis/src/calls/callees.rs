@@ -38,7 +38,7 @@ impl CalleeRow {
         self.calls.iter().filter(|call| call.hotness == Some(hotness)).count()
     }
 
-    /// Over the sites that have one.
+    /// The sum of the counts of its call sites.
     pub fn count(&self) -> Option<u64> {
         self.calls.iter().filter_map(|call| call.count).reduce(u64::saturating_add)
     }

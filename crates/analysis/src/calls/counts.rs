@@ -7,19 +7,19 @@ use llheat_model::{Quality, Reason};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cuts::{self, Cuts, Stretch};
 use super::graph::{CallEdge, CallGraph, FunctionId};
+use super::non_local_exits::{self, BlockCalls, NonLocalExits};
 use crate::Hotness;
 use crate::copies::Variant;
 use crate::functions::entries;
 use crate::thresholds::Thresholds;
 
 /// One call of the source.
-pub struct Sum<'r> {
+pub struct CallCount<'r> {
     /// Its copy that ran most.
     pub edge: &'r CallEdge<'r>,
     /// The function that it was written in.
-    pub writer: Writer<'r>,
+    pub written_in: SourceFunction<'r>,
     pub count: Option<u64>,
     pub block_count: Option<u64>,
     pub is_sampled: bool,
@@ -31,13 +31,13 @@ pub struct Sum<'r> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Writer<'r> {
+pub struct SourceFunction<'r> {
     pub symbol: &'r str,
     pub plain_name: Option<&'r str>,
     pub position: Option<Position>,
 }
 
-impl<'r> Writer<'r> {
+impl<'r> SourceFunction<'r> {
     fn of(function: &'r Function) -> Self {
         Self {
             symbol: &function.symbol,
@@ -47,7 +47,7 @@ impl<'r> Writer<'r> {
     }
 }
 
-impl Sum<'_> {
+impl CallCount<'_> {
     /// Like LLVM, takes a call that no sample found as cold, if its caller has a profile.
     pub fn judge(&mut self, thresholds: Option<&Thresholds>) {
         self.hotness = match self.count.zip(thresholds) {
@@ -59,7 +59,7 @@ impl Sum<'_> {
     fn add(&mut self, other: Self) {
         let sum = |a: Option<u64>, b| a.into_iter().chain(b).reduce(u64::saturating_add);
         if other.count > self.count {
-            (self.edge, self.writer) = (other.edge, other.writer);
+            (self.edge, self.written_in) = (other.edge, other.written_in);
         }
         self.count = sum(self.count, other.count);
         self.block_count = sum(self.block_count, other.block_count);
@@ -69,14 +69,17 @@ impl Sum<'_> {
     }
 }
 
-pub fn sum<'r>(graph: &'r CallGraph) -> Vec<Sum<'r>> {
-    let mut sums: Vec<Sum> = graph.edges.par_iter().map(|edge| of_block(graph, edge)).collect();
-    if sums.iter().any(|sum| sum.quality == Quality::Exact) && !cuts::is_calm(graph) {
-        let cuts = Cuts::new(graph);
-        for stretch in cuts.stretches.iter().flatten() {
-            let own = &mut sums[stretch.first..][..stretch.calls.len()];
+pub fn sum<'r>(graph: &'r CallGraph) -> Vec<CallCount<'r>> {
+    let mut sums: Vec<CallCount> =
+        graph.edges.par_iter().map(|edge| of_block(graph, edge)).collect();
+    if sums.iter().any(|sum| sum.quality == Quality::Exact)
+        && !non_local_exits::all_calls_returned(graph)
+    {
+        let exits = NonLocalExits::new(graph);
+        for block_calls in exits.blocks.iter().flatten() {
+            let own = &mut sums[block_calls.first..][..block_calls.calls.len()];
             if own[0].quality == Quality::Exact {
-                follow_cuts(graph, &cuts, stretch, own);
+                correct_later_calls(graph, &exits, block_calls, own);
             }
         }
     }
@@ -86,7 +89,7 @@ pub fn sum<'r>(graph: &'r CallGraph) -> Vec<Sum<'r>> {
     if graph.ids().any(has_copies) { sum_copies(graph, sums) } else { sums }
 }
 
-fn of_block<'r>(graph: &'r CallGraph, edge: &'r CallEdge) -> Sum<'r> {
+fn of_block<'r>(graph: &'r CallGraph, edge: &'r CallEdge) -> CallCount<'r> {
     let variant = graph.variant(edge);
     let summary = variant.unit.summary.as_ref();
     let is_sampled = summary.is_some_and(|summary| summary.kind == ProfileKind::Sampled);
@@ -102,16 +105,16 @@ fn of_block<'r>(graph: &'r CallGraph, edge: &'r CallEdge) -> Sum<'r> {
         Quality::LowerBound(reason) if count > Some(0) => Quality::Inferred(reason),
         quality => quality,
     };
-    Sum {
+    CallCount {
         edge,
-        writer: Writer::of(graph.caller(edge)),
+        written_in: SourceFunction::of(graph.caller(edge)),
         count,
         block_count,
         is_sampled,
         quality,
         hotness: None,
         copies: 1,
-        targets: profile.map(|it| it.targets.clone()).unwrap_or_default(),
+        targets: profile.map(|profile| profile.targets.clone()).unwrap_or_default(),
     }
 }
 
@@ -121,15 +124,22 @@ fn most_calls(graph: &CallGraph, edge: &CallEdge) -> u64 {
 }
 
 /// Corrects the calls that follow one that may not have returned once.
-fn follow_cuts(graph: &CallGraph, cuts: &Cuts, stretch: &Stretch, sums: &mut [Sum]) {
-    let &Stretch { calls, began, ended, .. } = stretch;
-    let habits = calls.iter().map(|edge| cuts.of_call(edge));
-    let may_repeat = habits.clone().any(|it| it.repeats);
+fn correct_later_calls(
+    graph: &CallGraph,
+    exits: &NonLocalExits,
+    block_calls: &BlockCalls,
+    sums: &mut [CallCount],
+) {
+    let &BlockCalls { calls, began, ended, .. } = block_calls;
+    let abnormal = calls.iter().map(|edge| exits.of_call(edge));
+    let may_repeat = abnormal.clone().any(|call| call.may_return_twice);
     if ended == Some(began) && !may_repeat {
         return;
     }
-    let suspects =
-        habits.clone().position(|it| it.any()).zip(habits.clone().rposition(|it| it.any()));
+    let suspects = abnormal
+        .clone()
+        .position(|call| call.any())
+        .zip(abnormal.clone().rposition(|call| call.any()));
     let Some((first, last)) = suspects.or(ended.map(|_| (0, calls.len() - 1))) else { return };
     for (at, sum) in sums.iter_mut().enumerate().skip(first + 1) {
         if at > last && ended.is_some() {
@@ -141,17 +151,18 @@ fn follow_cuts(graph: &CallGraph, cuts: &Cuts, stretch: &Stretch, sums: &mut [Su
     }
 }
 
-fn sum_copies<'r>(graph: &'r CallGraph, calls: Vec<Sum<'r>>) -> Vec<Sum<'r>> {
-    let writers = by_plain_name(graph);
+fn sum_copies<'r>(graph: &'r CallGraph, calls: Vec<CallCount<'r>>) -> Vec<CallCount<'r>> {
+    let by_name = by_plain_name(graph);
     let frames = graph.ids().flat_map(|id| &graph.function(id).frames);
     let inlined_lines: FxHashSet<u32> =
-        frames.filter_map(|it| Some(it.subprogram.position?.line)).collect();
+        frames.filter_map(|frame| Some(frame.subprogram.position?.line)).collect();
     let may_have_copies = |edge: &CallEdge| {
         edge.call.frame.is_some()
             || graph.functions[edge.caller].variants.len() > 1
             || graph.caller(edge).position.is_some_and(|at| inlined_lines.contains(&at.line))
     };
-    let (mut sums, mut places) = (Vec::<Sum>::with_capacity(calls.len()), FxHashMap::default());
+    let (mut sums, mut places) =
+        (Vec::<CallCount>::with_capacity(calls.len()), FxHashMap::default());
     // A macro puts several calls at one position. They are told apart by their order.
     let mut seen = FxHashMap::default();
     for mut sum in calls {
@@ -163,16 +174,19 @@ fn sum_copies<'r>(graph: &'r CallGraph, calls: Vec<Sum<'r>>) -> Vec<Sum<'r>> {
         let path = |at: Position| graph.variant(edge).unit.files[at.file.0 as usize].path.as_str();
         if let Some(frame) = graph.caller(edge).inline_stack(call.frame).next() {
             let (symbol, position) = (frame.subprogram.name.as_str(), frame.subprogram.position);
-            let known = position.and_then(|at| *writers.get(&(symbol, path(at), at.line))?);
-            let plain_name = known.and_then(|it| it.plain_name.as_deref());
-            sum.writer =
-                Writer { symbol: known.map_or(symbol, |it| &it.symbol), plain_name, position };
+            let known = position.and_then(|at| *by_name.get(&(symbol, path(at), at.line))?);
+            let plain_name = known.and_then(|function| function.plain_name.as_deref());
+            sum.written_in = SourceFunction {
+                symbol: known.map_or(symbol, |function| &function.symbol),
+                plain_name,
+                position,
+            };
         }
         let ordinal = seen.entry((caller, variant, call.frame, position, edge.symbol()));
         let ordinal = *ordinal.and_modify(|count| *count += 1).or_insert(0u32);
         let place = (path(position), position.line, position.column, ordinal);
         let has_profile = sum.quality != Quality::Estimated;
-        match places.entry((sum.writer.symbol, edge.symbol(), place, has_profile)) {
+        match places.entry((sum.written_in.symbol, edge.symbol(), place, has_profile)) {
             Entry::Occupied(place) => sums[*place.get() as usize].add(sum),
             Entry::Vacant(place) => {
                 place.insert(sums.len() as u32);

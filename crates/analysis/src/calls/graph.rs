@@ -19,7 +19,7 @@ pub struct CallGraph<'a> {
     pub edges: Vec<CallEdge<'a>>,
     /// For each function, its edges.
     spans: Vec<Range<usize>>,
-    units: FxHashMap<UnitKey, UnitFacts<'a>>,
+    units: FxHashMap<UnitKey, UnitInfo<'a>>,
 }
 
 /// A call of the IR, other than of an intrinsic or of inline assembly.
@@ -40,7 +40,7 @@ pub struct Body<'a> {
     pub function: &'a Function,
     pub unit: &'a CompileUnit,
     /// Whether the caller's module has it too.
-    pub is_at_hand: bool,
+    pub is_in_same_module: bool,
 }
 
 /// A unit's address, since one `identity` may be loaded twice.
@@ -50,7 +50,7 @@ pub fn key(unit: &CompileUnit) -> UnitKey {
     std::ptr::from_ref(unit).addr()
 }
 
-pub struct UnitFacts<'a> {
+pub struct UnitInfo<'a> {
     pub is_optimised: bool,
     /// Whether `noinline` is on every function, and so says nothing of any one.
     pub has_blanket_noinline: bool,
@@ -59,21 +59,25 @@ pub struct UnitFacts<'a> {
     pub declared: Option<FxHashSet<&'a str>>,
 }
 
-impl<'a> UnitFacts<'a> {
+impl<'a> UnitInfo<'a> {
     fn new(unit: &'a CompileUnit) -> Self {
         let functions = unit.functions.iter().map(|profile| &profile.function);
         let defined: FxHashMap<_, _> =
-            functions.clone().map(|it| (it.symbol.as_str(), it)).collect();
+            functions.clone().map(|function| (function.symbol.as_str(), function)).collect();
         let mut traits = functions.map(|function| function.traits);
-        let any: Traits =
-            traits.clone().chain(unit.declarations.iter().map(|it| it.traits)).collect();
+        let any: Traits = traits
+            .clone()
+            .chain(unit.declarations.iter().map(|declaration| declaration.traits))
+            .collect();
         let is_from_ir = unit.source_name.is_some() || !unit.declarations.is_empty();
         Self {
             is_optimised: any.contains(Traits::LOCAL_UNNAMED_ADDR),
             has_blanket_noinline: (any.contains(Traits::OPT_NONE) || defined.contains_key("main"))
-                && traits.all(|it| it.intersects(Traits::NO_INLINE | Traits::ALWAYS_INLINE)),
-            declared: is_from_ir
-                .then(|| unit.declarations.iter().map(|it| it.symbol.as_str()).collect()),
+                && traits
+                    .all(|traits| traits.intersects(Traits::NO_INLINE | Traits::ALWAYS_INLINE)),
+            declared: is_from_ir.then(|| {
+                unit.declarations.iter().map(|declaration| declaration.symbol.as_str()).collect()
+            }),
             defined,
         }
     }
@@ -83,7 +87,7 @@ impl<'a> CallGraph<'a> {
     pub fn new(program: &'a Program) -> Self {
         let (functions, units) = rayon::join(
             || copies::find(program),
-            || program.units.par_iter().map(|unit| (key(unit), UnitFacts::new(unit))).collect(),
+            || program.units.par_iter().map(|unit| (key(unit), UnitInfo::new(unit))).collect(),
         );
         let linker = Linker::new(&functions, &units);
         let lists: Vec<_> =
@@ -104,7 +108,7 @@ impl<'a> CallGraph<'a> {
         &self.functions[id].variants[0].profile.function
     }
 
-    /// The calls of each of a function's blocks that has any, after the place of the first.
+    /// For each block that has calls, the index of the first among the edges, and the calls.
     pub fn blocks_of(&self, id: FunctionId) -> impl Iterator<Item = (usize, &[CallEdge<'a>])> {
         let span = self.spans[id].clone();
         let blocks =
@@ -130,12 +134,12 @@ impl<'a> CallGraph<'a> {
         self.variant(edge).counts.as_ref().map(|counts| counts.blocks[edge.block])
     }
 
-    pub fn facts(&self, unit: &CompileUnit) -> &UnitFacts<'a> {
+    pub fn info(&self, unit: &CompileUnit) -> &UnitInfo<'a> {
         &self.units[&key(unit)]
     }
 
     pub fn has_blanket_noinline(&self) -> bool {
-        self.units.values().any(|facts| facts.has_blanket_noinline && !facts.defined.is_empty())
+        self.units.values().any(|info| info.has_blanket_noinline && !info.defined.is_empty())
     }
 }
 
@@ -144,12 +148,12 @@ impl<'a> CallEdge<'a> {
         self.body?.id
     }
 
-    /// The call's own, with its callee's.
+    /// The attributes of the call and of its callee.
     pub fn traits(&self) -> Traits {
         self.call.traits | self.body.map(|body| body.function.traits).unwrap_or_default()
     }
 
-    /// That of the definition, where the call goes through an alias.
+    /// The callee's symbol. For a call through an alias, it is that of the definition.
     pub fn symbol(&self) -> Option<&'a str> {
         self.body.map(|body| body.function.symbol.as_str()).or(self.call.callee.symbol())
     }

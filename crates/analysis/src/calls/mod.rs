@@ -3,9 +3,9 @@
 mod advice;
 mod callees;
 mod counts;
-mod cuts;
 mod graph;
 mod linker;
+mod non_local_exits;
 mod policy;
 mod recursion;
 pub mod remarks;
@@ -54,7 +54,7 @@ pub struct CallRow {
     /// Its place among the calls of its program, which orders those of one macro.
     pub number: usize,
     callee_id: Option<FunctionId>,
-    spot: Option<replay::Spot>,
+    callsite: Option<replay::Callsite>,
 }
 
 #[derive(Clone, Debug)]

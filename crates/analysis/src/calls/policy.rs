@@ -1,4 +1,5 @@
-//! Decides the advice for each call, callees first, since what they take in makes them larger.
+//! Decides the advice for each call. Callees come first, since what is inlined into them makes them
+//! larger.
 
 use llheat_ir::{Function, Linkage, TerminatorKind, Traits};
 use llheat_model::{CompileUnit, file_name};
@@ -6,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::{Advice, AdviceReason, Obstacle, Rule, Size};
-use super::counts::Sum;
+use super::counts::CallCount;
 use super::graph::{Body, CallEdge, CallGraph, FunctionId};
 use super::recursion::Components;
 use crate::Hotness;
@@ -21,7 +22,7 @@ pub fn instructions(function: &Function) -> u64 {
 }
 
 /// What is known of a function as a callee.
-struct Facts {
+struct CalleeInfo {
     instructions: u64,
     obstacle: Option<Obstacle>,
     calls: u32,
@@ -29,23 +30,26 @@ struct Facts {
 
 struct Adviser<'r> {
     graph: &'r CallGraph<'r>,
-    callees: Vec<Facts>,
-    /// Of the callees that have a body but no row, by their addresses.
-    borrowed: FxHashMap<usize, Facts>,
+    callees: Vec<CalleeInfo>,
+    /// The callees that have a body but no row, by their addresses.
+    available_externally: FxHashMap<usize, CalleeInfo>,
     cycles: Components,
     /// Each caller and callee.
     pairs: FxHashSet<(FunctionId, FunctionId)>,
 }
 
 /// One reason for each of `sums`.
-pub fn advise(graph: &CallGraph, sums: &[Sum]) -> Vec<AdviceReason> {
-    let hot: Vec<&Sum> = sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).collect();
+pub fn advise(graph: &CallGraph, sums: &[CallCount]) -> Vec<AdviceReason> {
+    let hot: Vec<&CallCount> =
+        sums.iter().filter(|sum| sum.hotness == Some(Hotness::Hot)).collect();
     let mut adviser = Adviser::new(graph, &hot);
     let mut hot_calls = vec![Vec::new(); graph.functions.len()];
     hot.iter().for_each(|&sum| hot_calls[sum.edge.caller].push(sum));
     for id in adviser.cycles.bottom_up.clone() {
         let reasons = hot_calls[id].iter().map(|sum| adviser.reason(sum));
-        let inlined = reasons.filter(|it| it.advice() == Advice::Inline).filter_map(|it| it.size());
+        let inlined = reasons
+            .filter(|reason| reason.advice() == Advice::Inline)
+            .filter_map(|reason| reason.size());
         let added: u64 = inlined.map(|size| size.instructions.saturating_sub(1)).sum();
         adviser.callees[id].instructions += added;
     }
@@ -56,7 +60,7 @@ fn address(function: &Function) -> usize {
     std::ptr::from_ref(function).addr()
 }
 
-impl Facts {
+impl CalleeInfo {
     fn new(function: &Function) -> Self {
         Self { instructions: instructions(function), obstacle: obstacle_within(function), calls: 0 }
     }
@@ -86,42 +90,45 @@ fn source_of(unit: &CompileUnit) -> Option<&str> {
 }
 
 impl<'r> Adviser<'r> {
-    fn new(graph: &'r CallGraph, hot: &[&Sum]) -> Self {
+    fn new(graph: &'r CallGraph, hot: &[&CallCount]) -> Self {
         let ends = |edge: &CallEdge| Some((edge.caller, edge.callee()?));
         // Rare paths tie most of a large program into one cycle, so a long one counts only if it is hot.
         let hot = hot.iter().filter_map(|sum| ends(sum.edge));
-        let functions = graph.functions.par_iter().map(|it| &it.variants[0].profile.function);
-        let (mut callees, (cycles, pairs)): (Vec<Facts>, _) = rayon::join(
-            || functions.map(Facts::new).collect(),
+        let functions =
+            graph.functions.par_iter().map(|copies| &copies.variants[0].profile.function);
+        let (mut callees, (cycles, pairs)): (Vec<CalleeInfo>, _) = rayon::join(
+            || functions.map(CalleeInfo::new).collect(),
             || {
                 let pairs = graph.edges.iter().filter_map(ends).collect();
                 (Components::new(graph.functions.len(), hot), pairs)
             },
         );
-        let mut borrowed = FxHashMap::default();
+        let mut available_externally = FxHashMap::default();
         for Body { id, function, .. } in graph.edges.iter().filter_map(|edge| edge.body) {
             match id {
                 Some(id) => callees[id].calls += 1,
                 None => {
-                    _ = borrowed.entry(address(function)).or_insert_with(|| Facts::new(function))
+                    _ = available_externally
+                        .entry(address(function))
+                        .or_insert_with(|| CalleeInfo::new(function))
                 }
             }
         }
-        Self { graph, callees, borrowed, cycles, pairs }
+        Self { graph, callees, available_externally, cycles, pairs }
     }
 
-    fn reason(&self, sum: &Sum) -> AdviceReason {
+    fn reason(&self, sum: &CallCount) -> AdviceReason {
         let body = match (sum.edge.body, sum.edge.symbol()) {
             (Some(body), _) => body,
             (None, Some(_)) => return AdviceReason::Blocked(Obstacle::OtherModule(None)),
             (None, None) => return AdviceReason::Blocked(Obstacle::Indirect),
         };
-        let facts = match body.id {
+        let info = match body.id {
             Some(id) => &self.callees[id],
-            None => &self.borrowed[&address(body.function)],
+            None => &self.available_externally[&address(body.function)],
         };
         let caller = self.graph.caller(sum.edge);
-        if let Some(obstacle) = self.obstacle(sum, body, facts) {
+        if let Some(obstacle) = self.obstacle(sum, body, info) {
             return AdviceReason::Blocked(obstacle);
         }
         if sum.edge.traits().contains(Traits::ALWAYS_INLINE) {
@@ -130,11 +137,11 @@ impl<'r> Adviser<'r> {
         if body.function.features != caller.features {
             return AdviceReason::OtherFeatures;
         }
-        let is_optimised = self.graph.facts(body.unit).is_optimised;
+        let is_optimised = self.graph.info(body.unit).is_optimised;
         let size = Size {
-            instructions: facts.instructions,
+            instructions: info.instructions,
             unit_cost: if is_optimised { OPTIMISED_COST } else { UNOPTIMISED_COST },
-            is_only_call: body.function.linkage == Linkage::Local && facts.calls == 1,
+            is_only_call: body.function.linkage == Linkage::Local && info.calls == 1,
         };
         let rule = match sum.hotness {
             None => return AdviceReason::Uncounted(size),
@@ -147,28 +154,30 @@ impl<'r> Adviser<'r> {
         AdviceReason::Weighed(size, rule)
     }
 
-    /// What LTO would not cure comes first.
-    fn obstacle(&self, sum: &Sum, body: Body, facts: &Facts) -> Option<Obstacle> {
+    /// Returns why it cannot be inlined, preferring reasons that also hold under LTO.
+    fn obstacle(&self, sum: &CallCount, body: Body, info: &CalleeInfo) -> Option<Obstacle> {
         let Self { graph, cycles, pairs, .. } = self;
         let caller = sum.edge.caller;
         let calls_back =
             |callee| cycles.are_together(callee, caller) || pairs.contains(&(callee, caller));
-        let meant = |function: &Function, unit| match graph.facts(unit).has_blanket_noinline {
+        let intended = |function: &Function, unit| match graph.info(unit).has_blanket_noinline {
             true => function.traits - Traits::NO_INLINE - Traits::OPT_NONE,
             false => function.traits,
         };
-        let of_callee = sum.edge.call.traits | meant(body.function, body.unit);
-        let of_caller = meant(graph.caller(sum.edge), graph.variant(sum.edge).unit);
+        let of_callee = sum.edge.call.traits | intended(body.function, body.unit);
+        let of_caller = intended(graph.caller(sum.edge), graph.variant(sum.edge).unit);
         let is_forced = of_callee.contains(Traits::ALWAYS_INLINE);
-        Some(match () {
-            () if of_callee.intersects(Traits::NO_INLINE | Traits::NAKED) => Obstacle::NoInline,
-            () if body.function.linkage == Linkage::Replaceable => Obstacle::Interposable,
-            () if facts.obstacle.is_some() => return facts.obstacle.clone(),
-            () if is_forced && body.is_at_hand => return None,
-            () if of_caller.contains(Traits::OPT_NONE) => Obstacle::CallerNotOptimised,
-            () if body.id.is_some_and(calls_back) => Obstacle::Cycle,
-            () if !body.is_at_hand => Obstacle::OtherModule(source_of(body.unit).map(Into::into)),
-            () => return None,
+        Some(match body.function.linkage {
+            _ if of_callee.intersects(Traits::NO_INLINE | Traits::NAKED) => Obstacle::NoInline,
+            Linkage::Replaceable => Obstacle::Interposable,
+            _ if info.obstacle.is_some() => return info.obstacle.clone(),
+            _ if is_forced && body.is_in_same_module => return None,
+            _ if of_caller.contains(Traits::OPT_NONE) => Obstacle::CallerNotOptimised,
+            _ if body.id.is_some_and(calls_back) => Obstacle::Cycle,
+            _ if !body.is_in_same_module => {
+                Obstacle::OtherModule(source_of(body.unit).map(Into::into))
+            }
+            _ => return None,
         })
     }
 }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use llheat_ir::{Call, Name};
 use rustc_hash::FxHashMap;
 
-use super::counts::Writer;
+use super::counts::SourceFunction;
 use super::{Advice, AdviceReason, CallRow};
 
 /// A refusal holds for one inline stack only, so it is repeated for this many that may arise.
@@ -15,18 +15,18 @@ const MOST_STACKS: usize = 32;
 
 /// A call's place, as LLVM names it.
 #[derive(Clone, Debug)]
-pub(super) struct Spot {
+pub(super) struct Callsite {
     /// The caller's name under `-gline-tables-only`, if that is not its symbol.
     plain_name: Option<Name>,
     line_offset: u32,
     discriminator: u32,
 }
 
-impl Spot {
-    pub fn new(call: &Call, writer: Writer) -> Option<Self> {
+impl Callsite {
+    pub fn new(call: &Call, written_in: SourceFunction) -> Option<Self> {
         Some(Self {
-            plain_name: writer.plain_name.map(Name::from),
-            line_offset: call.position?.line.wrapping_sub(writer.position?.line),
+            plain_name: written_in.plain_name.map(Name::from),
+            line_offset: call.position?.line.wrapping_sub(written_in.position?.line),
             discriminator: base_discriminator(call.discriminator),
         })
     }
@@ -67,11 +67,12 @@ impl Style {
     }
 
     fn frame(self, row: &CallRow) -> Option<String> {
-        let spot = row.spot.as_ref()?;
-        let name = spot.plain_name.as_deref().filter(|_| self.is_plain).unwrap_or(&row.site.symbol);
-        let mut frame = format!("{name}:{}:{}", spot.line_offset, row.site.column.unwrap_or(0));
-        if self.has_discriminators && spot.discriminator != 0 {
-            frame += &format!(".{}", spot.discriminator);
+        let callsite = row.callsite.as_ref()?;
+        let name =
+            callsite.plain_name.as_deref().filter(|_| self.is_plain).unwrap_or(&row.site.symbol);
+        let mut frame = format!("{name}:{}:{}", callsite.line_offset, row.site.column.unwrap_or(0));
+        if self.has_discriminators && callsite.discriminator != 0 {
+            frame += &format!(".{}", callsite.discriminator);
         }
         Some(frame)
     }
@@ -88,8 +89,10 @@ fn can_be_named(row: &CallRow) -> bool {
             && !name.contains([';', '\'', '\n', '\r', '\0'])
             && !name.contains(" at callsite ")
     };
-    let is_placed =
-        row.spot.as_ref().is_some_and(|it| it.plain_name.as_deref().is_none_or(is_safe));
+    let is_placed = row
+        .callsite
+        .as_ref()
+        .is_some_and(|callsite| callsite.plain_name.as_deref().is_none_or(is_safe));
     is_placed && is_safe(callee(row)) && is_safe(&row.site.symbol)
 }
 
@@ -102,12 +105,12 @@ pub fn plan(rows: &[CallRow], budget: u64) -> Replay {
     };
     replay.unnamed = rows.iter().filter(|row| has_advice(row) && !can_be_named(row)).count();
 
-    // The calls of one macro have one name, and so one fate.
-    let mut namesakes: BTreeMap<_, Vec<&CallRow>> = BTreeMap::new();
+    // LLVM cannot tell the calls of one macro apart, so they get the same advice.
+    let mut same_name: BTreeMap<_, Vec<&CallRow>> = BTreeMap::new();
     let mut callers: FxHashMap<&str, Vec<&CallRow>> = FxHashMap::default();
     for row in rows.iter().filter(|row| can_be_named(row)) {
-        let offset = row.spot.as_ref().map(|spot| spot.line_offset);
-        namesakes
+        let offset = row.callsite.as_ref().map(|callsite| callsite.line_offset);
+        same_name
             .entry((&row.site.symbol, offset, row.site.column, callee(row)))
             .or_default()
             .push(row);
@@ -117,16 +120,17 @@ pub fn plan(rows: &[CallRow], budget: u64) -> Replay {
     }
 
     let mut candidates = Vec::new();
-    for group in namesakes.into_values() {
+    for group in same_name.into_values() {
         let sizes: Option<Vec<_>> = group.iter().map(|row| row.reason.size()).collect();
         if group.iter().all(|row| row.advice() == Advice::Keep) {
             group.iter().for_each(|row| replay.refuse(row, &callers));
             replay.kept += group.len();
         } else if let Some(sizes) =
-            sizes.filter(|_| group.iter().any(|it| it.advice() == Advice::Inline))
+            sizes.filter(|_| group.iter().any(|row| row.advice() == Advice::Inline))
         {
             let growth: u64 = sizes.into_iter().map(|size| size.growth()).sum();
-            let count: f64 = group.iter().filter_map(|row| row.count).map(|it| it as f64).sum();
+            let count: f64 =
+                group.iter().filter_map(|row| row.count).map(|count| count as f64).sum();
             candidates.push((count / growth as f64, growth, group));
         }
     }

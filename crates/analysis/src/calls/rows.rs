@@ -7,9 +7,9 @@ use llheat_model::{Body, Program};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::counts::Sum;
+use super::counts::CallCount;
 use super::graph::{CallEdge, CallGraph};
-use super::replay::Spot;
+use super::replay::Callsite;
 use super::targets::Symbols;
 use super::{AdviceReason, CallRow, Enclosing, Named};
 use crate::Site;
@@ -17,7 +17,7 @@ use crate::Site;
 pub fn describe(
     program: &Program,
     graph: &CallGraph,
-    sums: Vec<Sum>,
+    sums: Vec<CallCount>,
     reasons: &[AdviceReason],
 ) -> Vec<CallRow> {
     let name: Arc<str> = program.name.as_str().into();
@@ -25,15 +25,17 @@ pub fn describe(
     let has_targets = sums.iter().any(|sum| !sum.targets.is_empty());
     let symbols = if has_targets { Symbols::new(program) } else { Symbols::default() };
     let others = other_names(&sums);
-    let row = |(number, sum): (usize, Sum)| {
+    let row = |(number, sum): (usize, CallCount)| {
         let (edge, variant, block) = (sum.edge, graph.variant(sum.edge), graph.block(sum.edge));
         let mut site = sites[edge.caller].at(variant.unit, edge.call.position);
         if edge.call.frame.is_some() {
             Named { function: site.function, symbol: site.symbol } =
-                others[sum.writer.symbol].clone();
+                others[sum.written_in.symbol].clone();
         }
         let callee = match edge.callee().map(|id| &sites[id]) {
-            Some(it) => Some(Named { function: it.function.clone(), symbol: it.symbol.clone() }),
+            Some(site) => {
+                Some(Named { function: site.function.clone(), symbol: site.symbol.clone() })
+            }
             None => edge.symbol().map(|symbol| others[symbol].clone()),
         };
         CallRow {
@@ -54,7 +56,7 @@ pub fn describe(
             decision: None,
             number,
             callee_id: edge.callee(),
-            spot: Spot::new(edge.call, sum.writer),
+            callsite: Callsite::new(edge.call, sum.written_in),
             targets: symbols.targets(sum.targets),
         }
     };
@@ -62,11 +64,12 @@ pub fn describe(
 }
 
 /// The names that no function's site has ready. Demangling is dear, so each is done once.
-fn other_names<'r>(sums: &[Sum<'r>]) -> FxHashMap<&'r str, Named> {
+fn other_names<'r>(sums: &[CallCount<'r>]) -> FxHashMap<&'r str, Named> {
     let callees =
         sums.iter().filter(|sum| sum.edge.callee().is_none()).filter_map(|sum| sum.edge.symbol());
     let inlined = sums.iter().filter(|sum| sum.edge.call.frame.is_some());
-    let symbols: FxHashSet<&str> = callees.chain(inlined.map(|sum| sum.writer.symbol)).collect();
+    let symbols: FxHashSet<&str> =
+        callees.chain(inlined.map(|sum| sum.written_in.symbol)).collect();
     symbols.into_par_iter().map(|symbol| (symbol, Named::new(symbol))).collect()
 }
 
@@ -74,7 +77,7 @@ fn enclosing(graph: &CallGraph, edge: &CallEdge) -> Option<Enclosing> {
     let profile = graph.variant(edge).profile;
     let loops = &profile.loops;
     let outwards = std::iter::successors(loops.innermost[edge.block], |&id| loops.list[id].parent);
-    let written = outwards.map(|id| &loops.list[id]).find(|it| it.body != Body::Never)?;
+    let written = outwards.map(|id| &loops.list[id]).find(|written| written.body != Body::Never)?;
     Some(Enclosing {
         header: profile.function.blocks[written.header].name.clone(),
         line: written.position.map(|at| at.line),

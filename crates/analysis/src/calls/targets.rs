@@ -23,9 +23,13 @@ impl<'a> Symbols<'a> {
     pub fn new(program: &'a Program) -> Self {
         let hashes = program.units.par_iter().flat_map(|unit| {
             let source = unit.source_name.as_deref().unwrap_or_default();
-            let declared = unit.declarations.par_iter().map(|it| (it.symbol.as_str(), false));
-            let defined = unit.functions.par_iter().map(|it| &it.function);
-            let defined = defined.map(|it| (it.symbol.as_str(), it.linkage == Linkage::Local));
+            let declared = unit
+                .declarations
+                .par_iter()
+                .map(|declaration| (declaration.symbol.as_str(), false));
+            let defined = unit.functions.par_iter().map(|profile| &profile.function);
+            let defined = defined
+                .map(|function| (function.symbol.as_str(), function.linkage == Linkage::Local));
             defined.chain(declared).flat_map_iter(move |(symbol, is_local)| {
                 // Each kind of profile has its own way to put a static's file before its name.
                 let files = [(source, ';'), (source, ':'), (file_name(source), ':')];
@@ -45,7 +49,7 @@ impl<'a> Symbols<'a> {
         let target = |same: &[(u64, u64)]| Target {
             name: self.0.get(&same[0].0).map(|symbol| Named::new(symbol)),
             hash: same[0].0,
-            count: same.iter().map(|it| it.1).fold(0, u64::saturating_add),
+            count: same.iter().map(|pair| pair.1).fold(0, u64::saturating_add),
         };
         let mut targets: Vec<_> = counts.chunk_by(|a, b| a.0 == b.0).map(target).collect();
         targets.sort_by_key(|target| std::cmp::Reverse(target.count));

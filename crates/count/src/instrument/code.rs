@@ -11,7 +11,7 @@ use crate::trip_record;
 /// Marks the trip count of a loop that has been left, in a function that calls `setjmp`.
 const LEFT: u64 = 1 << 55;
 
-/// How a function comes by its thread's counters.
+/// How a function finds its slab: the counters of the current thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Slab {
     /// Once, on entry.
@@ -150,7 +150,8 @@ impl Code<'_> {
         self.store_trip(id, &new, None);
     }
 
-    /// `iteration_word` is the counter of its iterations, which a tight loop has put off.
+    /// Records a trip count. A tight loop also adds its iterations to the counter at
+    /// `iteration_word` only now.
     pub fn leave_loop(&mut self, id: LoopId, iteration_word: usize, exit: Exit) {
         let (helper, condition) = match exit {
             Exit::Inline => ("void @llheat.trip", None),

@@ -1,4 +1,4 @@
-//! Takes back promises that counters break.
+//! Removes memory-effect attributes from instrumented functions.
 //!
 //! A `pure` function with a counter writes memory. If its attributes still said otherwise, the
 //! optimiser would merge or drop calls of it, and their counts with them.
@@ -13,7 +13,12 @@ use super::edits::Edits;
 use super::{library, scan};
 
 /// Returns new attribute groups, for the end of the module.
-pub fn withdraw(text: &[u8], module: &Module, layout: &Layout, edits: &mut Edits) -> String {
+pub fn remove_memory_effects(
+    text: &[u8],
+    module: &Module,
+    layout: &Layout,
+    edits: &mut Edits,
+) -> String {
     let mut next_id = layout.attribute_groups.iter().map(|(id, _)| id + 1).max().unwrap_or(0);
     let mut copies = Vec::new();
     let mut added = String::new();
@@ -23,16 +28,16 @@ pub fn withdraw(text: &[u8], module: &Module, layout: &Layout, edits: &mut Edits
         while let Some((token, end)) = tokens.next() {
             let Token::Word(word) = token else { continue };
             let stop = match word {
-                b"memory" => {
-                    tokens.find(|&(token, _)| token == Token::Punct(b')')).map_or(end, |it| it.1)
-                }
+                b"memory" => tokens
+                    .find(|&(token, _)| token == Token::Punct(b')'))
+                    .map_or(end, |closing| closing.1),
                 b"readnone" | b"readonly" | b"writeonly" | b"argmemonly" | b"speculatable" => end,
                 b"inaccessiblememonly" | b"inaccessiblemem_or_argmemonly" => end,
                 _ => continue,
             };
             // LLVM refuses an empty group.
-            let stand_in = if is_changed { "" } else { "\"llheat\"" };
-            edits.replace(end - word.len()..stop, stand_in.into());
+            let placeholder = if is_changed { "" } else { "\"llheat\"" };
+            edits.replace(end - word.len()..stop, placeholder.into());
             is_changed = true;
         }
         if is_changed {
@@ -43,9 +48,10 @@ pub fn withdraw(text: &[u8], module: &Module, layout: &Layout, edits: &mut Edits
         }
     }
 
-    // The C library has no counters, so its functions keep their promises.
+    // The C library has no counters, so its functions keep their attributes.
     for (declaration, range) in module.declarations.iter().zip(&layout.declarations) {
-        if !declaration.symbol.starts_with("llvm.") && !library::is_harmless(&declaration.symbol) {
+        if !declaration.symbol.starts_with("llvm.") && !library::always_returns(&declaration.symbol)
+        {
             continue;
         }
         for (token, end) in scan::tokens(text, range.clone()) {

@@ -11,28 +11,28 @@ use llheat_model::Part;
 use super::code::{Code, Exit, Slab};
 use super::edits::Edits;
 use super::library::{self, Event};
+use super::module_info::{FunctionInfo, ModuleInfo};
 use super::plan::{Place, Plan};
 use super::scan;
 use super::support::{Dialect, quote};
-use super::survey::{Facts, Survey};
 
-/// Takes the additions that a phi sends nowhere. Nothing reads it.
+/// The counter that a phi selects for edges that have none. Nothing reads it.
 pub const SPARE_WORD: usize = 0;
 
 /// In a resumable state machine, such as bzip2's decoder, alias tags let the optimiser keep the
 /// whole state in phis, and the function takes half as long again to compile.
 const MOST_IRREDUCIBLE_WITH_TAGS: usize = 8;
 
-pub struct Subject<'a> {
+pub struct Input<'a> {
     pub text: &'a [u8],
     pub function: &'a Function,
     pub place: &'a FunctionText,
-    pub facts: &'a Facts,
+    pub info: &'a FunctionInfo,
     pub plan: &'a Plan,
 }
 
-pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
-    let Subject { facts, plan, .. } = subject;
+pub fn emit(input: Input, module_info: &ModuleInfo, dialect: &Dialect) -> Edits {
+    let Input { info, plan, .. } = input;
     let mut words = vec![None; plan.network.graph.edge_count()];
     for (at, &edge) in plan.counters.counted.iter().enumerate() {
         words[edge] = Some(plan.counters.first_word + at);
@@ -46,9 +46,9 @@ pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
     let code = Code {
         dialect: untagged.as_ref().unwrap_or(dialect),
         styles: &plan.styles,
-        slab: match facts {
-            _ if facts.is_coroutine || survey.switches_stacks => Slab::EachTime,
-            _ if facts.is_attached => Slab::Attached,
+        slab: match info {
+            _ if info.is_coroutine || module_info.switches_stacks => Slab::EachTime,
+            _ if info.is_attached => Slab::Attached,
             _ => Slab::Checked,
         },
         first_record: plan.counters.first_record,
@@ -56,7 +56,7 @@ pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
         text: String::new(),
         names_used: 0,
     };
-    let mut emitter = Emitter { subject, survey, words, code, edits: Edits::default() };
+    let mut emitter = Emitter { input, module_info, words, code, edits: Edits::default() };
     for node in plan.control.graph.nodes() {
         emitter.start_block(node, &iterated[node]);
     }
@@ -67,15 +67,15 @@ pub fn emit(subject: Subject, survey: &Survey, dialect: &Dialect) -> Edits {
     for &edge in &plan.counters.counted {
         if let Part::Return(node) = plan.network.part(edge) {
             emitter.count(edge);
-            emitter.insert(emitter.subject.place.blocks[node].terminator.start);
+            emitter.insert(emitter.input.place.blocks[node].terminator.start);
         }
     }
     emitter.edits
 }
 
 struct Emitter<'a> {
-    subject: Subject<'a>,
-    survey: &'a Survey<'a>,
+    input: Input<'a>,
+    module_info: &'a ModuleInfo<'a>,
     /// The counter of each edge of the network.
     words: Vec<Option<usize>>,
     code: Code<'a>,
@@ -88,7 +88,7 @@ impl Emitter<'_> {
     }
 
     fn insertion_point(&self, node: Node) -> usize {
-        let Subject { text, place, .. } = self.subject;
+        let Input { text, place, .. } = self.input;
         scan::insertion_point(text, &place.blocks[node], node == Node::ENTRY)
     }
 
@@ -99,14 +99,14 @@ impl Emitter<'_> {
     }
 
     fn leave_loop(&mut self, id: LoopId, exit: Exit) {
-        let plan = self.subject.plan;
+        let plan = self.input.plan;
         let iterations = self.words[plan.network.block(plan.loops.list[id].iteration_block())];
         self.code.leave_loop(id, iterations.unwrap_or(SPARE_WORD), exit);
     }
 
     /// The counter comes first: a kill in between then leaves a loop unfinished, as it is.
     fn cross(&mut self, edge: Edge) {
-        let plan = self.subject.plan;
+        let plan = self.input.plan;
         self.count(plan.network.branch(edge));
         for &id in &plan.crossings[edge].left {
             let exits = &plan.counters.exits[id];
@@ -121,7 +121,7 @@ impl Emitter<'_> {
     }
 
     fn start_block(&mut self, node: Node, iterated: &[LoopId]) {
-        let plan = self.subject.plan;
+        let plan = self.input.plan;
         match plan.control.graph.incoming(node) {
             _ if node == Node::ENTRY => self.code.prologue(),
             &[edge] if plan.crossings[edge].place == Place::StartOfTarget => self.cross(edge),
@@ -137,7 +137,7 @@ impl Emitter<'_> {
     }
 
     fn cross_under_phis(&mut self, node: Node, incoming: &[Edge]) {
-        let Subject { function, plan, place, .. } = self.subject;
+        let Input { function, plan, place, .. } = self.input;
         let is_here = |edge: Edge| plan.crossings[edge].place == Place::UnderPhi;
         let word = |edge: Edge| self.words[plan.network.branch(edge)].filter(|_| is_here(edge));
         let phi = |code: &mut Code, kind: &str, value: &dyn Fn(Edge) -> String| {
@@ -183,7 +183,7 @@ impl Emitter<'_> {
     }
 
     fn end_block(&mut self, node: Node) {
-        let Subject { function, plan, place, .. } = self.subject;
+        let Input { function, plan, place, .. } = self.input;
         let block = &place.blocks[node];
         for &edge in plan.control.graph.outgoing(node) {
             match plan.crossings[edge].place {
@@ -213,10 +213,11 @@ impl Emitter<'_> {
     }
 
     fn around_calls(&mut self, node: Node) {
-        let Subject { text, function, plan, place, .. } = self.subject;
+        let Input { text, function, plan, place, .. } = self.input;
         for (call, range) in function.blocks[node].calls.iter().zip(&place.blocks[node].calls) {
-            let traits = self.survey.callees.traits_of(call);
-            let from_library = call.callee.symbol().filter(|_| self.survey.body_of(call).is_none());
+            let traits = self.module_info.callees.traits_of(call);
+            let from_library =
+                call.callee.symbol().filter(|_| self.module_info.body_of(call).is_none());
             let event = from_library.and_then(|symbol| {
                 let first_argument = || scan::first_argument(text, range.clone());
                 library::event(symbol, first_argument, self.code.dialect.is_x86)
@@ -246,7 +247,7 @@ impl Emitter<'_> {
 
     /// Where code goes that runs when the call in `range` has returned.
     fn after_call(&self, node: Node, range: &Range<usize>) -> usize {
-        let Subject { text, function, place, .. } = self.subject;
+        let Input { text, function, place, .. } = self.input;
         let terminator = &place.blocks[node].terminator;
         match function.blocks[node].terminator.successors.first() {
             // Clang gives each invoke a block of its own to return to.

@@ -84,7 +84,7 @@ own:
   ret void
 }
 
-; Files a trip, if %has.ended.
+; Records a trip count, if %has.ended.
 define internal void @llheat.trip($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind alwaysinline {
 entry:
   br i1 %has.ended, label %ended, label %done

@@ -1,7 +1,7 @@
 //! What we know of the C library's functions and of LLVM's intrinsics.
 
-/// Always returns, once, and runs none of the program's code.
-pub fn is_harmless(symbol: &str) -> bool {
+/// Whether a function always returns, once, and runs none of the program's code.
+pub fn always_returns(symbol: &str) -> bool {
     const PLAIN: &[&str] = &[
         "__ctype_b_loc",
         "__ctype_tolower_loc",
@@ -55,14 +55,14 @@ pub fn is_harmless(symbol: &str) -> bool {
     PLAIN.contains(&symbol) || MATH.contains(&symbol) || MATH.contains(&in_double)
 }
 
-/// May not return, but cannot be a link in an endless chain of tail calls.
+/// Whether a function cannot be a link in an endless chain of tail calls.
 pub fn ends_tail_calls(symbol: &str) -> bool {
     const COMMON: &[&str] = &[
         "_ZdaPv", "_ZdaPvm", "_ZdlPv", "_ZdlPvm", "_Znam", "_Znwm", "calloc", "close", "fclose",
         "fflush", "fprintf", "fputc", "fputs", "free", "fwrite", "malloc", "perror", "printf",
         "putchar", "puts", "read", "realloc", "snprintf", "sprintf", "write",
     ];
-    COMMON.contains(&symbol) || is_harmless(symbol)
+    COMMON.contains(&symbol) || always_returns(symbol)
 }
 
 /// A call that the runtime has to hear of.

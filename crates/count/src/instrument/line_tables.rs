@@ -31,7 +31,8 @@ pub fn remove(text: &[u8], edits: &mut Edits) {
         lexer.token();
         let end = lexer.offset();
         // IR writes a quote within a string as `\22`, so an odd number left means we are in one.
-        let quotes = text[at..].iter().take_while(|&&byte| byte != b'\n').filter(|&&it| it == b'"');
+        let quotes =
+            text[at..].iter().take_while(|&&byte| byte != b'\n').filter(|&&byte| byte == b'"');
         if quotes.count() % 2 == 0 {
             edits.replace(at - usize::from(text[at - 1] == b',')..end, String::new());
         }

@@ -1,17 +1,17 @@
 //! Puts counters into the text of unoptimised IR, as clang prints it.
 
-mod choice;
 mod code;
 mod edits;
 mod effects;
 mod emit;
 mod library;
 mod line_tables;
+mod module_info;
+mod placement;
 mod plan;
 mod scan;
 mod span;
 mod support;
-mod survey;
 mod tail;
 
 use std::path::{Path, PathBuf};
@@ -25,9 +25,9 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use crate::map::{Map, MappedFunction};
 use crate::trip_record;
 use edits::Edits;
+use module_info::ModuleInfo;
 use plan::Plan;
 use support::{Descriptor, Dialect};
-use survey::Survey;
 
 pub struct Options {
     pub triple: String,
@@ -59,32 +59,33 @@ pub fn has_counters(text: &[u8]) -> bool {
 
 pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error> {
     let (module, layout) = text::read_with_layout(text)?;
-    let survey = Survey::new(text, &module, &layout);
-    let dialect = Dialect::new(text, options, !survey.handlers.is_empty());
-    let parts = |at: usize| (&module.functions[at], &layout.functions[at], &survey.facts[at]);
+    let module_info = ModuleInfo::new(text, &module, &layout);
+    let dialect = Dialect::new(text, options, !module_info.handlers.is_empty());
+    let parts =
+        |at: usize| (&module.functions[at], &layout.functions[at], &module_info.functions[at]);
     let (mut plans, skipped): (Vec<(usize, Plan)>, Vec<_>) = (0..module.functions.len())
         .into_par_iter()
         .map(|at| {
-            let (function, place, facts) = parts(at);
-            (at, Plan::new(text, function, place, &survey, facts))
+            let (function, place, info) = parts(at);
+            (at, Plan::new(text, function, place, &module_info, info))
         })
-        .partition(|&(at, _)| !survey.facts[at].is_uncountable);
+        .partition(|&(at, _)| !module_info.functions[at].is_uncountable);
 
     let mut map = assign_words(&mut plans);
     let mut edits = Edits::default();
     let emitted = plans.par_iter().map(|(at, plan)| {
-        let (function, place, facts) = parts(*at);
-        emit::emit(emit::Subject { text, function, place, facts, plan }, &survey, &dialect)
+        let (function, place, info) = parts(*at);
+        emit::emit(emit::Input { text, function, place, info, plan }, &module_info, &dialect)
     });
     emitted.collect::<Vec<_>>().into_iter().for_each(|more| edits.append(more));
-    let groups = effects::withdraw(text, &module, &layout, &mut edits);
+    let groups = effects::remove_memory_effects(text, &module, &layout, &mut edits);
     if !options.keeps_debug_info {
         line_tables::remove(text, &mut edits);
     }
 
     let has_loops = skipped.iter().filter(|(_, plan)| !plan.loops.list.is_empty());
     let uncounted = has_loops.map(|&(at, _)| module.functions[at].symbol.clone()).collect();
-    (map.handlers, map.switches_stacks) = (survey.handlers, survey.switches_stacks);
+    (map.handlers, map.switches_stacks) = (module_info.handlers, module_info.switches_stacks);
     map.files = source_paths(&module, options);
     let mut functions = module.functions;
     map.functions = (plans.into_iter())

@@ -5,16 +5,16 @@ use llheat_ir::text::FunctionText;
 use llheat_ir::{Function, TerminatorKind, Traits};
 use llheat_model::{ControlFlow, Loops, Network};
 
+use super::module_info::{FunctionInfo, ModuleInfo};
 use super::scan;
 use super::span::Spans;
-use super::survey::{Facts, Survey};
 use crate::map::Counters;
 
 pub struct Plan {
     pub control: ControlFlow,
     pub loops: Loops,
     pub network: Network,
-    /// With the first word and record still to be given.
+    /// `first_word` and `first_record` are set later, for the whole module.
     pub counters: Counters,
     /// For each control-flow edge.
     pub crossings: Vec<Crossing>,
@@ -46,8 +46,8 @@ pub struct LoopStyle {
     pub may_fork: bool,
     /// Its iterations are added up when it ends, so that it can still be vectorised.
     pub is_tight: bool,
-    /// An entry may do so little that a call to file its trip would show. Loops in an irreducible
-    /// one do not qualify, since inlining there is very slow to compile.
+    /// An entry may do so little that a call to record its trip count would be a noticeable cost.
+    /// Loops in an irreducible one do not qualify, since inlining there is very slow to compile.
     pub is_light: bool,
 }
 
@@ -56,19 +56,19 @@ impl Plan {
         text: &[u8],
         function: &Function,
         place: &FunctionText,
-        survey: &Survey,
-        facts: &Facts,
+        module_info: &ModuleInfo,
+        info: &FunctionInfo,
     ) -> Self {
         let control = ControlFlow::new(function);
         let loops = Loops::new(function, &control);
-        let planner = Planner::new(text, function, place, survey, facts, &control);
+        let planner = Planner::new(text, function, place, module_info, info, &control);
         let spans = Spans::new(function, &control, &loops, &planner.may_stop());
         let crossings = planner.crossings(&spans);
         let styles = planner.styles(&spans, &crossings);
         let (network, counters) = planner.choose(&loops, &crossings);
         let returns_twice = |&node: &Node| {
             let mut calls = function.blocks[node].calls.iter();
-            calls.any(|call| survey.callees.traits_of(call).contains(Traits::RETURNS_TWICE))
+            calls.any(|call| module_info.callees.traits_of(call).contains(Traits::RETURNS_TWICE))
         };
         let rejoins = control.graph.nodes().filter(returns_twice);
         let rejoins = rejoins.map(|node| (node, spans.around(node).collect())).collect();
@@ -80,11 +80,11 @@ pub struct Planner<'a> {
     text: &'a [u8],
     pub function: &'a Function,
     place: &'a FunctionText,
-    pub survey: &'a Survey<'a>,
-    pub facts: &'a Facts,
+    pub module_info: &'a ModuleInfo<'a>,
+    pub info: &'a FunctionInfo,
     pub control: &'a ControlFlow,
     /// For each block: whether one of its calls may not return.
-    pub leaky: Vec<bool>,
+    pub may_not_return: Vec<bool>,
     /// For each block: whether it only tells the optimiser that it is never reached.
     pub never_runs: Vec<bool>,
 }
@@ -94,14 +94,14 @@ impl<'a> Planner<'a> {
         text: &'a [u8],
         function: &'a Function,
         place: &'a FunctionText,
-        survey: &'a Survey<'a>,
-        facts: &'a Facts,
+        module_info: &'a ModuleInfo<'a>,
+        info: &'a FunctionInfo,
         control: &'a ControlFlow,
     ) -> Self {
         let blocks = &function.blocks;
-        let leaky: Vec<bool> = blocks
+        let may_not_return: Vec<bool> = blocks
             .iter()
-            .map(|block| block.calls.iter().any(|call| survey.may_leak(call)))
+            .map(|block| block.calls.iter().any(|call| module_info.may_not_return(call)))
             .collect();
         let never_runs = control.graph.nodes().map(|node| {
             let is_bare = blocks[node].terminator.kind == TerminatorKind::Unreachable
@@ -109,7 +109,7 @@ impl<'a> Planner<'a> {
             !control.dominators.is_reachable(node) || is_bare
         });
         let never_runs = never_runs.collect();
-        Self { text, function, place, survey, facts, control, leaky, never_runs }
+        Self { text, function, place, module_info, info, control, may_not_return, never_runs }
     }
 
     /// Whether this is the way that a coroutine takes when it suspends. It does not leave a loop
@@ -117,16 +117,17 @@ impl<'a> Planner<'a> {
     pub fn is_suspension(&self, edge: Edge) -> bool {
         let graph = &self.control.graph;
         let block = &self.function.blocks[graph.source(edge)];
-        self.facts.is_coroutine
+        self.info.is_coroutine
             && block.terminator.kind == TerminatorKind::Switch
             && block.terminator.successors[0] == graph.target(edge).0
             && block.calls.last().and_then(|call| call.callee.symbol()) == Some("llvm.coro.suspend")
     }
 
-    /// The blocks with a call that may not return, and after which a trip could still be filed.
+    /// The blocks with a call that may not return, and after which a trip count could still be
+    /// recorded.
     fn may_stop(&self) -> Vec<bool> {
-        let mut may_stop = self.leaky.clone();
-        self.facts.tail_calls.iter().for_each(|tail| may_stop[tail.block] = false);
+        let mut may_stop = self.may_not_return.clone();
+        self.info.tail_calls.iter().for_each(|tail| may_stop[tail.block] = false);
         for (may_stop, block) in may_stop.iter_mut().zip(&self.function.blocks) {
             *may_stop &=
                 !matches!(block.terminator.kind, TerminatorKind::Return | TerminatorKind::Resume);
@@ -163,11 +164,11 @@ impl<'a> Planner<'a> {
         let needs_phi: Vec<bool> = needs_phi.collect();
         let crossing = |edge: Edge| {
             let (source, target) = (graph.source(edge), graph.target(edge));
-            let place = match () {
-                () if is_jump(edge) => Place::EndOfSource,
-                () if graph.incoming(target).len() == 1 => Place::StartOfTarget,
-                () if needs_phi[target] => Place::UnderPhi,
-                () => Place::NewBlock,
+            let place = match graph.incoming(target) {
+                _ if is_jump(edge) => Place::EndOfSource,
+                [_] => Place::StartOfTarget,
+                _ if needs_phi[target] => Place::UnderPhi,
+                _ => Place::NewBlock,
             };
             if self.is_never_taken(edge) {
                 return Crossing { place, left: Vec::new(), entered: Vec::new() };
@@ -197,16 +198,16 @@ impl<'a> Planner<'a> {
             }
         }
         for node in graph.nodes() {
-            let is_tangled = spans.around(node).any(|id| forest.cycle(id).irreducible);
+            let is_in_irreducible = spans.around(node).any(|id| forest.cycle(id).irreducible);
             for (height, id) in spans.around(node).enumerate() {
                 let style = &mut styles[id];
-                let calls_out = self.leaky[node] && forest.contains(id, node);
-                style.is_light &= height == 0 && !calls_out && !is_tangled;
-                style.may_fork |= self.leaky[node] && !self.facts.is_coroutine;
+                let calls_out = self.may_not_return[node] && forest.contains(id, node);
+                style.is_light &= height == 0 && !calls_out && !is_in_irreducible;
+                style.may_fork |= self.may_not_return[node] && !self.info.is_coroutine;
                 style.is_tight = style.is_tight
                     && height == 0
                     && exits[id] == 1
-                    && !self.leaky[node]
+                    && !self.may_not_return[node]
                     && graph.successors(node).filter(|&next| forest.contains(id, next)).count()
                         == 1
                     && !scan::is_observable(self.text, &self.place.blocks[node]);

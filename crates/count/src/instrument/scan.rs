@@ -61,8 +61,8 @@ pub fn allocas<'a>(text: &'a [u8], function: &FunctionText) -> FxHashSet<&'a [u8
     entry.take_while(|line| line.opcode == b"alloca").filter_map(|line| line.result).collect()
 }
 
-/// Whether a stretch only carries a value to the `ret`, and so vanishes when optimised.
-pub fn is_plumbing(text: &[u8], range: Range<usize>, allocas: &FxHashSet<&[u8]>) -> bool {
+/// Whether instructions only carry a value to the `ret`, and so vanish when optimised.
+pub fn only_forwards_result(text: &[u8], range: Range<usize>, allocas: &FxHashSet<&[u8]>) -> bool {
     let contains = |line: &Line, part: &[u8]| memchr::memmem::find(line.operands, part).is_some();
     lines(text, range).all(|line| match line.opcode {
         b"" | b"phi" | b"bitcast" | b"zext" | b"trunc" | b"getelementptr" | b"extractvalue" => true,
@@ -130,7 +130,7 @@ pub fn has_handler_type(text: &[u8], header: Range<usize>) -> bool {
 }
 
 /// Whether calls of a function are sure to reach this very definition.
-pub fn is_bound_here(text: &[u8], header: Range<usize>) -> bool {
+pub fn is_dso_local(text: &[u8], header: Range<usize>) -> bool {
     let before_name =
         tokens(text, header).take_while(|(token, _)| !matches!(token, Token::Global(_)));
     before_name

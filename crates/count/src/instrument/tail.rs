@@ -44,8 +44,8 @@ pub fn find(text: &[u8], function: &Function, place: &FunctionText) -> Vec<TailC
             place.blocks[block].calls.last()?.end..place.blocks[block].terminator.start;
         let mut rest = way_out.iter().map(|&next| scan::inside(&place.blocks[next]));
         (call.callee != Callee::Assembly
-            && scan::is_plumbing(text, after_call, &allocas)
-            && rest.all(|range| scan::is_plumbing(text, range, &allocas)))
+            && scan::only_forwards_result(text, after_call, &allocas)
+            && rest.all(|range| scan::only_forwards_result(text, range, &allocas)))
         .then_some(TailCall { block, way_out })
     };
     (0..function.blocks.len()).map(Node::new).filter_map(tail_call).collect()

@@ -9,7 +9,7 @@ use llheat_flow::{Edge, Node};
 use llheat_ir::{Function, Name};
 use llheat_model::{Loops, SourcePath};
 
-use crate::packing;
+use crate::gzip;
 
 #[derive(Debug, Default)]
 pub struct Map {
@@ -31,32 +31,32 @@ pub struct MappedFunction {
     pub counters: Counters,
 }
 
-/// Edges here are those of the function's [`Network`](llheat_model::Network).
+/// What a function's counters count. Edges are those of its [`Network`](llheat_model::Network).
 #[derive(Debug, Default)]
 pub struct Counters {
-    /// In order.
-    pub leaks: Vec<Node>,
+    /// The blocks that have an abnormal-exit edge, in order.
+    pub abnormal_exits: Vec<Node>,
     pub first_word: usize,
-    /// One for each word from `first_word` on.
+    /// The edges that have a counter, one for each word from `first_word` on.
     pub counted: Vec<Edge>,
     pub never_taken: Vec<Edge>,
     /// Blocks on the way from a tail call to the `ret`, counted as if the call had returned.
     pub after_tail_call: Vec<Node>,
     /// The trip record of the first loop; the others follow.
     pub first_record: usize,
-    /// For each loop, the edges that file a trip. If the first has no counter, it is the rest of
-    /// the trips filed.
+    /// For each loop, the exit edges that record a trip count. If the first has no counter, its
+    /// count is the recorded trips minus the other exits.
     pub exits: Vec<Vec<Edge>>,
 }
 
 impl Map {
     pub fn encode(&self) -> Vec<u8> {
-        packing::pack_json(&stored::Map::from(self))
+        gzip::compress_json(&stored::Map::from(self))
     }
 
     /// Every index in the result is in range.
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
-        let map: stored::Map = packing::unpack_json(bytes)?;
+        let map: stored::Map = gzip::decompress_json(bytes)?;
         map.restore().ok_or_else(|| "it refers to a block or counter that it lacks".into())
     }
 

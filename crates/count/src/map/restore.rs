@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, FileId, Traits};
-use llheat_model::{self as outline, Body, ControlFlow, Network, SourcePath};
+use llheat_model::{self as model, Body, ControlFlow, Network, SourcePath};
 
 use super::stored::{
     Block, Call, File, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody, TERMINATORS,
@@ -27,7 +27,9 @@ impl Map {
     /// `None` if an index is out of range.
     pub fn restore(mut self) -> Option<super::Map> {
         // Functions that shared words could make any number of histograms from a few bytes.
-        let words = |it: &Function| it.counted.len() + it.loops.len() * trip_record::WORDS;
+        let words = |function: &Function| {
+            function.counted.len() + function.loops.len() * trip_record::WORDS
+        };
         if self.functions.iter().map(words).sum::<usize>() > self.words {
             return None;
         }
@@ -87,12 +89,12 @@ impl Map {
         })
     }
 
-    fn restore_loops(&self, stored: &Function) -> Option<outline::Loops> {
+    fn restore_loops(&self, stored: &Function) -> Option<model::Loops> {
         let node = |index| below(stored.blocks.len(), index).map(Node);
-        let mut list: Vec<outline::Loop> = Vec::new();
+        let mut list: Vec<model::Loop> = Vec::new();
         for written in &stored.loops {
             let parent = optional(written.parent, |id| below(list.len(), id).map(LoopId))?;
-            list.push(outline::Loop {
+            list.push(model::Loop {
                 frame: None,
                 is_merged: false,
                 traced_to: None,
@@ -113,7 +115,7 @@ impl Map {
         let innermost = stored.blocks.iter();
         let innermost =
             innermost.map(|block| optional(block.5, |id| below(list.len(), id).map(LoopId)));
-        Some(outline::Loops { innermost: innermost.collect::<Option<_>>()?, list })
+        Some(model::Loops { innermost: innermost.collect::<Option<_>>()?, list })
     }
 
     fn restore_function(&self, stored: Function) -> Option<MappedFunction> {
@@ -141,17 +143,21 @@ impl Map {
             frames: Vec::new(),
             blocks: blocks.collect::<Option<_>>()?,
         };
-        let leaks = all_below(block_count, stored.leaks, Node)?;
-        let network = Network::new(&function, &ControlFlow::graph_of(&function), &leaks);
+        let abnormal_exits = all_below(block_count, stored.leaks, Node)?;
+        let network = Network::new(&function, &ControlFlow::graph_of(&function), &abnormal_exits);
         let edges = |indices| all_below(network.graph.edge_count(), indices, Edge);
         let counters = Counters {
-            leaks,
+            abnormal_exits,
             first_word: stored.first_word,
             counted: edges(stored.counted)?,
             never_taken: edges(stored.never_taken)?,
             after_tail_call: all_below(block_count, stored.after_tail_call, Node)?,
             first_record: stored.first_record,
-            exits: stored.loops.into_iter().map(|it| edges(it.exits)).collect::<Option<_>>()?,
+            exits: stored
+                .loops
+                .into_iter()
+                .map(|stored_loop| edges(stored_loop.exits))
+                .collect::<Option<_>>()?,
         };
         Some(MappedFunction { function, loops, counters })
     }

@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, Linkage, Name, TerminatorKind};
-use llheat_model::{self as outline, Body, SourcePath, Statement};
+use llheat_model::{self as model, Body, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -147,7 +147,7 @@ impl From<&MappedFunction> for Function {
                 block.calls.iter().map(call).collect(),
             )
         };
-        let stored_loop = |(written, exits): (&outline::Loop, &Vec<Edge>)| Loop {
+        let stored_loop = |(written, exits): (&model::Loop, &Vec<Edge>)| Loop {
             header: written.header.0,
             parent: written.parent.map(|id| id.0),
             irreducible: written.irreducible,
@@ -170,7 +170,7 @@ impl From<&MappedFunction> for Function {
             position: store_position(function.position),
             blocks: function.blocks.iter().zip(&loops.innermost).map(block).collect(),
             loops: loops.list.iter().zip(&counters.exits).map(stored_loop).collect(),
-            leaks: nodes(&counters.leaks),
+            leaks: nodes(&counters.abnormal_exits),
             first_word: counters.first_word,
             counted: edges(&counters.counted),
             never_taken: edges(&counters.never_taken),

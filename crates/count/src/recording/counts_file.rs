@@ -72,10 +72,12 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Option<Build>, Error> {
     let table = table.as_chunks().0;
     let total = table.iter().fold(0u64, |total, &[_, _, words]| total.saturating_add(words));
     let mut sums = [const { Vec::new() }; 3];
-    let ending = match () {
-        () if state == RUNNING || marks & WAS_KILLED != 0 => Ending::Killed,
-        () if state == LEFT_RUNNING || marks & WAS_LEFT_RUNNING != 0 => Ending::LeftRunning,
-        () => Ending::Clean,
+    let ending = if state == RUNNING || marks & WAS_KILLED != 0 {
+        Ending::Killed
+    } else if state == LEFT_RUNNING || marks & WAS_LEFT_RUNNING != 0 {
+        Ending::LeftRunning
+    } else {
+        Ending::Clean
     };
     sums[ending as usize] = words(cursor.take(total, 8, "counters")?).collect();
     if cursor.at != bytes.len() {
@@ -102,8 +104,12 @@ pub fn encode(build: &Build, image: &Image, ending: Ending, runs: u64) -> Vec<u8
         (image.had_threads, HAD_THREADS),
     ];
     let marks = marks.iter().filter(|(is_set, _)| *is_set).map(|(_, bit)| bit).sum();
-    let lengths = [image.modules.len(), build.path.len(), image.name.len()].map(|it| it as u64);
-    let modules = image.modules.iter().flat_map(|it| [it.map_id, it.code_id, it.words as u64]);
+    let lengths =
+        [image.modules.len(), build.path.len(), image.name.len()].map(|length| length as u64);
+    let modules = image
+        .modules
+        .iter()
+        .flat_map(|module| [module.map_id, module.code_id, module.words as u64]);
     let header = [VERSION, 0, marks, runs, image.last_run, build.id].into_iter().chain(lengths);
 
     let mut bytes = MAGIC.to_vec();

@@ -35,19 +35,20 @@ const KEYWORDS: [(Statement, &str); 2] = [(Statement::For, "for"), (Statement::W
 impl Description {
     pub fn new(program: &str, profile_use: &ProfileUse, modules: usize) -> Self {
         let [mismatched, missing, unused] = MismatchKind::ALL.map(|kind| {
-            let mismatches = profile_use.match_stats.mismatches.iter().filter(|it| it.kind == kind);
-            mismatches.map(|it| (it.symbol.clone(), it.lost)).collect()
+            let mismatches =
+                profile_use.match_stats.mismatches.iter().filter(|mismatch| mismatch.kind == kind);
+            mismatches.map(|mismatch| (mismatch.symbol.clone(), mismatch.lost)).collect()
         });
-        let stored = |it: &SourceLoop| {
+        let stored = |written: &SourceLoop| {
             let keyword = KEYWORDS
                 .iter()
-                .find(|known| known.0 == it.statement)
+                .find(|known| known.0 == written.statement)
                 .map_or("loop", |known| known.1);
-            (keyword.into(), it.start, it.body, it.end)
+            (keyword.into(), written.start, written.body, written.end)
         };
-        let source = |it: &OwnSource| Source {
-            path: it.path.clone(),
-            loops: it.loops.iter().map(stored).collect(),
+        let source = |source: &OwnSource| Source {
+            path: source.path.clone(),
+            loops: source.loops.iter().map(stored).collect(),
         };
         Self {
             program: program.into(),
@@ -76,9 +77,9 @@ impl Description {
                 .map_or(Statement::Other, |known| known.0);
             SourceLoop { statement, start, body, end }
         };
-        let source = |it: Source| OwnSource {
-            path: it.path,
-            loops: it.loops.into_iter().map(written).collect(),
+        let source = |source: Source| OwnSource {
+            path: source.path,
+            loops: source.loops.into_iter().map(written).collect(),
         };
         let profile_use = ProfileUse {
             is_front_end: self.front_end,

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Error;
 use super::description::Description;
-use crate::packing;
+use crate::gzip;
 
 const MAGIC: &[u8; 8] = b"llheatIR";
 const VERSION: u64 = 1;
@@ -32,7 +32,7 @@ pub struct StoredModule(Vec<u8>);
 
 impl StoredModule {
     pub fn new(bytes: &[u8]) -> Self {
-        Self(packing::pack(bytes))
+        Self(gzip::compress(bytes))
     }
 }
 
@@ -48,20 +48,21 @@ pub(super) fn made(head: &[u8]) -> Option<u64> {
 impl Imported {
     /// `modules` are IR as text.
     pub fn new(name: String, profile_use: ProfileUse, modules: Vec<StoredModule>) -> Self {
-        let made =
-            SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |it| it.as_nanos() as u64);
+        let made = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |elapsed| elapsed.as_nanos() as u64);
         Self {
             name,
             profile_use,
-            modules: modules.into_iter().map(|it| (0, it)).collect(),
+            modules: modules.into_iter().map(|module| (0, module)).collect(),
             made,
             path: PathBuf::new(),
         }
     }
 
     pub fn modules(&self, detail: Detail) -> Result<Vec<Module>, Error> {
-        let read = |(offset, packed): &(usize, StoredModule)| {
-            let module = packing::unpack(&packed.0, packing::IR).and_then(|text| {
+        let read = |(offset, compressed): &(usize, StoredModule)| {
+            let module = gzip::decompress(&compressed.0, gzip::IR).and_then(|text| {
                 llheat_ir::text::read(&text, detail).map_err(|error| format!("its IR, at {error}"))
             });
             module.map_err(|what| Error::Damaged { path: self.path.clone(), offset: *offset, what })
@@ -71,10 +72,10 @@ impl Imported {
 
     pub(super) fn encode(&self) -> Vec<u8> {
         let description = Description::new(&self.name, &self.profile_use, self.modules.len());
-        let description = StoredModule(packing::pack_json(&description));
+        let description = StoredModule(gzip::compress_json(&description));
         let mut bytes = [*MAGIC, VERSION.to_le_bytes(), self.made.to_le_bytes()].concat();
         for StoredModule(part) in
-            std::iter::once(&description).chain(self.modules.iter().map(|it| &it.1))
+            std::iter::once(&description).chain(self.modules.iter().map(|module| &module.1))
         {
             bytes.extend((part.len() as u64).to_le_bytes());
             bytes.extend(part);
@@ -99,7 +100,7 @@ impl Imported {
             Ok((start, StoredModule(part.into())))
         };
         let description: Description =
-            packing::unpack_json(&next_part()?.1.0).map_err(|what| damaged(HEADER_BYTES, what))?;
+            gzip::decompress_json(&next_part()?.1.0).map_err(|what| damaged(HEADER_BYTES, what))?;
         let modules =
             (0..description.modules).map(|_| next_part()).collect::<Result<_, Error>>()?;
         if end != bytes.len() {

@@ -63,7 +63,7 @@ pub struct Recording {
     builds: Vec<Build>,
     maps: HashMap<u64, LoadedMap>,
     imported: Vec<Imported>,
-    /// The marks of programs and libraries that ran, and have no counts at all.
+    /// The empty files left by programs and libraries that ran and could write no counts.
     losses: Vec<PathBuf>,
 }
 
@@ -159,7 +159,7 @@ impl Recording {
 }
 
 impl Build {
-    /// What it goes by on any machine.
+    /// Identifies the build on any machine.
     fn key(&self) -> (u64, String) {
         (self.id, file_name(&self.path).into())
     }
@@ -169,7 +169,10 @@ impl Build {
 fn sole_paths(builds: &[Build]) -> HashMap<(u64, String), Option<String>> {
     let mut paths = HashMap::new();
     for build in builds {
-        paths.entry(build.key()).and_modify(|it| *it = None).or_insert(Some(build.path.clone()));
+        paths
+            .entry(build.key())
+            .and_modify(|path| *path = None)
+            .or_insert(Some(build.path.clone()));
     }
     paths
 }

@@ -76,13 +76,19 @@ impl Recording {
         });
         let modules: Vec<Module> = modules.collect();
         let solutions: Vec<Vec<Solution>> = (modules.par_iter())
-            .map(|it| {
-                it.map.functions.par_iter().map(|mapped| solve::solve(mapped, &it.total)).collect()
+            .map(|module| {
+                module
+                    .map
+                    .functions
+                    .par_iter()
+                    .map(|mapped| solve::solve(mapped, &module.total))
+                    .collect()
             })
             .collect();
-        let trouble = Trouble::new(&modules, &solutions);
-        warnings
-            .extend(trouble.warnings().map(|warning| Diagnostic::warning(warning).about(&name)));
+        let disturbances = Disturbances::new(&modules, &solutions);
+        warnings.extend(
+            disturbances.warnings().map(|warning| Diagnostic::warning(warning).about(&name)),
+        );
 
         let unit = |(module, solutions): (&Module, Vec<Solution>)| {
             let functions = module.map.functions.par_iter().zip(solutions);
@@ -90,7 +96,7 @@ impl Recording {
                 identity: module.identity,
                 files: module.map.files.clone(),
                 functions: functions
-                    .map(|(it, solution)| trouble.judge(module, it, solution))
+                    .map(|(mapped, solution)| disturbances.judge(module, mapped, solution))
                     .collect(),
                 ..CompileUnit::default()
             }
@@ -112,7 +118,7 @@ fn versions(builds: &[Build]) -> Vec<Vec<&Image>> {
         images.sort_by_key(|image| std::cmp::Reverse(image.last_run));
         let mut seen = HashSet::new();
         let (mut newest, older): (Vec<_>, Vec<_>) =
-            images.into_iter().partition(|it| seen.insert(&it.name));
+            images.into_iter().partition(|image| seen.insert(&image.name));
         newest.sort_by_key(|image| &image.name);
         versions.push(newest);
         versions.extend(older.into_iter().map(|image| vec![image]));
@@ -123,7 +129,7 @@ fn versions(builds: &[Build]) -> Vec<Vec<&Image>> {
 }
 
 /// What happened to a program that may have disturbed its counts.
-struct Trouble {
+struct Disturbances {
     was_killed: bool,
     was_left_running: bool,
     has_lost_counts: bool,
@@ -131,26 +137,29 @@ struct Trouble {
     has_left_handler: bool,
     /// A frame may have moved to another thread, and gone on with the first one's counters.
     may_have_migrated: bool,
-    has_leaked: bool,
+    has_abnormal_exit: bool,
     is_inconsistent: bool,
 }
 
-impl Trouble {
+impl Disturbances {
     fn new(modules: &[Module], solutions: &[Vec<Solution>]) -> Self {
         let any = |test: &dyn Fn(&Module) -> bool| modules.iter().any(test);
         let handlers: HashSet<_> = modules.iter().flat_map(|module| &module.map.handlers).collect();
         let functions = modules.iter().flat_map(|module| &module.map.functions);
         let mut solved = functions.zip(solutions.iter().flatten());
         Self {
-            was_killed: any(&|it| !it.words(Ending::Killed).is_empty()),
-            was_left_running: any(&|it| !it.words(Ending::LeftRunning).is_empty()),
-            has_lost_counts: any(&|it| it.image.has_lost_counts),
-            may_have_migrated: any(&|it| it.map.switches_stacks)
-                && any(&|it| it.image.had_threads && !it.map.switches_stacks),
-            has_leaked: solutions.iter().flatten().any(|solution| solution.has_leaked),
+            was_killed: any(&|module| !module.words(Ending::Killed).is_empty()),
+            was_left_running: any(&|module| !module.words(Ending::LeftRunning).is_empty()),
+            has_lost_counts: any(&|module| module.image.has_lost_counts),
+            may_have_migrated: any(&|module| module.map.switches_stacks)
+                && any(&|module| module.image.had_threads && !module.map.switches_stacks),
+            has_abnormal_exit: solutions
+                .iter()
+                .flatten()
+                .any(|solution| solution.has_abnormal_exit),
             is_inconsistent: solutions.iter().flatten().any(|solution| !solution.is_consistent),
             has_left_handler: solved.any(|(mapped, solution)| {
-                solution.has_leaked && handlers.contains(&mapped.function.symbol)
+                solution.has_abnormal_exit && handlers.contains(&mapped.function.symbol)
             }),
         }
     }
@@ -178,14 +187,15 @@ impl Trouble {
         mapped: &MappedFunction,
         solution: Solution,
     ) -> FunctionProfile {
-        let Solution { mut counts, is_consistent, has_leaked } = solution;
+        let Solution { mut counts, is_consistent, has_abnormal_exit } = solution;
         let has_open_loop = |counts: &Counts| {
-            !is_consistent || counts.loops.iter().any(|tally| tally.unfinished != Some(0))
+            !is_consistent
+                || counts.loops.iter().any(|loop_counts| loop_counts.unfinished != Some(0))
         };
         let left_running = module.words(Ending::LeftRunning);
         let may_have_migrated = self.may_have_migrated
             && !module.map.switches_stacks
-            && !mapped.counters.leaks.is_empty();
+            && !mapped.counters.abnormal_exits.is_empty();
         let has_run = solve::has_run(mapped, &module.total);
 
         if solve::has_run(mapped, module.words(Ending::Killed)) {
@@ -198,7 +208,7 @@ impl Trouble {
         } else if solve::has_run(mapped, left_running) {
             let loops_too = has_open_loop(&solve::solve(mapped, left_running).counts);
             solve::mark_interrupted(mapped, &mut counts, Reason::LeftRunning, loops_too);
-        } else if self.has_leaked && has_run {
+        } else if self.has_abnormal_exit && has_run {
             let blocks = mapped.counters.after_tail_call.iter();
             counts.mark_blocks_inferred(blocks.map(|&block| (block, Reason::TailCall)));
         }
@@ -211,7 +221,7 @@ impl Trouble {
         FunctionProfile {
             function: mapped.function.clone(),
             loops: mapped.loops.clone(),
-            imbalances: solve::imbalances(mapped, &counts, has_leaked),
+            imbalances: solve::imbalances(mapped, &counts, has_abnormal_exit),
             counts: Some(counts),
             estimate: None,
         }

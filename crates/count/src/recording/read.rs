@@ -71,8 +71,14 @@ impl Recording {
         wanted.dedup();
         let load = |id| Ok((id, load_map(&recording, id).map_err(|why| refuse(id, why))?));
         self.maps.extend(wanted.into_par_iter().map(load).collect::<Result<Vec<_>, Error>>()?);
-        match image.modules.iter().find(|it| self.maps[&it.map_id].map.words != it.words) {
-            Some(it) => Err(refuse(it.map_id, "it is for another number of counters".into())),
+        match image
+            .modules
+            .iter()
+            .find(|module| self.maps[&module.map_id].map.words != module.words)
+        {
+            Some(module) => {
+                Err(refuse(module.map_id, "it is for another number of counters".into()))
+            }
             None => Ok(()),
         }
     }
@@ -96,7 +102,7 @@ impl Recording {
 fn load_map(recording: &Path, id: u64) -> Result<LoadedMap, String> {
     let path = folder::map_path(recording, id);
     // A pipe or a device might never end.
-    if fs::metadata(&path).is_ok_and(|it| !it.is_file()) {
+    if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
         return Err("it is not a plain file".into());
     }
     let bytes = fs::read(path).map_err(|error| error.to_string())?;

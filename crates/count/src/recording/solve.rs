@@ -7,12 +7,12 @@ use crate::map::MappedFunction;
 use crate::trip_record;
 
 pub struct Solution {
-    /// Marked exact, until the caller knows better.
+    /// These are marked exact. The caller lowers their quality if the run was disturbed.
     pub counts: Counts,
     /// Whether what entered each block left it.
     pub is_consistent: bool,
     /// Whether some call in it did not return, or returned twice.
-    pub has_leaked: bool,
+    pub has_abnormal_exit: bool,
 }
 
 /// Whether any of the function's words, among its module's, has counted something.
@@ -30,7 +30,7 @@ fn clamp(count: i128) -> u64 {
 pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
     let MappedFunction { function, loops, counters } = mapped;
     let graph = ControlFlow::graph_of(function);
-    let network = Network::new(function, &graph, &counters.leaks);
+    let network = Network::new(function, &graph, &counters.abnormal_exits);
     let record = |id: usize| &words[counters.first_record + id * trip_record::WORDS..];
 
     let mut flows: Vec<Option<i128>> = vec![None; network.graph.edge_count()];
@@ -52,11 +52,11 @@ pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
     surplus[network.outside] = 0;
 
     let mut is_consistent = surplus.iter().all(|&left| left == 0);
-    let mut has_leaked = false;
+    let mut has_abnormal_exit = false;
     for edge in network.graph.edges() {
         match (network.part(edge), flows[edge]) {
             (_, None) => is_consistent = false,
-            (Part::Leak(_), Some(flow)) => has_leaked |= flow != 0,
+            (Part::AbnormalExit(_), Some(flow)) => has_abnormal_exit |= flow != 0,
             (_, Some(flow)) => is_consistent &= flow >= 0,
         }
     }
@@ -66,15 +66,15 @@ pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
         edges: graph.edges().map(|edge| count(network.branch(edge))).collect(),
         ..Counts::default()
     };
-    counts.loops = loops.tally(&graph, &counts.blocks, &counts.edges);
-    for (id, tally) in counts.loops.iter_mut().enumerate() {
-        tally.entries = tally.entries.saturating_add(record(id)[trip_record::REJOINED]);
-        let unfinished = i128::from(tally.entries) - trip_record::finished(record(id));
+    counts.loops = loops.counts(&graph, &counts.blocks, &counts.edges);
+    for (id, loop_counts) in counts.loops.iter_mut().enumerate() {
+        loop_counts.entries = loop_counts.entries.saturating_add(record(id)[trip_record::REJOINED]);
+        let unfinished = i128::from(loop_counts.entries) - trip_record::finished(record(id));
         is_consistent &= unfinished >= 0;
-        tally.unfinished = Some(clamp(unfinished));
-        tally.trips = tally.iterations.map(|_| trip_record::trips(record(id)));
+        loop_counts.unfinished = Some(clamp(unfinished));
+        loop_counts.trips = loop_counts.iterations.map(|_| trip_record::trips(record(id)));
     }
-    Solution { counts, is_consistent, has_leaked }
+    Solution { counts, is_consistent, has_abnormal_exit }
 }
 
 /// Marks a function that may have stopped between two counters. What was counted directly is
@@ -98,21 +98,25 @@ pub fn mark_interrupted(
     if !loops_too {
         return;
     }
-    for (tally, written) in counts.loops.iter_mut().zip(&mapped.loops.list) {
-        let doubt = tally.unfinished.unwrap_or(0);
-        tally.quality = Quality::LowerBound(reason);
+    for (loop_counts, written) in counts.loops.iter_mut().zip(&mapped.loops.list) {
+        let doubt = loop_counts.unfinished.unwrap_or(0);
+        loop_counts.quality = Quality::LowerBound(reason);
         if let Body::AfterTest(body) = written.body {
             let at_least = if body > written.header { counts.blocks[body] } else { 0 };
-            tally.header_count = tally.header_count.saturating_sub(doubt).max(at_least);
+            loop_counts.header_count = loop_counts.header_count.saturating_sub(doubt).max(at_least);
         }
-        let at_least = tally.header_count.saturating_sub(tally.entries);
-        tally.backedges = tally.backedges.saturating_sub(doubt).max(at_least);
+        let at_least = loop_counts.header_count.saturating_sub(loop_counts.entries);
+        loop_counts.backedges = loop_counts.backedges.saturating_sub(doubt).max(at_least);
     }
 }
 
 /// The blocks that began more or less often than they went on to another.
-pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) -> Vec<Imbalance> {
-    if !has_leaked && counts.quality == Quality::Exact {
+pub fn imbalances(
+    mapped: &MappedFunction,
+    counts: &Counts,
+    has_abnormal_exit: bool,
+) -> Vec<Imbalance> {
+    if !has_abnormal_exit && counts.quality == Quality::Exact {
         return Vec::new();
     }
     let graph = ControlFlow::graph_of(&mapped.function);
@@ -123,13 +127,14 @@ pub fn imbalances(mapped: &MappedFunction, counts: &Counts, has_leaked: bool) ->
         if inflow == outflow {
             return None;
         }
-        let cause = match (mapped.counters.leaks.binary_search(&block).is_ok(), counts.quality) {
-            (true, _) if inflow > outflow => Cause::NoReturn,
-            (true, _) => Cause::ReturnsTwice,
-            (false, _) if graph.outgoing(block).is_empty() => return None,
-            (false, Quality::LowerBound(_)) => Cause::Interrupted,
-            (false, _) => Cause::Damage,
-        };
+        let cause =
+            match (mapped.counters.abnormal_exits.binary_search(&block).is_ok(), counts.quality) {
+                (true, _) if inflow > outflow => Cause::NoReturn,
+                (true, _) => Cause::ReturnsTwice,
+                (false, _) if graph.outgoing(block).is_empty() => return None,
+                (false, Quality::LowerBound(_)) => Cause::Interrupted,
+                (false, _) => Cause::Damage,
+            };
         Some(Imbalance { block, inflow, outflow, cause, callee: None })
     };
     graph.nodes().filter_map(imbalance).collect()

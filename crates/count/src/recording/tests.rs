@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Builds, Error, Recording, folder};
-use crate::packing;
+use crate::gzip;
 
 const WORDS: u64 = 170;
 
@@ -46,12 +46,12 @@ fn map() -> Value {
 /// Reads a killed program that holds the module `copies` times, with 1 in every word.
 fn read(map: &Value, copies: u64) -> Result<Recording, Error> {
     let root = TempDir::new().unwrap();
-    let packed = packing::pack_json(map);
+    let compressed = gzip::compress_json(map);
     fs::create_dir(root.path().join(folder::MAPS)).unwrap();
-    fs::write(folder::map_path(root.path(), xxh3_64(&packed)), &packed).unwrap();
+    fs::write(folder::map_path(root.path(), xxh3_64(&compressed)), &compressed).unwrap();
 
     let mut words = vec![u64::from_le_bytes(*b"llheatC\n"), 1, 1, 0, 1, 0, 0, copies, 0, 0];
-    (0..copies).for_each(|_| words.extend([xxh3_64(&packed), 0, WORDS]));
+    (0..copies).for_each(|_| words.extend([xxh3_64(&compressed), 0, WORDS]));
     words.resize(words.len().next_multiple_of(8), 0);
     words.resize(words.len() + (copies * WORDS) as usize, 1);
     let file = root.path().join("counts/0123456789abcdef.0.counts");
@@ -81,7 +81,7 @@ fn no_damage_to_a_map_causes_a_panic() {
     for _ in 0..400 {
         let mut map = map();
         damage(&mut map, &mut random);
-        solved += read(&map, 1).map_or(0, |it| it.programs(Builds::All).programs.len());
+        solved += read(&map, 1).map_or(0, |read| read.programs(Builds::All).programs.len());
     }
     assert!((40..360).contains(&solved), "{solved}");
 }

@@ -39,7 +39,7 @@ impl Written {
 }
 
 /// `sources` has the text of each of the module's files, if it is known.
-pub fn restate(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
+pub fn refine_loops(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
     let FunctionProfile { function, loops, counts, .. } = profile;
     let control = ControlFlow::new(function);
     let cycles = Cycle::all(function, &control);
@@ -54,9 +54,9 @@ pub fn restate(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
     }
     for ((cycle, described), written) in cycles.iter().zip(&mut loops.list).zip(&found) {
         described.frame = cycle.frame;
-        let door = cycle.doors().find_map(|edge| cycle.end_of(control.graph.source(edge)));
+        let entry = cycle.entry_edges().find_map(|edge| cycle.end_of(control.graph.source(edge)));
         let first_end = || cycle.own_blocks.iter().find_map(|&node| cycle.end_of(node));
-        described.position = written.map(|it| it.start()).or(door).or_else(first_end);
+        described.position = written.map(|written| written.start()).or(entry).or_else(first_end);
         // An `async fn` asserts, in a cycle, that it is not polled after its end.
         if written.is_none()
             && function.blocks[described.header].terminator.test == Test::Always(false)
@@ -83,11 +83,12 @@ fn around(
     let source = position.and_then(|at| Some((at.file, sources[at.file.0 as usize]?)));
     let all = source
         .into_iter()
-        .flat_map(|(file, it)| it.loops.iter().map(move |&text| Written { file, text }));
+        .flat_map(|(file, source)| source.loops.iter().map(move |&text| Written { file, text }));
     all.filter(move |written| written.has(position))
 }
 
-/// The smallest that holds most of the cycle's branches. Those from macros may lie anywhere.
+/// Finds the smallest loop of the text that holds most of the cycle's branches. It need not hold
+/// all, as branches from macros may lie anywhere.
 fn statement_of(
     cycle: &Cycle,
     sources: &[Option<&OwnSource>],
@@ -99,17 +100,18 @@ fn statement_of(
     candidates.sort_by_key(Written::start);
     candidates.dedup();
     // A closure or a function may be written within a loop, and is no part of it.
-    let home = cycle.frame.map_or(cycle.function.position, |it| {
-        cycle.function.frames[it.index()].subprogram.position
+    let definition = cycle.frame.map_or(cycle.function.position, |frame| {
+        cycle.function.frames[frame.index()].subprogram.position
     });
-    let encloses_home = |it: &Written| {
-        home.is_some_and(|at| {
-            at.file == it.file && (it.text.start.0 + 1..it.text.end.0).contains(&at.line)
+    let encloses_definition = |written: &Written| {
+        definition.is_some_and(|at| {
+            at.file == written.file
+                && (written.text.start.0 + 1..written.text.end.0).contains(&at.line)
         })
     };
-    candidates.retain(|it| !taken.contains(it) && !encloses_home(it));
+    candidates.retain(|written| !taken.contains(written) && !encloses_definition(written));
     let held = |written: &Written| ends.iter().filter(|&&end| written.has(end)).count();
-    candidates.into_iter().min_by_key(|it| (Reverse(held(it)), Reverse(it.start())))
+    candidates.into_iter().min_by_key(|written| (Reverse(held(written)), Reverse(written.start())))
 }
 
 /// Whether some way back to the header is that of another loop, which has no cycle of its own.
@@ -123,11 +125,12 @@ fn is_merged(
         .control
         .graph
         .predecessors(cycle.header())
-        .filter(|it| cycle.own_blocks.binary_search(it).is_ok());
+        .filter(|node| cycle.own_blocks.binary_search(node).is_ok());
     let latches: Vec<Node> = latches.collect();
     latches.iter().any(|&latch| {
         let end = cycle.end_of(latch);
-        let is_inner = |it: Written| it.start() > written.start() && !found.contains(&Some(it));
+        let is_inner =
+            |inner: Written| inner.start() > written.start() && !found.contains(&Some(inner));
         let is_inlined = cycle.function.blocks[latch].terminator.frame != cycle.frame;
         around(end, sources).any(is_inner)
             || (is_inlined && written.has_in_head(end) && latches.len() > 1)
@@ -139,24 +142,27 @@ fn count(cycle: &Cycle, described: &mut Loop, written: &Written, counts: &mut Co
     let in_head = |node: Node| written.has_in_head(cycle.end_of(node));
     let left = cycle.left_at(counts, in_head);
     if !described.irreducible {
-        let tally = &mut counts.loops[cycle.id];
-        tally.iterations = Some(tally.header_count.saturating_sub(left));
+        let loop_counts = &mut counts.loops[cycle.id];
+        loop_counts.iterations = Some(loop_counts.header_count.saturating_sub(left));
         return;
     }
-    // An `.await` leaves the function, and the next poll comes back in by a door of its own.
+    // An `.await` leaves the function, and the next poll re-enters the loop at a resume block, not
+    // at its header.
     let is_first = |edge: &Edge| cycle.end_of(graph.source(*edge)) == Some(written.start());
-    let top = cycle.doors().find(is_first).map(|edge| graph.target(edge));
-    let entries = flow(counts, cycle.doors().filter(|&edge| Some(graph.target(edge)) == top));
+    let top = cycle.entry_edges().find(is_first).map(|edge| graph.target(edge));
+    let entries = flow(counts, cycle.entry_edges().filter(|&edge| Some(graph.target(edge)) == top));
     let resumes_head =
         |&edge: &Edge| Some(graph.target(edge)) != top && in_head(graph.target(edge));
-    let resumed = flow(counts, cycle.doors().filter(resumes_head));
+    let resumed = flow(counts, cycle.entry_edges().filter(resumes_head));
     let header_count = top.map(|top| counts.blocks[top]);
-    let tally = &mut counts.loops[cycle.id];
-    tally.quality = tally.quality.max(Quality::Inferred(Reason::Await));
-    tally.iterations = header_count.map(|count| count.saturating_add(resumed).saturating_sub(left));
+    let loop_counts = &mut counts.loops[cycle.id];
+    loop_counts.quality = loop_counts.quality.max(Quality::Inferred(Reason::Await));
+    loop_counts.iterations =
+        header_count.map(|count| count.saturating_add(resumed).saturating_sub(left));
     if let Some((top, header_count)) = top.zip(header_count) {
-        (described.header, tally.entries, tally.header_count) = (top, entries, header_count);
-        tally.backedges = header_count.saturating_sub(entries);
+        (described.header, loop_counts.entries, loop_counts.header_count) =
+            (top, entries, header_count);
+        loop_counts.backedges = header_count.saturating_sub(entries);
     }
 }
 
@@ -176,13 +182,13 @@ fn count_without_text(cycle: &Cycle, described: &Loop, counts: &mut Counts) {
     let is_macro = cycle
         .own_blocks
         .iter()
-        .all(|&it| cycle.end_of(it).is_none_or(|at| Some(at) == described.position));
+        .all(|&node| cycle.end_of(node).is_none_or(|at| Some(at) == described.position));
     let left = cycle.left_at(counts, |node| tests.binary_search(&node).is_ok());
-    let tally = &mut counts.loops[cycle.id];
+    let loop_counts = &mut counts.loops[cycle.id];
     let is_known = tests.is_empty() || !is_macro;
-    tally.iterations =
-        (is_known && !described.irreducible).then(|| tally.header_count.saturating_sub(left));
+    loop_counts.iterations =
+        (is_known && !described.irreducible).then(|| loop_counts.header_count.saturating_sub(left));
     if described.irreducible {
-        tally.quality = tally.quality.max(Quality::Inferred(Reason::Await));
+        loop_counts.quality = loop_counts.quality.max(Quality::Inferred(Reason::Await));
     }
 }

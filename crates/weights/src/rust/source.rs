@@ -6,7 +6,7 @@
 use llheat_model::{LineColumn, SourceLoop, Statement};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
-/// None, if the text is not Rust.
+/// Returns the loops in order of their starts. A text that is not Rust has none.
 pub fn loops_in(text: &str) -> Vec<SourceLoop> {
     let text = text.trim_start_matches('\u{feff}');
     let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
@@ -55,7 +55,7 @@ fn braces(token: &TokenTree) -> Option<&Group> {
     }
 }
 
-/// With its body.
+/// The loop that `tokens` start with, and its body.
 fn loop_at(tokens: &[TokenTree]) -> Option<(Statement, &Group)> {
     let (first, rest) = tokens.split_first()?;
     if is_word(first, &["loop"]) {
@@ -64,8 +64,9 @@ fn loop_at(tokens: &[TokenTree]) -> Option<(Statement, &Group)> {
         Some((Statement::While, block_after_expression(rest)?))
     } else if is_word(first, &["for"]) {
         // `impl A for B {}` has no `in` before the next item.
-        let end =
-            rest.iter().position(|it| is_word(it, &["in", "for", "fn"]) || is_mark(it, ';'))?;
+        let end = rest
+            .iter()
+            .position(|token| is_word(token, &["in", "for", "fn"]) || is_mark(token, ';'))?;
         is_word(&rest[end], &["in"]).then_some(())?;
         Some((Statement::For, block_after_expression(&rest[end + 1..])?))
     } else {
@@ -114,7 +115,8 @@ fn leaves(block: &Group) -> bool {
     let tokens: Vec<TokenTree> = block.stream().into_iter().collect();
     let mut arms =
         tokens.windows(2).filter(|pair| is_mark(&pair[0], '>')).filter_map(|pair| braces(&pair[1]));
-    tokens.iter().any(is_exit) || arms.any(|arm| arm.stream().into_iter().any(|it| is_exit(&it)))
+    tokens.iter().any(is_exit)
+        || arms.any(|arm| arm.stream().into_iter().any(|token| is_exit(&token)))
 }
 
 #[cfg(test)]
@@ -124,7 +126,7 @@ mod tests {
         let column = |spot: super::LineColumn| spot.1 as usize - 1;
         super::loops_in(line)
             .iter()
-            .map(|it| line[column(it.start)..column(it.body)].trim())
+            .map(|found| line[column(found.start)..column(found.body)].trim())
             .collect()
     }
 

@@ -8,19 +8,19 @@ use llheat_model::{Caller, FunctionProfile};
 use rustc_hash::FxHashMap;
 
 use crate::call_graph::{Id, functions};
-use crate::program::Recovered;
+use crate::program::SolvedUnit;
 
 /// Adaptors are not nested deeper than this, and recursion ends here.
 const MOST_CALLS: usize = 48;
 
 struct Tracer<'a> {
-    units: &'a [Recovered],
+    units: &'a [SolvedUnit],
     /// Each function's callers, with the call and how often it ran.
     calls: FxHashMap<Id, Vec<(Id, &'a Call, u64)>>,
     known: FxHashMap<Id, Option<Caller>>,
 }
 
-pub fn to_own_code(units: &mut [Recovered]) {
+pub fn to_own_code(units: &mut [SolvedUnit]) {
     let mut tracer = Tracer::new(units);
     let mut traced = Vec::new();
     for (id, profile) in functions(units) {
@@ -41,14 +41,14 @@ fn is_adaptor(symbol: &str) -> bool {
 }
 
 fn written_in(function: &Function, frame: Option<FrameId>) -> &Name {
-    function.inline_stack(frame).next().map_or(&function.symbol, |it| &it.subprogram.name)
+    function.inline_stack(frame).next().map_or(&function.symbol, |frame| &frame.subprogram.name)
 }
 
 impl<'a> Tracer<'a> {
-    fn new(units: &'a [Recovered]) -> Self {
-        let mut homes: FxHashMap<(Option<usize>, &str), Id> = FxHashMap::default();
+    fn new(units: &'a [SolvedUnit]) -> Self {
+        let mut definitions: FxHashMap<(Option<usize>, &str), Id> = FxHashMap::default();
         for (id, FunctionProfile { function, .. }) in functions(units) {
-            homes.insert(
+            definitions.insert(
                 ((function.linkage == Linkage::Local).then_some(id.0), &function.symbol),
                 id,
             );
@@ -59,9 +59,11 @@ impl<'a> Tracer<'a> {
                 let count = counts.as_ref().map_or(0, |counts| counts.blocks[at]);
                 for call in &block.calls {
                     let symbol = call.callee.symbol().unwrap_or_default();
-                    let home = homes.get(&(Some(id.0), symbol)).or(homes.get(&(None, symbol)));
-                    home.iter()
-                        .for_each(|&&home| calls.entry(home).or_default().push((id, call, count)));
+                    let definition =
+                        definitions.get(&(Some(id.0), symbol)).or(definitions.get(&(None, symbol)));
+                    definition.iter().for_each(|&&definition| {
+                        calls.entry(definition).or_default().push((id, call, count))
+                    });
                 }
             }
         }
@@ -72,10 +74,10 @@ impl<'a> Tracer<'a> {
         &self.units[id.0].functions[id.1]
     }
 
-    /// The place, if it is in the workspace.
+    /// The position as a caller, if it is in the workspace.
     fn own(&self, id: Id, position: Option<Position>, frame: Option<FrameId>) -> Option<Caller> {
         let Position { file, line, column } = position?;
-        let file = Some(&self.units[id.0].files[file.0 as usize]).filter(|it| !it.is_system)?;
+        let file = Some(&self.units[id.0].files[file.0 as usize]).filter(|file| !file.is_system)?;
         let symbol = written_in(&self.profile(id).function, frame).clone();
         Some(Caller { symbol, file: file.path.clone(), line, column })
     }
@@ -87,7 +89,8 @@ impl<'a> Tracer<'a> {
         frame: Option<FrameId>,
         depth: usize,
     ) -> Option<Caller> {
-        let inlined = self.profile(id).function.inline_stack(frame).map(|it| (it.call, it.parent));
+        let inlined =
+            self.profile(id).function.inline_stack(frame).map(|frame| (frame.call, frame.parent));
         let mut places = std::iter::once((position, frame)).chain(inlined);
         places
             .find_map(|(position, frame)| self.own(id, position, frame))
@@ -102,7 +105,7 @@ impl<'a> Tracer<'a> {
         let entries = self.profile(id).counts.as_ref().map_or(0, |counts| counts.blocks[0]);
         let mut calls = self.calls.get(&id).filter(|_| depth < MOST_CALLS)?.clone();
         calls.retain(|&(.., count)| count > 0 || entries == 0);
-        // The rest came through a pointer, from anywhere.
+        // Entries that no direct call explains came through a pointer, from anywhere.
         let by_name = calls.iter().fold(0u64, |sum, &(.., count)| sum.saturating_add(count));
         let mut callers = calls
             .iter()

@@ -6,7 +6,7 @@ use llheat_remarks::{Kind, Remark};
 use rustc_hash::FxHasher;
 
 use super::places::{NO_SUBJECT, Places, Subject, is_same_function};
-use super::{Heard, Join, RemarkCounts, sentence};
+use super::{Join, RemarkCounts, RemarkState, sentence};
 use crate::calls::CallRow;
 
 const NO_BODY: &str = "NoDefinition";
@@ -14,20 +14,21 @@ const NO_BODY: &str = "NoDefinition";
 pub struct Inlining<'a> {
     rows: &'a mut [CallRow],
     places: Places,
-    heard: Vec<Heard>,
+    states: Vec<RemarkState>,
     /// Whether it was inlined in its own function, which leaves no copy to decide on.
-    is_settled: Vec<bool>,
+    is_inlined_at_source: Vec<bool>,
 }
 
 impl<'a> Inlining<'a> {
     pub fn new(rows: &'a mut [CallRow]) -> Self {
-        let subject =
-            |row: &CallRow| row.callee.as_ref().map_or(NO_SUBJECT, |it| subject(&it.symbol));
+        let subject = |row: &CallRow| {
+            row.callee.as_ref().map_or(NO_SUBJECT, |callee| subject(&callee.symbol))
+        };
         let places = Places::new(rows.iter().map(|row| (&row.site, subject(row))));
         Self {
             places,
-            heard: vec![Heard::default(); rows.len()],
-            is_settled: vec![false; rows.len()],
+            states: vec![RemarkState::default(); rows.len()],
+            is_inlined_at_source: vec![false; rows.len()],
             rows,
         }
     }
@@ -35,7 +36,7 @@ impl<'a> Inlining<'a> {
     fn find(&self, remark: &Remark, callee: &str) -> Vec<usize> {
         let callee_of = |row: usize| self.rows[row].callee.as_ref();
         let direct = self.places.rows(remark, subject(callee), |row| {
-            callee_of(row).is_some_and(|it| is_same_callee(&it.symbol, callee))
+            callee_of(row).is_some_and(|named| is_same_callee(&named.symbol, callee))
         });
         // The optimiser may have found out where a pointer leads.
         if direct.is_empty() {
@@ -45,17 +46,17 @@ impl<'a> Inlining<'a> {
         }
     }
 
-    fn is_home(&self, row: usize, remark: &Remark) -> bool {
+    fn is_in_own_function(&self, row: usize, remark: &Remark) -> bool {
         is_same_function(&self.rows[row].site.symbol, &remark.function)
     }
 
     fn accept(&mut self, remark: &Remark, rows: &[usize]) {
-        rows.iter().for_each(|&row| self.heard[row].passed = true);
+        rows.iter().for_each(|&row| self.states[row].passed = true);
         let program = |row: usize| &self.rows[row].site.program;
-        for namesakes in rows.chunk_by(|&a, &b| program(a) == program(b)) {
+        for same_name in rows.chunk_by(|&a, &b| program(a) == program(b)) {
             // Of a macro's calls, the remark does not say which one it means.
-            if let [row] = *namesakes {
-                self.is_settled[row] |= self.is_home(row, remark);
+            if let [row] = *same_name {
+                self.is_inlined_at_source[row] |= self.is_in_own_function(row, remark);
             }
         }
     }
@@ -63,19 +64,19 @@ impl<'a> Inlining<'a> {
     fn refuse(&mut self, remark: &Remark, rows: &[usize]) {
         let reason = reason(remark);
         for &row in rows {
-            let is_home = self.is_home(row, remark);
-            let Heard { excuse, refusal, .. } = &mut self.heard[row];
-            let slot = if remark.name == NO_BODY { excuse } else { refusal };
-            if slot.is_none() || is_home {
+            let is_in_own_function = self.is_in_own_function(row, remark);
+            let RemarkState { superseded, missed, .. } = &mut self.states[row];
+            let slot = if remark.name == NO_BODY { superseded } else { missed };
+            if slot.is_none() || is_in_own_function {
                 slot.get_or_insert_default().clone_from(&reason);
             }
         }
     }
 }
 
-/// Without its clone's suffix, and with the digit masked that tells the forms of a constructor or a
-/// destructor apart, such as `C1` and `C2`.
-fn formless(symbol: &str) -> impl Iterator<Item = u8> {
+/// The symbol without a clone's suffix, and without the digit that tells a constructor's or
+/// destructor's variants apart, as in `C1` and `C2`.
+fn without_variant(symbol: &str) -> impl Iterator<Item = u8> {
     let is_mangled = symbol.starts_with("_Z");
     let stem = symbol.bytes().take_while(|&byte| byte != b'.');
     stem.zip(std::iter::once(0).chain(symbol.bytes())).map(move |pair| match pair {
@@ -86,14 +87,14 @@ fn formless(symbol: &str) -> impl Iterator<Item = u8> {
 
 fn subject(symbol: &str) -> Subject {
     let mut hasher = FxHasher::default();
-    formless(symbol).for_each(|byte| hasher.write_u8(byte));
+    without_variant(symbol).for_each(|byte| hasher.write_u8(byte));
     hasher.finish()
 }
 
 /// The forms of one constructor or destructor stand in for each other.
 fn is_same_callee(ours: &str, theirs: &str) -> bool {
     is_same_function(ours, theirs)
-        || (formless(ours).eq(formless(theirs))
+        || (without_variant(ours).eq(without_variant(theirs))
             && ours.bytes().zip(theirs.bytes()).filter(|(a, b)| a != b).count() == 1)
 }
 
@@ -135,13 +136,13 @@ impl Join for Inlining<'_> {
     }
 
     fn finish(self) -> RemarkCounts {
-        for ((row, mut heard), is_settled) in
-            self.rows.iter_mut().zip(self.heard).zip(self.is_settled)
+        for ((row, mut state), is_inlined_at_source) in
+            self.rows.iter_mut().zip(self.states).zip(self.is_inlined_at_source)
         {
-            heard.refusal.take_if(|_| is_settled);
-            row.decision = heard.decision();
+            state.missed.take_if(|_| is_inlined_at_source);
+            row.decision = state.decision();
         }
-        self.places.tally
+        self.places.counts
     }
 }
 

@@ -38,7 +38,8 @@ impl Outcome {
 }
 
 pub(super) fn is_missed(hotness: Option<Hotness>, decision: Option<&Decision>) -> bool {
-    hotness == Some(Hotness::Hot) && decision.is_some_and(|it| it.outcome != Outcome::Yes)
+    hotness == Some(Hotness::Hot)
+        && decision.is_some_and(|decision| decision.outcome != Outcome::Yes)
 }
 
 /// Numbers of remarks that state a decision.
@@ -63,22 +64,23 @@ pub trait Join {
     fn finish(self) -> RemarkCounts;
 }
 
-/// What has been said of one row so far.
+/// What the remarks so far say of one row.
 #[derive(Clone, Default)]
-struct Heard {
+struct RemarkState {
     passed: bool,
     /// A reason why some copy was passed over.
-    refusal: Option<String>,
-    /// Counts only if no other word comes, as from a later stage of the build.
-    excuse: Option<String>,
+    missed: Option<String>,
+    /// What happened to it instead. It is shown only if no other remark comes, as from a later
+    /// stage of the build.
+    superseded: Option<String>,
 }
 
-impl Heard {
+impl RemarkState {
     fn decision(self) -> Option<Decision> {
-        let (outcome, reason) = match (self.passed, self.refusal) {
+        let (outcome, reason) = match (self.passed, self.missed) {
             (true, None) => (Outcome::Yes, None),
-            (true, refusal) => (Outcome::Partly, refusal),
-            (false, refusal) => (Outcome::No, Some(refusal.or(self.excuse)?)),
+            (true, missed) => (Outcome::Partly, missed),
+            (false, missed) => (Outcome::No, Some(missed.or(self.superseded)?)),
         };
         Some(Decision { outcome, reason })
     }

@@ -13,7 +13,7 @@ use crate::Site;
 pub struct Places {
     /// By the file's name without its folders. Each list is sorted by line and subject.
     files: FxHashMap<String, Vec<Place>>,
-    pub tally: RemarkCounts,
+    pub counts: RemarkCounts,
 }
 
 /// A hash of what a row is about. It spares a search the other rows of a macro or a template.
@@ -45,16 +45,19 @@ impl Places {
                 symbol: symbol.clone(),
             });
         }
-        files.values_mut().for_each(|places| places.sort_by_key(|it| (it.line, it.subject)));
-        Self { files, tally: RemarkCounts::default() }
+        files
+            .values_mut()
+            .for_each(|places| places.sort_by_key(|place| (place.line, place.subject)));
+        Self { files, counts: RemarkCounts::default() }
     }
 
     fn at(&self, at: &Location, subjects: RangeInclusive<Subject>) -> impl Iterator<Item = &Place> {
         let places = self.files.get(file_name(&at.file)).map_or(&[][..], Vec::as_slice);
         let (first, last) = ((at.line, *subjects.start()), (at.line, *subjects.end()));
-        let start = places.partition_point(|it| (it.line, it.subject) < first);
-        let end = places.partition_point(|it| (it.line, it.subject) <= last);
-        let is_there = |it: &&Place| at.column == 0 || it.column.is_none_or(|own| own == at.column);
+        let start = places.partition_point(|place| (place.line, place.subject) < first);
+        let end = places.partition_point(|place| (place.line, place.subject) <= last);
+        let is_there =
+            |place: &&Place| at.column == 0 || place.column.is_none_or(|own| own == at.column);
         places[start..end].iter().filter(is_there)
     }
 
@@ -76,8 +79,8 @@ impl Places {
         let Some(at @ Location { file, .. }) = &remark.location else { return Vec::new() };
         let places = self.at(at, subject..=subject).filter(|place| suits(place.row));
         let fit = |place: &Place| {
-            let is_home = is_same_function(&place.symbol, &remark.function);
-            Some(((shared_parts(&place.path, file)?, is_home), place.row))
+            let is_in_own_function = is_same_function(&place.symbol, &remark.function);
+            Some(((shared_parts(&place.path, file)?, is_in_own_function), place.row))
         };
         let fits: Vec<_> = places.filter_map(fit).collect();
         let best = fits.iter().map(|&(fit, _)| fit).max();
@@ -85,12 +88,11 @@ impl Places {
     }
 
     pub fn count(&mut self, remark: &Remark, is_matched: bool) {
-        let is_known = |at: &Location| self.files.contains_key(file_name(&at.file));
-        match () {
-            () if is_matched => self.tally.matched += 1,
-            () if remark.location.as_ref().is_some_and(|at| at.line == 0) => self.tally.merged += 1,
-            () if remark.location.as_ref().is_some_and(is_known) => self.tally.unmatched += 1,
-            () => self.tally.elsewhere += 1,
+        match &remark.location {
+            _ if is_matched => self.counts.matched += 1,
+            Some(at) if at.line == 0 => self.counts.merged += 1,
+            Some(at) if self.files.contains_key(file_name(&at.file)) => self.counts.unmatched += 1,
+            _ => self.counts.elsewhere += 1,
         }
     }
 }

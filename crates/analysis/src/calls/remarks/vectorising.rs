@@ -3,7 +3,7 @@
 use llheat_remarks::{Kind, Remark};
 
 use super::places::{NO_SUBJECT, Places};
-use super::{Decision, Heard, Join, Outcome, RemarkCounts, sentence};
+use super::{Decision, Join, Outcome, RemarkCounts, RemarkState, sentence};
 use crate::thresholds::Thresholds;
 use crate::{Hotness, LoopRow};
 
@@ -22,7 +22,8 @@ pub struct RemarkedLoop {
 
 impl RemarkedLoop {
     pub fn new(row: LoopRow, thresholds: Option<&Thresholds>) -> Self {
-        let hotness = thresholds.zip(row.counts.as_ref()).map(|(by, it)| by.judge(it.header_count));
+        let hotness =
+            thresholds.zip(row.counts.as_ref()).map(|(by, counts)| by.judge(counts.header_count));
         Self { row, hotness, decision: None }
     }
 
@@ -36,24 +37,24 @@ impl RemarkedLoop {
 pub struct Vectorising<'a> {
     rows: &'a mut [RemarkedLoop],
     places: Places,
-    heard: Vec<Heard>,
+    states: Vec<RemarkState>,
     widths: Vec<Option<String>>,
     /// Reasons come first, each at the instruction to blame, and then the decision at the loop.
     reasons: Vec<String>,
     function: String,
 }
 
-enum Word {
+enum Event {
     Vectorised,
-    Refusal(String),
-    Excuse(String),
+    Missed(String),
+    Superseded(String),
 }
 
 impl<'a> Vectorising<'a> {
     pub fn new(rows: &'a mut [RemarkedLoop]) -> Self {
         Self {
-            places: Places::new(rows.iter().map(|it| (&it.row.site, NO_SUBJECT))),
-            heard: vec![Heard::default(); rows.len()],
+            places: Places::new(rows.iter().map(|remarked| (&remarked.row.site, NO_SUBJECT))),
+            states: vec![RemarkState::default(); rows.len()],
             widths: vec![None; rows.len()],
             reasons: Vec::new(),
             function: String::new(),
@@ -61,7 +62,7 @@ impl<'a> Vectorising<'a> {
         }
     }
 
-    fn word(&mut self, remark: &Remark) -> Option<Word> {
+    fn event(&mut self, remark: &Remark) -> Option<Event> {
         if self.function != remark.function {
             self.function = remark.function.to_string();
             self.reasons.clear();
@@ -69,25 +70,25 @@ impl<'a> Vectorising<'a> {
         let own = || sentence(remark.message().trim_start_matches("loop not vectorized: "));
         match (remark.kind, &*remark.name) {
             (Kind::Passed, "FullyUnrolled") => {
-                Some(Word::Excuse("completely unrolled instead".into()))
+                Some(Event::Superseded("completely unrolled instead".into()))
             }
             (Kind::Passed, "Invariant" | "NeverExecutes") => {
-                Some(Word::Excuse("deleted instead".into()))
+                Some(Event::Superseded("deleted instead".into()))
             }
             _ if remark.pass != VECTORISER => None,
             (Kind::Passed, "Vectorized") => {
                 self.reasons.clear();
-                Some(Word::Vectorised)
+                Some(Event::Vectorised)
             }
-            (_, "AllDisabled") => Some(Word::Excuse(own())),
+            (_, "AllDisabled") => Some(Event::Superseded(own())),
             (Kind::Passed, _) | (_, "MissedDetails") => {
                 let reasons = std::mem::take(&mut self.reasons);
-                Some(Word::Refusal(if reasons.is_empty() { own() } else { reasons.join("; ") }))
+                Some(Event::Missed(if reasons.is_empty() { own() } else { reasons.join("; ") }))
             }
             (_, name) if name.starts_with("Interleav") || name.starts_with("Scalable") => None,
             (Kind::Missed, _) => {
                 self.reasons.clear();
-                Some(Word::Refusal(own()))
+                Some(Event::Missed(own()))
             }
             (Kind::Analysis, _) => {
                 let reason = Some(own()).filter(|reason| !self.reasons.contains(reason));
@@ -106,31 +107,33 @@ impl Join for Vectorising<'_> {
     }
 
     fn add(&mut self, remark: &Remark) {
-        let Some(word) = self.word(remark) else { return };
+        let Some(event) = self.event(remark) else { return };
         let rows = self.places.rows(remark, NO_SUBJECT, |_| true);
         if remark.pass == VECTORISER {
             self.places.count(remark, !rows.is_empty());
         }
         for row in rows {
-            let heard = &mut self.heard[row];
-            match &word {
-                Word::Vectorised => {
-                    heard.passed = true;
+            let state = &mut self.states[row];
+            match &event {
+                Event::Vectorised => {
+                    state.passed = true;
                     self.widths[row] = Some(sentence(&remark.message()));
                 }
-                Word::Refusal(reason) => _ = heard.refusal.get_or_insert_with(|| reason.clone()),
-                Word::Excuse(reason) => _ = heard.excuse.get_or_insert_with(|| reason.clone()),
+                Event::Missed(reason) => _ = state.missed.get_or_insert_with(|| reason.clone()),
+                Event::Superseded(reason) => {
+                    _ = state.superseded.get_or_insert_with(|| reason.clone())
+                }
             }
         }
     }
 
     fn finish(self) -> RemarkCounts {
-        for ((row, heard), width) in self.rows.iter_mut().zip(self.heard).zip(self.widths) {
-            row.decision = heard.decision().map(|decision| match decision.outcome {
+        for ((row, state), width) in self.rows.iter_mut().zip(self.states).zip(self.widths) {
+            row.decision = state.decision().map(|decision| match decision.outcome {
                 Outcome::Yes => Decision { reason: width, ..decision },
                 _ => decision,
             });
         }
-        self.places.tally
+        self.places.counts
     }
 }

@@ -1,6 +1,6 @@
-//! Tells how much of a profile a compiler applied, from the IR that came of it.
+//! Tells how much of a profile a compiler applied.
 //!
-//! A compiler drops a record without a word, so the profile and the IR are held side by side.
+//! A compiler drops a record that does not match silently, so the profile is compared with the IR.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -10,7 +10,7 @@ use llheat_model::{MatchStats, Mismatch, MismatchKind, file_name};
 use llheat_profile::{Profile, name_hash};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A function, after the name of its module's source file.
+/// The name of a module's source file, and a function that the module defines.
 pub type Definition<'a> = (&'a str, &'a Function);
 
 pub fn definitions(module: &Module) -> impl Iterator<Item = Definition<'_>> {
@@ -32,7 +32,7 @@ pub struct ProfileRecords<'a> {
 
 struct Record<'a> {
     symbol: Cow<'a, str>,
-    /// Of a static.
+    /// The file of a static function.
     file: Option<Cow<'a, str>>,
     counters: &'a [u64],
     sum: u64,
@@ -50,24 +50,24 @@ impl<'a> ProfileRecords<'a> {
                 let counted = profile
                     .records
                     .iter()
-                    .filter(|it| !it.is_mark() && !profile.is_after_inlining(it));
-                records.list.extend(counted.map(|it| Record {
-                    symbol: it.name.symbol(),
-                    file: it.name.file(),
-                    counters: &it.counters,
-                    sum: sum(it.counters.iter().copied()),
+                    .filter(|record| !record.is_mark() && !profile.is_after_inlining(record));
+                records.list.extend(counted.map(|record| Record {
+                    symbol: record.name.symbol(),
+                    file: record.name.file(),
+                    counters: &record.counters,
+                    sum: sum(record.counters.iter().copied()),
                 }));
             }
             Profile::Samples(profile) => {
                 (records.is_sampled, records.has_hashed_names) =
                     (true, profile.flags.has_hashed_names);
-                records.list.extend(profile.functions.iter().map(|(context, it)| {
+                records.list.extend(profile.functions.iter().map(|(context, function)| {
                     let innermost = context.rsplit(" @ ").next().unwrap_or(context);
                     Record {
                         symbol: innermost.trim_matches(['[', ']']).into(),
                         file: None,
                         counters: &[],
-                        sum: it.total,
+                        sum: function.total,
                     }
                 }));
             }
@@ -78,14 +78,14 @@ impl<'a> ProfileRecords<'a> {
         Self { total: Some(sum(records.list.iter().map(|record| record.sum))), ..records }
     }
 
-    /// Those under the function's name, whatever their hash.
+    /// The indices of the records that have the function's name, whatever their hash.
     fn named(&self, (source, function): Definition) -> Vec<usize> {
         let symbol = function.symbol.trim_start_matches('\u{1}');
         let hashed = self.has_hashed_names.then(|| name_hash(symbol).to_string());
         let all =
             self.by_symbol.get(hashed.as_deref().unwrap_or(symbol)).into_iter().flatten().copied();
         let is_of_file = |at: &usize| {
-            self.list[*at].file.as_deref().is_none_or(|it| file_name(it) == file_name(source))
+            self.list[*at].file.as_deref().is_none_or(|file| file_name(file) == file_name(source))
         };
         let found: Vec<usize> = all.filter(is_of_file).collect();
         let has_path = |at: &usize| self.list[*at].file.as_deref() == Some(source);
@@ -100,18 +100,21 @@ impl<'a> ProfileRecords<'a> {
         !self.named(defined).is_empty()
     }
 
-    /// Those that a function with counts was given. The IR keeps no hash, so among namesakes it is
-    /// the one whose counters show in its weights.
+    /// Picks the records that the compiler applied to a function. The IR keeps no hash, so among
+    /// several of one name it is the one whose counters show in the weights.
     fn applied_to(&self, function: &Function, named: Vec<usize>) -> Vec<usize> {
         if self.is_sampled || named.len() < 2 {
             return named;
         }
         let weights =
             function.blocks.iter().filter_map(|block| block.terminator.weights.as_deref());
-        let weights = weights
-            .flat_map(|it| it.values.iter().copied().chain([sum(it.values.iter().copied())]));
-        let shown: FxHashSet<u64> =
-            weights.flat_map(|it| [it, it.saturating_sub(1)]).chain(function.entry_count).collect();
+        let weights = weights.flat_map(|weights| {
+            weights.values.iter().copied().chain([sum(weights.values.iter().copied())])
+        });
+        let shown: FxHashSet<u64> = weights
+            .flat_map(|weight| [weight, weight.saturating_sub(1)])
+            .chain(function.entry_count)
+            .collect();
         let likeness = |&at: &usize| {
             let counters = self.list[at].counters;
             let seen = counters.iter().filter(|counter| shown.contains(counter)).count();
@@ -120,21 +123,22 @@ impl<'a> ProfileRecords<'a> {
         named.into_iter().max_by_key(likeness).into_iter().collect()
     }
 
-    /// For programs that share the profile. What none of them took is lost to each.
+    /// Returns the statistics of each program that shares the profile. A record that none of them
+    /// matched is lost to each.
     pub fn match_stats(&self, programs: &[Vec<Definition>]) -> Vec<MatchStats> {
         let functions: Vec<_> = programs.iter().map(|all| distinct(all)).collect();
         let mut is_accounted = vec![false; self.list.len()];
         for &(source, function) in
-            functions.iter().flatten().filter(|it| it.1.entry_count.is_some())
+            functions.iter().flatten().filter(|definition| definition.1.entry_count.is_some())
         {
             let applied = self.applied_to(function, self.named((source, function)));
             applied.into_iter().for_each(|at| is_accounted[at] = true);
         }
-        let fit_of = |functions: &Vec<Definition>| {
-            let mut fit = MatchStats { total: self.total, ..MatchStats::default() };
+        let stats_of = |functions: &Vec<Definition>| {
+            let mut stats = MatchStats { total: self.total, ..MatchStats::default() };
             for &(source, function) in functions {
                 if function.entry_count.is_some() {
-                    fit.matched += 1;
+                    stats.matched += 1;
                     continue;
                 }
                 let named = self.named((source, function));
@@ -145,27 +149,27 @@ impl<'a> ProfileRecords<'a> {
                 let unclaimed =
                     named.into_iter().filter(|&at| !std::mem::replace(&mut is_accounted[at], true));
                 let lost = sum(unclaimed.map(|at| self.list[at].sum));
-                fit.mismatches.push(Mismatch { symbol: function.symbol.clone(), kind, lost });
+                stats.mismatches.push(Mismatch { symbol: function.symbol.clone(), kind, lost });
             }
-            fit
+            stats
         };
-        let fits: Vec<MatchStats> = functions.iter().map(fit_of).collect();
+        let all_stats: Vec<MatchStats> = functions.iter().map(stats_of).collect();
         let unused = self
             .list
             .iter()
             .zip(is_accounted)
             .filter(|(record, is_accounted)| !is_accounted && record.sum > 0);
         let unused: Vec<Mismatch> = unused
-            .map(|(it, _)| Mismatch {
-                symbol: Name::from(&*it.symbol),
+            .map(|(record, _)| Mismatch {
+                symbol: Name::from(&*record.symbol),
                 kind: MismatchKind::Unused,
-                lost: it.sum,
+                lost: record.sum,
             })
             .collect();
-        let with_unused = |fit: MatchStats| {
-            MatchStats::new(fit.matched, [fit.mismatches, unused.clone()].concat(), fit.total)
+        let with_unused = |stats: MatchStats| {
+            MatchStats::new(stats.matched, [stats.mismatches, unused.clone()].concat(), stats.total)
         };
-        fits.into_iter().map(with_unused).collect()
+        all_stats.into_iter().map(with_unused).collect()
     }
 }
 
@@ -175,12 +179,15 @@ fn distinct<'a>(all: &[Definition<'a>]) -> Vec<Definition<'a>> {
         ["__cxx_global_", "_GLOBAL__", "__clang_", "__tls_init", "_ZTW", "_ZTh"];
     let is_expected = |function: &Function| {
         function.linkage != Linkage::Borrowed
-            && !GENERATED.iter().any(|it| function.symbol.starts_with(it))
+            && !GENERATED.iter().any(|start| function.symbol.starts_with(start))
     };
-    let mut all: Vec<_> =
-        all.iter().copied().filter(|(_, it)| it.entry_count.is_some() || is_expected(it)).collect();
+    let mut all: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|(_, function)| function.entry_count.is_some() || is_expected(function))
+        .collect();
     all.sort_by_key(|(_, function)| function.entry_count.is_none());
     let mut seen = FxHashSet::default();
-    all.retain(|(_, it)| it.linkage == Linkage::Local || seen.insert(&it.symbol));
+    all.retain(|(_, function)| function.linkage == Linkage::Local || seen.insert(&function.symbol));
     all
 }

@@ -1,4 +1,5 @@
-//! Finds the nearest counts that add up, where the weights leave some open or contradict them.
+//! Profile inference, like LLVM's profi: finds the nearest counts that conserve flow, where the
+//! weights leave some undetermined or contradict each other.
 
 use std::cell::Cell;
 
@@ -7,36 +8,36 @@ use llheat_flow::{Edge, Graph};
 use llheat_ir::Block;
 use llheat_model::Estimate;
 
+use crate::encoding::Observed;
 use crate::equations::{Assume, Equations};
-use crate::reading::Observed;
 
 /// What it costs to change a count by one.
 const FIRM: u32 = 1000;
 const WEIGHT: u32 = 20;
 const LOOSE: u32 = 1;
-/// Less than changing a weight: that a call did not return is the likelier story.
-const LEAK: u32 = 15;
+/// It costs less than changing a weight, because a call that did not return is likelier.
+const ABNORMAL_EXIT: u32 = 15;
 
-/// Further off than this, in fractions, a weight was never a count.
+/// A weight that must change by more than this fraction was a probability, and never a count.
 const MOST_CHANGE: f64 = 0.25;
 
 #[derive(Clone, Copy)]
-pub struct Trust {
+pub struct Constraints {
     pub assume: Assume,
     pub entries_are_firm: bool,
-    pub calls_may_leak: bool,
+    pub calls_may_not_return: bool,
 }
 
 fn observation(count: u64, cost: u32) -> Observation {
     Observation { count, up: cost, down: cost }
 }
 
-pub struct Mender<'a> {
+pub struct Inference<'a> {
     equations: &'a Equations<'a>,
     has_given_up: Cell<bool>,
 }
 
-impl<'a> Mender<'a> {
+impl<'a> Inference<'a> {
     pub fn new(equations: &'a Equations<'a>) -> Self {
         Self { equations, has_given_up: Cell::new(false) }
     }
@@ -45,7 +46,7 @@ impl<'a> Mender<'a> {
         self.has_given_up.get()
     }
 
-    /// A graph that was too much for one repair is not given the time for another.
+    /// Once a graph has met the limit on steps, later repairs use the rough method.
     fn repair(&self, known: &repair::Observed) -> Flow {
         let method = if self.has_given_up() { repair::rough } else { repair::solve };
         let flow = method(self.equations.graph, known);
@@ -53,24 +54,26 @@ impl<'a> Mender<'a> {
         flow
     }
 
-    pub fn by_counts(&self, observed: &Observed, trust: Trust) -> Flow {
+    pub fn from_counts(&self, observed: &Observed, constraints: Constraints) -> Flow {
         let equations @ Equations { function, graph, .. } = self.equations;
         let mut known = repair::Observed::unknown(graph);
-        known.entries = observed
-            .entries
-            .map(|it| observation(it, if trust.entries_are_firm { FIRM } else { LOOSE }));
+        known.entries = observed.entries.map(|count| {
+            observation(count, if constraints.entries_are_firm { FIRM } else { LOOSE })
+        });
         for edge in graph.edges() {
-            known.edges[edge] =
-                equations.given(observed, edge, trust.assume).map(|it| observation(it, WEIGHT));
+            known.edges[edge] = equations
+                .given(observed, edge, constraints.assume)
+                .map(|count| observation(count, WEIGHT));
         }
-        // Division only ever took something off.
+        // Scaling rounds down, so a scaled count can only be too low.
         for &edge in observed.divisors.iter().flat_map(|&(node, _)| graph.outgoing(node)) {
-            known.edges[edge].iter_mut().for_each(|it| (it.up, it.down) = (LOOSE, FIRM));
+            known.edges[edge].iter_mut().for_each(|edge| (edge.up, edge.down) = (LOOSE, FIRM));
         }
-        let may_leak = |block: &Block| trust.calls_may_leak && !block.calls.is_empty();
+        let may_not_return =
+            |block: &Block| constraints.calls_may_not_return && !block.calls.is_empty();
         for (ending, block) in known.endings.iter_mut().zip(&function.blocks) {
-            if *ending == Ending::Never && may_leak(block) {
-                *ending = Ending::Leak(LEAK);
+            if *ending == Ending::Never && may_not_return(block) {
+                *ending = Ending::Leak(ABNORMAL_EXIT);
             }
         }
         self.repair(&known)
@@ -90,7 +93,7 @@ impl<'a> Mender<'a> {
     }
 
     /// Whole counts near `entries` times the frequencies. `None` if one of those has no bound.
-    pub fn by_odds(&self, entries: u64, estimate: &Estimate) -> Option<Flow> {
+    pub fn from_estimate(&self, entries: u64, estimate: &Estimate) -> Option<Flow> {
         let graph = self.equations.graph;
         let mut known = repair::Observed::unknown(graph);
         known.entries = Some(observation(entries, u32::MAX));
@@ -104,10 +107,10 @@ impl<'a> Mender<'a> {
     }
 }
 
-/// Whether the weights were near enough to `flow` to have been counts, rather than mere odds.
+/// Whether the weights are near enough to `flow` to have been counts, rather than probabilities.
 pub fn is_near(graph: &Graph, observed: &Observed, flow: &Flow) -> bool {
     let is_near = |edge: Edge, given: u64| {
-        let at = observed.divisors.binary_search_by_key(&graph.source(edge), |it| it.0);
+        let at = observed.divisors.binary_search_by_key(&graph.source(edge), |divided| divided.0);
         let slack = at.map_or(1, |at| observed.divisors[at].1 + 1);
         let change = flow.edges[edge].abs_diff(given.into());
         change <= slack.into()

@@ -15,11 +15,11 @@ use crate::map::Counters;
 /// The chance that a loop is abandoned at its header. Without it, all of an endless loop's blocks
 /// would be equally hot.
 const ABANDONED: f64 = 1.0 / 1024.0;
-/// Keeps the heat of a deep nest below the cost of [`Role::DERIVED`].
-const MOST_HEAT: f64 = 1e100;
+/// Keeps the frequency of a deep nest below the cost of [`Role::DERIVED`].
+const MAX_FREQUENCY: f64 = 1e100;
 
 /// A guess at how often each block and each edge runs.
-struct Heat {
+struct Frequencies {
     blocks: Vec<f64>,
     edges: Vec<f64>,
 }
@@ -33,14 +33,14 @@ struct Tails {
 impl Planner<'_> {
     pub fn choose(&self, loops: &Loops, crossings: &[Crossing]) -> (Network, Counters) {
         let graph = &self.control.graph;
-        let (tails, heat) = (self.tails(), self.heat());
-        let leaks = self.leaks(&tails.ends_in_one);
-        let network = Network::new(self.function, graph, &leaks);
+        let (tails, frequencies) = (self.tails(), self.frequencies());
+        let abnormal_exits = self.abnormal_exits(&tails.ends_in_one);
+        let network = Network::new(self.function, graph, &abnormal_exits);
         let role = |edge| match network.part(edge) {
-            Part::Block(node) => self.block_role(node, &tails, &heat),
-            Part::Branch(edge) => self.branch_role(edge, &crossings[edge], &tails, &heat),
-            Part::Return(node) if leaks.binary_search(&node).is_ok() => Role::Counted,
-            Part::Enter | Part::Return(_) | Part::Leak(_) => Role::DERIVED,
+            Part::Block(node) => self.block_role(node, &tails, &frequencies),
+            Part::Branch(edge) => self.branch_role(edge, &crossings[edge], &tails, &frequencies),
+            Part::Return(node) if abnormal_exits.binary_search(&node).is_ok() => Role::Counted,
+            Part::Enter | Part::Return(_) | Part::AbnormalExit(_) => Role::DERIVED,
         };
         let mut roles: Vec<Role> = network.graph.edges().map(role).collect();
 
@@ -50,7 +50,7 @@ impl Planner<'_> {
         }
         for (written, exits) in loops.list.iter().zip(&mut exits) {
             roles[network.block(written.iteration_block())] = Role::Counted;
-            if let Some(hottest) = hottest_plain_exit(exits, crossings, &heat) {
+            if let Some(hottest) = hottest_plain_exit(exits, crossings, &frequencies) {
                 exits.swap(0, hottest);
                 roles[network.branch(exits[0])] = Role::FromTrips;
             }
@@ -58,93 +58,117 @@ impl Planner<'_> {
         }
 
         let (counted, never_taken) = chords(&network, &roles);
-        let after_tail_call = self.after_leaky_tail_calls();
-        let counters =
-            Counters { leaks, counted, never_taken, after_tail_call, exits, ..Counters::default() };
+        let after_tail_call = self.after_abnormal_tail_calls();
+        let counters = Counters {
+            abnormal_exits,
+            counted,
+            never_taken,
+            after_tail_call,
+            exits,
+            ..Counters::default()
+        };
         (network, counters)
     }
 
-    fn heat(&self) -> Heat {
+    fn frequencies(&self) -> Frequencies {
         let ControlFlow { graph, forest, .. } = self.control;
-        let weights = guess::edge_weights(self.function, self.control, &self.survey.callees);
+        let weights = guess::edge_weights(self.function, self.control, &self.module_info.callees);
         let total = |node| graph.outgoing(node).iter().map(|&edge| weights[edge]).sum::<f64>();
         let totals: Vec<f64> = graph.nodes().map(total).collect();
         let outside = Node::new(graph.node_count());
-        let branches = graph.edges().map(|it| ((graph.source(it), graph.target(it)), weights[it]));
+        let branches =
+            graph.edges().map(|edge| ((graph.source(edge), graph.target(edge)), weights[edge]));
         let headers = forest.ids().map(|id| forest.cycle(id).header);
         let ways_out = headers.map(|node| ((node, outside), totals[node] * ABANDONED));
         let (ends, all_weights): (Vec<_>, Vec<_>) = branches.chain(ways_out).unzip();
-        let heat = |it: Frequency| it.finite().map_or(MOST_HEAT, |it| it.to_f64().min(MOST_HEAT));
+        let frequencies = |frequency: Frequency| {
+            frequency.finite().map_or(MAX_FREQUENCY, |finite| finite.to_f64().min(MAX_FREQUENCY))
+        };
         // Any guess gives exact counts, so a graph that is too dense to solve needs none.
         let blocks = frequency::solve(&Graph::new(outside.index() + 1, ends), &all_weights)
-            .map_or(vec![1.0; outside.index()], |it| it.into_iter().map(heat).collect());
+            .map_or(vec![1.0; outside.index()], |solved| {
+                solved.into_iter().map(frequencies).collect()
+            });
         let edge = |edge| blocks[graph.source(edge)] * weights[edge] / totals[graph.source(edge)];
         // `min` also replaces the NaN of a branch whose weights are all 0.
-        Heat { edges: graph.edges().map(|it| edge(it).min(MOST_HEAT)).collect(), blocks }
+        Frequencies { edges: graph.edges().map(|id| edge(id).min(MAX_FREQUENCY)).collect(), blocks }
     }
 
     fn tails(&self) -> Tails {
         let none = vec![false; self.function.blocks.len()];
         let mut tails = Tails { ends_in_one: none.clone(), follows_one: none };
-        for tail in &self.facts.tail_calls {
+        for tail in &self.info.tail_calls {
             tails.ends_in_one[tail.block] = true;
             tail.way_out.iter().for_each(|&node| tails.follows_one[node] = true);
         }
         tails
     }
 
-    fn after_leaky_tail_calls(&self) -> Vec<Node> {
-        let leaky = self.facts.tail_calls.iter().filter(|tail| self.leaky[tail.block]);
-        let mut blocks: Vec<Node> = leaky.flat_map(|tail| &tail.way_out).copied().collect();
+    fn after_abnormal_tail_calls(&self) -> Vec<Node> {
+        let may_not_return =
+            self.info.tail_calls.iter().filter(|tail| self.may_not_return[tail.block]);
+        let mut blocks: Vec<Node> =
+            may_not_return.flat_map(|tail| &tail.way_out).copied().collect();
         blocks.sort_unstable();
         blocks.dedup();
         blocks
     }
 
-    /// The blocks that get a leak edge. Where a `ret` follows, its edge serves for both.
-    fn leaks(&self, ends_in_tail_call: &[bool]) -> Vec<Node> {
+    /// The blocks that get an abnormal-exit edge. Where a `ret` follows, its edge serves for both.
+    fn abnormal_exits(&self, ends_in_tail_call: &[bool]) -> Vec<Node> {
         let has_own_edge = |&node: &Node| match self.function.blocks[node].terminator.kind {
             _ if self.never_runs[node] || ends_in_tail_call[node] => false,
-            TerminatorKind::Return => self.leaky[node] && self.facts.is_handler,
+            TerminatorKind::Return => self.may_not_return[node] && self.info.is_handler,
             TerminatorKind::Resume => false,
             TerminatorKind::Unreachable => true,
-            _ => self.leaky[node] || self.control.graph.outgoing(node).is_empty(),
+            _ => self.may_not_return[node] || self.control.graph.outgoing(node).is_empty(),
         };
         self.control.graph.nodes().filter(has_own_edge).collect()
     }
 
-    fn block_role(&self, node: Node, tails: &Tails, heat: &Heat) -> Role {
-        let suspends = self.control.graph.incoming(node).iter().any(|&it| self.is_suspension(it));
+    fn block_role(&self, node: Node, tails: &Tails, frequencies: &Frequencies) -> Role {
+        let suspends =
+            self.control.graph.incoming(node).iter().any(|&edge| self.is_suspension(edge));
         match node {
             Node::ENTRY => Role::Counted,
             _ if self.never_runs[node] => Role::NeverTaken,
             _ if tails.follows_one[node] || suspends => Role::DERIVED,
-            _ => Role::Open(heat.blocks[node]),
+            _ => Role::Open(frequencies.blocks[node]),
         }
     }
 
     /// Among equally hot places, a block is the cheapest to count, then an edge with room for code.
-    fn branch_role(&self, edge: Edge, crossing: &Crossing, tails: &Tails, heat: &Heat) -> Role {
+    fn branch_role(
+        &self,
+        edge: Edge,
+        crossing: &Crossing,
+        tails: &Tails,
+        frequencies: &Frequencies,
+    ) -> Role {
         let (source, target) = (self.control.graph.source(edge), self.control.graph.target(edge));
         match crossing.place {
             _ if self.is_never_taken(edge) => Role::NeverTaken,
             _ if !crossing.left.is_empty() || !crossing.entered.is_empty() => Role::Counted,
             _ if tails.ends_in_one[source] || tails.follows_one[source] => Role::DERIVED,
-            Place::UnderPhi => Role::Open(heat.blocks[target] * 1.5),
-            Place::NewBlock => Role::Open(heat.edges[edge] * 1.2),
-            Place::EndOfSource | Place::StartOfTarget => Role::Open(heat.edges[edge] * 1.01),
+            Place::UnderPhi => Role::Open(frequencies.blocks[target] * 1.5),
+            Place::NewBlock => Role::Open(frequencies.edges[edge] * 1.2),
+            Place::EndOfSource | Place::StartOfTarget => Role::Open(frequencies.edges[edge] * 1.01),
         }
     }
 }
 
 /// The place in `exits` of the hottest one that leaves no other loop and enters none.
-fn hottest_plain_exit(exits: &[Edge], crossings: &[Crossing], heat: &Heat) -> Option<usize> {
-    let is_plain = |it: &Crossing| it.left.len() == 1 && it.entered.is_empty();
+fn hottest_plain_exit(
+    exits: &[Edge],
+    crossings: &[Crossing],
+    frequencies: &Frequencies,
+) -> Option<usize> {
+    let is_plain = |crossing: &Crossing| crossing.left.len() == 1 && crossing.entered.is_empty();
     let plain = (0..exits.len()).filter(|&at| is_plain(&crossings[exits[at]]));
-    plain.max_by(|&a, &b| heat.edges[exits[a]].total_cmp(&heat.edges[exits[b]]))
+    plain.max_by(|&a, &b| frequencies.edges[exits[a]].total_cmp(&frequencies.edges[exits[b]]))
 }
 
-/// The edges outside the dearest spanning tree: those that get a counter, and those known to be 0.
+/// The edges outside the maximum spanning tree: those that get a counter, and those known to be 0.
 fn chords(network: &Network, roles: &[Role]) -> (Vec<Edge>, Vec<Edge>) {
     let cost = |edge| if let Role::Open(cost) = roles[edge] { Some((cost, edge)) } else { None };
     let mut open: Vec<(f64, Edge)> = network.graph.edges().filter_map(cost).collect();
@@ -160,9 +184,9 @@ fn chords(network: &Network, roles: &[Role]) -> (Vec<Edge>, Vec<Edge>) {
 enum Role {
     Counted,
     NeverTaken,
-    /// It is the trips that its loop filed, less the loop's other exits.
+    /// Its count is its loop's recorded trips minus the loop's other exits.
     FromTrips,
-    /// Counted or derived, as suits; with the cost of counting it.
+    /// The spanning tree decides whether it is counted. The number is the cost of counting it.
     Open(f64),
 }
 

@@ -1,7 +1,8 @@
 //! Finds the functions that an exit, a longjmp or a throw may have cut short.
 //!
-//! PGO derives most counts by assuming that every call returns. Where one did not, its counts are
-//! wrong and still add up, so only the call graph can tell.
+//! Balanced flow does not prove that counts are right. PGO computes most of them by assuming that
+//! every call returns, so they still balance after an `exit` has made them wrong. Only the call
+//! graph can tell.
 
 use llheat_ir::{Callees, Function, Linkage, Name, TerminatorKind, Traits};
 use llheat_model::{
@@ -10,65 +11,71 @@ use llheat_model::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::call_graph::{CallGraph, Cut, Id, functions};
-use crate::program::Recovered;
+use crate::call_graph::{CallGraph, Id, NonLocalExit, functions};
+use crate::program::SolvedUnit;
 
 const CATCH: &str = "__cxa_begin_catch";
 
 /// Marks the counts, and explains the imbalances that follow. `outside` has the functions of
 /// libraries that were cut short; the same for these units is returned.
-pub fn mark(units: &mut [Recovered], outside: &FxHashMap<Name, Cut>) -> FxHashMap<Name, Cut> {
+pub fn mark(
+    units: &mut [SolvedUnit],
+    outside: &FxHashMap<Name, NonLocalExit>,
+) -> FxHashMap<Name, NonLocalExit> {
     let mut events = 0u128;
-    let mut cuts: FxHashMap<Id, Cut> = FxHashMap::default();
-    let mut arrivals: Vec<(Id, Name)> = Vec::new();
-    let mut uncounted: Vec<(Id, Cut)> = Vec::new();
+    let mut exits: FxHashMap<Id, NonLocalExit> = FxHashMap::default();
+    let mut landings: Vec<(Id, Name)> = Vec::new();
+    let mut uncounted: Vec<(Id, NonLocalExit)> = Vec::new();
     let is_catching = units.iter().any(catches);
     for (at, unit) in units.iter_mut().enumerate() {
         for (number, profile) in unit.functions.iter_mut().enumerate() {
             let found = origins(profile, &unit.callees, outside);
             events += found.iter().map(|origin| origin.count).sum::<u128>();
             for origin in &found {
-                if origin.is_arrival {
-                    arrivals.push(((at, number), origin.callee.clone()));
+                if origin.is_landing {
+                    landings.push(((at, number), origin.callee.clone()));
                 } else {
-                    cuts.entry((at, number)).or_insert((origin.cause, origin.callee.clone()));
+                    exits.entry((at, number)).or_insert((origin.cause, origin.callee.clone()));
                 }
             }
             // Clang's front end counts nothing in system headers, which are full of throws. One that
             // nobody caught would have ended the program without a profile.
             let may_throw = is_catching || !is_system(profile, &unit.files);
-            let possible = possible_cut(profile, &unit.callees, may_throw);
-            uncounted.extend(possible.map(|cut| ((at, number), cut)));
+            let possible = possible_exit(profile, &unit.callees, may_throw);
+            uncounted.extend(possible.map(|exit| ((at, number), exit)));
             profile.imbalances.extend(found.into_iter().filter_map(Origin::into_imbalance));
         }
     }
-    let has_counts = || functions(units).any(|(_, it)| it.counts.is_some());
-    if cuts.is_empty() && arrivals.is_empty() && (uncounted.is_empty() || !has_counts()) {
+    let has_counts = || functions(units).any(|(_, profile)| profile.counts.is_some());
+    if exits.is_empty() && landings.is_empty() && (uncounted.is_empty() || !has_counts()) {
         return FxHashMap::default();
     }
     let graph = CallGraph::new(units);
-    for (id, cut) in uncounted.into_iter().filter(|(id, _)| graph.is_called(*id)) {
-        cuts.insert(id, cut);
+    for (id, exit) in uncounted.into_iter().filter(|(id, _)| graph.is_called(*id)) {
+        exits.insert(id, exit);
     }
-    graph.spread(units, &arrivals, &mut cuts);
+    graph.spread(units, &landings, &mut exits);
 
-    let is_damaged =
-        |it: &FunctionProfile| it.imbalances.iter().any(|it| it.cause == Cause::Damage);
-    let has_damage = functions(units).any(|(_, it)| is_damaged(it));
-    let recurring = if has_damage { graph.recurring(units) } else { Default::default() };
+    let is_damaged = |profile: &FunctionProfile| {
+        profile.imbalances.iter().any(|imbalance| imbalance.cause == Cause::Damage)
+    };
+    let has_damage = functions(units).any(|(_, profile)| is_damaged(profile));
+    let recursive = if has_damage { graph.recursive(units) } else { Default::default() };
     let mut exported = FxHashMap::default();
-    for (&id, (cause, callee)) in &cuts {
+    for (&id, (cause, callee)) in &exits {
         let profile = &mut units[id.0].functions[id.1];
         profile.degrade(Quality::Inferred(if *cause == Cause::ReturnsTwice {
             Reason::ChildProcess
         } else {
             Reason::NoReturn
         }));
-        // Each event cuts one frame of a function, unless it recurs.
-        for imbalance in profile.imbalances.iter_mut().filter(|it| it.cause == Cause::Damage) {
-            if imbalance.amount() <= events || recurring.contains(&id) {
+        // One exit leaves one frame of a function, unless the function is recursive.
+        for imbalance in
+            profile.imbalances.iter_mut().filter(|imbalance| imbalance.cause == Cause::Damage)
+        {
+            if imbalance.amount() <= events || recursive.contains(&id) {
                 (imbalance.cause, imbalance.callee) =
-                    (*cause, Some(callee.clone()).filter(|it| !it.is_empty()));
+                    (*cause, Some(callee.clone()).filter(|name| !name.is_empty()));
             }
         }
         if profile.function.linkage != Linkage::Local {
@@ -83,11 +90,11 @@ fn is_system(profile: &FunctionProfile, files: &[SourcePath]) -> bool {
 }
 
 /// Whether the user's own code has a `catch`.
-fn catches(unit: &Recovered) -> bool {
-    let is_own = |it: &&FunctionProfile| {
-        !is_system(it, &unit.files) && it.function.symbol != "__clang_call_terminate"
+fn catches(unit: &SolvedUnit) -> bool {
+    let is_own = |profile: &&FunctionProfile| {
+        !is_system(profile, &unit.files) && profile.function.symbol != "__clang_call_terminate"
     };
-    let blocks = unit.functions.iter().filter(is_own).flat_map(|it| &it.function.blocks);
+    let blocks = unit.functions.iter().filter(is_own).flat_map(|profile| &profile.function.blocks);
     let mut calls = blocks.flat_map(|block| &block.calls);
     unit.callees.contains(CATCH) && calls.any(|call| call.callee.symbol() == Some(CATCH))
 }
@@ -105,11 +112,15 @@ fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
 }
 
 /// A function without counts, as after a hash mismatch, may have made any of its calls.
-fn possible_cut(profile: &FunctionProfile, callees: &Callees, may_throw: bool) -> Option<Cut> {
+fn possible_exit(
+    profile: &FunctionProfile,
+    callees: &Callees,
+    may_throw: bool,
+) -> Option<NonLocalExit> {
     if profile.counts.is_some() || profile.function.linkage == Linkage::Borrowed {
         return None;
     }
-    // A program that ended so wrote no profile.
+    // A program that ended by one of these wrote no profile.
     let fatal = ["abort", "assert", "terminate", "llvm.", "__stack_chk"];
     profile.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
         let symbol = call.callee.symbol()?;
@@ -119,7 +130,7 @@ fn possible_cut(profile: &FunctionProfile, callees: &Callees, may_throw: bool) -
     })
 }
 
-/// A call that ran, and did not return as calls do.
+/// A call that ran, and did not return exactly once.
 struct Origin {
     block: Node,
     count: u128,
@@ -128,7 +139,7 @@ struct Origin {
     callee: Name,
     never_returns: bool,
     /// An exception came out of the call, rather than started there.
-    is_arrival: bool,
+    is_landing: bool,
 }
 
 impl Origin {
@@ -147,7 +158,7 @@ impl Origin {
 fn origins(
     profile: &FunctionProfile,
     callees: &Callees,
-    outside: &FxHashMap<Name, Cut>,
+    outside: &FxHashMap<Name, NonLocalExit>,
 ) -> Vec<Origin> {
     let Some(counts) = profile.counts.as_ref() else { return Vec::new() };
     let mut found = Vec::new();
@@ -158,7 +169,7 @@ fn origins(
             let all_traits = callees.traits_of(call);
             let own = cause_of(symbol, all_traits).map(|cause| (cause, Name::from(symbol)));
             let in_library = || {
-                let by_alias = || base_forms(symbol).find_map(|it| outside.get(it.as_str()));
+                let by_alias = || base_forms(symbol).find_map(|form| outside.get(form.as_str()));
                 if outside.is_empty() { None } else { outside.get(symbol).or_else(by_alias) }
             };
             if let Some((cause, callee)) = own.or_else(|| in_library().cloned()) {
@@ -168,23 +179,23 @@ fn origins(
                     cause,
                     callee,
                     never_returns: all_traits.contains(Traits::NO_RETURN),
-                    is_arrival: false,
+                    is_landing: false,
                 });
             }
         }
     }
-    found.extend(arrivals(&profile.function, counts));
+    found.extend(landings(&profile.function, counts));
     found
 }
 
-/// Whatever threw need not be in sight, if an exception was seen to arrive.
-fn arrivals(function: &Function, counts: &Counts) -> Vec<Origin> {
+/// The invokes that reached their landing pads. Whatever threw need not be in the IR.
+fn landings(function: &Function, counts: &Counts) -> Vec<Origin> {
     let is_invoke = |node: Node| function.blocks[node].terminator.kind == TerminatorKind::Invoke;
     if !(0..counts.blocks.len()).map(Node::new).any(|at| is_invoke(at) && counts.blocks[at] > 0) {
         return Vec::new();
     }
     let graph = ControlFlow::graph_of(function);
-    let arrival = |block: Node| {
+    let landing = |block: Node| {
         let count = counts.edges[*graph.outgoing(block).get(1)?];
         let callee = function.blocks[block].calls.last().and_then(|call| call.callee.symbol());
         (count > 0).then(|| Origin {
@@ -193,8 +204,8 @@ fn arrivals(function: &Function, counts: &Counts) -> Vec<Origin> {
             cause: Cause::Unwinding,
             callee: callee.unwrap_or_default().into(),
             never_returns: false,
-            is_arrival: true,
+            is_landing: true,
         })
     };
-    graph.nodes().filter(|&node| is_invoke(node)).filter_map(arrival).collect()
+    graph.nodes().filter(|&node| is_invoke(node)).filter_map(landing).collect()
 }

@@ -3,6 +3,7 @@
 use llheat_flow::{Dominators, Forest, Graph, Node};
 use llheat_ir::Function;
 
+/// A function's control-flow graph, with its dominator tree and loop forest.
 pub struct ControlFlow {
     /// A node for each block, and one edge for each pair of block and successor, in the order of
     /// first mention.
@@ -19,6 +20,7 @@ impl ControlFlow {
         Self { graph, dominators, forest }
     }
 
+    /// Builds only the graph.
     pub fn graph_of(function: &Function) -> Graph {
         let mut last_source = vec![None; function.blocks.len()];
         let mut ends = Vec::with_capacity(function.blocks.len() * 3 / 2);

@@ -7,24 +7,24 @@ use llheat_flow::{Dominators, Edge, Graph, Node};
 use llheat_ir::{Function, TerminatorKind};
 use llheat_model::Imbalance;
 
-use crate::reading::{Observed, is_guard};
+use crate::encoding::{Observed, is_guard};
 
 /// How many blocks one expression is searched over, which keeps the whole search linear.
 const REACH: usize = 64;
 
-pub struct Slips<'a> {
+pub struct FrontEndErrors<'a> {
     pub function: &'a Function,
     pub graph: &'a Graph,
     pub observed: &'a Observed,
 }
 
-impl Slips<'_> {
-    /// The edges of the guards of statics that still have their fixed odds.
+impl FrontEndErrors<'_> {
+    /// The edges of the guards of statics that still have their fixed weights.
     pub fn guards(&self, imbalances: &[Imbalance]) -> Vec<Edge> {
         let has_guard = |&node: &Node| {
             self.function.blocks[node].terminator.weights.as_deref().is_some_and(is_guard)
         };
-        let guards = imbalances.iter().map(|it| it.block).filter(has_guard);
+        let guards = imbalances.iter().map(|imbalance| imbalance.block).filter(has_guard);
         guards.flat_map(|node| self.graph.outgoing(node)).copied().collect()
     }
 
@@ -63,7 +63,7 @@ impl Slips<'_> {
                 join = self
                     .graph
                     .successors(at)
-                    .filter(|&it| !self.is_cleanup(at, it))
+                    .filter(|&next| !self.is_cleanup(at, next))
                     .fold(join, Node::max);
                 at = Node(at.0 + 1);
             }
@@ -86,7 +86,7 @@ impl Slips<'_> {
     }
 
     fn is_unnamed(&self, node: Node) -> bool {
-        self.function.blocks[node].name.bytes().all(|it| it.is_ascii_digit())
+        self.function.blocks[node].name.bytes().all(|byte| byte.is_ascii_digit())
     }
 
     fn may_be_named(&self, node: Node, starts: &[&str]) -> bool {
@@ -94,7 +94,7 @@ impl Slips<'_> {
         self.is_unnamed(node) || starts.iter().any(|start| name.starts_with(start))
     }
 
-    /// Of the true and the false edge.
+    /// The counts of a branch's true and false edges.
     fn counts(&self, node: Node) -> Option<(u64, u64)> {
         let is_branch = self.function.blocks[node].terminator.kind == TerminatorKind::Branch;
         match *self.graph.outgoing(node) {
@@ -103,8 +103,8 @@ impl Slips<'_> {
         }
     }
 
-    /// As in `if (f(a && b))`, which starts from the count of `b`, and in `a ? x : b ? y : z`,
-    /// where the test of `b` starts from the count of `a`.
+    /// Whether the false edge was computed from an outdated running count. In `if (f(a && b))` it
+    /// is that of `b`, and in `a ? x : b ? y : z` the test of `b` starts from the count of `a`.
     fn has_stale_count(&self, node: Node) -> bool {
         let Some((yes, no)) = self.counts(node) else { return false };
         let started_from = |count: u64| no == count.saturating_sub(yes);
@@ -124,7 +124,7 @@ impl Slips<'_> {
             && self.graph.predecessors(start).all(|from| from < start)
             && self.may_be_named(start, &["land.end", "lor.end", "cond.end", "cleanup.done"])
             && earlier
-                .find_map(|it| self.counts(it))
+                .find_map(|node| self.counts(node))
                 .is_some_and(|(yes, no)| started_from(yes) || started_from(no))
     }
 
@@ -161,10 +161,11 @@ impl Slips<'_> {
                 return None;
             }
             let blocks = (arm.index()..self.graph.node_count()).take(REACH).map(Node::new);
-            for block in blocks.filter(|&it| dominators.dominates(arm, it)) {
+            for block in blocks.filter(|&block| dominators.dominates(arm, block)) {
                 edges.extend(self.graph.outgoing(block));
-                let next = self.graph.successors(block).filter(|&it| !self.is_cleanup(block, it));
-                ends.extend(next.filter(|&it| !dominators.dominates(arm, it)));
+                let next =
+                    self.graph.successors(block).filter(|&next| !self.is_cleanup(block, next));
+                ends.extend(next.filter(|&next| !dominators.dominates(arm, next)));
             }
             ends.sort_unstable();
             ends.dedup();

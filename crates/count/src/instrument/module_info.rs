@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 use super::tail::{self, TailCall};
 use super::{library, scan};
 
-pub struct Survey<'a> {
+pub struct ModuleInfo<'a> {
     /// One for each function.
-    pub facts: Vec<Facts>,
+    pub functions: Vec<FunctionInfo>,
     /// Functions that this module may have made signal handlers.
     pub handlers: Vec<Name>,
     pub switches_stacks: bool,
@@ -19,62 +19,70 @@ pub struct Survey<'a> {
 }
 
 #[derive(Default)]
-pub struct Facts {
+pub struct FunctionInfo {
     /// It has no frame, or runs before thread-local storage works.
     pub is_uncountable: bool,
     pub is_coroutine: bool,
     pub is_handler: bool,
     /// Only counted functions of this module call it, so the thread already has its counters.
     pub is_attached: bool,
-    /// Those that could recur without end, and so must stay tail calls.
+    /// The tail calls that could recur without end, and so must stay tail calls.
     pub tail_calls: Vec<TailCall>,
     /// A call of it may not return, or may return twice.
-    leaks: bool,
+    may_not_return: bool,
     /// A call of it is sure to run this body.
-    is_bound: bool,
+    is_dso_local: bool,
 }
 
 fn calls(function: &Function) -> impl Iterator<Item = &Call> {
     function.blocks.iter().flat_map(|block| &block.calls)
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ModuleInfo<'a> {
     pub fn new(text: &[u8], module: &'a Module, layout: &Layout) -> Self {
-        let facts = module.functions.iter().zip(&layout.functions).map(|(function, place)| Facts {
-            is_coroutine: calls(function)
-                .any(|call| call.callee.symbol() == Some("llvm.coro.begin")),
-            is_bound: match function.linkage {
-                Linkage::Local | Linkage::Inline | Linkage::Borrowed => true,
-                Linkage::External => scan::is_bound_here(text, place.header.clone()),
-                Linkage::Replaceable => false,
-            },
-            tail_calls: tail::find(text, function, place),
-            ..Facts::default()
-        });
-        let mut survey = Self {
-            facts: facts.collect(),
+        let info =
+            module.functions.iter().zip(&layout.functions).map(|(function, place)| FunctionInfo {
+                is_coroutine: calls(function)
+                    .any(|call| call.callee.symbol() == Some("llvm.coro.begin")),
+                is_dso_local: match function.linkage {
+                    Linkage::Local | Linkage::Inline | Linkage::Borrowed => true,
+                    Linkage::External => scan::is_dso_local(text, place.header.clone()),
+                    Linkage::Replaceable => false,
+                },
+                tail_calls: tail::find(text, function, place),
+                ..FunctionInfo::default()
+            });
+        let mut module_info = Self {
+            functions: info.collect(),
             handlers: Vec::new(),
             switches_stacks: module
                 .declarations
                 .iter()
-                .any(|it| library::switches_stacks(&it.symbol)),
-            defined: module.functions.iter().map(|it| it.symbol.as_str()).zip(0..).collect(),
+                .any(|declaration| library::switches_stacks(&declaration.symbol)),
+            defined: module
+                .functions
+                .iter()
+                .map(|function| function.symbol.as_str())
+                .zip(0..)
+                .collect(),
             callees: Callees::new(module),
         };
-        survey.find_leaks(module);
-        survey.find_uncountable(text, module);
-        survey.find_other_uses(text, module, layout);
-        survey.drop_finite_tail_calls(module);
-        survey
+        module_info.find_abnormal_exits(module);
+        module_info.find_uncountable(text, module);
+        module_info.find_other_uses(text, module, layout);
+        module_info.drop_finite_tail_calls(module);
+        module_info
     }
 
-    pub fn may_leak(&self, call: &Call) -> bool {
+    pub fn may_not_return(&self, call: &Call) -> bool {
         if self.callees.traits_of(call).intersects(Traits::NO_RETURN | Traits::RETURNS_TWICE) {
             return true;
         }
         match (&call.callee, self.body_of(call)) {
-            (_, Some(callee)) => self.facts[callee].leaks || !self.facts[callee].is_bound,
-            (Callee::Direct(symbol), None) => !library::is_harmless(symbol),
+            (_, Some(callee)) => {
+                self.functions[callee].may_not_return || !self.functions[callee].is_dso_local
+            }
+            (Callee::Direct(symbol), None) => !library::always_returns(symbol),
             (Callee::Indirect, None) => true,
             (Callee::Assembly, None) => false,
         }
@@ -85,7 +93,7 @@ impl<'a> Survey<'a> {
         self.defined.get(call.callee.symbol()?).copied()
     }
 
-    fn find_leaks(&mut self, module: &Module) {
+    fn find_abnormal_exits(&mut self, module: &Module) {
         let mut callers = vec![Vec::new(); module.functions.len()];
         let mut work = Vec::new();
         for (at, function) in module.functions.iter().enumerate() {
@@ -93,13 +101,13 @@ impl<'a> Survey<'a> {
                 .filter_map(|call| self.body_of(call))
                 .for_each(|to| callers[to].push(at));
             if function.traits.contains(Traits::NAKED)
-                || calls(function).any(|it| self.may_leak(it))
+                || calls(function).any(|call| self.may_not_return(call))
             {
                 work.push(at);
             }
         }
         while let Some(at) = work.pop() {
-            if !std::mem::replace(&mut self.facts[at].leaks, true) {
+            if !std::mem::replace(&mut self.functions[at].may_not_return, true) {
                 work.extend(&callers[at]);
             }
         }
@@ -119,12 +127,12 @@ impl<'a> Survey<'a> {
         let early = self.defined.iter().filter(|(symbol, _)| library::runs_before_start(symbol));
         let mut work: Vec<usize> = resolvers.chain(early.map(|(_, &at)| at)).collect();
         while let Some(at) = work.pop() {
-            if !std::mem::replace(&mut self.facts[at].is_uncountable, true) {
+            if !std::mem::replace(&mut self.functions[at].is_uncountable, true) {
                 work.extend(calls(&module.functions[at]).filter_map(|call| self.body_of(call)));
             }
         }
-        for (facts, function) in self.facts.iter_mut().zip(&module.functions) {
-            facts.is_uncountable |= function.traits.contains(Traits::NAKED);
+        for (info, function) in self.functions.iter_mut().zip(&module.functions) {
+            info.is_uncountable |= function.traits.contains(Traits::NAKED);
         }
     }
 
@@ -139,28 +147,28 @@ impl<'a> Survey<'a> {
                 note(&lexer::unescape(name), 1);
             }
         }
-        for (function, facts) in module.functions.iter().zip(&self.facts) {
-            if !facts.is_coroutine && !facts.is_uncountable && !self.switches_stacks {
+        for (function, info) in module.functions.iter().zip(&self.functions) {
+            if !info.is_coroutine && !info.is_uncountable && !self.switches_stacks {
                 calls(function)
                     .filter_map(|call| call.callee.symbol())
-                    .for_each(|it| _ = note(it, -1));
+                    .for_each(|callee| _ = note(callee, -1));
             }
         }
         if self.callees.symbols().any(library::installs_handler) {
             let defined = module.functions.iter().zip(&layout.functions);
             let declared = module.declarations.iter().zip(&layout.declarations);
-            self.handlers = (defined.map(|(it, place)| (&it.symbol, &place.header)))
-                .chain(declared.map(|(it, place)| (&it.symbol, place)))
+            self.handlers = (defined.map(|(function, place)| (&function.symbol, &place.header)))
+                .chain(declared.map(|(declaration, place)| (&declaration.symbol, place)))
                 .filter(|&(symbol, place)| {
                     uses[symbol.as_str()] > 0 && scan::has_handler_type(text, place.clone())
                 })
                 .map(|(symbol, _)| symbol.clone())
                 .collect();
         }
-        for (function, facts) in module.functions.iter().zip(&mut self.facts) {
-            facts.is_attached =
+        for (function, info) in module.functions.iter().zip(&mut self.functions) {
+            info.is_attached =
                 function.linkage == Linkage::Local && uses[function.symbol.as_str()] == 0;
-            facts.is_handler = self.handlers.contains(&function.symbol);
+            info.is_handler = self.handlers.contains(&function.symbol);
         }
     }
 
@@ -170,34 +178,35 @@ impl<'a> Survey<'a> {
             |at: usize, tail: &TailCall| module.functions[at].blocks[tail.block].calls.last();
         let is_finite = |call: &Call, finite: &[bool]| match self.body_of(call) {
             _ if call.traits.contains(Traits::MUST_TAIL) => false,
-            Some(callee) => finite[callee] && self.facts[callee].is_bound,
+            Some(callee) => finite[callee] && self.functions[callee].is_dso_local,
             None => call.callee.symbol().is_some_and(library::ends_tail_calls),
         };
-        let mut finite = vec![false; self.facts.len()];
-        let mut callers = vec![Vec::new(); self.facts.len()];
-        for (at, facts) in self.facts.iter().enumerate() {
+        let mut finite = vec![false; self.functions.len()];
+        let mut callers = vec![Vec::new(); self.functions.len()];
+        for (at, info) in self.functions.iter().enumerate() {
             let callees =
-                facts.tail_calls.iter().filter_map(|tail| self.body_of(call_of(at, tail)?));
+                info.tail_calls.iter().filter_map(|tail| self.body_of(call_of(at, tail)?));
             callees.for_each(|callee| callers[callee].push(at));
         }
-        let mut work: Vec<usize> = (0..self.facts.len()).collect();
+        let mut work: Vec<usize> = (0..self.functions.len()).collect();
         while let Some(at) = work.pop() {
-            let mut tails = self.facts[at].tail_calls.iter().filter_map(|tail| call_of(at, tail));
+            let mut tails =
+                self.functions[at].tail_calls.iter().filter_map(|tail| call_of(at, tail));
             if !finite[at] && tails.all(|call| is_finite(call, &finite)) {
                 finite[at] = true;
                 work.extend(&callers[at]);
             }
         }
-        let kept = self.facts.iter().enumerate().map(|(at, facts)| {
+        let kept = self.functions.iter().enumerate().map(|(at, info)| {
             let must_stay = |tail: &&TailCall| {
                 call_of(at, tail).is_some_and(|call| {
                     call.traits.contains(Traits::MUST_TAIL)
-                        || !(facts.is_handler || is_finite(call, &finite))
+                        || !(info.is_handler || is_finite(call, &finite))
                 })
             };
-            facts.tail_calls.iter().filter(must_stay).cloned().collect()
+            info.tail_calls.iter().filter(must_stay).cloned().collect()
         });
         let kept: Vec<Vec<TailCall>> = kept.collect();
-        self.facts.iter_mut().zip(kept).for_each(|(facts, kept)| facts.tail_calls = kept);
+        self.functions.iter_mut().zip(kept).for_each(|(info, kept)| info.tail_calls = kept);
     }
 }

@@ -16,30 +16,34 @@ const LONGEST_WAY_OUT: usize = 64;
 
 /// How a call may have ended, other than by one return.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Habits {
-    pub stops: bool,
-    pub repeats: bool,
+pub struct AbnormalReturn {
+    pub may_not_return: bool,
+    pub may_return_twice: bool,
 }
 
-impl Habits {
-    const STOPS: Self = Self { stops: true, repeats: false };
+impl AbnormalReturn {
+    const NO_RETURN: Self = Self { may_not_return: true, may_return_twice: false };
 
     pub fn any(self) -> bool {
-        self.stops || self.repeats
+        self.may_not_return || self.may_return_twice
     }
 
-    /// What a caller takes on. A stop shows in its own counts if its block's end was counted.
+    /// What a caller inherits. A callee that did not return shows in the caller's own counts, if
+    /// the end of the calling block was counted.
     fn passed_up(self, is_end_counted: bool) -> Self {
-        Self { stops: self.stops && !is_end_counted, ..self }
+        Self { may_not_return: self.may_not_return && !is_end_counted, ..self }
     }
 
     fn or(self, other: Self) -> Self {
-        Self { stops: self.stops || other.stops, repeats: self.repeats || other.repeats }
+        Self {
+            may_not_return: self.may_not_return || other.may_not_return,
+            may_return_twice: self.may_return_twice || other.may_return_twice,
+        }
     }
 }
 
 /// The calls of one block that ran.
-pub struct Stretch<'r> {
+pub struct BlockCalls<'r> {
     pub calls: &'r [CallEdge<'r>],
     /// The place of the first among the graph's edges.
     pub first: usize,
@@ -49,20 +53,21 @@ pub struct Stretch<'r> {
     has_unwound: bool,
 }
 
-pub struct Cuts<'r> {
+pub struct NonLocalExits<'r> {
     graph: &'r CallGraph<'r>,
     /// For each function.
-    pub stretches: Vec<Vec<Stretch<'r>>>,
-    habits: Vec<Habits>,
+    pub blocks: Vec<Vec<BlockCalls<'r>>>,
+    abnormal: Vec<AbnormalReturn>,
     /// Whether it was entered more often than it was called by name.
     has_unseen_callers: Vec<bool>,
-    /// Those of all such functions, any of which a pointer may lead to.
-    unseen: Habits,
-    /// Whether a stop below it is unexplained, so that any callee out of sight may be to blame.
+    /// The union over all such functions, any of which an indirect call may reach.
+    unseen: AbnormalReturn,
+    /// Whether a call of it failed to return for no known reason, so that any of its external
+    /// callees may be to blame.
     is_distrusted: Vec<bool>,
 }
 
-impl<'r> Cuts<'r> {
+impl<'r> NonLocalExits<'r> {
     pub fn new(graph: &'r CallGraph<'r>) -> Self {
         let count = graph.functions.len();
         let mut by_name = vec![0u64; count];
@@ -75,91 +80,92 @@ impl<'r> Cuts<'r> {
         let is_unseen = |id: FunctionId| {
             entries(&graph.functions[id]) > Some(by_name[id]) && graph.function(id).symbol != "main"
         };
-        let mut cuts = Self {
+        let mut exits = Self {
             graph,
-            stretches: (0..count)
-                .into_par_iter()
-                .map(|at| stretches(graph, Node::new(at)))
-                .collect(),
-            habits: vec![Habits::default(); count],
+            blocks: (0..count).into_par_iter().map(|at| blocks(graph, Node::new(at))).collect(),
+            abnormal: vec![AbnormalReturn::default(); count],
             has_unseen_callers: graph.ids().map(is_unseen).collect(),
-            unseen: Habits::default(),
+            unseen: AbnormalReturn::default(),
             is_distrusted: vec![false; count],
         };
-        cuts.spread_up();
-        if cuts.spread_down() {
-            cuts.spread_up();
+        exits.spread_up();
+        if exits.spread_down() {
+            exits.spread_up();
         }
-        cuts
+        exits
     }
 
-    pub fn of_call(&self, edge: &CallEdge) -> Habits {
+    pub fn of_call(&self, edge: &CallEdge) -> AbnormalReturn {
         let traits = edge.traits();
-        let marked = Habits {
-            stops: traits.contains(Traits::NO_RETURN),
-            repeats: traits.contains(Traits::RETURNS_TWICE),
+        let marked = AbnormalReturn {
+            may_not_return: traits.contains(Traits::NO_RETURN),
+            may_return_twice: traits.contains(Traits::RETURNS_TWICE),
         };
         marked.or(self.of_callee(edge))
     }
 
-    fn of_callee(&self, edge: &CallEdge) -> Habits {
+    fn of_callee(&self, edge: &CallEdge) -> AbnormalReturn {
         if let Some(callee) = edge.callee() {
-            return self.habits[callee];
+            return self.abnormal[callee];
         }
         let by_name = edge.symbol().map(of_library_function).unwrap_or_default();
         // The C library marks the functions that call nothing back as not throwing.
         if edge.call.callee != Callee::Indirect && edge.call.traits.contains(Traits::NO_UNWIND) {
             return by_name;
         }
-        by_name
-            .or(self.unseen)
-            .or(Habits { stops: self.is_distrusted[edge.caller], repeats: false })
+        by_name.or(self.unseen).or(AbnormalReturn {
+            may_not_return: self.is_distrusted[edge.caller],
+            may_return_twice: false,
+        })
     }
 
-    fn of_function(&self, id: FunctionId) -> Habits {
-        let stops = self.graph.functions[id].variants.iter().any(has_missed_returns);
-        let of_callees = self.stretches[id].iter().flat_map(|Stretch { calls, ended, .. }| {
+    fn of_function(&self, id: FunctionId) -> AbnormalReturn {
+        let may_not_return = self.graph.functions[id].variants.iter().any(has_missed_returns);
+        let of_callees = self.blocks[id].iter().flat_map(|BlockCalls { calls, ended, .. }| {
             calls.iter().map(|edge| self.of_callee(edge).passed_up(ended.is_some()))
         });
-        of_callees.fold(Habits { stops, repeats: false }, Habits::or)
+        of_callees
+            .fold(AbnormalReturn { may_not_return, may_return_twice: false }, AbnormalReturn::or)
     }
 
-    /// Takes linear time, since a function's habits and the unseen ones each grow at most twice.
+    /// Passes abnormal returns from callees to callers. It takes linear time, since each set of
+    /// flags grows at most twice.
     fn spread_up(&mut self) {
-        let mut callers = vec![Vec::new(); self.habits.len()];
-        for Stretch { calls, ended, .. } in self.stretches.iter().flatten() {
+        let mut callers = vec![Vec::new(); self.abnormal.len()];
+        for BlockCalls { calls, ended, .. } in self.blocks.iter().flatten() {
             for (edge, callee) in calls.iter().filter_map(|edge| Some((edge, edge.callee()?))) {
                 callers[callee].push((edge.caller, ended.is_some()));
             }
         }
         let mut known_unseen = None;
         while known_unseen.replace(self.unseen) != Some(self.unseen) {
-            let ran = self.graph.ids().filter(|&id| !self.stretches[id].is_empty());
+            let ran = self.graph.ids().filter(|&id| !self.blocks[id].is_empty());
             let mut work: Vec<_> = ran.map(|id| (id, self.of_function(id))).collect();
             while let Some((id, more)) = work.pop() {
-                let habits = self.habits[id].or(more);
-                if std::mem::replace(&mut self.habits[id], habits) == habits {
+                let abnormal = self.abnormal[id].or(more);
+                if std::mem::replace(&mut self.abnormal[id], abnormal) == abnormal {
                     continue;
                 }
                 let callers = callers[id].iter();
-                work.extend(callers.map(|&(id, is_counted)| (id, habits.passed_up(is_counted))));
+                work.extend(callers.map(|&(id, is_counted)| (id, abnormal.passed_up(is_counted))));
                 if self.has_unseen_callers[id] {
-                    self.unseen = self.unseen.or(habits);
+                    self.unseen = self.unseen.or(abnormal);
                 }
             }
         }
     }
 
-    /// Follows each stop that no callee explains into the callees. Returns whether there was one.
+    /// Follows each call that failed to return, for no known reason, into its callees. Returns
+    /// whether there was one.
     fn spread_down(&mut self) -> bool {
         let mut work: Vec<&CallEdge> = Vec::new();
-        for Stretch { calls, began, ended, has_unwound, .. } in self.stretches.iter().flatten() {
-            let blamed = match () {
-                () if ended.is_some_and(|ended| ended < *began) => calls,
-                () if *has_unwound => &calls[calls.len() - 1..],
-                () => continue,
+        for BlockCalls { calls, began, ended, has_unwound, .. } in self.blocks.iter().flatten() {
+            let blamed = match ended {
+                Some(ended) if ended < began => calls,
+                _ if *has_unwound => &calls[calls.len() - 1..],
+                _ => continue,
             };
-            if !blamed.iter().any(|edge| self.of_call(edge).stops) {
+            if !blamed.iter().any(|edge| self.of_call(edge).may_not_return) {
                 work.extend(blamed);
             }
         }
@@ -173,8 +179,9 @@ impl<'r> Cuts<'r> {
             };
             for id in callees {
                 if !std::mem::replace(&mut self.is_distrusted[id], true) {
-                    let uncounted = self.stretches[id].iter().filter(|it| it.ended.is_none());
-                    work.extend(uncounted.flat_map(|stretch| stretch.calls));
+                    let uncounted =
+                        self.blocks[id].iter().filter(|block_calls| block_calls.ended.is_none());
+                    work.extend(uncounted.flat_map(|block_calls| block_calls.calls));
                 }
             }
         }
@@ -183,13 +190,15 @@ impl<'r> Cuts<'r> {
 }
 
 /// Whether nothing suggests that any call failed to return once. Most runs are so.
-pub fn is_calm(graph: &CallGraph) -> bool {
-    let is_odd = |edge: &CallEdge| {
+pub fn all_calls_returned(graph: &CallGraph) -> bool {
+    let is_abnormal = |edge: &CallEdge| {
         let Some(counts) = &graph.variant(edge).counts else { return false };
         let has_run = |block: u32| counts.blocks[block as usize] > 0;
         let is_marked = || edge.traits().contains(Traits::RETURNS_TWICE);
-        let is_named =
-            || edge.body.is_none() && edge.symbol().is_some_and(|it| of_library_function(it).any());
+        let is_named = || {
+            edge.body.is_none()
+                && edge.symbol().is_some_and(|symbol| of_library_function(symbol).any())
+        };
         let has_landed = || {
             let end = &graph.block(edge).terminator;
             end.kind == TerminatorKind::Invoke
@@ -198,18 +207,20 @@ pub fn is_calm(graph: &CallGraph) -> bool {
         has_run(edge.block.0) && (is_marked() || is_named() || has_landed())
     };
     let variants = graph.functions.par_iter().flat_map_iter(|copies| &copies.variants);
-    !variants.any(has_missed_returns) && !graph.edges.par_iter().any(is_odd)
+    !variants.any(has_missed_returns) && !graph.edges.par_iter().any(is_abnormal)
 }
 
 /// What is known of functions that no attribute gives away.
-fn of_library_function(symbol: &str) -> Habits {
+fn of_library_function(symbol: &str) -> AbnormalReturn {
     match symbol {
-        "fork" | "vfork" | "_Fork" | "daemon" | "forkpty" => Habits { stops: false, repeats: true },
-        "syscall" => Habits { stops: true, repeats: true },
+        "fork" | "vfork" | "_Fork" | "daemon" | "forkpty" => {
+            AbnormalReturn { may_not_return: false, may_return_twice: true }
+        }
+        "syscall" => AbnormalReturn { may_not_return: true, may_return_twice: true },
         "execl" | "execle" | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe"
         | "fexecve" | "error" | "error_at_line" | "swapcontext" | "setcontext"
-        | "pthread_testcancel" => Habits::STOPS,
-        _ => Habits::default(),
+        | "pthread_testcancel" => AbnormalReturn::NO_RETURN,
+        _ => AbnormalReturn::default(),
     }
 }
 
@@ -220,9 +231,9 @@ fn has_missed_returns(Variant { profile, counts, .. }: &Variant) -> bool {
     returns.map(|(_, &count)| u128::from(count)).sum::<u128>() < counts.blocks[0].into()
 }
 
-fn stretches<'r>(graph: &'r CallGraph, id: FunctionId) -> Vec<Stretch<'r>> {
+fn blocks<'r>(graph: &'r CallGraph, id: FunctionId) -> Vec<BlockCalls<'r>> {
     let mut flows: Vec<_> = graph.functions[id].variants.iter().map(|_| None).collect();
-    let stretch = |(first, calls): (usize, &'r [CallEdge])| {
+    let block_calls = |(first, calls): (usize, &'r [CallEdge])| {
         let edge @ &CallEdge { variant, block, .. } = &calls[0];
         let (function, counts) = (graph.caller(edge), graph.variant(edge).counts.as_ref()?);
         let began = Some(counts.blocks[block]).filter(|&count| count > 0)?;
@@ -232,7 +243,7 @@ fn stretches<'r>(graph: &'r CallGraph, id: FunctionId) -> Vec<Stretch<'r>> {
         let is_counted = outflow != began || !leads_straight_out(function, block);
         let kind = function.blocks[block].terminator.kind;
         let leaves = matches!(kind, TerminatorKind::Return | TerminatorKind::Resume);
-        Some(Stretch {
+        Some(BlockCalls {
             calls,
             first,
             began,
@@ -240,7 +251,7 @@ fn stretches<'r>(graph: &'r CallGraph, id: FunctionId) -> Vec<Stretch<'r>> {
             has_unwound: kind == TerminatorKind::Invoke && outflows.skip(1).any(|count| count > 0),
         })
     };
-    graph.blocks_of(id).filter_map(stretch).collect()
+    graph.blocks_of(id).filter_map(block_calls).collect()
 }
 
 /// Whether the block may end in a tail call, after which nothing is counted.

@@ -6,28 +6,29 @@ use llheat_model::{ControlFlow, ProfileUse};
 
 use crate::equations::{Assume, Equations};
 
-/// A branch's counts are divided by the least number that brings its largest below this.
+/// LLVM divides a branch's counts by the least number that brings the largest below this.
 const WEIGHT_LIMIT: u64 = u32::MAX as u64;
 /// A branch whose largest weight is less cannot have been divided.
 const LEAST_SCALED: u64 = WEIGHT_LIMIT / 2;
 /// Enough functions for a clear vote, and few enough to cost nothing.
 const MOST_VOTERS: usize = 40;
 
-/// How a compiler turned counts into weights.
+/// What a compiler adds to a count to make a weight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
+pub enum Bias {
     /// Clang's front end adds one, so that no edge looks impossible.
     PlusOne,
-    Plain,
+    Zero,
 }
 
+/// What a module's weights mean.
 #[derive(Clone, Copy)]
-pub struct Reading {
-    pub encoding: Encoding,
-    /// Whether some function closes under this encoding and not under the other.
+pub struct WeightEncoding {
+    pub bias: Bias,
+    /// Whether the bias is certain: it was given, or some function balances under it alone.
     pub is_established: bool,
     pub is_sampled: bool,
-    /// Weights are then odds and no longer counts, and loops no longer those of the source.
+    /// In optimised IR, weights are branch probabilities, and loops are not those of the source.
     pub is_optimised: bool,
     /// Weights are counts, but of code that passes had changed before it was counted.
     pub is_simplified: bool,
@@ -46,12 +47,12 @@ pub struct Observed {
     pub has_wrapped: bool,
 }
 
-impl Reading {
+impl WeightEncoding {
     pub fn new(module: &Module, profile_use: Option<&ProfileUse>) -> Self {
-        let declared = module.declarations.iter().map(|it| it.traits);
-        let mut traits = module.functions.iter().map(|it| it.traits).chain(declared);
+        let declared = module.declarations.iter().map(|declaration| declaration.traits);
+        let mut traits = module.functions.iter().map(|function| function.traits).chain(declared);
         let plain = Self {
-            encoding: Encoding::Plain,
+            bias: Bias::Zero,
             is_established: false,
             is_sampled: module.profile == Some(ProfileKind::Sampled),
             is_optimised: traits.any(|traits| traits.contains(Traits::LOCAL_UNNAMED_ADDR)),
@@ -61,11 +62,7 @@ impl Reading {
         };
         match profile_use {
             Some(profile_use) => Self {
-                encoding: if profile_use.is_front_end {
-                    Encoding::PlusOne
-                } else {
-                    Encoding::Plain
-                },
+                bias: if profile_use.is_front_end { Bias::PlusOne } else { Bias::Zero },
                 is_established: !plain.is_sampled,
                 is_optimised: false,
                 is_simplified: profile_use.is_simplified,
@@ -76,22 +73,26 @@ impl Reading {
         }
     }
 
+    /// Picks the bias under which more functions conserve flow.
     fn vote(self, module: &Module) -> Self {
-        let plus_one = Self { encoding: Encoding::PlusOne, ..self };
-        let all_weights =
-            |function| -> Vec<&Weights> { counted_weights(function).map(|it| it.1).collect() };
+        let plus_one = Self { bias: Bias::PlusOne, ..self };
+        let all_weights = |function| -> Vec<&Weights> {
+            counted_weights(function).map(|branch| branch.1).collect()
+        };
         let (mut votes, mut errors) = ([0usize; 2], [0u128; 2]);
         let voters = module.functions.iter().filter(|function| {
             let weights = all_weights(function);
             function.entry_count.is_some()
                 && !weights.is_empty()
-                && !weights.iter().any(|it| self.may_be_scaled(it))
+                && !weights.iter().any(|weights| self.may_be_scaled(weights))
         });
         for function in voters {
             let graph = ControlFlow::graph_of(function);
             let equations = Equations::new(function, &graph);
-            let error = [self, plus_one].map(|reading| {
-                equations.propagate(&reading.observe(function, &graph), Assume::NoUnwinding).error()
+            let error = [self, plus_one].map(|encoding| {
+                equations
+                    .propagate(&encoding.observe(function, &graph), Assume::NoUnwinding)
+                    .error()
             });
             for side in 0..2 {
                 votes[side] += usize::from(error[side] == 0 && error[1 - side] != 0);
@@ -101,8 +102,9 @@ impl Reading {
                 break;
             }
         }
-        let has_zero =
-            || module.functions.iter().flat_map(all_weights).any(|it| it.values.contains(&0));
+        let has_zero = || {
+            module.functions.iter().flat_map(all_weights).any(|weights| weights.values.contains(&0))
+        };
         let is_plus_one = match (votes[1].cmp(&votes[0]), errors[1].cmp(&errors[0])) {
             (by_votes, _) if by_votes.is_ne() => by_votes.is_gt(),
             // Without a summary the weights were written by hand, and mean what they say.
@@ -113,10 +115,7 @@ impl Reading {
 
     /// Whether these are the weights of IR PGO, as it left them.
     pub fn may_rescale_entries(&self) -> bool {
-        self.encoding == Encoding::Plain
-            && self.has_summary
-            && !self.is_sampled
-            && !self.is_optimised
+        self.bias == Bias::Zero && self.has_summary && !self.is_sampled && !self.is_optimised
     }
 
     fn may_be_scaled(&self, weights: &Weights) -> bool {
@@ -124,7 +123,8 @@ impl Reading {
             && weights.values.iter().any(|&weight| weight >= LEAST_SCALED)
     }
 
-    /// Known only for a branch that holds the program's largest count.
+    /// What a branch's counts were divided by. That is known only for the branch that holds the
+    /// program's largest count, and is 1 for the others.
     fn divisor(&self, weights: &Weights) -> u64 {
         let (most, largest) =
             (self.max_count.unwrap_or(0), weights.values.iter().copied().max().unwrap_or(0));
@@ -133,9 +133,10 @@ impl Reading {
     }
 
     fn decode(&self, weight: u64) -> u64 {
-        weight.saturating_sub(u64::from(self.encoding == Encoding::PlusOne))
+        weight.saturating_sub(u64::from(self.bias == Bias::PlusOne))
     }
 
+    /// Decodes a function's weights into counts.
     pub fn observe(&self, function: &Function, graph: &Graph) -> Observed {
         // A derived count is a sum of counters. One that is more than all of them has wrapped.
         let terms = graph.edge_count() as u64 + 1;
@@ -151,7 +152,9 @@ impl Reading {
             has_wrapped: entries.is_none(),
         };
         let mut edge_to = vec![Edge(0); graph.node_count()];
-        for (node, weights) in counted_weights(function).filter(|(_, it)| !self.is_made_up(it)) {
+        for (node, weights) in
+            counted_weights(function).filter(|(_, weights)| !self.is_made_up(weights))
+        {
             if weights.values.iter().any(|&weight| weight > most) {
                 observed.has_wrapped |= !is_guard(weights);
                 continue;
@@ -166,7 +169,7 @@ impl Reading {
                     count.saturating_add(self.decode(weight).saturating_mul(divisor.unwrap_or(1)));
             }
             // The front end has no counter for a `default` that was not written, and gives it 0.
-            if self.encoding == Encoding::PlusOne
+            if self.bias == Bias::PlusOne
                 && terminator.kind == TerminatorKind::Switch
                 && weights.values[0] == 1
             {
@@ -176,14 +179,14 @@ impl Reading {
         observed
     }
 
-    /// The fixed odds that the front end gives to the guard of a static and to sanitizer checks.
+    /// Whether these are the fixed weights that the front end gives to the guard of a static and to
+    /// sanitizer checks.
     fn is_made_up(&self, weights: &Weights) -> bool {
-        self.encoding == Encoding::PlusOne
-            && matches!(weights.values[..], [1, 1_048_575] | [1_048_575, 1])
+        self.bias == Bias::PlusOne && matches!(weights.values[..], [1, 1_048_575] | [1_048_575, 1])
     }
 
     /// Replaces the guesses for each branch that has weights.
-    pub fn apply_odds(&self, function: &Function, graph: &Graph, odds: &mut [f64]) {
+    pub fn apply_weights(&self, function: &Function, graph: &Graph, relative: &mut [f64]) {
         let mut edge_to = vec![Edge(0); graph.node_count()];
         let are_counts = function.entry_count.is_some() && !self.is_optimised;
         for (node, block) in graph.nodes().zip(&function.blocks) {
@@ -195,17 +198,17 @@ impl Reading {
                 continue;
             }
             for &edge in graph.outgoing(node) {
-                (edge_to[graph.target(edge)], odds[edge]) = (edge, 0.0);
+                (edge_to[graph.target(edge)], relative[edge]) = (edge, 0.0);
             }
             for (&target, &weight) in block.terminator.successors.iter().zip(&weights.values) {
-                odds[edge_to[target as usize]] += value(weight) as f64;
+                relative[edge_to[target as usize]] += value(weight) as f64;
             }
         }
     }
 }
 
-/// Whether these may be the fixed odds of a static's guard, or of a `thread_local`'s. IR PGO leaves
-/// them on a guard that never ran.
+/// Whether these may be the fixed weights of the guard of a static or a `thread_local`. IR PGO
+/// leaves them on a guard that never ran.
 pub fn is_guard(weights: &Weights) -> bool {
     matches!(weights.values[..], [1, 1_023 | 1_048_575])
 }
