@@ -17,8 +17,8 @@ fn read(bytes: &[u8]) {
     };
     let is_named = xxhash_rust::xxh3::xxh3_64(bytes).is_multiple_of(ONE_NAMED_IN);
     if let Some(event) = recording.events.first().filter(|_| is_named) {
-        let (split, demangle) = (Split::Thread, llheat_model::names::demangle);
-        let options = naming::Options { inline_frames: false, classes: true, split, demangle };
+        let split = Split::Thread;
+        let options = naming::Options { inline_frames: false, classes: true, split };
         llheat_fuzz::use_stacks(&naming::profile(&recording, event, binaries, options).0);
     }
 }

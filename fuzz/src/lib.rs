@@ -6,7 +6,6 @@ use std::{fs, io};
 
 use llheat_ir::Module;
 use llheat_model::Program;
-use llheat_model::names::demangle;
 use llheat_profile::{Encoding, Source};
 use llheat_report::{Format, Options, Report, Row};
 use llheat_timing::View;
@@ -68,11 +67,11 @@ pub fn use_profile(bytes: &[u8]) {
 }
 
 pub fn use_times(sum: &llheat_timing::Sum) {
-    for row in sum.passes().rows.into_iter().chain(sum.instances(demangle).rows) {
+    for row in sum.passes().rows.into_iter().chain(sum.instances().rows) {
         assert!(row.time.wall.is_none_or(|wall| wall.is_finite() && wall >= 0.0));
     }
     for view in [View::File, View::Function, View::Header, View::Template] {
-        assert!(sum.breakdown(view, demangle).rows.iter().all(|row| row.total.is_finite()));
+        assert!(sum.breakdown(view).rows.iter().all(|row| row.total.is_finite()));
     }
 }
 

@@ -110,7 +110,7 @@ fn code_hashes(FunctionProfile { function, loops, .. }: &FunctionProfile) -> Vec
         let Some(hasher) = innermost.map(|id| &mut hashers[id]) else { continue };
         block.instructions.hash(hasher);
         for symbol in block.calls.iter().filter_map(|call| call.callee.symbol()) {
-            let start = symbol.bytes().take_while(|&byte| byte != b'.').take(LASTING_BYTES);
+            let start = names::original_symbol(symbol).bytes().take(LASTING_BYTES);
             start.for_each(|byte| hasher.write_u8(byte));
         }
     }

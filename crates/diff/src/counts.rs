@@ -122,6 +122,5 @@ impl Items<'_> {
 /// Without what changes from build to build: the suffixes of ThinLTO and of unique internal names,
 /// and Rust's hashes, which demangling drops.
 pub(crate) fn lasting_name(symbol: &str) -> String {
-    let end = [".llvm.", ".__uniq."].iter().filter_map(|suffix| symbol.find(suffix)).min();
-    names::demangle(&symbol[..end.unwrap_or(symbol.len())])
+    names::demangle(names::without_clone_suffix(symbol))
 }

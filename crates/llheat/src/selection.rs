@@ -1,6 +1,7 @@
 //! Chooses the rows that the user asked for.
 
 use llheat_analysis::Site;
+use llheat_model::names::without_parameters;
 use llheat_model::{Program, file_name};
 use llheat_report::{Row, text};
 use wildmatch::WildMatch;
@@ -22,12 +23,6 @@ pub fn filters(selection: &Selection) -> impl Iterator<Item = (&'static str, &[S
         }),
     ];
     filters.into_iter().filter(|(_, wanted, _)| !wanted.is_empty())
-}
-
-pub fn without_parameters(function: &str) -> &str {
-    let mut openings = function.match_indices('(').map(|(at, _)| at);
-    let start = openings.find(|&at| !function[at..].starts_with("(anonymous namespace)"));
-    &function[..start.unwrap_or(function.len())]
 }
 
 /// By a pattern, a whole name, or the last parts of a path or of a qualified name.

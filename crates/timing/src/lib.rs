@@ -20,7 +20,7 @@ pub use names::{is_wrapper, newest_name, pass_name};
 pub use query::{Filter, Query, Unit, View};
 pub use sum::Sum;
 pub use table::{Part, PassRow, PassTable, Phase, PhaseRow, Time};
-pub use trace::{Traces, family, is_trace};
+pub use trace::{Traces, is_trace};
 pub use views::{Breakdown, Chain, Split, ViewRow};
 
 /// Damage in an input. What was sound in it has been read.

@@ -194,11 +194,11 @@ impl Sum {
     }
 
     /// Ungrouped. The runs that were too many to keep are one row.
-    pub fn instances(&self, demangle: fn(&str) -> String) -> PassTable {
+    pub fn instances(&self) -> PassTable {
         let whole = self.total();
         let runs = self.details.longest_runs();
         let listed = self.places.iter().map(|((name, _), pass)| (name.clone(), pass.clone()));
-        let run = |run: &&Run| (run.name(demangle), PassSum::of_row(run.time, Some(run.phase)));
+        let run = |run: &&Run| (run.name(), PassSum::of_row(run.time, Some(run.phase)));
         let mut listed: Vec<_> = listed.chain(runs.iter().map(run)).collect();
 
         let size = |passes: &mut dyn Iterator<Item = &PassSum>| {

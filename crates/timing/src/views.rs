@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
+use llheat_model::names::{demangle, family};
 use rustc_hash::FxHashMap;
 
 use crate::nanos::{self, Nanos, seconds};
-use crate::{Phase, Sum, View, family};
+use crate::{Phase, Sum, View};
 
 /// How many single runs of passes are kept.
 pub(crate) const MOST_RUNS: usize = 1000;
@@ -150,10 +151,10 @@ impl Entry {
 }
 
 impl Run {
-    pub fn name(&self, demangle: fn(&str) -> String) -> String {
+    pub fn name(&self) -> String {
         match &self.function {
             Some(symbol) => {
-                format!("{} on {} in {}", self.pass, function_name(symbol, demangle), self.file)
+                format!("{} on {} in {}", self.pass, function_name(symbol), self.file)
             }
             None => format!("{} in {}", self.pass, self.file),
         }
@@ -197,11 +198,11 @@ impl Details {
         runs
     }
 
-    fn functions(&self, demangle: fn(&str) -> String) -> (Vec<ViewRow>, Vec<ViewRow>) {
+    fn functions(&self) -> (Vec<ViewRow>, Vec<ViewRow>) {
         let mut families = Entries::default();
         let mut rows = Vec::new();
         for (symbol, entry) in &self.functions {
-            let name = function_name(symbol, demangle);
+            let name = function_name(symbol);
             families.entry(family(&name)).or_default().absorb(entry.clone());
             rows.push(entry.function_row(name, Some(symbol.clone())));
         }
@@ -231,7 +232,7 @@ impl Details {
 }
 
 /// Functions that call each other are optimised together, and a trace lists them in brackets.
-fn function_name(symbol: &str, demangle: fn(&str) -> String) -> String {
+fn function_name(symbol: &str) -> String {
     match symbol.strip_prefix('(').and_then(|list| list.strip_suffix(')')) {
         Some(list) => {
             format!("({})", list.split(", ").map(demangle).collect::<Vec<_>>().join(", "))
@@ -266,14 +267,14 @@ impl Sum {
     }
 
     /// Empty unless the query had `view`. Passes have tables of their own.
-    pub fn breakdown(&self, view: View, demangle: fn(&str) -> String) -> Breakdown {
+    pub fn breakdown(&self, view: View) -> Breakdown {
         let details = &self.details;
         let plain =
             |entries: &Entries| entries.iter().map(|(name, it)| it.row(name.clone())).collect();
         let (mut rows, mut families) = match view {
             View::Pass | View::Instance => (Vec::new(), Vec::new()),
             View::File => (details.files.clone(), Vec::new()),
-            View::Function => details.functions(demangle),
+            View::Function => details.functions(),
             View::Header => (details.headers(), Vec::new()),
             View::Template => (plain(&details.templates), plain(&details.template_families)),
         };

@@ -87,7 +87,7 @@ fn brief(rows: &[ViewRow]) -> String {
 }
 
 fn view(sum: &Sum, view: View) -> String {
-    brief(&sum.breakdown(view, str::to_owned).rows)
+    brief(&sum.breakdown(view).rows)
 }
 
 #[test]
@@ -122,22 +122,13 @@ fn passes_have_the_runs_that_only_the_totals_show() {
 fn every_view() {
     let sum = whole(Filter::default());
     assert_eq!(view(&sum, View::File), "a.cpp 70 70 1");
-    assert_eq!(
-        sum.breakdown(View::File, str::to_owned).rows[0].split.unwrap().back_end,
-        Some(0.046)
-    );
+    assert_eq!(sum.breakdown(View::File).rows[0].split.unwrap().back_end, Some(0.046));
     assert_eq!(view(&sum, View::Function), "g 20 20 1, f 15 15 1");
     assert_eq!(view(&sum, View::Header), "outer.h 15 6 1, /usr/include/inner.h 9 9 1");
-    assert_eq!(
-        sum.breakdown(View::Header, str::to_owned).rows[1].chains[0].headers,
-        ["outer.h".into()]
-    );
+    assert_eq!(sum.breakdown(View::Header).rows[1].chains[0].headers, ["outer.h".into()]);
     assert_eq!(view(&sum, View::Template), "Fib<2> 4 3 1, run<\"a\"> 3 3 1, Fib<1> 1 1 1");
-    assert_eq!(
-        brief(&sum.breakdown(View::Template, str::to_owned).families),
-        "Fib<$> 4 4 2, run<$> 3 3 1"
-    );
-    let runs = sum.instances(str::to_owned).rows;
+    assert_eq!(brief(&sum.breakdown(View::Template).families), "Fib<$> 4 4 2, run<$> 3 3 1");
+    let runs = sum.instances().rows;
     assert_eq!((&*runs[0].name, runs[0].time.wall), ("GVNPass on f in a.cpp", Some(0.01)));
     assert_eq!(ms(runs.iter().filter_map(|row| row.time.wall).sum()), 33.0);
 }
@@ -158,7 +149,7 @@ fn drill_down() {
 
 #[test]
 fn order_and_spelling_do_not_matter() {
-    let tables = |sum: Sum| (sum.passes(), VIEWS.map(|view| sum.breakdown(view, str::to_owned)));
+    let tables = |sum: Sum| (sum.passes(), VIEWS.map(|view| sum.breakdown(view)));
     let expected = tables(whole(Filter::default()));
     let mut random = fastrand::Rng::with_seed(6);
     for _ in 0..50 {
@@ -179,14 +170,7 @@ fn events_may_straddle_the_buffer() {
     let (sum, warnings) = read(trace(&events()).repeat(200).as_bytes(), Filter::default());
     assert_eq!((sum.passes().total.wall, sum.compilations(), warnings), (Some(14.0), 200, vec![]));
     let long = trace(&events()).replace("Fib<1>", &format!("Fib<{}>", "1".repeat(300_000)));
-    assert_eq!(
-        read(long.as_bytes(), Filter::default())
-            .0
-            .breakdown(View::Template, str::to_owned)
-            .rows
-            .len(),
-        3
-    );
+    assert_eq!(read(long.as_bytes(), Filter::default()).0.breakdown(View::Template).rows.len(), 3);
 }
 
 #[test]
@@ -198,7 +182,7 @@ fn a_cut_trace_gives_the_events_before_the_cut() {
     assert!(warnings[0].message.contains("cut short at byte"), "{warnings:?}");
     let early =
         read(&text.as_bytes()[..text.find("InstantiateFunction").unwrap()], Filter::default());
-    assert_eq!(early.0.breakdown(View::Header, str::to_owned).rows[0].share, 1.0);
+    assert_eq!(early.0.breakdown(View::Header).rows[0].share, 1.0);
 }
 
 #[test]
@@ -234,7 +218,7 @@ fn damage_gives_only_finite_times() {
             bytes.splice(at..at + random.usize(..2), random.choice(pieces).unwrap().bytes());
         }
         let sum = read(&bytes, Filter::default()).0;
-        let rows = VIEWS.into_iter().flat_map(|view| sum.breakdown(view, str::to_owned).rows);
+        let rows = VIEWS.into_iter().flat_map(|view| sum.breakdown(view).rows);
         let passes = sum.passes().rows.into_iter().map(|row| row.time.wall.unwrap());
         assert!(
             rows.map(|row| row.total).chain(passes).all(|time| time.is_finite() && time >= 0.0)

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use llheat_binary::annotation::{Name, Surroundings};
 use llheat_binary::{Binary, Function, Search};
 use llheat_model::file_name;
-use llheat_model::names::demangle;
-use llheat_perf::names;
+use llheat_model::names::{demangle, short};
 use rustc_hash::FxHashMap;
 
 use super::sampled::HotFunction;
@@ -73,7 +72,7 @@ impl Surroundings for Lookup {
             return name.clone();
         }
         let full = demangle(symbol);
-        let short = names::short(&full);
+        let short = short(&full);
         let name = Arc::new(Name { symbol: Some(symbol.into()), full, short });
         self.names.insert(symbol.into(), name.clone());
         name

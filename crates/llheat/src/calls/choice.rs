@@ -3,10 +3,11 @@
 use clap::{Args, ValueEnum};
 use llheat_analysis::Hotness;
 use llheat_analysis::calls::{Advice, CallRow};
+use llheat_model::names::without_parameters;
 
 use super::order::CallKey;
 use crate::found::Found;
-use crate::selection::{part_or_pattern, without_parameters};
+use crate::selection::part_or_pattern;
 
 #[derive(Args)]
 #[command(next_help_heading = "Table")]

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 
 use llheat_analysis::Site;
 use llheat_model::file_name;
+use llheat_model::names::{family, without_parameters};
 use llheat_perf::{Profile, Weight};
-use llheat_timing::{Breakdown, View, family};
+use llheat_timing::{Breakdown, View};
 
 use crate::arguments::Selection;
 use crate::failure::Failure;
@@ -85,9 +86,8 @@ impl<'a> Filters<'a> {
         if !self.has("--function") {
             return profile;
         }
-        let is_focus = |name: &str| {
-            self.passes(side, "--function", &[name, selection::without_parameters(name)])
-        };
+        let is_focus =
+            |name: &str| self.passes(side, "--function", &[name, without_parameters(name)]);
         let functions = profile.functions.values().iter();
         let is_focus: Vec<bool> = functions.map(|it| is_focus(&it.name)).collect();
         let mut focused = profile.focusing(&is_focus);

@@ -7,7 +7,6 @@ use llheat_diff::timings::Clock;
 use llheat_diff::{Run, counts, timings};
 use llheat_ir::{Detail, ProfileKind};
 use llheat_model::Program;
-use llheat_model::names::demangle;
 use llheat_perf::{Profile, Unit};
 use llheat_timing::{Filter, View};
 
@@ -111,7 +110,7 @@ impl Loader<'_> {
         ] {
             if self.filters.has(flag) {
                 let all = self.read_timings(paths, view, Filter::default())?;
-                let passing = self.filters.whole_names(side, &all.sum.breakdown(view, demangle));
+                let passing = self.filters.whole_names(side, &all.sum.breakdown(view));
                 is_empty |= names.insert(passing).is_empty();
             }
         }
@@ -144,7 +143,7 @@ impl Loader<'_> {
             _ => table
                 .total
                 .wall
-                .map(|total| timings::of_breakdown(&read.sum.breakdown(view, demangle), total)),
+                .map(|total| timings::of_breakdown(&read.sum.breakdown(view), total)),
         };
         run.ok_or_else(|| self.lacking(paths, "no such times", "traces have wall time only"))
     }

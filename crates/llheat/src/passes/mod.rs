@@ -12,7 +12,6 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, ValueEnum};
-use llheat_model::names::demangle;
 use llheat_report::passes::{PassReport, ViewReport, write_overview};
 use llheat_timing::{Breakdown, View};
 
@@ -175,7 +174,7 @@ fn print(arguments: &Passes, timings: &Timings) -> Result<(), Failure> {
     let overview_top = (by == By::All && format != Format::Json).then_some(TOP_IN_AN_OVERVIEW);
     let (top, width) = (format.top(arguments.top.or(overview_top)), output::terminal_width());
 
-    let mut table = if by == By::Instance { sum.instances(demangle) } else { sum.passes() };
+    let mut table = if by == By::Instance { sum.instances() } else { sum.passes() };
     sort.passes(&mut table.rows);
     let caption =
         [timings.caption(table.is_ungrouped), narrowed_to.as_deref().unwrap_or_default()].join(" ");
@@ -183,7 +182,7 @@ fn print(arguments: &Passes, timings: &Timings) -> Result<(), Failure> {
         PassReport { table: &table, caption: caption.trim(), top, all_parts, warnings, width };
 
     let views = by.views().into_iter().filter(|view| !matches!(view, View::Pass | View::Instance));
-    let mut breakdowns: Vec<Breakdown> = views.map(|view| sum.breakdown(view, demangle)).collect();
+    let mut breakdowns: Vec<Breakdown> = views.map(|view| sum.breakdown(view)).collect();
     breakdowns.iter_mut().for_each(|breakdown| sort.breakdown(breakdown));
     let only_families = matches!(by, By::FunctionFamily | By::TemplateFamily);
     let head = narrowed_to.as_slice();

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use clap::Args;
 use llheat_model::file_name;
-use llheat_model::names::demangle;
-use llheat_timing::{Filter, Sum, View, family, newest_name, pass_name};
+use llheat_model::names::family;
+use llheat_timing::{Filter, Sum, View, newest_name, pass_name};
 
 use crate::selection::{Test, first_matches, part_or_pattern};
 
@@ -103,7 +103,7 @@ fn candidates(all: &Sum, view: View) -> Vec<Candidate> {
         };
         return all.pass_names().map(pass).collect();
     }
-    let rows = all.breakdown(view, demangle).rows.into_iter();
+    let rows = all.breakdown(view).rows.into_iter();
     rows.map(|row| {
         let key = row.key.unwrap_or_else(|| row.name.clone());
         let short = match view {

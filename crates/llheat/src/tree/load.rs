@@ -3,7 +3,6 @@
 use std::io::Read;
 use std::path::Path;
 
-use llheat_model::names::demangle;
 use llheat_perf::data::{self, CallGraph, Depth, Event};
 use llheat_perf::naming::{self, Gaps};
 use llheat_perf::text::{self, Format};
@@ -73,7 +72,7 @@ pub fn load(path: &Path, choice: &Choice, detail: Detail) -> Result<Loaded, Fail
 fn of_recording(name: &str, opened: Opened, detail: Detail) -> Loaded {
     let Opened { recording, event, mut binaries, lost, mut warnings } = opened;
     let Detail { inline_frames, classes, split } = detail;
-    let options = naming::Options { inline_frames, classes, split, demangle };
+    let options = naming::Options { inline_frames, classes, split };
     let (profile, gaps) = naming::profile(&recording, &event, &mut binaries, options);
     if event.call_graph == CallGraph::None {
         warnings.push(format!("{name}: it has no call stacks; `llheat record` records them"));
@@ -132,7 +131,7 @@ fn of_text(text: &str, choice: &Choice, detail: Detail) -> Result<Loaded, (Strin
         return Err(("it does not tell processes and threads apart".into(), help.into()));
     }
     let (Detail { inline_frames, split, .. }, takes) = (detail, &|it: &_| choice.takes(it));
-    let mut read = format.read(text, &text::Options { takes, split, inline_frames, demangle });
+    let mut read = format.read(text, &text::Options { takes, split, inline_frames });
     read.profiles.retain(|(profile, _)| profile.has_stacks() || !profile.listed.is_empty());
     if read.profiles.is_empty() && !read.threads.is_empty() {
         return Err(no_thread_matches(&read.threads));

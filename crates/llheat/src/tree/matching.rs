@@ -1,7 +1,8 @@
 //! Finds the functions that `--focus` and `--hide` name.
 
+use llheat_model::names::short;
 use llheat_perf::Profile;
-use llheat_perf::names::{goes_by, short};
+use llheat_perf::names::goes_by;
 
 use crate::selection::{Test, first_matches, part_or_pattern};
 

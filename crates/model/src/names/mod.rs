@@ -1,11 +1,18 @@
 //! Turns linkage names into the names that people wrote. One that cannot be read stays as it is.
 
+mod brackets;
+mod clones;
 mod modules;
+mod shorten;
 mod watch;
 
 use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
+
+pub use brackets::template_argument;
+pub use clones::{original_symbol, without_clone_suffix};
+pub use shorten::{family, short, template_name, without_parameters};
 
 /// Back references can double a name every few bytes. Those of clang's own library grow at most 16 times.
 const MOST_GROWTH: usize = 256;
@@ -20,24 +27,6 @@ enum Parameters {
 
 pub fn demangle(symbol: &str) -> String {
     readable(symbol, Parameters::Shown)
-}
-
-/// The name that all instances of a template share: `std::vector<…>::push_back`.
-pub fn template_name(symbol: &str) -> String {
-    let (mut shared, mut depth, mut is_operator) = (String::new(), 0usize, false);
-    for letter in readable(symbol, Parameters::Hidden).chars() {
-        is_operator = "<>-=".contains(letter) && (is_operator || shared.ends_with("operator"));
-        match (letter, depth) {
-            ('<', _) if !is_operator => depth += 1,
-            ('>', 1..) => {
-                depth -= 1;
-                shared += if depth == 0 { "<…>" } else { "" };
-            }
-            (_, 0) => shared.push(letter),
-            _ => {}
-        }
-    }
-    shared
 }
 
 fn readable(symbol: &str, parameters: Parameters) -> String {
@@ -105,13 +94,6 @@ mod tests {
         assert_eq!(demangle("_Z3sumIdET_PS0_"), "sum<double>(double*)");
         assert_eq!(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
         assert_eq!(demangle("_RNvC4core5write"), "core::write");
-    }
-
-    #[test]
-    fn instances_share_a_name() {
-        assert_eq!(template_name("_Z3sumIdET_PS0_"), "sum<…>");
-        assert_eq!(template_name("_ZN1SI1VIiEEltERKS2_"), "S<…>::operator<");
-        assert_eq!(template_name("_ZN1SIiErsEi"), "S<…>::operator>>");
     }
 
     #[test]

@@ -21,7 +21,6 @@ pub struct Options {
     /// Whether to find the classes of unnamed virtual methods.
     pub classes: bool,
     pub split: Split,
-    pub demangle: fn(&str) -> String,
 }
 
 /// What keeps a profile from being whole. The numbers are shares.

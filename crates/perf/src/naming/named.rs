@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use llheat_model::names::demangle;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -57,10 +58,10 @@ impl Named {
             in_order.extend(found.into_iter().map(|label| labels.intern((file, label))));
         }
         let mut functions: Vec<Function> = (labels.values().par_iter())
-            .map(|(file, label)| sources[file].function(*label, options.demangle))
+            .map(|(file, label)| sources[file].function(*label))
             .collect();
         if options.classes {
-            add_classes(labels.values(), sources, options, &mut functions);
+            add_classes(labels.values(), sources, &mut functions);
         }
         let ids: Vec<_> = functions.into_iter().map(|it| profile.functions.intern(it)).collect();
         Self { functions: in_order.iter().map(|label| ids[label.index()]).collect(), ranges }
@@ -74,7 +75,6 @@ impl Named {
 fn add_classes(
     labels: &[(Id<MappedFile>, Label)],
     sources: &FxHashMap<Id<MappedFile>, Source>,
-    options: Options,
     functions: &mut [Function],
 ) {
     for (file, binary) in sources.iter().filter_map(|(file, it)| Some((file, it.binary()?))) {
@@ -85,7 +85,7 @@ fn add_classes(
         let unnamed: FxHashMap<u64, usize> = unnamed.collect();
         for (address, class) in classes::of_methods(binary, &unnamed) {
             // The demangler takes only whole symbols.
-            let name = (options.demangle)(&format!("_ZTS{class}"));
+            let name = demangle(&format!("_ZTS{class}"));
             let class = name.strip_prefix("typeinfo name for ");
             // By way of a method, so that a pass's model becomes the pass.
             let method = class.map(|class| names::simplify(&format!("{class}::run")).0);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use llheat_binary::{Binary, FileOffset};
+use llheat_model::names::demangle;
 use smallvec::{SmallVec, smallvec};
 
 use super::lists::SymbolList;
@@ -101,7 +102,7 @@ impl Source {
         labels
     }
 
-    pub fn function(&self, label: Label, demangle: fn(&str) -> String) -> Function {
+    pub fn function(&self, label: Label) -> Function {
         let (name, kind) = match label {
             Label::Symbol(symbol) => (demangle(symbol), Kind::Named),
             Label::Inlined(symbol) => (demangle(symbol), Kind::Inlined),

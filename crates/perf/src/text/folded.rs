@@ -44,7 +44,7 @@ pub fn read(text: &str, options: &Options) -> Read {
         };
         frames.clear();
         for name in names(stack) {
-            let id = *known.entry(name).or_insert_with(|| intern(name, options, &mut profile));
+            let id = *known.entry(name).or_insert_with(|| intern(name, &mut profile));
             frames.extend(
                 (options.inline_frames || profile.functions[id].kind != Kind::Inlined)
                     .then_some(id),
@@ -75,13 +75,13 @@ fn names(mut stack: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Collapsing scripts mark inlined, kernel and generated functions by a suffix.
-fn intern(name: &str, options: &Options, profile: &mut Profile) -> FunctionId {
+fn intern(name: &str, profile: &mut Profile) -> FunctionId {
     let function = match name.rsplit_once("_[") {
         _ if name == CUT => return profile.cut(),
-        Some((name, "i]")) => function(&format!("{name} (inlined)"), None, options),
-        Some((name, "k]")) => function(name, Some(KERNEL), options),
-        Some((name, "j]")) => function(name, None, options),
-        _ => function(name, None, options),
+        Some((name, "i]")) => function(&format!("{name} (inlined)"), None),
+        Some((name, "k]")) => function(name, Some(KERNEL)),
+        Some((name, "j]")) => function(name, None),
+        _ => function(name, None),
     };
     profile.functions.intern(function)
 }

@@ -7,6 +7,8 @@ mod report;
 mod script;
 mod style;
 
+use llheat_model::names::demangle;
+
 use crate::data::Thread;
 use crate::{Function, Kind, Profile, Split};
 
@@ -22,7 +24,6 @@ pub struct Options<'a> {
     pub takes: &'a dyn Fn(&Thread) -> bool,
     pub split: Split,
     pub inline_frames: bool,
-    pub demangle: fn(&str) -> String,
 }
 
 #[derive(Default)]
@@ -80,13 +81,13 @@ fn is_filler(line: &str) -> bool {
 }
 
 /// A function as perf prints it. `binary` may be a path.
-fn function(name: &str, binary: Option<&str>, options: &Options) -> Function {
+fn function(name: &str, binary: Option<&str>) -> Function {
     let binary = binary.map(|path| path.rsplit('/').next().unwrap_or(path));
     let (name, kind) = match name.strip_suffix(" (inlined)") {
-        Some(name) => ((options.demangle)(name), Kind::Inlined),
+        Some(name) => (demangle(name), Kind::Inlined),
         None if is_address(name) => (format!("0x{:0>1}", spelling(name)), Kind::Unnamed),
         None if name.starts_with('[') && name.ends_with(']') => (name.into(), Kind::Unnamed),
-        None => ((options.demangle)(name), Kind::Named),
+        None => (demangle(name), Kind::Named),
     };
     Function { binary: binary.map(Into::into), ..Function::new(&name, kind) }
 }

@@ -31,7 +31,7 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     fn id(&mut self, name: &str) -> FunctionId {
-        self.profile.functions.intern(function(name, None, self.options))
+        self.profile.functions.intern(function(name, None))
     }
 
     fn weight(&self, share: f64) -> Weight {

@@ -109,7 +109,7 @@ impl<'a> Sums<'a> {
     fn add(&mut self, lines: &[&'a str], thread: &Thread, period: Option<u64>, options: &Options) {
         let mut frames = Vec::from_iter(self.profile.group(options.split, thread));
         for (at, line) in lines.iter().enumerate().rev() {
-            let id = self.frame(line, options);
+            let id = self.frame(line);
             // perf also calls a function inlined whose symbol merely has another name.
             let is_inlined = self.profile.functions[id].kind == Kind::Inlined
                 && lines.get(at + 1).is_some_and(|it| first_word(it).0 == first_word(line).0);
@@ -121,7 +121,7 @@ impl<'a> Sums<'a> {
         self.profile.add(&frames, weight);
     }
 
-    fn frame(&mut self, line: &'a str, options: &Options) -> FunctionId {
+    fn frame(&mut self, line: &'a str) -> FunctionId {
         let (address, text) = first_word(line);
         if address == CUT_ADDRESS {
             return self.profile.cut();
@@ -138,12 +138,12 @@ impl<'a> Sums<'a> {
                 parts.filter(|it| is_binary(&it.1)).map_or((text, None), |it| (it.0, Some(it.1)));
             let name = name.rsplit_once("+0x").filter(|it| is_hex(it.1)).map_or(name, |it| it.0);
             self.profile.functions.intern(match binary {
-                Some("inlined") => function(&format!("{name} (inlined)"), None, options),
+                Some("inlined") => function(&format!("{name} (inlined)"), None),
                 Some(path) if name == "[unknown]" => {
                     let file = path.rsplit('/').next().unwrap_or(path).trim_matches(['[', ']']);
-                    function(&format!("[{file}]"), binary, options)
+                    function(&format!("[{file}]"), binary)
                 }
-                _ => function(name, binary, options),
+                _ => function(name, binary),
             })
         })
     }

@@ -44,12 +44,7 @@ fn perf(script: &str) -> Vec<u8> {
 
 #[test]
 fn damaged_recordings() {
-    let options = naming::Options {
-        inline_frames: false,
-        classes: true,
-        split: Split::Thread,
-        demangle: str::to_owned,
-    };
+    let options = naming::Options { inline_frames: false, classes: true, split: Split::Thread };
     for script in [
         "record --call-graph dwarf,512; cat perf.data",
         "record -g -o -",
@@ -74,12 +69,7 @@ fn damaged_recordings() {
 
 #[test]
 fn damaged_texts() {
-    let options = Options {
-        takes: &|_| true,
-        split: Split::None,
-        inline_frames: false,
-        demangle: str::to_owned,
-    };
+    let options = Options { takes: &|_| true, split: Split::None, inline_frames: false };
     let texts = [
         (Format::Folded, include_bytes!("../../../llheat/tests/stacks/slp.folded").to_vec()),
         (Format::Report, include_bytes!("../../../llheat/tests/stacks/pasted.txt").to_vec()),

@@ -146,7 +146,7 @@ fn shorten(name: &str) -> String {
     if name.len() <= NAME_WIDTH {
         return name.into();
     }
-    let bare = llheat_perf::names::short(name);
+    let bare = llheat_model::names::short(name);
     match bare.char_indices().nth_back(NAME_WIDTH - 1) {
         Some((at @ 1.., letter)) => format!("…{}", &bare[at + letter.len_utf8()..]),
         _ => bare,

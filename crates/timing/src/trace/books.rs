@@ -3,7 +3,8 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use super::family;
+use llheat_model::names::family;
+
 use super::kinds::Kind;
 use super::strings::{Id, Strings};
 use crate::limits::{LONGEST_CHAIN, LONGEST_NAME, MOST_CHAIN_BYTES, cut};

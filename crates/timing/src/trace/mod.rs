@@ -6,7 +6,6 @@
 
 mod books;
 mod event;
-mod family;
 mod includes;
 mod json;
 mod kinds;
@@ -19,8 +18,6 @@ mod walk;
 use std::io::{self, Read};
 
 use memchr::memmem;
-
-pub use family::family;
 
 use crate::limits::MOST_DAMAGED_TRACES;
 use crate::query::allows;

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use llheat_model::file_name;
+use llheat_model::names::original_symbol;
 use llheat_remarks::{Location, Remark};
 use rustc_hash::FxHashMap;
 
@@ -99,7 +100,7 @@ impl Places {
 
 /// The optimiser gives its clones of a function suffixes such as `.llvm.7`.
 pub fn is_same_function(one: &str, other: &str) -> bool {
-    one.split('.').next() == other.split('.').next()
+    original_symbol(one) == original_symbol(other)
 }
 
 /// How many parts the two paths end in alike. A relative path of a remark must agree in all, while

@@ -11,7 +11,7 @@ fn agrees_with_perf(sandbox: &Sandbox, input: &str, binaries: &[&str]) -> usize 
     let ours = sandbox
         .run(&format!("HOME=$PWD llheat tree {input} --flat --raw --no-inline --format json"));
     let whole = number(&ours.json()["period"]);
-    let key = |binary: &str, name: &str| (binary.to_string(), llheat_perf::names::short(name));
+    let key = |binary: &str, name: &str| (binary.to_string(), llheat_model::names::short(name));
     let mut periods = BTreeMap::<_, f64>::new();
     for row in ours.rows() {
         let key = key(row["binary"].as_str().unwrap(), row["function"].as_str().unwrap());

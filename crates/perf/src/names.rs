@@ -1,8 +1,6 @@
-//! What a function's name says: its short form, and its part in running LLVM's passes.
+//! What a function's name says about its part in running LLVM's passes.
 
-mod short;
-
-pub use short::short;
+use llheat_model::names::{short, template_argument};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -35,7 +33,7 @@ const LEGACY_METHODS: [&str; 6] = [
 pub fn simplify(name: &str) -> (String, Role) {
     let mut name_left = short(name);
     if let ("PassModel" | "AnalysisPassModel", "run") = class_and_method(&name_left)
-        && let Some(pass) = short::template_argument(name, "PassModel<", 1)
+        && let Some(pass) = template_argument(name, "PassModel<", 1)
     {
         name_left = short(pass) + "::run";
     }
