@@ -7,7 +7,8 @@ use std::{fs, io};
 use llheat_ir::Module;
 use llheat_model::Program;
 use llheat_profile::{Encoding, Source};
-use llheat_report::{Format, Options, Report, Row};
+use llheat_report::{Row, Table};
+use llheat_table::{Format, Writer};
 use llheat_timing::View;
 use llheat_weights::ProgramModules;
 
@@ -46,10 +47,10 @@ pub fn use_program(program: &Program) {
 }
 
 fn print<R: Row>(rows: &[R]) {
-    let (top, width, options) = (Some(3), Some(80), Options::default());
-    let report = Report { rows, top, head: &[], beside: &[], warnings: &[], width, options };
     for format in [Format::Table, Format::Json] {
-        report.write(format, &mut io::sink()).expect("a sink takes all");
+        Table::new(rows)
+            .write(3, &mut Writer::new(format, Some(80), &[], &mut io::sink()))
+            .expect("a sink takes all");
     }
 }
 

@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use llheat_model::{Cause, CompileUnit, FunctionProfile, Imbalance, Program};
-
-use crate::Site;
-use llheat_model::names;
+use llheat_model::{Cause, CompileUnit, FunctionProfile, Imbalance, Program, Site, names};
 
 #[derive(Clone, Debug)]
 pub struct CheckRow {

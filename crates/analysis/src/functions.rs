@@ -73,6 +73,11 @@ pub fn function_rows(program: &Program) -> Vec<FunctionRow> {
     function_rows_by(program, Policy::default(), HintShares::default())
 }
 
+/// The IR instructions that a whole program ran.
+pub fn total_work(program: &Program) -> u128 {
+    copies::total_work(&copies::find(program))
+}
+
 pub(crate) fn entries(copies: &Copies) -> Option<u64> {
     let counts = copies.variants.iter().flat_map(|variant| &variant.counts);
     counts.map(|counts| counts.blocks[0]).reduce(u64::saturating_add)

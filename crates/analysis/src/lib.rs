@@ -1,4 +1,4 @@
-//! Ranks loops, blocks and functions from counts of any origin. It prints nothing.
+//! Makes rows of loops, blocks, functions, calls and instructions. It takes data, never paths or flags.
 //!
 //! An inner part of llheat, with no stable API.
 
@@ -9,13 +9,14 @@ mod copies;
 mod functions;
 mod loops;
 mod measures;
-mod site;
+pub mod profile;
+pub mod samples;
 pub mod thresholds;
 
 pub use blocks::{BlockRow, Successor, block_rows};
 pub use check::{CheckRow, check_rows};
-pub use functions::{FunctionRow, Hint, HintShares, function_rows, function_rows_by};
-pub use loops::{LoopRow, group_templates, loop_rows};
+pub use functions::{FunctionRow, Hint, HintShares, function_rows, function_rows_by, total_work};
+use llheat_model::Site;
+pub use loops::{LoopRemarks, LoopRow, group_templates, loop_rows};
 pub use measures::{IrInstructions, Rate};
-pub use site::Site;
 pub use thresholds::Hotness;

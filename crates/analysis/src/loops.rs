@@ -4,23 +4,30 @@ use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use llheat_model::{Body, FunctionProfile, Loop, LoopCounts, Program, Quality, Statement, Trips};
+use llheat_model::{
+    Body, FunctionProfile, Loop, LoopCounts, LoopIdentity, Program, Quality, Statement, Trips,
+    names,
+};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHasher};
 
+use crate::calls::remarks::{self, Decision};
 use crate::copies::{self, Copies, Variant};
-use crate::{IrInstructions, Rate, Site};
-use llheat_model::names;
+use crate::thresholds::Thresholds;
+use crate::{Hotness, IrInstructions, Rate, Site};
 
+/// A loop of the source, with each facet that the inputs have of it.
 #[derive(Clone, Debug)]
 pub struct LoopRow {
-    pub site: Site,
+    pub id: LoopIdentity,
     pub header: String,
     pub statement: Statement,
     pub depth: u32,
     pub irreducible: bool,
     /// `None` without a profile.
     pub counts: Option<LoopCounts>,
+    /// `None` unless remarks were given.
+    pub remarks: Option<LoopRemarks>,
     /// Runs of its header for each entry of its function.
     pub frequency: Option<Rate>,
     /// IR instructions run in its own blocks.
@@ -34,15 +41,32 @@ pub struct LoopRow {
     pub instances: usize,
     /// Whether several loops of the source share its header.
     pub is_merged: bool,
-    /// The library's function that it is in, if its site is the user's line that it runs for.
-    pub within: Option<Arc<str>>,
     /// Of the sizes of its own blocks and of what they call, by which it is known in another build.
     pub code_hash: u64,
-    /// Tells apart the loops of one function that have one position, as those of a macro do.
-    ordinal: usize,
+}
+
+/// What LLVM did with a loop.
+#[derive(Clone, Debug)]
+pub struct LoopRemarks {
+    /// Those of its program, by which a loop that was not vectorised is worth a look.
+    pub thresholds: Option<Thresholds>,
+    /// Whether LLVM vectorised it. It considers only innermost loops.
+    pub decision: Option<Decision>,
 }
 
 impl LoopRow {
+    /// By the count of its header. It is judged only where there are remarks.
+    pub fn hotness(&self) -> Option<Hotness> {
+        Some(self.remarks.as_ref()?.thresholds?.judge(self.counts.as_ref()?.header_count))
+    }
+
+    /// LLVM's decision, if the loop is hot and was not vectorised. A hot test alone leaves nothing to vectorise.
+    pub fn missed(&self) -> Option<&Decision> {
+        let decision = self.remarks.as_ref()?.decision.as_ref();
+        let has_body = self.counts.as_ref()?.iterations != Some(0);
+        decision.filter(|_| has_body && remarks::is_missed(self.hotness(), decision))
+    }
+
     pub fn quality(&self) -> Quality {
         self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
     }
@@ -79,7 +103,7 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
     }
     // Inlined copies, and the instances of a generic Rust function, which have one name.
     rows.sort_by(|a, b| b.work.compare(a.work));
-    sum_alike(rows.into_iter(), |row| row.site.function.clone(), |_, _| {})
+    sum_alike(rows.into_iter(), |row| row.id.site.function.clone(), |_, _| {})
 }
 
 pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<LoopRow> {
@@ -134,11 +158,18 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         outwards.filter(|it| it.frame == written.frame).count() as u32
     };
     rows.map(|(id, written)| LoopRow {
-        site: written
-            .traced_to
-            .as_ref()
-            .map_or_else(|| written_in(written), |it| site.of_caller(it)),
-        within: written.traced_to.as_ref().map(|_| written_in(written).function),
+        id: LoopIdentity {
+            site: written
+                .traced_to
+                .as_ref()
+                .map_or_else(|| written_in(written), |caller| site.of_caller(caller)),
+            ordinal: *seen
+                .entry((written.position, written.frame))
+                .and_modify(|count| *count += 1)
+                .or_insert(0),
+            within: written.traced_to.as_ref().map(|_| written_in(written).function),
+        },
+        remarks: None,
         is_merged: written.is_merged,
         header: profile.function.blocks[written.header].name.to_string(),
         statement: written.statement,
@@ -154,10 +185,6 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         share: work[id].share(total),
         instances: 1,
         code_hash: hashes[id],
-        ordinal: *seen
-            .entry((written.position, written.frame))
-            .and_modify(|count| *count += 1)
-            .or_insert(0),
     })
     .collect()
 }
@@ -172,19 +199,7 @@ fn sum_alike<K: Hash + Eq>(
     let mut sums: Vec<LoopRow> = Vec::new();
     let mut places = FxHashMap::default();
     for row in rows {
-        let Site { program, symbol, file, line, column, .. } = row.site.clone();
-        let unplaced = line.is_none().then_some(symbol);
-        match places.entry((
-            program,
-            file,
-            line,
-            column,
-            row.ordinal,
-            unplaced,
-            row.counts.is_some(),
-            row.within.clone(),
-            kind(&row),
-        )) {
+        match places.entry((row.id.key(), row.counts.is_some(), kind(&row))) {
             Entry::Vacant(place) => {
                 place.insert(sums.len());
                 sums.push(row);
@@ -212,8 +227,8 @@ pub fn group_templates(mut rows: Vec<LoopRow>) -> Vec<LoopRow> {
         rows.into_iter(),
         |_| (),
         |sum, row| {
-            if sum.instances == 1 && sum.site.function != row.site.function {
-                sum.site.function = names::template_name(&sum.site.symbol).into();
+            if sum.instances == 1 && sum.id.site.function != row.id.site.function {
+                sum.id.site.function = names::template_name(&sum.id.site.symbol).into();
             }
             sum.instances += 1;
         },

@@ -22,7 +22,7 @@ pub struct Comparison {
 }
 
 pub struct Row {
-    /// As the last run to have it has it.
+    /// The item from the last run that contains it.
     pub item: Item,
     pub status: Status,
     pub change: Change,

@@ -2,120 +2,89 @@
 
 use std::hash::BuildHasher;
 
-use llheat_analysis::{FunctionRow, Site, calls, function_rows, loop_rows};
-use llheat_model::names;
-use llheat_model::{Program, Quality};
+use llheat_analysis::calls::CallRow;
+use llheat_analysis::{FunctionRow, LoopRow};
+use llheat_model::{Program, Quality, Site, names};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::run::{Likeness, Precision, sum_namesakes};
 use crate::{Cost, Item, Run, Unit};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    LoopWork,
-    LoopIterations,
-    LoopEntries,
-    FunctionWork,
-    FunctionEntries,
-    Calls,
+/// A row that can be found again in another run.
+pub trait Comparable {
+    /// Whether rows of one name and position are one item, as the instances of a Rust generic are.
+    const SUMS_NAMESAKES: bool = false;
+
+    /// Its site, and an item that has all but its cost and what the site tells.
+    fn item(&self) -> (&Site, Item);
 }
 
-type IsWanted<'a> = Option<&'a dyn Fn(&Site) -> bool>;
-
-/// Makes the items of one program.
-struct Items<'a> {
-    program: &'a Program,
-    functions: &'a [FunctionRow],
-    /// By symbol.
-    first_lines: FxHashMap<&'a str, u32>,
-    is_wanted: IsWanted<'a>,
+fn item(name: &str, quality: Quality, likeness: Likeness) -> Item {
+    Item { quality, likeness, ..Item::named(name, None) }
 }
 
-/// `is_wanted` chooses rows. The total of work is that of whole programs, if it takes all.
-pub fn run(programs: &[Program], view: View, is_wanted: IsWanted) -> Run {
-    let (mut items, mut work) = (Vec::new(), Cost::ZERO);
-    for program in programs {
-        let functions = &function_rows(program);
-        let counted = functions.iter().filter_map(|it| it.work.counted());
-        work = counted.map(Cost::of_count).fold(work, |sum, it| sum + it);
-        let first_lines = functions.iter().filter_map(|it| Some((&*it.site.symbol, it.site.line?)));
-        let own = Items { program, functions, first_lines: first_lines.collect(), is_wanted };
-        items.extend(match view {
-            View::LoopWork | View::LoopIterations | View::LoopEntries => own.loops(view),
-            View::FunctionWork | View::FunctionEntries => own.functions(view),
-            View::Calls => own.calls(),
-        });
+impl Comparable for FunctionRow {
+    const SUMS_NAMESAKES: bool = true;
+
+    fn item(&self) -> (&Site, Item) {
+        (&self.site, item(&lasting_name(&self.site.symbol), self.quality, Likeness::default()))
     }
-    let unit = match view {
-        View::LoopWork | View::FunctionWork => "IR instructions",
-        View::LoopIterations => "iterations",
-        View::LoopEntries | View::FunctionEntries => "entries",
-        View::Calls => "calls",
-    };
-    let total = match view {
-        View::LoopWork | View::FunctionWork if is_wanted.is_none() => work,
-        _ => items.iter().filter_map(|item| item.cost).fold(Cost::ZERO, |sum, cost| sum + cost),
-    };
-    Run { items, total, unit: Unit::Count(unit), precision: Precision::Counted }
 }
 
-impl Items<'_> {
-    /// `None` if it is not wanted.
-    fn item(&self, site: &Site, cost: Option<u128>, quality: Quality) -> Option<Item> {
-        let first_line = self.first_lines.get(&*site.symbol);
+impl Comparable for LoopRow {
+    fn item(&self) -> (&Site, Item) {
+        let sort = FxBuildHasher.hash_one((self.depth, self.statement as u8, &self.id.within));
+        let likeness = Likeness { code: self.code_hash, sort, ..Likeness::default() };
+        (&self.id.site, item(&lasting_name(&self.id.site.symbol), self.quality(), likeness))
+    }
+}
+
+impl Comparable for CallRow {
+    fn item(&self) -> (&Site, Item) {
+        let callee =
+            self.callee.as_ref().map_or("(indirect)".into(), |callee| lasting_name(&callee.symbol));
+        let code = self.enclosing.as_ref().map_or(0, |around| around.depth.into());
+        let name = format!("{} → {callee}", lasting_name(&self.site.symbol));
+        (&self.site, item(&name, self.quality, Likeness { code, ..Likeness::default() }))
+    }
+}
+
+/// `rows` are of `programs`, each with its cost. `unit` is what the costs count, in the plural.
+pub fn run<'a, R: Comparable + 'a>(
+    programs: &[Program],
+    rows: impl Iterator<Item = (&'a R, Option<u128>)>,
+    total: u128,
+    unit: &'static str,
+) -> Run {
+    let (mut first_lines, mut hides_system) = (FxHashMap::default(), FxHashMap::default());
+    for program in programs {
+        hides_system.insert(&*program.name, program.hides_system());
+        let functions =
+            program.units.iter().flat_map(|unit| &unit.functions).map(|profile| &profile.function);
+        first_lines.extend(functions.filter_map(|function| {
+            Some(((&*program.name, &*function.symbol), function.position?.line))
+        }));
+    }
+    let items = rows.map(|(row, cost)| {
+        let (site, item) = row.item();
+        let first_line = first_lines.get(&(&*site.program, &*site.symbol));
         let offset = site.line.zip(first_line).map(|(at, &first)| i64::from(at) - i64::from(first));
-        self.is_wanted.is_none_or(|is_wanted| is_wanted(site)).then(|| Item {
+        Item {
             program: Some(site.program.to_string()),
             file: site.file.clone(),
             line: site.line,
-            quality,
-            is_foreign: site.is_system && self.program.hides_system(),
-            likeness: Likeness { offset, column: site.column, ..Likeness::default() },
-            ..Item::named(&lasting_name(&site.symbol), cost.map(Cost::of_count))
-        })
-    }
-
-    fn functions(&self, view: View) -> Vec<Item> {
-        let items = self.functions.iter().filter_map(|row| {
-            let cost = match view {
-                View::FunctionWork => row.work.counted(),
-                _ => row.entries.map(u128::from),
-            };
-            self.item(&row.site, cost, row.quality)
-        });
-        sum_namesakes(items.collect())
-    }
-
-    fn calls(&self) -> Vec<Item> {
-        let rows = calls::call_rows(self.program);
-        let items = rows.iter().filter_map(|row| {
-            let mut item = self.item(&row.site, row.count.map(u128::from), row.quality)?;
-            let callee =
-                row.callee.as_ref().map_or("(indirect)".into(), |it| lasting_name(&it.symbol));
-            item.name = format!("{} → {callee}", item.name);
-            item.key = item.name.clone();
-            item.likeness.code = row.enclosing.as_ref().map_or(0, |it| it.depth.into());
-            Some(item)
-        });
-        items.collect()
-    }
-
-    fn loops(&self, view: View) -> Vec<Item> {
-        let rows = loop_rows(self.program);
-        let items = rows.iter().filter_map(|row| {
-            let counts = row.counts.as_ref();
-            let cost = match view {
-                View::LoopIterations => counts.and_then(|it| it.iterations).map(u128::from),
-                View::LoopEntries => counts.map(|it| it.entries.into()),
-                _ => row.work.counted(),
-            };
-            let mut item = self.item(&row.site, cost, row.quality())?;
-            item.likeness.code = row.code_hash;
-            item.likeness.sort =
-                FxBuildHasher.hash_one((row.depth, row.statement as u8, &row.within));
-            Some(item)
-        });
-        items.collect()
+            cost: cost.map(Cost::of_count),
+            is_foreign: site.is_system && hides_system[&*site.program],
+            likeness: Likeness { offset, column: site.column, ..item.likeness },
+            ..item
+        }
+    });
+    let items = if R::SUMS_NAMESAKES { sum_namesakes(items.collect()) } else { items.collect() };
+    Run {
+        items,
+        total: Cost::of_count(total),
+        unit: Unit::Count(unit),
+        precision: Precision::Counted,
     }
 }
 

@@ -18,6 +18,12 @@ pub enum Unit {
     Count(&'static str),
 }
 
+impl Unit {
+    pub fn name(self) -> &'static str {
+        if let Self::Count(name) = self { name } else { "seconds" }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Run {
     pub items: Vec<Item>,

@@ -1,5 +1,6 @@
 //! Compares perf profiles, and finds the function that explains the change.
 
+use llheat_model::{Quality, Reason};
 use llheat_perf::{Function, Kind, Profile, Weight};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -69,7 +70,9 @@ fn with_items(profile: &Profile, items: Vec<Item>) -> Run {
         true => Precision::Sampled(total.to_f64() / profile.total.samples.max(1) as f64),
         false => Precision::Unknown,
     };
-    Run { items: sum_namesakes(items), total, unit, precision }
+    let sampled =
+        items.into_iter().map(|item| Item { quality: Quality::Inferred(Reason::Sampled), ..item });
+    Run { items: sum_namesakes(sampled.collect()), total, unit, precision }
 }
 
 fn run(profile: &Profile, time: Time, rebuilt: &FxHashSet<&str>) -> Run {

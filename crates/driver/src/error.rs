@@ -68,3 +68,9 @@ impl Error {
         |source| Self::Spawn { program: program.into(), source }
     }
 }
+
+impl From<Error> for llheat_model::Diagnostic {
+    fn from(error: Error) -> Self {
+        Self::error(&error, error.help())
+    }
+}

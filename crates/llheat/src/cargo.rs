@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::{env, fs, io};
 
-use clap::{Args, CommandFactory};
-use indicatif::ProgressBar;
+use clap::Args;
 use llheat_count::recording::Imported;
 use llheat_driver::cargo::{Crate, Executable, Workspace};
 use llheat_model::{OwnSource, resolve_path};
@@ -15,13 +14,15 @@ use llheat_profile::Profile;
 use llheat_weights::ProfileRecords;
 use rayon::prelude::*;
 
-use crate::arguments::{Cli, Format, Inputs};
-use crate::failure::{self, Failure, Status};
+use crate::cli::flags::CountPaths;
+use crate::cli::loop_table::LoopTable;
+use crate::console::{Console, Status};
 use crate::import::recording::{self, Compiled, ProfileFiles};
-use crate::inputs::{self, Reader};
 use crate::interrupts::stoppable;
-use crate::loops::{self, LoopTable};
-use crate::{cc, child, profiles};
+use crate::{cc, child};
+use llheat_model::Diagnostic;
+use llheat_model::{Diagnostics, Progress};
+use llheat_table::Format;
 
 const COMMANDS: [&str; 5] = ["run", "r", "test", "t", "bench"];
 
@@ -49,8 +50,8 @@ pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
     if words.get(command).is_none_or(|word| word != "cargo") {
         return words;
     }
-    let cli = Cli::command();
-    let flags = cli.find_subcommand("cargo").into_iter().flat_map(|it| it.get_arguments());
+    let cli = Cargo::augment_args(clap::Command::new("cargo"));
+    let flags = cli.get_arguments();
     let flags: Vec<_> =
         flags.filter_map(|it| Some((it.get_long()?, it.get_action().takes_values()))).collect();
     let mut rest = words.split_off(command + 1).into_iter();
@@ -71,18 +72,20 @@ pub fn shield(mut words: Vec<OsString>) -> Vec<OsString> {
     words.into_iter().chain(["--".into()]).chain(cargos).collect()
 }
 
-pub fn run(arguments: &Cargo) -> Result<Status, Failure> {
+pub fn run(arguments: &Cargo, console: &mut Console) -> Result<Status, Diagnostic> {
     let mut words = arguments.words.iter().map(|word| word.to_string_lossy());
     let name = words.find(|word| !word.starts_with('+')).unwrap_or_default();
     if !COMMANDS.contains(&&*name) {
-        return Err(Failure::usage(
+        return Err(Diagnostic::usage(
             format!("`llheat cargo` has no command {name}"),
             "start with run, test or bench",
         ));
     }
     let name = format!("`cargo {name}`");
     let workspace = Workspace::find(&arguments.words, |folder| {
-        failure::progress(&format!("waiting for another `llheat cargo` in {}", folder.display()));
+        console
+            .progress
+            .note(&format!("waiting for another `llheat cargo` in {}", folder.display()));
     })?;
     let mut command = workspace.command(&env::current_exe().unwrap_or_else(|_| "llheat".into()))?;
     if arguments.table.table.format != Format::Table {
@@ -94,28 +97,34 @@ pub fn run(arguments: &Cargo) -> Result<Status, Failure> {
     if executables.is_empty() {
         return Err(no_counts(&name, ended));
     }
-    let mut reader = Reader::new();
-    let mut warnings = Vec::from_iter((!ended.success()).then(|| {
+    let diagnostics = &mut console.diagnostics;
+    diagnostics.warn_all((!ended.success()).then(|| {
         format!("{name} failed ({ended}); a process that aborted or was killed left no counts")
     }));
-    let imported = stoppable(|| import(&executables, &mut reader, &mut warnings))?;
+    let imported = stoppable(|| import(&executables, diagnostics, &console.progress))?;
     if imported.is_empty() {
-        return Err(Failure::new(format!("no counts came of {name}"), "see the messages above"));
+        return Err(Diagnostic::error(
+            format!("no counts came of {name}"),
+            "see the messages above",
+        ));
     }
-    let out = arguments.out.clone().unwrap_or_else(inputs::default_recording);
+    let out = arguments.out.clone().unwrap_or_else(llheat_load::default_recording);
     recording::write(imported, &out)?;
-    warnings.extend(reader.left_out);
-    let status =
-        loops::show(&Inputs { paths: vec![out], ..Inputs::default() }, &arguments.table, warnings)?;
-    Ok(if ended.success() { status.max(reader.status) } else { Status::FAILED })
+    let counts = CountPaths { paths: vec![out], ..CountPaths::default() }.read(
+        &[],
+        llheat_ir::Detail::Blocks,
+        diagnostics,
+    )?;
+    arguments.table.print(counts, console)?;
+    Ok(if ended.success() { Status::DONE } else { Status::FAILED })
 }
 
-fn no_counts(name: &str, ended: ExitStatus) -> Failure {
+fn no_counts(name: &str, ended: ExitStatus) -> Diagnostic {
     let help = "a program writes its counts when it exits, and not when it aborts or is killed";
     if ended.success() {
-        return Failure::new(format!("{name} ran no code of the workspace"), help);
+        return Diagnostic::error(format!("{name} ran no code of the workspace"), help);
     }
-    Failure::new(
+    Diagnostic::error(
         format!("{name} failed ({ended}), and left no counts"),
         format!("see its messages above; {help}"),
     )
@@ -130,42 +139,39 @@ struct Counted<'a> {
 
 fn import(
     executables: &[Executable],
-    reader: &mut Reader,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Imported>, Failure> {
+    diagnostics: &mut Diagnostics,
+    progress: &dyn Progress,
+) -> Result<Vec<Imported>, Diagnostic> {
     let llvm = executables[0].crates[0].llvm_version()?;
     let mut counted = Vec::new();
     for executable in executables {
-        let Some(summed) = profiles::read(std::slice::from_ref(&executable.profiles), reader)?
-        else {
-            continue;
-        };
+        let profile =
+            recording::read_profiles(std::slice::from_ref(&executable.profiles), diagnostics);
+        let Some(profile) = diagnostics.ok(profile) else { continue };
         let mut files = ProfileFiles::new()?;
-        files.write(&summed.profile, llvm)?;
-        warnings.extend(summed.warnings);
-        counted.push(Counted { executable, profile: summed.profile, files });
+        files.write(&profile, llvm)?;
+        counted.push(Counted { executable, profile, files });
     }
     let crates = counted.iter().map(|it| it.executable.crates.len()).sum();
-    let bar = recording::announce("the counts", crates);
+    recording::announce("the counts", crates, progress);
     let imported: Vec<_> =
-        counted.par_iter().with_max_len(1).map(|it| it.apply(llvm, &bar)).collect();
-    bar.finish_and_clear();
+        counted.par_iter().with_max_len(1).map(|it| it.apply(llvm, progress)).collect();
+    progress.finish();
     llheat_driver::check_not_stopped()?;
-    let reported = imported.into_iter().map(|it| it.map_err(|failure| reader.fail(failure)));
+    let reported = imported.into_iter().map(|it| it.map_err(|failure| diagnostics.push(failure)));
     Ok(reported.flatten().flatten().collect())
 }
 
 impl Counted<'_> {
-    fn apply(&self, llvm: u32, bar: &ProgressBar) -> Result<Vec<Imported>, Failure> {
+    fn apply(&self, llvm: u32, progress: &dyn Progress) -> Result<Vec<Imported>, Diagnostic> {
         let Executable { name, crates, .. } = self.executable;
         let compile = |source: &Crate| {
-            bar.set_message(source.package().to_owned());
             let annotated = source.apply(&self.files.path(llvm), llvm)?;
-            bar.inc(1);
+            progress.step(source.package());
             Compiled::new(&annotated, source.package())
         };
         let compiled = crates.par_iter().with_max_len(1).map(compile);
-        let compiled: Vec<Compiled> = compiled.collect::<Result<_, Failure>>()?;
+        let compiled: Vec<Compiled> = compiled.collect::<Result<_, Diagnostic>>()?;
         let program = vec![(name.clone(), compiled.iter().collect())];
         let mut imported = recording::programs(program, &ProfileRecords::new(&self.profile), false);
         imported.iter_mut().for_each(|it| it.profile_use.own_sources = own_sources(crates));

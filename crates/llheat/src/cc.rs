@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use llheat_driver::{Clang, Compiler, Language, RunFolder, take_value};
 
-use crate::failure::{Failure, Status};
+use crate::console::Status;
 use crate::interrupts::stoppable;
+use llheat_model::Diagnostic;
 
 /// Where the command's name is, among the words that llheat was started with.
 pub fn place_of_command(words: &[OsString]) -> usize {
@@ -31,7 +32,7 @@ pub fn run(
     mut words: Vec<OsString>,
     language: Language,
     clang: Option<&Path>,
-) -> Result<Status, Failure> {
+) -> Result<Status, Diagnostic> {
     let mut take = |flag| take_value(&mut words, flag).map(PathBuf::from);
     let run_folder = take("--llheat-run-folder").map(RunFolder::of_current_run);
     let clang = Clang::find(take("--clang").as_deref().or(clang))?;

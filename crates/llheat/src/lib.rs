@@ -24,36 +24,21 @@
 
 #![warn(missing_docs, clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
-mod annotate;
 mod api;
-mod arguments;
-mod blocks;
-mod calls;
 mod cargo;
 mod cc;
-mod check;
 mod child;
-mod commands;
-mod diff;
-mod failure;
-mod fits;
-mod found;
-mod functions;
+mod cli;
+mod compare;
+mod console;
+mod counts;
 mod import;
-mod inputs;
 mod interrupts;
-mod loops;
-mod manual;
-mod merge;
 mod output;
-mod passes;
-mod profiles;
+mod page;
 mod record;
-mod report;
 mod run;
-mod samples;
-mod selection;
-mod tree;
+mod timed_build;
 
 /// The manual's example must compile too.
 #[cfg(doctest)]
@@ -61,7 +46,8 @@ mod tree;
 struct Manual;
 
 pub use api::counts::{Advice, Block, Bucket, Call, Hotness, Loop, Quality, Rows, Site};
+pub use api::field::Field;
 pub use api::times::{Node, Pass, Passes, Tree};
 pub use api::{Error, Input, open};
 #[doc(hidden)]
-pub use commands::command_line;
+pub use cli::command_line;

@@ -7,8 +7,9 @@ use std::path::Path;
 
 use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
+use llheat_load::{Kind, is_stdio};
+use llheat_model::Diagnostic;
 
-use crate::failure::Failure;
 use crate::interrupts::{self, UntilInterrupted};
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -21,13 +22,13 @@ pub fn terminal_width() -> Option<usize> {
 pub fn to_stdout(
     has_colours: bool,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
+) -> Result<(), Diagnostic> {
     let stdout = io::stdout().lock();
     let strips = has_colours && AutoStream::choice(&stdout) == ColorChoice::Never;
     let stream: Box<dyn Write> =
         if strips { Box::new(Plain::new(stdout)) } else { Box::new(stdout) };
     match buffered(stream, write) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::new(
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
             format!("cannot write to standard output: {error}"),
             "check where it goes, and the space on that disk",
         )),
@@ -62,16 +63,41 @@ impl<W: Write> Write for Plain<W> {
 pub fn to_file(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    if path == Path::new("-") {
+) -> Result<(), Diagnostic> {
+    if is_stdio(path) {
         return to_stdout(false, write);
     }
     replace(path, write).map_err(|error| {
-        Failure::new(
+        Diagnostic::error(
             format!("cannot write {}: {error}", path.display()),
             "check the path, its permissions and the space on the disk",
         )
     })
+}
+
+/// To `path` if there is one, else to standard output. A file gets no colours.
+pub fn to(
+    path: Option<&Path>,
+    has_colours: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Diagnostic> {
+    match path {
+        None => to_stdout(has_colours, write),
+        Some(path) if has_colours => to_file(path, |out| write(&mut Plain::new(out))),
+        Some(path) => to_file(path, write),
+    }
+}
+
+/// A perf profile may be impossible to make again.
+pub fn spare_profile(input: &Path, output: &Path) -> Result<(), Diagnostic> {
+    let is_input = || output.canonicalize().ok() == input.canonicalize().ok();
+    let is_profile =
+        || llheat_load::File::open(output).is_ok_and(|file| file.kind == Kind::PerfData);
+    if !is_stdio(output) && output.is_file() && (is_input() || is_profile()) {
+        let message = format!("-o would replace the profile {}", output.display());
+        return Err(Diagnostic::usage(message, "give the output another name"));
+    }
+    Ok(())
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

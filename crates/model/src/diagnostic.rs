@@ -7,6 +7,8 @@ use std::fmt::{self, Display};
 pub enum Severity {
     /// The result stands, and its reader should know this.
     Warning,
+    /// A warning that an input was cut short or lost a part, so that its totals prove nothing.
+    Incomplete,
     /// An input, a build or a run failed.
     Error,
     /// What was asked for cannot be done with any input.
@@ -37,12 +39,16 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(message, "") }
     }
 
+    pub fn incomplete(message: impl Display) -> Self {
+        Self { severity: Severity::Incomplete, ..Self::error(message, "") }
+    }
+
     pub fn about(self, subject: impl Display) -> Self {
         Self { subject: Some(subject.to_string()), ..self }
     }
 
     pub fn is_error(&self) -> bool {
-        self.severity != Severity::Warning
+        matches!(self.severity, Severity::Error | Severity::Usage)
     }
 }
 

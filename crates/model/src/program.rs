@@ -22,6 +22,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// Whether any function has a profile.
+    pub fn has_counts(&self) -> bool {
+        self.units.iter().flat_map(|unit| &unit.functions).any(|function| function.counts.is_some())
+    }
+
     /// Whether tables leave out what is not the user's own code, unless asked for it.
     pub fn hides_system(&self) -> bool {
         self.profile_use.as_ref().is_some_and(ProfileUse::is_rust)

@@ -1,5 +1,7 @@
 //! Numbers and names, as messages and tables show them.
 
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
 /// Formats a number with commas between thousands.
 pub fn number(value: impl Into<u128>) -> String {
     let mut buffer = itoa::Buffer::new();
@@ -41,4 +43,33 @@ pub fn printable(text: &str) -> String {
         }
     }
     safe
+}
+
+/// Cuts `text` to `width` columns, with an ellipsis if it was longer.
+pub fn fit(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 0;
+    let kept = text.chars().take_while(|letter| {
+        used += letter.width().unwrap_or(0);
+        used < width
+    });
+    kept.chain(['…']).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formats() {
+        assert_eq!(
+            [0, 999, 1000, u64::MAX].map(number),
+            ["0", "999", "1,000", "18,446,744,073,709,551,615"]
+        );
+        assert_eq!([0.0, 1e-9, 0.1234].map(percent), ["0%", "<0.1%", "12.3%"]);
+        assert_eq!(printable("é\u{1b}[2J\n"), "é\\u{1b}[2J\\n");
+        assert_eq!((fit("abcdef", 4), fit("abcd", 4)), ("abc…".into(), "abcd".into()));
+    }
 }

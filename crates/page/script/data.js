@@ -18,6 +18,7 @@ export const counts = data.counts ?? {
   programs: [],
   functions: [],
   loops: [],
+  loop_details: [],
   calls: [],
   files: [],
   listings: [],

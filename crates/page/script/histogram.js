@@ -8,7 +8,7 @@ import { bar, largest } from "./heat.js";
  * Counts buckets from 0: one for each trip up to 16, then one for each power of two.
  * @param {Bucket} bucket
  */
-function bucketPlace([from]) {
+function bucketPlace({ min: from }) {
   return Number(from) <= 16 ? Number(from) : 12 + BigInt(from).toString(2).length;
 }
 
@@ -18,11 +18,11 @@ function bucketPlace([from]) {
  */
 export function sparkline(buckets) {
   if (!buckets?.length) return null;
-  const most = largest(buckets, (bucket) => bucket[2]);
+  const most = largest(buckets, (bucket) => bucket.count);
   const bars = buckets.map((bucket) =>
     styled(h("i"), {
       "grid-column": bucketPlace(bucket) - bucketPlace(buckets[0]) + 1,
-      height: `max(2px, ${(100 * Number(bucket[2])) / most}%)`,
+      height: `max(2px, ${(100 * Number(bucket.count)) / most}%)`,
     }),
   );
   return h("span", { class: "sparkline", "aria-hidden": true }, bars);
@@ -30,9 +30,9 @@ export function sparkline(buckets) {
 
 /** @param {Bucket[]} buckets */
 export function histogram(buckets) {
-  const most = largest(buckets, (bucket) => bucket[2]);
-  const all = buckets.reduce((sum, bucket) => sum + Number(bucket[2]), 0);
-  const rows = buckets.map(([from, to, entries]) =>
+  const most = largest(buckets, (bucket) => bucket.count);
+  const all = buckets.reduce((sum, bucket) => sum + Number(bucket.count), 0);
+  const rows = buckets.map(({ min: from, max: to, count: entries }) =>
     h(
       "tr",
       { title: `${percent(Number(entries) / all)} of the entries that ended` },

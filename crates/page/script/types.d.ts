@@ -22,6 +22,7 @@ interface Counts {
   programs: Program[];
   functions: FunctionRow[];
   loops: LoopRow[];
+  loop_details: [field: string, label: string, isShare: boolean][];
   calls: CallRow[];
   files: SourceFile[];
   listings: Listing[];
@@ -57,14 +58,18 @@ interface FunctionRow extends Place {
   name: string;
   symbol: string | null;
   entries: Count | null;
-  maxCount: Count | null;
-  hotness: string | null;
+  max_count: Count | null;
+  hotness: string;
   loops: number;
   work: Count | null;
   share: number | null;
 }
 
-type Bucket = [from: Count, to: Count, entries: Count];
+interface Bucket {
+  min: Count;
+  max: Count;
+  count: Count;
+}
 
 interface LoopRow extends Place {
   header: string;
@@ -72,25 +77,27 @@ interface LoopRow extends Place {
   depth: number;
   entries: Count | null;
   iterations: Count | null;
-  headerCount: Count | null;
-  min: Count | null;
-  mean: number | null;
-  max: Count | null;
-  histogram: Bucket[] | null;
+  trips_mean: number | null;
+  trips_max: Count | null;
+  trips_histogram: Bucket[] | null;
   work: Count | null;
-  totalWork: Count | null;
   share: number | null;
-  remarks: string[];
+  notes: string[];
+  /** The other columns of the loop table, which `Counts.loop_details` lists. */
+  [field: string]: unknown;
 }
 
 interface CallRow extends Place {
   /** Null for an indirect call. */
   callee: Reference | null;
   count: Count | null;
-  hotness: string | null;
+  hotness: string;
   advice: string;
   reason: string;
-  loopDepth: number;
+  loop_depth: number | null;
+  /** What the remarks say, if there are any. */
+  inlined: string | null;
+  remark: string | null;
 }
 
 interface SourceFile {
@@ -167,7 +174,7 @@ interface PassRow {
   system: number | null;
   share: number;
   instances: Count | null;
-  parts: TimePart[];
+  parts: { name: string; wall: number | null; user: number | null }[];
 }
 
 interface Samples {

@@ -1,6 +1,6 @@
 //! The part of the page that compares its inputs with a baseline.
 
-use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Unit, Verdict};
+use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Verdict};
 use llheat_model::file_name;
 use serde::Serialize;
 
@@ -56,7 +56,7 @@ impl Changes {
         Self {
             view,
             measure,
-            unit: if let Unit::Count(name) = unit { name } else { "seconds" },
+            unit: unit.name(),
             test: test.name(),
             total: Figures::new(total, *test),
             path: explanation.iter().map(|row| Changed::new(row, *test)).collect(),

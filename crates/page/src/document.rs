@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use llheat_report::printable;
+use llheat_model::text::printable;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 

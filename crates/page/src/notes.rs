@@ -1,6 +1,6 @@
 //! What the page leaves out, and why.
 
-use llheat_report::text;
+use llheat_model::text;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 

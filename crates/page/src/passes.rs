@@ -1,9 +1,11 @@
 //! The part of the page that comes from timing reports and traces.
 
-use llheat_timing::{Part, PassRow, PassTable, Phase, Time};
+use llheat_report::passes::{Line, columns};
+use llheat_timing::{Part, PassTable, Time};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
-use crate::values::{Count, Text};
+use crate::values::{Fields, Text, encode};
 use crate::{Notes, Topic};
 
 #[derive(Serialize)]
@@ -13,7 +15,7 @@ pub struct Passes {
     caption: &'static str,
     phases: Vec<Portion>,
     unexplained: Portion,
-    rows: Vec<Pass>,
+    rows: Vec<Box<RawValue>>,
 }
 
 #[derive(Serialize)]
@@ -23,30 +25,21 @@ struct Portion {
     share: f64,
 }
 
-#[derive(Serialize)]
-struct Pass {
-    name: Text,
-    phase: Option<&'static str>,
-    wall: Option<f64>,
-    user: Option<f64>,
-    system: Option<f64>,
-    share: f64,
-    instances: Option<Count>,
-    parts: Vec<Portion>,
-}
-
 impl Passes {
     /// `caption` says what the reader must know about times of this origin.
     pub fn new(mut table: PassTable, caption: &'static str, notes: &mut Notes) -> Self {
         notes.cut(Topic::Passes, "rows", &mut table.rows);
         let phases = table.phases.iter();
+        let (columns, lines) =
+            (columns(false), Vec::from_iter(table.rows.iter().map(Line::of_pass)));
+        let fields = Fields::new(&columns, &["parts"], &[]);
         Self {
             seconds: seconds(table.total),
             compilations: table.compilations,
             caption,
-            phases: phases.map(|it| Portion::new(it.phase.name(), it.time, it.share)).collect(),
+            phases: phases.map(|row| Portion::new(row.phase.name(), row.time, row.share)).collect(),
             unexplained: Portion::of(&table.unexplained),
-            rows: table.rows.iter().map(Pass::new).collect(),
+            rows: encode(&lines, |&line| fields.of(line)),
         }
     }
 }
@@ -63,21 +56,5 @@ impl Portion {
 
     fn of(part: &Part) -> Self {
         Self::new(&part.name, part.time, part.share)
-    }
-}
-
-impl Pass {
-    fn new(row: &PassRow) -> Self {
-        let Time { wall, user, system } = row.time;
-        Self {
-            name: Text::from(&row.name),
-            phase: row.phase.map(Phase::name),
-            wall,
-            user,
-            system,
-            share: row.share,
-            instances: row.instances.map(Count::from),
-            parts: row.parts.iter().map(Portion::of).collect(),
-        }
     }
 }

@@ -1,8 +1,11 @@
 //! Values that must reach the script unharmed.
 
 use llheat_diff::Cost;
-use llheat_report::printable;
+use llheat_model::text::printable;
+use llheat_table::{Column, Style, Value};
+use rayon::prelude::*;
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 /// The largest integer that a script's number tells from its neighbours.
 const MAX_SAFE_INTEGER: u128 = (1 << 53) - 1;
@@ -48,6 +51,70 @@ impl<T: AsRef<str>> From<T> for Text {
     fn from(text: T) -> Self {
         Self(printable(text.as_ref()))
     }
+}
+
+/// The fields of a row that people see in some output, under their names in CSV.
+pub struct Fields<'c, 'a, R>(Vec<(String, &'c Column<'a, R>)>);
+
+impl<'c, 'a, R: Copy> Fields<'c, 'a, R> {
+    /// `also` are the keys of further fields that the script needs, and `except` of those that it gets otherwise.
+    pub fn new(columns: &'c llheat_table::Columns<'a, R>, also: &[&str], except: &[&str]) -> Self {
+        let is_seen = |column: &&Column<R>| {
+            column.style().is_some() || column.label().is_some() || also.contains(&column.key())
+        };
+        let fields =
+            columns.fields().filter(is_seen).filter(|column| !except.contains(&column.key()));
+        Self(fields.map(|column| (column.key().replace('.', "_"), column)).collect())
+    }
+
+    /// The name, the label and whether it is a fraction, of each field that a row's details list.
+    pub fn details(&self) -> Vec<(String, &'static str, bool)> {
+        let is_share =
+            |column: &Column<R>| matches!(column.style(), Some(Style::Share | Style::Percent));
+        self.0
+            .iter()
+            .filter_map(|(name, column)| Some((name.clone(), column.label()?, is_share(column))))
+            .collect()
+    }
+
+    /// The members of one object.
+    pub fn of(&self, row: R) -> impl Serialize {
+        Record(self, row)
+    }
+}
+
+struct Record<'f, 'c, 'a, R>(&'f Fields<'c, 'a, R>, R);
+
+impl<R: Copy> Serialize for Record<'_, '_, '_, R> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(
+            self.0.0.iter().map(|(name, column)| (name, harmless(column.value(self.1)))),
+        )
+    }
+}
+
+/// Does for any value what [`Count`] and [`Text`] do.
+fn harmless(value: Value) -> Value {
+    match value {
+        Value::Integer(count) if count.unsigned_abs() > MAX_SAFE_INTEGER => {
+            count.to_string().into()
+        }
+        Value::Text(text) => printable(&text).into(),
+        Value::List(items) => Value::list(items.into_iter().map(harmless)),
+        Value::Object(fields) => {
+            Value::Object(fields.into_iter().map(|(key, value)| (key, harmless(value))).collect())
+        }
+        other => other,
+    }
+}
+
+/// Rows that are encoded already, so that the page need not keep what they were made from.
+pub fn encode<R: Sync, S: Serialize>(
+    rows: &[R],
+    record: impl Fn(&R) -> S + Sync,
+) -> Vec<Box<RawValue>> {
+    // Only a key that is no string could fail.
+    rows.par_iter().filter_map(|row| serde_json::value::to_raw_value(&record(row)).ok()).collect()
 }
 
 #[cfg(test)]

@@ -1,65 +1,66 @@
-//! How a block's row is shown.
+//! The columns of a basic block.
 
-use llheat_analysis::{BlockRow, Rate, Site, Successor};
-use llheat_model::Quality;
-use serde::Serialize;
+use std::cmp::Ordering;
 
-use crate::column::{Column, Kind};
-use crate::{Options, Row, decimal, site, text};
+use llheat_analysis::{BlockRow, Rate, Successor};
+use llheat_model::{Quality, Site};
+use llheat_table::{Column, Columns, Style, Value};
 
-#[derive(Serialize)]
-struct Record<'a> {
-    #[serde(flatten)]
-    site: site::Record<'a>,
-    block: &'a str,
-    frequency: Option<f64>,
-    /// Also for a frequency that is unbounded, or too large for a JSON reader.
-    frequency_text: Option<String>,
-    unbounded: bool,
-    count: Option<u64>,
-    depth: u32,
-    work: Option<u128>,
-    share: Option<f64>,
-    quality: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    edges: Option<Vec<EdgeRecord<'a>>>,
-}
-
-#[derive(Serialize)]
-struct EdgeRecord<'a> {
-    to: &'a str,
-    probability: Option<f64>,
-    count: Option<u64>,
-}
-
-pub fn rate(rate: Option<Rate>, options: Options) -> String {
-    rate.map_or(text::UNKNOWN.into(), |rate| decimal::plain(rate, options.precision))
-}
+use crate::row::quality;
+use crate::{Options, Row, decimal, site};
 
 impl Row for BlockRow {
     const KIND: &'static str = "blocks";
     const CAPTION: &'static str =
         "A frequency is the runs of a block for each entry of its function.";
-    const FIELDS: &'static [&'static str] = &[
-        "program",
-        "function",
-        "symbol",
-        "block",
-        "file",
-        "line",
-        "frequency",
-        "frequency_text",
-        "unbounded",
-        "count",
-        "depth",
-        "work",
-        "share",
-        "quality",
-        "edges",
-    ];
+
+    fn columns<'a>(Options { precision, edges, .. }: Options) -> Columns<'a, &'a Self> {
+        let number = move |rate: Option<Rate>| decimal::number(rate?, precision);
+        let edge = move |edge: &'a Successor| {
+            Value::object([
+                ("to", edge.block.as_str().into()),
+                ("probability", number(edge.probability).into()),
+                ("count", edge.count.into()),
+            ])
+        };
+        let block = Column::new("block", |row: &Self| &*row.block).shown(82, "block", Style::Text);
+        Columns::new(site::names()).and([block]).and(site::position()).and([
+            Column::order("source", Self::rank),
+            Column::new("frequency", move |row: &Self| number(row.frequency))
+                .shown(30, "frequency", Style::Number)
+                .cell(move |row| decimal::cell(row.frequency, precision))
+                .sorts_by("frequency", |a, b| decimal::compare(a.frequency, b.frequency)),
+            // This also holds a frequency that is unbounded, or too large for a reader of JSON.
+            Column::new("frequency_text", move |row: &Self| {
+                Some(decimal::plain(row.frequency?, precision))
+            }),
+            Column::new("unbounded", |row: &Self| row.frequency.is_some_and(Rate::is_unbounded)),
+            Column::new("count", |row: &Self| row.count).shown(20, "count", Style::Number).sorts(),
+            Column::new("depth", |row: &Self| row.depth),
+            Column::new("work", |row: &Self| row.work.counted())
+                .sorts_by("work", |a, b| b.work.compare(a.work)),
+            Column::new("share", |row: &Self| row.share).shown(10, "share", Style::Share).sorts(),
+            quality(80, |row: &Self| row.quality),
+            Column::new("edges", move |row: &'a Self| {
+                Value::or_absent(edges.then(|| Value::list(row.successors.iter().map(edge))))
+            })
+            .shown(84, "edges", Style::Text)
+            .cell(move |row| {
+                let edge = |edge: &Successor| {
+                    format!("{} {}", edge.block, decimal::cell(edge.probability, precision))
+                };
+                row.successors.iter().filter(|_| edges).map(edge).collect::<Vec<_>>().join(", ")
+            }),
+        ])
+    }
 
     fn site(&self) -> &Site {
         &self.site
+    }
+
+    /// Blocks come in the order of the IR, and keep it.
+    fn rank(&self, _: &Self) -> Ordering {
+        Ordering::Equal
     }
 
     fn share(&self) -> Option<f64> {
@@ -68,47 +69,5 @@ impl Row for BlockRow {
 
     fn never_ran(&self) -> bool {
         self.count == Some(0) && self.quality == Quality::Exact
-    }
-
-    fn record(&self, options: Options) -> impl Serialize {
-        let number = |rate: Option<Rate>| decimal::number(rate?, options.precision);
-        let edges = self.successors.iter();
-        let edges = edges.map(|it| EdgeRecord {
-            to: &it.block,
-            probability: number(it.probability),
-            count: it.count,
-        });
-        Record {
-            site: site::record(&self.site),
-            block: &self.block,
-            frequency: number(self.frequency),
-            frequency_text: self.frequency.map(|it| decimal::plain(it, options.precision)),
-            unbounded: self.frequency.is_some_and(Rate::is_unbounded),
-            count: self.count,
-            depth: self.depth,
-            work: self.work.counted(),
-            share: self.share,
-            quality: self.quality.name(),
-            edges: options.edges.then(|| edges.collect()),
-        }
-    }
-
-    fn columns(rows: &[Self], options: Options) -> Vec<Column> {
-        let edge = |it: &Successor| format!("{} {}", it.block, rate(it.probability, options));
-        vec![
-            Column::new("share", Kind::Share, rows, |row| text::share(row.share)),
-            Column::new("count", Kind::Number, rows, |row| text::optional(row.count)),
-            Column::new("frequency", Kind::Number, rows, |row| rate(row.frequency, options)),
-            Column::quality(rows, |row| row.quality),
-            Column::new("block", Kind::Text, rows, |row| row.block.clone()),
-            Column::new("edges", Kind::Text, rows, |row| {
-                row.successors
-                    .iter()
-                    .filter(|_| options.edges)
-                    .map(edge)
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            }),
-        ]
     }
 }

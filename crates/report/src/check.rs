@@ -1,79 +1,65 @@
-//! How a row of `check` is shown.
+//! The columns of `check`, and its verdict.
 
-use llheat_analysis::{CheckRow, Site};
-use serde::Serialize;
+use std::cmp::Ordering;
 
-use crate::column::{Column, Kind};
-use crate::{Options, Row, site, text};
+use llheat_analysis::CheckRow;
+use llheat_model::text::{counted, fit};
+use llheat_model::{Cause, Site};
+use llheat_table::{Column, Columns, Style};
 
-#[derive(Serialize)]
-struct Record<'a> {
-    #[serde(flatten)]
-    site: site::Record<'a>,
-    block: &'a str,
-    inflow: u128,
-    outflow: u128,
-    amount: u128,
-    fraction: f64,
-    cause: &'static str,
-    callee: Option<&'a str>,
-    legitimate: bool,
-}
+use crate::{Options, Row, site};
 
 impl Row for CheckRow {
     const KIND: &'static str = "check";
     const PLURAL: &'static str = "unbalanced blocks";
     const CAPTION: &'static str =
         "What enters a block should leave it; a cause other than damage is legitimate.";
-    const FIELDS: &'static [&'static str] = &[
-        "program",
-        "function",
-        "symbol",
-        "block",
-        "file",
-        "line",
-        "inflow",
-        "outflow",
-        "amount",
-        "fraction",
-        "cause",
-        "callee",
-        "legitimate",
-    ];
+
+    fn columns<'a>(_: Options) -> Columns<'a, &'a Self> {
+        let block = Column::new("block", |row: &Self| &*row.block).shown(60, "block", Style::Text);
+        Columns::new(site::names()).and([block]).and(site::position()).and([
+            Column::order("source", Self::rank),
+            Column::new("inflow", |row: &Self| row.inflow).shown(30, "in", Style::Number),
+            Column::new("outflow", |row: &Self| row.outflow).shown(40, "out", Style::Number),
+            Column::new("amount", |row: &Self| row.amount)
+                .shown(10, "amount", Style::Number)
+                .sorts(),
+            Column::new("fraction", |row: &Self| row.fraction)
+                .shown(20, "fraction", Style::Percent)
+                .sorts(),
+            Column::new("cause", |row: &Self| row.cause.name())
+                .shown(50, "cause", Style::Caveat)
+                .cell(|row| match &row.callee {
+                    Some(callee) => format!("{} ({})", row.cause.name(), fit(callee, 30)),
+                    None => row.cause.name().into(),
+                }),
+            Column::new("callee", |row: &Self| row.callee.as_deref()),
+            Column::new("legitimate", |row: &Self| !row.is_damage()),
+        ])
+    }
 
     fn site(&self) -> &Site {
         &self.site
     }
 
-    fn share(&self) -> Option<f64> {
-        None
+    fn rank(&self, other: &Self) -> Ordering {
+        self.site.order().cmp(&other.site.order())
     }
+}
 
-    fn record(&self, _: Options) -> impl Serialize {
-        Record {
-            site: site::record(&self.site),
-            block: &self.block,
-            inflow: self.inflow,
-            outflow: self.outflow,
-            amount: self.amount,
-            fraction: self.fraction,
-            cause: self.cause.name(),
-            callee: self.callee.as_deref(),
-            legitimate: !self.is_damage(),
-        }
-    }
-
-    fn columns(rows: &[Self], _: Options) -> Vec<Column> {
-        vec![
-            Column::new("amount", Kind::Number, rows, |row| text::number(row.amount)),
-            Column::new("fraction", Kind::Number, rows, |row| text::percent(row.fraction)),
-            Column::new("in", Kind::Number, rows, |row| text::number(row.inflow)),
-            Column::new("out", Kind::Number, rows, |row| text::number(row.outflow)),
-            Column::new("cause", Kind::Caveat, rows, |row| match &row.callee {
-                Some(callee) => format!("{} ({})", row.cause.name(), text::fit(callee, 30)),
-                None => row.cause.name().into(),
-            }),
-            Column::new("block", Kind::Text, rows, |row| row.block.clone()),
-        ]
-    }
+/// A sound profile has rows too, which look like a fault until one knows their causes.
+pub fn verdict(rows: &[&CheckRow]) -> Option<String> {
+    let count = |cause: Cause| rows.iter().filter(|row| row.cause == cause).count();
+    let damage = match count(Cause::Damage) {
+        0 => "No damage.".into(),
+        blocks => format!("Damage at {}.", counted(blocks, "blocks")),
+    };
+    let undecided = match count(Cause::NoWeights) {
+        0 => String::new(),
+        blocks => format!(
+            " The compiler gave no weights to the branch of {}, so the way out is unknown there; nothing is lost.",
+            counted(blocks, "blocks")
+        ),
+    };
+    (!rows.is_empty()).then(|| damage + &undecided)
 }

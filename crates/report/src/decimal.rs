@@ -1,6 +1,10 @@
 //! Writes frequencies in plain decimal, correctly rounded.
 
+use std::cmp::Ordering;
+
 use llheat_analysis::Rate;
+use llheat_model::text;
+use llheat_table::{UNKNOWN, falling};
 
 const USUAL_PLACES: u8 = 6;
 /// Of a solved frequency. Further digits would be those of its binary form.
@@ -44,6 +48,33 @@ pub fn number(rate: Rate, precision: Option<u8>) -> Option<f64> {
     };
     Some(value)
         .filter(|value| value.is_finite() && (*value > 0.0 || rate.log10() == f64::NEG_INFINITY))
+}
+
+/// As [`plain`], for a rate that may be unknown.
+pub fn cell(rate: Option<Rate>, precision: Option<u8>) -> String {
+    rate.map_or(UNKNOWN.into(), |rate| plain(rate, precision))
+}
+
+/// A frequency is shown only where there is no count to show.
+pub fn estimate(frequency: Option<Rate>, has_count: bool) -> String {
+    frequency.filter(|_| !has_count).map(|rate| plain(rate, None)).unwrap_or_default()
+}
+
+/// To one decimal.
+pub fn mean(rate: Option<Rate>) -> String {
+    let tenths = match rate {
+        Some(Rate::Ratio(over, under)) => {
+            (u128::from(over) * 20 + u128::from(under)) / (2 * u128::from(under))
+        }
+        Some(rate) if rate.to_f64() < 1e14 => (rate.to_f64() * 10.0).round() as u128,
+        rate => return cell(rate, None),
+    };
+    format!("{}.{}", text::number(tenths / 10), tenths % 10)
+}
+
+/// Falling, also outside the range of an `f64`.
+pub fn compare(a: Option<Rate>, b: Option<Rate>) -> Ordering {
+    falling(a.map(Rate::log10), b.map(Rate::log10))
 }
 
 /// Long division. A tie goes to the even digit, as it does for an `f64`.
@@ -103,6 +134,14 @@ mod tests {
             assert_eq!(plain(Rate::Ratio(over, under), precision), expected);
             assert_eq!(plain(solved(over as f64 / under as f64), precision), expected);
         }
+    }
+
+    #[test]
+    fn a_mean_has_one_decimal() {
+        assert_eq!(
+            [Rate::ratio(199_996, 100), Rate::ratio(1, 4), None].map(mean),
+            ["2,000.0", "0.3", "-"]
+        );
     }
 
     #[test]

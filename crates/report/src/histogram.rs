@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use llheat_analysis::LoopRow;
-use llheat_model::Bucket;
+use llheat_model::{Bucket, text};
+use llheat_table::{BOLD, CHART};
 
-use crate::terminal::{BOLD, CHART};
-use crate::{site, text};
+use crate::site::Places;
 
 const BAR_WIDTH: u128 = 40;
 
@@ -31,15 +31,23 @@ pub fn sparkline(histogram: &[Bucket]) -> String {
     line.into_iter().collect()
 }
 
-pub fn write_histograms(rows: &[LoopRow], out: &mut dyn Write) -> io::Result<()> {
-    for (row, place) in rows.iter().zip(site::places(rows)) {
+pub fn write(rows: &[&LoopRow], out: &mut dyn Write) -> io::Result<()> {
+    let places = Places::new(rows.iter().map(|row| row.id.site.file.as_deref()));
+    let mut gap = "";
+    for row in rows {
+        let (site, place) = (&row.id.site, places.of_site(&row.id.site));
         let histogram = row.trips().map_or(&[][..], |trips| &trips.histogram);
         if histogram.is_empty() {
             continue;
         }
-        let title =
-            text::printable(&format!("{place} in {} ({})", row.site.function, row.site.program));
-        writeln!(out, "\n{BOLD}{title}{BOLD:#}\n{:>27}  {:>15}", "trip", "entries")?;
+        let title = text::printable(&format!("{place} in {} ({})", site.function, site.program));
+        writeln!(
+            out,
+            "{}{BOLD}{title}{BOLD:#}\n{:>27}  {:>15}",
+            std::mem::replace(&mut gap, "\n"),
+            "trip",
+            "entries"
+        )?;
         for bucket in histogram {
             let trips = match bucket.from == bucket.to {
                 true => text::number(bucket.from),

@@ -1,54 +1,134 @@
-//! How a loop's row is shown.
+//! The columns of a loop.
 
-use llheat_analysis::{IrInstructions, LoopRow, Rate, Site};
-use llheat_model::{Quality, Statement};
-use serde::Serialize;
+use std::cmp::Ordering;
 
-use crate::column::{Column, Kind};
-use crate::{Options, Row, decimal, histogram, site, text};
+use llheat_analysis::{IrInstructions, LoopRow, Rate};
+use llheat_model::text::{fit, number};
+use llheat_model::{Bucket, Quality, Site, Statement};
+use llheat_table::{Column, Columns, Style, Value};
+
+use crate::row::{hotness_name, quality};
+use crate::{Options, Row, decimal, histogram, site};
 
 const NOTED_NAME_WIDTH: usize = 20;
 
-#[derive(Serialize)]
-struct Record<'a> {
-    #[serde(flatten)]
-    site: site::Record<'a>,
-    column: Option<u32>,
-    header: &'a str,
-    statement: Option<&'static str>,
-    depth: u32,
-    irreducible: bool,
-    merged: bool,
-    within: Option<&'a str>,
-    entries: Option<u64>,
-    iterations: Option<u64>,
-    header_count: Option<u64>,
-    backedges: Option<u64>,
-    unfinished: Option<u64>,
-    trips: Trips,
-    work: Option<u128>,
-    total_work: Option<u128>,
-    share: Option<f64>,
-    frequency: Option<f64>,
-    unbounded: bool,
-    instances: usize,
-    system: bool,
-    quality: &'static str,
+impl Row for LoopRow {
+    const KIND: &'static str = "loops";
+    const CAPTION: &'static str =
+        "Counts are of loops as written, before inlining, unrolling and vectorising.";
+
+    fn columns<'a>(options: Options) -> Columns<'a, &'a Self> {
+        let counts = |row: &'a Self| row.counts.as_ref();
+        let decision = |row: &'a Self| row.remarks.as_ref()?.decision.as_ref();
+        Columns::new(site::names()).and(site::position()).and([
+            Column::order("source", |a: &Self, b: &Self| {
+                (a.site().order(), a.depth).cmp(&(b.site().order(), b.depth))
+            }),
+            Column::new("column", |row: &Self| row.site().column),
+            Column::new("header", |row: &Self| &*row.header),
+            Column::new("statement", |row: &Self| keyword(row.statement)),
+            Column::new("depth", |row: &Self| row.depth).shown(90, "depth", Style::Number).sorts(),
+            Column::new("irreducible", |row: &Self| row.irreducible),
+            Column::new("entries", move |row| Some(counts(row)?.entries))
+                .shown(20, "entries", Style::Number)
+                .sorts()
+                .labelled("Entries")
+                .measures("entries"),
+            Column::new("iterations", move |row| counts(row)?.iterations)
+                .shown(22, "iterations", Style::Number)
+                .sorts()
+                .labelled("Iterations")
+                .measures("iterations"),
+            Column::new("header_count", move |row| Some(counts(row)?.header_count))
+                .shown(24, "header runs", Style::Number)
+                .cell(move |row| {
+                    let stands_in = counts(row).filter(|counts| counts.iterations.is_none());
+                    stands_in.map(|counts| number(counts.header_count)).unwrap_or_default()
+                })
+                .sorts()
+                .labelled("Header runs")
+                .measures("header runs"),
+            Column::new("backedges", move |row| Some(counts(row)?.backedges)),
+            Column::new("unfinished", move |row| counts(row)?.unfinished).sorts(),
+            Column::new("trips.min", |row: &Self| row.range().0)
+                .shown(40, "min", Style::Number)
+                .sorts()
+                .labelled("Shortest trip"),
+            Column::new("trips.mean", |row: &Self| decimal::number(row.mean_trip()?, None))
+                .shown(42, "mean", Style::Number)
+                .cell(|row| decimal::mean(row.mean_trip()))
+                .sorts_by("mean", |a, b| decimal::compare(a.mean_trip(), b.mean_trip()))
+                .labelled("Mean trip"),
+            Column::new("trips.max", |row: &Self| row.range().1)
+                .shown(44, "max", Style::Number)
+                .sorts()
+                .labelled("Longest trip"),
+            Column::new("trips.histogram", |row: &Self| {
+                Some(Value::list(row.trips()?.histogram.iter().map(bucket)))
+            })
+            .shown(46, "trips", Style::Chart)
+            .cell(|row| {
+                row.trips().map(|trips| histogram::sparkline(&trips.histogram)).unwrap_or_default()
+            }),
+            Column::new("work", |row: &Self| row.work.counted())
+                .sorts_by("work", |a, b| b.work.compare(a.work))
+                .labelled("Own work")
+                .measures("IR instructions"),
+            Column::new("total_work", |row: &Self| row.total_work.counted())
+                .sorts_by("total_work", |a, b| b.total_work.compare(a.total_work))
+                .labelled("With inner loops")
+                .measures_within("IR instructions", "work"),
+            Column::new("share", |row: &Self| row.share)
+                .shown(10, "share", Style::Share)
+                .sorts()
+                .labelled("Share"),
+            Column::new("frequency", |row: &Self| decimal::number(row.frequency?, None))
+                .shown(30, "frequency", Style::Number)
+                .cell(|row| decimal::estimate(row.frequency, row.counts.is_some())),
+            Column::new("unbounded", |row: &Self| row.frequency.is_some_and(Rate::is_unbounded)),
+            Column::new("instances", |row: &Self| row.instances),
+            site::system(),
+            quality(80, Self::quality),
+            Column::for_people(82, "notes", Style::Caveat, |row| {
+                notes(row, NOTED_NAME_WIDTH).join(", ")
+            }),
+            Column::new("merged", |row: &Self| row.is_merged),
+            Column::new("within", |row: &Self| row.id.within.as_deref()),
+            Column::new("hotness", |row: &Self| hotness_name(row.hotness()))
+                .only_if(options.remarks),
+            Column::new("vectorized", move |row| Some(decision(row)?.outcome.name()))
+                .shown(92, "vectorised", Style::Text)
+                .labelled("Vectorised")
+                .only_if(options.remarks),
+            Column::new("remark", move |row| decision(row)?.reason.as_deref())
+                .labelled("LLVM's remark")
+                .only_if(options.remarks),
+        ])
+    }
+
+    fn site(&self) -> &Site {
+        &self.id.site
+    }
+
+    fn rank(&self, other: &Self) -> Ordering {
+        other.work.compare(self.work).then_with(|| self.site().order().cmp(&other.site().order()))
+    }
+
+    fn share(&self) -> Option<f64> {
+        self.share
+    }
+
+    fn never_ran(&self) -> bool {
+        self.total_work == IrInstructions::NONE && self.quality() == Quality::Exact
+    }
 }
 
-#[derive(Serialize)]
-struct Trips {
-    min: Option<u64>,
-    mean: Option<f64>,
-    max: Option<u64>,
-    histogram: Option<Vec<Bucket>>,
-}
-
-#[derive(Serialize)]
-struct Bucket {
-    min: u64,
-    max: u64,
-    count: u64,
+fn bucket(bucket: &Bucket) -> Value<'static> {
+    Value::object([
+        ("min", bucket.from.into()),
+        ("max", bucket.to.into()),
+        ("count", bucket.entries.into()),
+    ])
 }
 
 pub fn keyword(statement: Statement) -> Option<&'static str> {
@@ -64,129 +144,13 @@ pub fn keyword(statement: Statement) -> Option<&'static str> {
 pub fn notes(row: &LoopRow, name_width: usize) -> Vec<String> {
     let unfinished =
         row.counts.as_ref().and_then(|counts| counts.unfinished).filter(|&count| count > 0);
-    let within = row.within.as_ref().and_then(|name| name.rsplit("::").next());
+    let within = row.id.within.as_ref().and_then(|name| name.rsplit("::").next());
     let notes = [
-        unfinished.map(|count| format!("{} unfinished", text::number(count))),
+        unfinished.map(|count| format!("{} unfinished", number(count))),
         row.irreducible.then(|| "irreducible".into()),
         row.is_merged.then(|| "merged".into()),
-        within.map(|name| format!("in {}", text::fit(name, name_width))),
+        within.map(|name| format!("in {}", fit(name, name_width))),
         (row.instances > 1).then(|| format!("{} instances", row.instances)),
     ];
     notes.into_iter().flatten().collect()
-}
-
-impl Row for LoopRow {
-    const KIND: &'static str = "loops";
-    const CAPTION: &'static str =
-        "Counts are of loops as written, before inlining, unrolling and vectorising.";
-    const FIELDS: &'static [&'static str] = &[
-        "program",
-        "function",
-        "symbol",
-        "file",
-        "line",
-        "column",
-        "header",
-        "statement",
-        "depth",
-        "irreducible",
-        "entries",
-        "iterations",
-        "header_count",
-        "backedges",
-        "unfinished",
-        "trips.min",
-        "trips.mean",
-        "trips.max",
-        "trips.histogram",
-        "work",
-        "total_work",
-        "share",
-        "frequency",
-        "unbounded",
-        "instances",
-        "system",
-        "quality",
-        "merged",
-        "within",
-    ];
-
-    fn site(&self) -> &Site {
-        &self.site
-    }
-
-    fn share(&self) -> Option<f64> {
-        self.share
-    }
-
-    fn never_ran(&self) -> bool {
-        self.total_work == IrInstructions::NONE && self.quality() == Quality::Exact
-    }
-
-    fn record(&self, _: Options) -> impl Serialize {
-        let counts = self.counts.as_ref();
-        let (min, max) = self.range();
-        let histogram = self.trips().map(|trips| {
-            let buckets = trips.histogram.iter();
-            buckets.map(|it| Bucket { min: it.from, max: it.to, count: it.entries }).collect()
-        });
-        Record {
-            site: site::record(&self.site),
-            column: self.site.column,
-            header: &self.header,
-            statement: keyword(self.statement),
-            depth: self.depth,
-            irreducible: self.irreducible,
-            merged: self.is_merged,
-            within: self.within.as_deref(),
-            entries: counts.map(|counts| counts.entries),
-            iterations: counts.and_then(|counts| counts.iterations),
-            header_count: counts.map(|counts| counts.header_count),
-            backedges: counts.map(|counts| counts.backedges),
-            unfinished: counts.and_then(|counts| counts.unfinished),
-            trips: Trips {
-                min,
-                mean: self.mean_trip().and_then(|it| decimal::number(it, None)),
-                max,
-                histogram,
-            },
-            work: self.work.counted(),
-            total_work: self.total_work.counted(),
-            share: self.share,
-            frequency: self.frequency.and_then(|it| decimal::number(it, None)),
-            unbounded: self.frequency.is_some_and(Rate::is_unbounded),
-            instances: self.instances,
-            system: self.site.is_system,
-            quality: self.quality().name(),
-        }
-    }
-
-    fn columns(rows: &[Self], _: Options) -> Vec<Column> {
-        let number =
-            |title, cell: fn(&Self) -> String| Column::new(title, Kind::Number, rows, cell);
-        vec![
-            Column::new("share", Kind::Share, rows, |row| text::share(row.share)),
-            number("entries", |row| text::optional(row.counts.as_ref().map(|it| it.entries))),
-            number("iterations", |row| {
-                text::optional(row.counts.as_ref().and_then(|it| it.iterations))
-            }),
-            number("header runs", |row| match &row.counts {
-                Some(counts) if counts.iterations.is_none() => text::number(counts.header_count),
-                _ => String::new(),
-            }),
-            number("frequency", |row| {
-                let estimated = row.frequency.filter(|_| row.counts.is_none());
-                estimated.map(|it| decimal::plain(it, None)).unwrap_or_default()
-            }),
-            number("min", |row| text::optional(row.range().0)),
-            number("mean", |row| text::mean(row.mean_trip())),
-            number("max", |row| text::optional(row.range().1)),
-            Column::new("trips", Kind::Chart, rows, |row| {
-                row.trips().map(|it| histogram::sparkline(&it.histogram)).unwrap_or_default()
-            }),
-            Column::quality(rows, LoopRow::quality),
-            Column::new("notes", Kind::Caveat, rows, |row| notes(row, NOTED_NAME_WIDTH).join(", ")),
-            number("depth", |row| row.depth.to_string()),
-        ]
-    }
 }

@@ -1,40 +1,53 @@
-//! The columns and fields that say where a row's code is.
+//! The columns that say where a row's code is.
 
-use llheat_analysis::Site;
-use llheat_model::short_names;
-use serde::Serialize;
+use std::collections::HashMap;
+
+use llheat_model::{Site, short_names};
+use llheat_table::Column;
 
 use crate::Row;
-use crate::column::{Column, Kind};
 
-#[derive(Serialize)]
-pub struct Record<'a> {
-    program: &'a str,
-    function: &'a str,
-    symbol: &'a str,
-    file: Option<&'a str>,
-    line: Option<u32>,
+pub fn names<'a, R: Row>() -> [Column<'a, &'a R>; 3] {
+    [
+        Column::new("program", |row: &R| &*row.site().program),
+        Column::new("function", |row: &R| &*row.site().function)
+            .sorts_by(R::FUNCTION, |a, b| a.site().function.cmp(&b.site().function)),
+        Column::new("symbol", |row: &R| &*row.site().symbol),
+    ]
 }
 
-pub fn record(site: &Site) -> Record<'_> {
-    let Site { program, function, symbol, file, line, .. } = site;
-    Record { program, function, symbol, file: file.as_deref(), line: *line }
+pub fn position<'a, R: Row>() -> [Column<'a, &'a R>; 2] {
+    [
+        Column::new("file", |row: &R| row.site().file.as_deref()),
+        Column::new("line", |row: &R| row.site().line),
+    ]
 }
 
-/// Each row's `file:line`, with as little of the path as tells the files apart.
-pub fn places<R: Row>(rows: &[R]) -> Vec<String> {
-    let files: Vec<_> =
-        rows.iter().map(|row| row.site().file.as_deref().unwrap_or_default()).collect();
-    let place = |(row, file): (&R, String)| match row.site().line {
-        Some(line) => format!("{file}:{line}"),
-        None => file,
-    };
-    rows.iter().zip(short_names(&files)).map(place).collect()
+/// The names, the position, and their order as the sort key `source`.
+pub fn columns<'a, R: Row>() -> impl Iterator<Item = Column<'a, &'a R>> {
+    let source = Column::order("source", |a: &R, b: &R| a.site().order().cmp(&b.site().order()));
+    names().into_iter().chain(position()).chain([source])
 }
 
-pub fn columns<R: Row>(rows: &[R], with_program: bool) -> impl Iterator<Item = Column> {
-    let program = Column::new("program", Kind::Text, rows, |row| row.site().program.to_string());
-    let source = Column { title: "source", kind: Kind::Text, cells: places(rows) };
-    let function = Column::new("function", Kind::Text, rows, |row| row.site().function.to_string());
-    with_program.then_some(program).into_iter().chain([source, function])
+pub fn system<'a, R: Row>() -> Column<'a, &'a R> {
+    Column::new("system", |row: &R| row.site().is_system)
+}
+
+/// Gives `file:line`, with as little of each path as tells the files of a table apart.
+pub struct Places<'a>(HashMap<&'a str, String>);
+
+impl<'a> Places<'a> {
+    pub fn new(files: impl Iterator<Item = Option<&'a str>>) -> Self {
+        let files: Vec<&str> = files.flatten().collect();
+        Self(files.iter().copied().zip(short_names(&files)).collect())
+    }
+
+    pub fn of(&self, file: Option<&str>, line: Option<u32>) -> String {
+        let file = file.and_then(|file| self.0.get(file)).map_or("", String::as_str);
+        line.map_or(file.into(), |line| format!("{file}:{line}"))
+    }
+
+    pub fn of_site(&self, site: &Site) -> String {
+        self.of(site.file.as_deref(), site.line)
+    }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use llheat_analysis::{BlockRow, LoopRow, Rate};
-use llheat_model::Quality;
+use llheat_model::{Quality, text};
+use llheat_table::{BOLD, CHART, DIM};
 use unicode_width::UnicodeWidthStr;
 
-use crate::terminal::{BOLD, CHART, DIM};
-use crate::{Options, blocks, text};
+use crate::{Options, decimal};
 
 const TAB_WIDTH: usize = 8;
 /// A macro may put any number on one line.
@@ -89,11 +89,11 @@ fn trips(row: &LoopRow) -> String {
         }
         (Some(min), Some(max)) => format!(
             "{} ({} to {})",
-            text::mean(row.mean_trip()),
+            decimal::mean(row.mean_trip()),
             text::number(min),
             text::number(max)
         ),
-        _ => text::mean(row.mean_trip()),
+        _ => decimal::mean(row.mean_trip()),
     };
     format!("{}{entries}{trip}", mark(row.quality()))
 }
@@ -119,11 +119,13 @@ struct Margin {
 fn margins(rows: &[&BlockRow], loops: &[&LoopRow], options: Options) -> BTreeMap<u32, Margin> {
     let mut margins: BTreeMap<u32, Margin> = BTreeMap::new();
     for (line, heat) in heat_by_line(rows) {
-        let value = heat.count.map_or_else(|| blocks::rate(heat.frequency, options), text::number);
+        let value = heat
+            .count
+            .map_or_else(|| decimal::cell(heat.frequency, options.precision), text::number);
         margins.entry(line).or_default().count = format!("{}{value}", mark(heat.quality));
     }
     let mut by_line: BTreeMap<u32, Vec<&LoopRow>> = BTreeMap::new();
-    for (line, row) in loops.iter().filter_map(|row| Some((row.site.line?, row))) {
+    for (line, row) in loops.iter().filter_map(|row| Some((row.id.site.line?, row))) {
         by_line.entry(line).or_default().push(row);
     }
     for (line, loops) in by_line {

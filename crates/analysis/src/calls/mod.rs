@@ -114,6 +114,11 @@ impl CallRow {
         self.reason.advice()
     }
 
+    /// Its callee, or the targets of an indirect call that have names.
+    pub fn callees(&self) -> impl Iterator<Item = &Named> {
+        self.callee.iter().chain(self.targets.iter().flat_map(|target| &target.name))
+    }
+
     /// Whether it is hot, and LLVM did not inline it.
     pub fn is_missed(&self) -> bool {
         remarks::is_missed(self.hotness, self.decision.as_ref())

@@ -47,7 +47,11 @@ pub(super) fn is_loss_mark(file: &Path) -> bool {
 fn last_run_in(file: &Path) -> Option<u64> {
     let mut head = [0; counts_file::HEADER_WORDS * 8];
     File::open(file).and_then(|mut file| file.read_exact(&mut head)).ok()?;
-    counts_file::last_run(&head).or_else(|| imported::made(&head))
+    last_run_of(&head)
+}
+
+fn last_run_of(head: &[u8]) -> Option<u64> {
+    counts_file::last_run(head).or_else(|| imported::made(head))
 }
 
 fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -73,11 +77,20 @@ pub fn last_run(recording: &Path) -> Option<u64> {
     counts_files(recording).ok()?.iter().filter_map(|file| last_run_in(file)).max()
 }
 
-/// Whether `file` holds counts, by its content. A damaged one is known by its name and place.
+/// Whether a file that starts so holds counts.
+pub fn is_counts_head(head: &[u8]) -> bool {
+    last_run_of(head).is_some()
+}
+
+/// Whether `file` has the name and place of a counts file, by which a damaged one is known.
+pub fn is_counts_path(file: &Path) -> bool {
+    file.parent().and_then(Path::file_name).is_some_and(|name| name == COUNTS)
+        && is_named_as_counts(file)
+}
+
+/// Whether `file` holds counts.
 pub fn is_counts_file(file: &Path) -> bool {
-    let folder = file.parent().and_then(Path::file_name);
-    (folder.is_some_and(|name| name == COUNTS) && is_named_as_counts(file))
-        || last_run_in(file).is_some()
+    is_counts_path(file) || last_run_in(file).is_some()
 }
 
 /// Removes a recording's own files, and leaves all others.

@@ -15,7 +15,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use folder::{clear, is_counts_file, last_run};
+pub use folder::{clear, is_counts_file, is_counts_head, is_counts_path, last_run};
 pub use imported::{Imported, StoredModule};
 pub use programs::Builds;
 
@@ -54,6 +54,12 @@ impl Error {
                 "copy the whole recording folder again, or run the program again"
             }
         }
+    }
+}
+
+impl From<Error> for llheat_model::Diagnostic {
+    fn from(error: Error) -> Self {
+        Self::error(&error, error.help())
     }
 }
 

@@ -3,7 +3,7 @@
 use llheat_analysis::calls::{self, CallRow};
 use llheat_analysis::{BlockRow, LoopRow, Rate};
 
-use crate::found::Found;
+use super::field::{Field, Fields};
 
 /// A table. The programs of a suite have their own rows, and are never summed.
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +85,7 @@ pub struct Loop {
     pub share: Option<f64>,
     /// How far these can be trusted.
     pub quality: Quality,
+    fields: Fields,
 }
 
 /// The entries of a loop that ran from `min` to `max` iterations.
@@ -113,6 +114,7 @@ pub struct Block {
     pub frequency: Option<f64>,
     /// How far these can be trusted.
     pub quality: Quality,
+    fields: Fields,
 }
 
 /// A call site.
@@ -131,6 +133,7 @@ pub struct Call {
     pub advice: Option<Advice>,
     /// How far the count can be trusted.
     pub quality: Quality,
+    fields: Fields,
 }
 
 /// A count, held against the thresholds that LLVM takes from its whole program's profile.
@@ -157,11 +160,19 @@ pub enum Advice {
     Cannot,
 }
 
-impl<T> Rows<T> {
-    pub(super) fn new<R>(found: &Found<R>, convert: fn(&R) -> T) -> Self {
-        Self { rows: found.rows.iter().map(convert).collect(), warnings: found.warnings.clone() }
-    }
+macro_rules! fields_by_name {
+    ($($row:ident),*) => {$(
+        impl $row {
+            /// Any field that the program's CSV has for this row, such as `work` or `quality`.
+            /// `None` if it has no field of that name.
+            pub fn field(&self, name: &str) -> Option<&Field> {
+                self.fields.get(name)
+            }
+        }
+    )*};
 }
+
+fields_by_name!(Loop, Block, Call);
 
 impl Quality {
     fn new(quality: llheat_model::Quality) -> Self {
@@ -175,7 +186,7 @@ impl Quality {
 }
 
 impl Site {
-    fn new(site: &llheat_analysis::Site) -> Self {
+    fn new(site: &llheat_model::Site) -> Self {
         Self {
             program: site.program.to_string(),
             function: site.function.to_string(),
@@ -190,49 +201,54 @@ impl Site {
 
 /// As in the JSON, but without the tiny values that have lost digits.
 fn number(rate: Rate) -> Option<f64> {
-    llheat_report::rate_as_number(rate, None).filter(|number| !number.is_subnormal())
+    llheat_report::decimal::number(rate, None).filter(|number| !number.is_subnormal())
 }
 
 impl Loop {
-    pub(super) fn new(row: &LoopRow) -> Self {
+    pub(super) fn new(row: &LoopRow, fields: Fields) -> Self {
         let (counts, (min_trip, max_trip)) = (row.counts.as_ref(), row.range());
-        let bucket =
-            |it: &llheat_model::Bucket| Bucket { min: it.from, max: it.to, count: it.entries };
+        let bucket = |&llheat_model::Bucket { from, to, entries }| Bucket {
+            min: from,
+            max: to,
+            count: entries,
+        };
         Self {
-            site: Site::new(&row.site),
+            site: Site::new(&row.id.site),
             header: row.header.to_string(),
             depth: row.depth,
             is_irreducible: row.irreducible,
             is_merged: row.is_merged,
             work: row.work.counted(),
-            entries: counts.map(|it| it.entries),
-            iterations: counts.and_then(|it| it.iterations),
-            header_count: counts.map(|it| it.header_count),
-            unfinished: counts.and_then(|it| it.unfinished),
+            entries: counts.map(|counts| counts.entries),
+            iterations: counts.and_then(|counts| counts.iterations),
+            header_count: counts.map(|counts| counts.header_count),
+            unfinished: counts.and_then(|counts| counts.unfinished),
             min_trip,
             mean_trip: row.mean_trip().and_then(number),
             max_trip,
             histogram: row.trips().map(|trips| trips.histogram.iter().map(bucket).collect()),
             share: row.share,
             quality: Quality::new(row.quality()),
+            fields,
         }
     }
 }
 
 impl Block {
-    pub(super) fn new(row: &BlockRow) -> Self {
+    pub(super) fn new(row: &BlockRow, fields: Fields) -> Self {
         Self {
             site: Site::new(&row.site),
             name: row.block.to_string(),
             count: row.count,
             frequency: row.frequency.and_then(number),
             quality: Quality::new(row.quality),
+            fields,
         }
     }
 }
 
 impl Call {
-    pub(super) fn new(row: &CallRow) -> Self {
+    pub(super) fn new(row: &CallRow, fields: Fields) -> Self {
         Self {
             site: Site::new(&row.site),
             callee: row.callee.as_ref().map(|callee| callee.function.to_string()),
@@ -249,6 +265,7 @@ impl Call {
                 calls::Advice::NoOpinion => None,
             },
             quality: Quality::new(row.quality),
+            fields,
         }
     }
 }

@@ -1,21 +1,21 @@
 //! The library's API. Its types are apart from the inner crates', which are free to change.
 
 pub mod counts;
+pub mod field;
 pub mod times;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use llheat_analysis::thresholds::Policy;
+use llheat_analysis::block_rows;
 use llheat_ir::Detail;
+use llheat_load::{Inputs, Subject, is_stdio};
+use llheat_model::{Diagnostic, Diagnostics};
+use llheat_report::{Options, Row, Table};
 
-use crate::arguments::{Inputs, Selection};
-use crate::failure::Failure;
-use crate::found::Found;
-use crate::inputs::{self, Reader, STDIN};
-use crate::tree::load;
-use crate::{calls, passes};
+use crate::counts::Counts;
 use counts::{Block, Call, Loop, Rows};
+use field::Fields;
 use times::{Passes, Tree};
 
 /// Opens a file, or a folder to search through. What it holds is told from its content.
@@ -27,11 +27,16 @@ use times::{Passes, Tree};
 /// assert!(error.to_string().starts_with("no/such/recording: "));
 /// ```
 pub fn open(path: impl AsRef<Path>) -> Result<Input, Error> {
-    let path = path.as_ref();
-    path.metadata().map_err(|error| Error(inputs::unreadable(path, &error)))?;
+    Ok(Input { path: checked(path.as_ref())?, remarks: Vec::new() })
+}
+
+fn checked(path: &Path) -> Result<PathBuf, Error> {
+    let unreadable = |error| {
+        Error(Diagnostic::error(error, "check the path and its permissions").about(path.display()))
+    };
+    path.metadata().map_err(unreadable)?;
     // A library has no claim on standard input.
-    let path = if path == Path::new(STDIN) { Path::new(".").join(path) } else { path.into() };
-    Ok(Input { path })
+    Ok(if is_stdio(path) { Path::new(".").join(path) } else { path.into() })
 }
 
 /// A path that has been [`open`]ed.
@@ -41,9 +46,17 @@ pub fn open(path: impl AsRef<Path>) -> Result<Input, Error> {
 #[derive(Clone, Debug)]
 pub struct Input {
     path: PathBuf,
+    remarks: Vec<PathBuf>,
 }
 
 impl Input {
+    /// Joins LLVM's optimisation remarks in a file or folder to the loops and calls, whose
+    /// [fields](Loop::field) `vectorized`, `inlined` and `remark` then say what LLVM did.
+    pub fn with_remarks(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
+        self.remarks.push(checked(path.as_ref())?);
+        Ok(self)
+    }
+
     /// The loops of a recording, or of IR as text or bitcode; those with the most work first.
     ///
     /// ```
@@ -52,12 +65,11 @@ impl Input {
     /// assert_eq!(loops[0].site.function, "digits");
     /// assert_eq!(loops[0].entries, Some(2000));
     /// assert_eq!((loops[0].min_trip, loops[0].max_trip), (Some(1), Some(3)));
+    /// assert_eq!(loops[0].field("backedges"), Some(&llheat::Field::Integer(3780)));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn loops(&self) -> Result<Rows<Loop>, Error> {
-        let mut found = self.read(Detail::Blocks, llheat_analysis::loop_rows)?;
-        found.sort(|a, b| b.work.compare(a.work));
-        Ok(Rows::new(&found, Loop::new))
+        self.rows(Detail::Blocks, |counts, diagnostics| counts.loops(diagnostics).rows, Loop::new)
     }
 
     /// The basic blocks of a recording or of IR; function by function, each in its own order.
@@ -70,7 +82,7 @@ impl Input {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn blocks(&self) -> Result<Rows<Block>, Error> {
-        Ok(Rows::new(&self.read(Detail::Blocks, llheat_analysis::block_rows)?, Block::new))
+        self.rows(Detail::Blocks, |counts, _| counts.rows(block_rows), Block::new)
     }
 
     /// The call sites of a recording or of IR, judged by LLVM's default thresholds; those that ran
@@ -84,15 +96,11 @@ impl Input {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn calls(&self) -> Result<Rows<Call>, Error> {
-        let mut judged = calls::policy::Judged::default();
-        let mut found = self.read(Detail::Calls, |program| {
-            let calls = llheat_analysis::calls::calls(program, Policy::default());
-            judged.add_calls(program, &calls);
-            calls.rows
-        })?;
-        judged.tell(&mut found, &Selection::default());
-        found.sort(|a, b| b.count.cmp(&a.count));
-        Ok(Rows::new(&found, Call::new))
+        self.rows(
+            Detail::Calls,
+            |counts, diagnostics| counts.calls(Default::default(), diagnostics).rows,
+            Call::new,
+        )
     }
 
     /// Compile time by pass, summed over timing reports or traces.
@@ -106,11 +114,10 @@ impl Input {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn passes(&self) -> Result<Passes, Error> {
-        let mut reader = Reader::new();
-        let paths = std::slice::from_ref(&self.path);
-        let timings = passes::read(paths, &passes::Request::default(), &mut reader);
-        let timings = self.unless_failed(timings, &reader)?;
-        Ok(Passes::new(timings.sum.passes(), timings.warnings))
+        let (timings, warnings) = self.ask(Subject::Timings, |inputs, diagnostics| {
+            inputs.timings(&Default::default(), diagnostics, &())
+        })?;
+        Ok(Passes::new(timings.sum.passes(), warnings))
     }
 
     /// The call tree of a perf.data, of what `perf script` or `perf report` printed, or of folded
@@ -125,46 +132,66 @@ impl Input {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn tree(&self) -> Result<Tree, Error> {
-        let loaded = load::load(&self.path, &Default::default(), load::Detail::default());
-        let loaded = loaded.map_err(Error)?;
-        Ok(Tree::new(&loaded.profile.simplified(), loaded.warnings))
+        let (stacks, warnings) = self.ask(Subject::Perf, |inputs, diagnostics| {
+            inputs.list[0].perf_input()?.stacks(
+                &Default::default(),
+                Default::default(),
+                diagnostics,
+            )
+        })?;
+        Ok(Tree::new(&stacks.profile.simplified(), warnings))
     }
 
-    fn read<R: llheat_report::Row>(
+    fn rows<R: Row, T>(
         &self,
         detail: Detail,
-        rows_of: impl FnMut(&llheat_model::Program) -> Vec<R>,
-    ) -> Result<Found<R>, Error> {
-        let inputs = Inputs { paths: vec![self.path.clone()], ..Inputs::default() };
-        let everything = Selection { all_code: true, ..Selection::default() };
-        let found = Found::read_any(&inputs, detail, &everything, rows_of);
-        self.unless_failed((!found.programs.is_empty()).then_some(()), &found.reader)?;
-        Ok(found)
+        rows_of: impl FnOnce(&Counts, &mut Diagnostics) -> Vec<R>,
+        convert: fn(&R, Fields) -> T,
+    ) -> Result<Rows<T>, Error> {
+        let (rows, warnings) = self.ask(Subject::Ir, |mut inputs, diagnostics| {
+            inputs.add_remarks(&self.remarks, diagnostics);
+            let rows = rows_of(
+                &Counts::read(&inputs, Default::default(), detail, diagnostics)?,
+                diagnostics,
+            );
+            let mut table = Table::new(&rows);
+            table.sort(None);
+            let columns =
+                R::columns(Options { remarks: inputs.has_remarks(), edges: true, precision: None });
+            Ok(table.rows.into_iter().map(|row| convert(row, Fields::new(&columns, row))).collect())
+        })?;
+        Ok(Rows { rows, warnings })
     }
 
-    fn unless_failed<T>(&self, read: Option<T>, reader: &Reader) -> Result<T, Error> {
-        let empty = || {
-            let message = format!("{} holds nothing that answers this", self.path.display());
-            Error(Failure::new(message, inputs::kinds::WHAT_TO_GIVE))
-        };
-        reader.first_failure.clone().map_or(read.ok_or_else(empty), |failure| Err(Error(failure)))
+    /// Returns the answer and its warnings, or else the first error.
+    fn ask<T>(
+        &self,
+        wanted: Subject,
+        answer: impl FnOnce(Inputs, &mut Diagnostics) -> Result<T, Diagnostic>,
+    ) -> Result<(T, Vec<String>), Error> {
+        let mut diagnostics = Diagnostics::default();
+        let input =
+            llheat_load::Input::open(&self.path, wanted, &mut diagnostics).map_err(Error)?;
+        let answer = answer(Inputs::new(vec![input]), &mut diagnostics);
+        let answer = diagnostics.errors().next().cloned().map_or(answer, Err).map_err(Error)?;
+        Ok((answer, diagnostics.warnings().map(ToString::to_string).collect()))
     }
 }
 
 /// What could not be read, with its file and position. The wording may change between versions.
 #[derive(Clone, Debug)]
-pub struct Error(Failure);
+pub struct Error(Diagnostic);
 
 impl Error {
     /// What a user can do about it.
     pub fn help(&self) -> &str {
-        self.0.help()
+        &self.0.help
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(self.0.message())
+        self.0.fmt(out)
     }
 }
 

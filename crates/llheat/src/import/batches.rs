@@ -9,8 +9,8 @@ use wildmatch::WildMatch;
 
 use super::Import;
 use super::owners::{Owners, beside, by_name, has_ending};
-use crate::failure::{self, Failure};
-use crate::inputs::Reader;
+use llheat_model::Diagnostics;
+use llheat_model::{Diagnostic, Progress};
 
 /// Profiles to sum, and what the sum is applied to.
 pub struct Batch {
@@ -23,13 +23,14 @@ pub struct Batch {
 pub fn plan(
     project: &Project,
     arguments: &Import,
-    reader: &mut Reader,
+    diagnostics: &mut Diagnostics,
     warnings: &mut Vec<String>,
-) -> Result<Vec<Batch>, Failure> {
+    progress: &dyn Progress,
+) -> Result<Vec<Batch>, Diagnostic> {
     let executables = chosen(project, &arguments.program)?;
     let all = chosen(project, &[])?;
     let owners = Owners::new(&all);
-    let mut named = by_name(&arguments.profile, &owners, reader);
+    let mut named = by_name(&arguments.profile, &owners, diagnostics);
     let own_profiles = |target: &Target| match arguments.profile[..] {
         [] => beside(target, &owners),
         _ => named.remove(&*target.output).unwrap_or_default(),
@@ -51,7 +52,7 @@ pub fn plan(
         )
     }));
     if arguments.profile.is_empty() {
-        unnamed(project, entries, &executables, reader)
+        unnamed(project, entries, &executables, diagnostics, progress)
     } else {
         Ok(vec![Batch { profiles: arguments.profile.clone(), entries, executables }])
     }
@@ -84,7 +85,7 @@ pub fn name_of(target: &Target) -> String {
     target.output.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
-fn chosen(project: &Project, names: &[String]) -> Result<Vec<Target>, Failure> {
+fn chosen(project: &Project, names: &[String]) -> Result<Vec<Target>, Diagnostic> {
     let executables = || project.targets.iter().filter(|target| target.is_executable);
     let is_named = |target: &Target, name: &String| {
         WildMatch::new(name).matches(&name_of(target)) || target.output.ends_with(name)
@@ -97,7 +98,7 @@ fn chosen(project: &Project, names: &[String]) -> Result<Vec<Target>, Failure> {
             }
             known => format!("it has, for one: {known}"),
         };
-        return Err(Failure::new(format!("the build has no executable {name}"), help));
+        return Err(Diagnostic::error(format!("the build has no executable {name}"), help));
     }
     Ok(executables()
         .filter(|it| names.is_empty() || names.iter().any(|name| is_named(it, name)))
@@ -110,8 +111,9 @@ fn unnamed(
     project: &Project,
     entries: BTreeSet<usize>,
     executables: &[Target],
-    reader: &mut Reader,
-) -> Result<Vec<Batch>, Failure> {
+    diagnostics: &mut Diagnostics,
+    progress: &dyn Progress,
+) -> Result<Vec<Batch>, Diagnostic> {
     let mut configured: BTreeMap<PathBuf, BTreeSet<usize>> = BTreeMap::new();
     for &at in &entries {
         if let Some(profile) = Rerun::configured_profile(&project.entries[at]) {
@@ -126,15 +128,15 @@ fn unnamed(
     if !configured.is_empty() {
         return Ok(configured.into_iter().map(batch).collect());
     }
-    let mut profiles = reader.files_below(&project.folder);
+    let mut profiles = llheat_load::files_below(&project.folder, diagnostics);
     profiles.retain(|file| has_ending(file, "profraw"));
     let Some(first) = profiles.first() else {
-        return Err(Failure::new(
+        return Err(Diagnostic::error(
             format!("{} has no profile, and its flags name none", project.folder.display()),
             "name one with --profile, or put TARGET.profdata beside each executable",
         ));
     };
-    failure::progress(&match profiles.len() - 1 {
+    progress.note(&match profiles.len() - 1 {
         0 => format!("taking {}", first.display()),
         more => format!("taking {} and {more} more", first.display()),
     });

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use clap::Args;
-use indicatif::ProgressBar;
 use llheat_count::recording::Imported;
 use llheat_driver::check_not_stopped;
 use llheat_driver::project::Project;
@@ -19,13 +18,14 @@ use llheat_driver::rerun::{Rerun, Stage};
 use llheat_profile::{Kind, Profile};
 use llheat_weights::ProfileRecords;
 use rayon::prelude::*;
+use std::io::Read;
 
-use crate::arguments::Format;
-use crate::failure::{self, Failure, Status};
-use crate::inputs::{self, Reader, text};
+use crate::console::{Console, Status};
 use crate::interrupts::stoppable;
-use crate::{fits, profiles};
 use batches::Batch;
+use llheat_model::Diagnostic;
+use llheat_model::{Diagnostics, Progress};
+use llheat_table::Format;
 use recording::{Compiled, ProfileFiles};
 
 #[derive(Args)]
@@ -44,13 +44,13 @@ pub struct Import {
     #[arg(short = 'o', long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Only the targets of this name, or of a pattern with * and ?
-    #[arg(long, alias = "target", value_name = "NAME")]
+    #[arg(long, value_name = "NAME")]
     pub program: Vec<String>,
     /// How many compilers to run at once [default: one for each core]
     #[arg(short = 'j', long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
     /// How to write the account of what applied
-    #[arg(long, default_value = "table")]
+    #[arg(long, default_value = "table", value_parser = crate::cli::flags::format())]
     pub format: Format,
 }
 
@@ -60,23 +60,41 @@ type Prepared<'a> = (usize, Rerun<'a>, u32);
 struct Importer<'a> {
     project: &'a Project,
     clang: Option<&'a Path>,
-    bar: ProgressBar,
-    reader: Mutex<Reader>,
+    progress: &'a dyn Progress,
+    diagnostics: Mutex<Diagnostics>,
     warnings: Mutex<BTreeSet<String>>,
     versions: Mutex<BTreeMap<PathBuf, u32>>,
 }
 
-pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> {
-    let project = Project::read(&arguments.build, |bytes| text::decode(bytes).into())?;
-    let mut reader = Reader::new();
+pub fn run(
+    arguments: &Import,
+    clang: Option<&Path>,
+    console: &mut Console,
+) -> Result<Status, Diagnostic> {
+    let decode = |bytes: &[u8]| {
+        let mut text = Vec::new();
+        _ = llheat_load::decode(bytes).read_to_end(&mut text);
+        text
+    };
+    let project = Project::read(&arguments.build, decode)?;
     let mut warnings = Vec::new();
-    let batches = batches::plan(&project, arguments, &mut reader, &mut warnings)?;
-    let compilations = batches.iter().map(|batch| batch.entries.len()).sum();
+    let batches = batches::plan(
+        &project,
+        arguments,
+        &mut console.diagnostics,
+        &mut warnings,
+        &console.progress,
+    )?;
+    recording::announce(
+        "the profile",
+        batches.iter().map(|batch| batch.entries.len()).sum(),
+        &console.progress,
+    );
     let importer = Importer {
         project: &project,
         clang,
-        bar: recording::announce("the profile", compilations),
-        reader: Mutex::new(reader),
+        progress: &console.progress,
+        diagnostics: Mutex::default(),
         warnings: Mutex::new(warnings.into_iter().collect()),
         versions: Mutex::default(),
     };
@@ -86,28 +104,32 @@ pub fn run(arguments: &Import, clang: Option<&Path>) -> Result<Status, Failure> 
     _ = threads.build_global();
     let mut imported = stoppable(|| importer.import_all(&batches));
 
-    let (reader, warnings) = (unlocked(importer.reader), unlocked(importer.warnings));
+    let diagnostics = &mut console.diagnostics;
+    diagnostics.extend(unlocked(importer.diagnostics));
+    diagnostics.warn_all(unlocked(importer.warnings));
     if imported.is_empty() {
-        return Ok(Status::FAILED);
+        let help = "the build must compile C or C++ with clang";
+        return Err(diagnostics.cause_or(Diagnostic::error(
+            "the profile was applied to no source of the build",
+            help,
+        )));
     }
     recording::shorten_names(&mut imported);
     let account: Vec<_> =
         imported.iter().map(|it| (it.name.clone(), it.profile_use.match_stats.clone())).collect();
-    let mut warnings = Vec::from_iter(warnings);
-    warnings.extend(account.iter().filter_map(|(name, fit)| Some(fit.warning(name)?.to_string())));
-    warnings.iter().for_each(|warning| failure::warn(warning));
-    warnings.extend(reader.left_out);
-    fits::print(&account, arguments.format, &warnings)?;
-    if account.iter().all(|(_, fit)| fit.matched == 0) {
-        return Err(Failure::new(
+    diagnostics.extend(account.iter().filter_map(|(name, stats)| stats.warning(name)));
+    console
+        .print(arguments.format, |writer| llheat_report::match_stats::write(&account, writer))?;
+    if account.iter().all(|(_, stats)| stats.matched == 0) {
+        return Err(Diagnostic::error(
             "no function of the build matches the profile, so nothing was written",
             "give the profile that these sources made, in a build with the flags that made it",
         ));
     }
-    let out = arguments.out.clone().unwrap_or_else(inputs::default_recording);
+    let out = arguments.out.clone().unwrap_or_else(llheat_load::default_recording);
     recording::write(imported, &out)?;
-    failure::progress(&format!("wrote {0}; `llheat loops {0}` shows its loops", out.display()));
-    Ok(reader.status)
+    console.note(&format!("wrote {0}; `llheat loops {0}` shows its loops", out.display()));
+    Ok(Status::DONE)
 }
 
 /// Rayon passes a thread's panic on, so nothing is made of what that thread left.
@@ -123,27 +145,26 @@ impl Importer<'_> {
     fn import_all(&self, batches: &[Batch]) -> Vec<Imported> {
         let import = |batch| self.import(batch).unwrap_or_else(|failure| self.fail(failure));
         let imported = batches.par_iter().flat_map_iter(import).collect();
-        self.bar.finish_and_clear();
+        self.progress.finish();
         imported
     }
 
     /// After Ctrl-C every compilation fails, which is no news.
-    fn fail<T: Default>(&self, failure: Failure) -> T {
+    fn fail<T: Default>(&self, failure: Diagnostic) -> T {
         if check_not_stopped().is_ok() {
-            self.bar.suspend(|| locked(&self.reader).fail(failure));
+            locked(&self.diagnostics).push(failure);
         }
         T::default()
     }
 
-    fn import(&self, batch: &Batch) -> Result<Vec<Imported>, Failure> {
+    fn import(&self, batch: &Batch) -> Result<Vec<Imported>, Diagnostic> {
         check_not_stopped()?;
-        let mut reader = Reader::new();
-        let summed = profiles::read(&batch.profiles, &mut reader);
-        locked(&self.reader).absorb(reader);
-        let Some(summed) = summed? else { return Ok(Vec::new()) };
-        let profile = &summed.profile;
+        let mut diagnostics = Diagnostics::default();
+        let profile = recording::read_profiles(&batch.profiles, &mut diagnostics);
+        locked(&self.diagnostics).extend(diagnostics);
+        let profile = &profile?;
         let (reruns, files) = self.prepare(batch, profile)?;
-        locked(&self.warnings).extend(summed.warnings.iter().chain(&files.warnings).cloned());
+        locked(&self.diagnostics).extend(files.warnings.clone());
 
         let stage = match profile.kind() {
             Kind::FrontEnd => Stage::FrontEnd,
@@ -152,11 +173,10 @@ impl Importer<'_> {
         };
         let compile = |&(at, ref rerun, version): &Prepared| {
             let source = self.project.entries[at].source.display();
-            self.bar.set_message(llheat_report::printable(&source.to_string()));
-            let annotated = rerun.apply(stage, &files.path(version)).map_err(Failure::from);
+            let annotated = rerun.apply(stage, &files.path(version)).map_err(Diagnostic::from);
             let compiled =
                 annotated.and_then(|it| it.map(|it| Compiled::new(&it, &source)).transpose());
-            self.bar.inc(1);
+            self.progress.step(&source.to_string());
             Some((at, compiled.unwrap_or_else(|failure| self.fail(failure))?))
         };
         let compiled: BTreeMap<usize, Compiled> =
@@ -174,7 +194,7 @@ impl Importer<'_> {
         &self,
         batch: &Batch,
         profile: &Profile,
-    ) -> Result<(Vec<Prepared<'_>>, ProfileFiles), Failure> {
+    ) -> Result<(Vec<Prepared<'_>>, ProfileFiles), Diagnostic> {
         let mut files = ProfileFiles::new()?;
         let mut reruns = Vec::new();
         for &at in &batch.entries {

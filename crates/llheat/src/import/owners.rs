@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use llheat_driver::project::Target;
 
 use super::batches::name_of;
-use crate::inputs::Reader;
+use llheat_load::Subject;
+use llheat_model::Diagnostics;
 
 const ENDINGS: [&str; 2] = ["profdata", "profraw"];
 
@@ -59,11 +60,11 @@ pub fn beside(target: &Target, owners: &Owners) -> Vec<PathBuf> {
 pub fn by_name<'a>(
     named: &[PathBuf],
     owners: &Owners<'a>,
-    reader: &mut Reader,
+    diagnostics: &mut Diagnostics,
 ) -> BTreeMap<&'a Path, Vec<PathBuf>> {
     let mut own: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let below = |path: &PathBuf| {
-        if path.is_dir() { profiles_below(path, reader) } else { vec![path.clone()] }
+        if path.is_dir() { profiles_below(path, diagnostics) } else { vec![path.clone()] }
     };
     for file in named.iter().flat_map(below) {
         let Some(owner) = owners.of(&file) else { return BTreeMap::new() };
@@ -76,9 +77,14 @@ pub fn has_ending(file: &Path, ending: &str) -> bool {
     file.extension() == Some(OsStr::new(ending))
 }
 
-fn profiles_below(folder: &Path, reader: &mut Reader) -> Vec<PathBuf> {
-    let mut files = reader.files_below(folder);
-    files.retain(|file| crate::profiles::origin_in_folder(file).is_some());
+fn profiles_below(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
+    let inputs = llheat_load::Inputs::open(&[folder.into()], Subject::Profiles, diagnostics);
+    let profiles = inputs
+        .list
+        .iter()
+        .flat_map(|input| &input.files)
+        .filter(|file| file.kind.subject() == Some(Subject::Profiles));
+    let mut files: Vec<PathBuf> = profiles.map(|file| file.path.clone()).collect();
     let summed: BTreeSet<PathBuf> =
         files.iter().filter(|it| has_ending(it, "profdata")).cloned().collect();
     files.retain(|it| {

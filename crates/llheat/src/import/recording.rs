@@ -3,37 +3,43 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use indicatif::ProgressBar;
 use llheat_count::recording::{Imported, Recording, StoredModule};
 use llheat_driver::rerun::Annotated;
 use llheat_ir::{Detail, Module};
+use llheat_model::text::counted;
 use llheat_model::{ProfileUse, short_names};
 use llheat_profile::Profile;
-use llheat_report::text::counted;
 use llheat_weights::{Definition, ProfileRecords, definitions};
 use tempfile::TempDir;
 
-use crate::failure::{self, Failure};
-use crate::{interrupts, profiles};
+use crate::{interrupts, output};
+use llheat_load::{Inputs, Subject, profiles};
+use llheat_model::Diagnostic;
+use llheat_model::{Diagnostics, Progress};
 
 /// One profile, as each version of LLVM reads it.
 pub struct ProfileFiles {
     folder: TempDir,
-    pub warnings: Vec<String>,
+    pub warnings: Diagnostics,
 }
 
 impl ProfileFiles {
-    pub fn new() -> Result<Self, Failure> {
-        Ok(Self { folder: llheat_driver::scratch()?, warnings: Vec::new() })
+    pub fn new() -> Result<Self, Diagnostic> {
+        Ok(Self { folder: llheat_driver::scratch()?, warnings: Diagnostics::default() })
     }
 
     pub fn path(&self, llvm: u32) -> PathBuf {
         self.folder.path().join(format!("llvm-{llvm}.profdata"))
     }
 
-    pub fn write(&mut self, profile: &Profile, llvm: u32) -> Result<(), Failure> {
+    pub fn write(&mut self, profile: &Profile, llvm: u32) -> Result<(), Diagnostic> {
         if !self.path(llvm).exists() {
-            self.warnings.extend(profiles::write(profile, llvm, &self.path(llvm))?);
+            let bytes = profiles::encode(
+                profile,
+                llheat_profile::Encoding::Binary { llvm },
+                &mut self.warnings,
+            )?;
+            output::to_file(&self.path(llvm), |out| out.write_all(&bytes))?;
         }
         Ok(())
     }
@@ -47,9 +53,9 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub fn new(annotated: &Annotated, source: impl Display) -> Result<Self, Failure> {
+    pub fn new(annotated: &Annotated, source: impl Display) -> Result<Self, Diagnostic> {
         let module = llheat_ir::text::read(&annotated.ir, Detail::Blocks).map_err(|error| {
-            Failure::new(
+            Diagnostic::error(
                 format!("cannot read the IR of {source}, at {error}"),
                 "llheat reads the IR of LLVM 13 to 22",
             )
@@ -62,9 +68,19 @@ impl Compiled {
     }
 }
 
-pub fn announce(what: &str, compilations: usize) -> ProgressBar {
-    failure::progress(&format!("applying {what} in {}", counted(compilations, "compilations")));
-    failure::progress_bar("compiling", Some(compilations))
+pub fn announce(what: &str, compilations: usize, progress: &dyn Progress) {
+    progress.note(&format!("applying {what} in {}", counted(compilations, "compilations")));
+    progress.start("compiling", compilations);
+}
+
+/// The sum of the profiles in these files and folders.
+pub fn read_profiles(
+    paths: &[PathBuf],
+    diagnostics: &mut Diagnostics,
+) -> Result<Profile, Diagnostic> {
+    Ok(Inputs::open(paths, Subject::Profiles, diagnostics)
+        .profile(&[], None, diagnostics, &())?
+        .profile)
 }
 
 /// For programs that share the profile that `records` are of.
@@ -101,7 +117,7 @@ pub fn shorten_names(programs: &mut [Imported]) {
     programs.iter_mut().zip(names).for_each(|(program, name)| program.name = name);
 }
 
-pub fn write(programs: Vec<Imported>, out: &Path) -> Result<(), Failure> {
+pub fn write(programs: Vec<Imported>, out: &Path) -> Result<(), Diagnostic> {
     let recording = Recording::of_imported(programs);
     Ok(interrupts::defer(|| recording.write(out))?)
 }

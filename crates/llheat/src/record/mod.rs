@@ -8,13 +8,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use llheat_perf::data::{Depth, MAX_STACK_BYTES};
-use llheat_report::text;
+use llheat_model::text;
+use llheat_perf::data::MAX_STACK_BYTES;
 
 use self::perf::Perf;
 use crate::child;
-use crate::failure::{self, Failure, Status};
-use crate::tree::open::{self, Choice, Opened};
+use crate::console::{Console, Status};
+use llheat_load::perf::PerfData;
+use llheat_model::Diagnostic;
 
 const DEFAULT_OUTPUT: &str = "perf.data";
 
@@ -22,7 +23,7 @@ const DEFAULT_OUTPUT: &str = "perf.data";
 #[command(after_help = "Example:\n  llheat record -- clang -O2 -c slow.c && llheat tree")]
 pub struct Record {
     /// Where to write the profile
-    #[arg(long, short, alias = "out", value_name = "FILE", default_value = DEFAULT_OUTPUT)]
+    #[arg(long, short, value_name = "FILE", default_value = DEFAULT_OUTPUT)]
     output: PathBuf,
     /// Samples a second, of each running thread
     #[arg(long, short = 'F', value_name = "N", default_value_t = 999, value_parser = clap::value_parser!(u32).range(1..))]
@@ -54,17 +55,17 @@ enum CallGraph {
     None,
 }
 
-pub fn run(arguments: &Record) -> Result<Status, Failure> {
+pub fn run(arguments: &Record, console: &mut Console) -> Result<Status, Diagnostic> {
     let Record { output, command, .. } = arguments;
     let name = command[0].to_string_lossy();
     if !is_program(Path::new(&command[0])) {
-        return Err(Failure::new(
+        return Err(Diagnostic::error(
             format!("cannot run {name}"),
             "check its name, its permissions and PATH",
         ));
     }
     if output == Path::new("-") {
-        return Err(Failure::usage(
+        return Err(Diagnostic::usage(
             "the profile would mix with the command's output",
             "give -o FILE",
         ));
@@ -78,14 +79,14 @@ pub fn run(arguments: &Record) -> Result<Status, Failure> {
     let ended = child::outlive(perf.record(&settings, output).arg("--").args(command), "perf")?;
     if changed_at() == before {
         let message = format!("perf did not write {} ({ended})", output.display());
-        return Err(Failure::new(message, "see its message above"));
+        return Err(Diagnostic::error(message, "see its message above"));
     }
     if !ended.success() {
-        failure::warn(&format!("{name} failed ({ended})"));
+        console.diagnostics.warn(format!("{name} failed ({ended})"));
     }
-    let opened = open::perf_data(output, &Choice::default(), Depth::Leaf)?;
+    let opened = perf::read(output, &mut console.diagnostics)?;
     perf.keep_binaries(&opened.recording);
-    sum_up(output, &opened);
+    sum_up(output, &opened, console);
     Ok(if ended.success() { Status::DONE } else { Status::FAILED })
 }
 
@@ -100,12 +101,11 @@ fn is_program(name: &Path) -> bool {
         .any(|folder| runs(&folder.join(name)))
 }
 
-fn sum_up(output: &Path, opened: &Opened) {
-    opened.warnings.iter().for_each(|warning| failure::warn(warning));
+fn sum_up(output: &Path, opened: &PerfData, console: &mut Console) {
     let count: u64 = opened.recording.samples.iter().map(|samples| samples.count).sum();
     let path = output.to_string_lossy();
     let argument = shlex::try_quote(&path).ok().filter(|it| it != DEFAULT_OUTPUT);
-    failure::progress(&format!(
+    console.note(&format!(
         "wrote {} of {} to {path}; see the tree with `llheat tree{}`",
         text::counted(count as usize, "samples"),
         opened.event.name,

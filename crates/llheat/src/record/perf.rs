@@ -7,8 +7,10 @@ use std::process::{Command, Stdio};
 use llheat_perf::data::{Depth, Recording};
 
 use super::{CallGraph, DEFAULT_OUTPUT, Record};
-use crate::failure::Failure;
-use crate::tree::open::{self, Choice};
+use llheat_load::perf::PerfData;
+use llheat_load::{Input, Subject};
+use llheat_model::Diagnostic;
+use llheat_model::Diagnostics;
 
 /// For each processor, of which the first that the user may lock is taken. perf's own size holds
 /// eight samples with whole stacks.
@@ -25,9 +27,10 @@ pub struct Perf<'a> {
 }
 
 impl<'a> Perf<'a> {
-    pub fn find(path: &'a Path) -> Result<Self, Failure> {
-        let missing =
-            |why: &str| Failure::new(format!("cannot run {}: {why}", path.display()), INSTALL_HELP);
+    pub fn find(path: &'a Path) -> Result<Self, Diagnostic> {
+        let missing = |why: &str| {
+            Diagnostic::error(format!("cannot run {}: {why}", path.display()), INSTALL_HELP)
+        };
         let output = Command::new(path).args(["record", "-h"]).stdin(Stdio::null()).output();
         let output = output.map_err(|error| missing(&error.to_string()))?;
         let usage = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
@@ -36,7 +39,7 @@ impl<'a> Perf<'a> {
             return Err(missing(usage.trim().lines().next().unwrap_or("it is not perf")));
         }
         let scratch = tempfile::tempdir().map_err(|error| {
-            Failure::new(format!("cannot make a temporary folder: {error}"), "check $TMPDIR")
+            Diagnostic::error(format!("cannot make a temporary folder: {error}"), "check $TMPDIR")
         })?;
         Ok(Self { path, usage, scratch })
     }
@@ -48,7 +51,7 @@ impl<'a> Perf<'a> {
     }
 
     /// The best that this perf, this machine and the user's rights allow, found by trying.
-    pub fn settings(&self, arguments: &Record) -> Result<Vec<String>, Failure> {
+    pub fn settings(&self, arguments: &Record) -> Result<Vec<String>, Diagnostic> {
         let mut base = vec![format!("--freq={}", arguments.frequency)];
         base.extend(match arguments.call_graph {
             CallGraph::Dwarf => Some(format!("--call-graph=dwarf,{}", arguments.stack_size)),
@@ -92,11 +95,11 @@ impl<'a> Perf<'a> {
 
     /// Some virtual machines offer a counter that never counts.
     fn gives_samples(&self, settings: &[String]) -> bool {
-        let read = |path: PathBuf| open::perf_data(&path, &Choice::default(), Depth::Leaf);
+        let read = |path: PathBuf| read(&path, &mut Diagnostics::default());
         self.try_out(settings).is_ok_and(|path| read(path).is_ok_and(|it| !it.event.is_clock))
     }
 
-    /// Records a command that does next to nothing. An error is what perf said.
+    /// ProfileRecords a command that does next to nothing. An error is what perf said.
     fn try_out(&self, settings: &[String]) -> Result<PathBuf, String> {
         let path = self.scratch.path().join(DEFAULT_OUTPUT);
         let mut command = self.record(settings, &path);
@@ -110,11 +113,19 @@ impl<'a> Perf<'a> {
     }
 }
 
-fn refusal(said: String) -> Failure {
+pub fn read(path: &Path, diagnostics: &mut Diagnostics) -> Result<PerfData, Diagnostic> {
+    Input::open(path, Subject::Perf, diagnostics)?.perf_input()?.data(
+        &Default::default(),
+        Depth::Leaf,
+        diagnostics,
+    )
+}
+
+fn refusal(said: String) -> Diagnostic {
     let signs = ["perf_event_paranoid", "ermission", "not permitted", "CAP_PERFMON"];
     if !signs.iter().any(|sign| said.contains(sign)) {
         let reason = said.split("Usage:").next().unwrap_or_default().trim();
-        return Failure::new(
+        return Diagnostic::error(
             format!("perf cannot record:\n{reason}"),
             "`perf list` shows the events that it has",
         );
@@ -126,5 +137,5 @@ fn refusal(said: String) -> Failure {
         ),
         _ => "a container needs CAP_PERFMON (docker run --cap-add PERFMON), and an event of the kernel needs `sudo sysctl kernel.perf_event_paranoid=1`".into(),
     };
-    Failure::new("the system does not permit perf to record", help)
+    Diagnostic::error("the system does not permit perf to record", help)
 }

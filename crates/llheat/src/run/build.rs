@@ -11,7 +11,7 @@ use llheat_driver::{Clang, NOWHERE, RunFolder};
 use super::Run;
 use super::remarks::Collected;
 use crate::child;
-use crate::failure::{self, Failure};
+use llheat_model::{Diagnostic, Progress};
 
 pub struct Built {
     pub folder: RunFolder,
@@ -24,7 +24,8 @@ pub fn build(
     arguments: &Run,
     clang: &Clang,
     remarks: Option<&Collected>,
-) -> Result<Built, Failure> {
+    progress: &dyn Progress,
+) -> Result<Built, Diagnostic> {
     let llheat = env::current_exe().unwrap_or_else(|_| PathBuf::from("llheat"));
     let folder = match arguments.build {
         Some(_) => RunFolder::for_project(clang, &llheat)?,
@@ -32,15 +33,15 @@ pub fn build(
     };
     remarks.iter().try_for_each(|remarks| remarks.ask(&folder))?;
     match &arguments.build {
-        Some(script) => project(script, &arguments.arguments, folder),
+        Some(script) => project(script, &arguments.arguments, folder, progress),
         None => files(arguments, clang, folder),
     }
 }
 
-fn files(arguments: &Run, clang: &Clang, folder: RunFolder) -> Result<Built, Failure> {
+fn files(arguments: &Run, clang: &Clang, folder: RunFolder) -> Result<Built, Diagnostic> {
     let flags = split_flags(&arguments.cflags)?;
     if let Some(file) = arguments.files.iter().find(|file| !file.is_file()) {
-        return Err(Failure::new(
+        return Err(Diagnostic::error(
             format!("{} is not a file", file.display()),
             "name source files, with the program's arguments after `--`; for a project use --build",
         ));
@@ -49,7 +50,7 @@ fn files(arguments: &Run, clang: &Clang, folder: RunFolder) -> Result<Built, Fai
     else {
         let help = arguments.files.iter().find_map(|file| help_for_no_source(file));
         let help = help.unwrap_or("see clang's messages above; --cflags adds flags");
-        return Err(Failure::new("the build failed", help));
+        return Err(Diagnostic::error("the build failed", help));
     };
     let mut command = Command::new(&program);
     command.args(&arguments.arguments);
@@ -57,10 +58,10 @@ fn files(arguments: &Run, clang: &Clang, folder: RunFolder) -> Result<Built, Fai
     Ok(Built { folder, command, name })
 }
 
-fn split_flags(texts: &[String]) -> Result<Vec<String>, Failure> {
+fn split_flags(texts: &[String]) -> Result<Vec<String>, Diagnostic> {
     let split = |text: &String| {
         shlex::split(text).ok_or_else(|| {
-            Failure::usage(
+            Diagnostic::usage(
                 format!("--cflags has a quote that is never closed: {text}"),
                 "quote flags as in a shell",
             )
@@ -82,23 +83,28 @@ fn help_for_no_source(file: &Path) -> Option<&'static str> {
 }
 
 /// With no `words` to run afterwards, the build is the run.
-fn project(script: &OsStr, words: &[OsString], folder: RunFolder) -> Result<Built, Failure> {
+fn project(
+    script: &OsStr,
+    words: &[OsString],
+    folder: RunFolder,
+    progress: &dyn Progress,
+) -> Result<Built, Diagnostic> {
     let mut build = Command::new("/bin/sh");
     build.arg("-c").arg(script);
     let name = format!("`{}`", script.display());
     let [program, rest @ ..] = words else { return Ok(Built { folder, command: build, name }) };
 
-    failure::progress(&format!("building with {name}"));
+    progress.note(&format!("building with {name}"));
     // Probes and generators that the build runs are not what the user asked about.
     folder.prepare(&mut build, Path::new(NOWHERE))?;
     let ended = child::wait_for(build.stdout(io::stderr()), &name)?;
     llheat_driver::check_not_stopped()?;
     if !ended.success() {
         let help = "see its messages above; it is compiled by clang, also where it calls gcc or cc";
-        return Err(Failure::new(format!("the build {name} failed ({ended})"), help));
+        return Err(Diagnostic::error(format!("the build {name} failed ({ended})"), help));
     }
     let name = format!("`{}`", as_typed(words));
-    failure::progress(&format!("running {name}"));
+    progress.note(&format!("running {name}"));
     let mut command = Command::new(program);
     command.args(rest);
     Ok(Built { folder, command, name })

@@ -6,7 +6,7 @@ use std::path::Path;
 use llheat_count::recording;
 use llheat_driver::BuildLog;
 
-use crate::failure::Failure;
+use llheat_model::Diagnostic;
 
 pub fn missing_code(log: &BuildLog) -> Vec<String> {
     let objects = some_of(&log.plain_objects).map(|objects| {
@@ -38,18 +38,18 @@ pub fn lost_counts(out: &Path) -> Option<String> {
     })
 }
 
-pub fn nothing_recorded(log: &BuildLog, name: &str, lost_counts: Option<String>) -> Failure {
+pub fn nothing_recorded(log: &BuildLog, name: &str, lost_counts: Option<String>) -> Diagnostic {
     match (lost_counts, log.counted_files) {
-        (Some(lost), _) => Failure::new(
+        (Some(lost), _) => Diagnostic::error(
             lost,
             "check the space on the disk and `ulimit -f`, or name another folder with --out",
         ),
-        (None, 0) => Failure::new(
+        (None, 0) => Diagnostic::error(
             "nothing was compiled with counters, and no counted program ran",
             "the build may be up to date from before: clean it first. It may also name its compiler \
              by a full path, or remember one in CMakeCache.txt: have it use $CC and $CXX",
         ),
-        (None, files) => Failure::new(
+        (None, files) => Diagnostic::error(
             format!(
                 "{files} of the build's files were compiled with counters, but no counted program ran"
             ),

@@ -13,13 +13,16 @@ use clap::{ArgGroup, Args};
 use llheat_count::recording;
 use llheat_driver::Clang;
 
-use crate::arguments::{Format, Inputs};
-use crate::calls::remarks::Origin;
-use crate::failure::{self, Failure, Status};
+use crate::cli::flags::{CountPaths, never_freed};
+use crate::cli::loop_table::LoopTable;
+use crate::console::{Console, Status};
+use crate::counts::Counts;
 use crate::interrupts::stoppable;
-use crate::loops::{self, LoopTable};
-use crate::{calls, child, inputs, report};
+use crate::{child, output, page};
 use build::Built;
+use llheat_ir::Detail;
+use llheat_model::Diagnostic;
+use llheat_table::Format;
 use remarks::Collected;
 
 #[derive(Args)]
@@ -38,7 +41,7 @@ pub struct Run {
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Add to the recording, instead of starting afresh
-    #[arg(long, alias = "append")]
+    #[arg(long)]
     pub add: bool,
     /// Also compile without counters, and list the hot loops and calls that LLVM left alone, and why
     #[arg(long)]
@@ -62,12 +65,16 @@ struct Recorded {
     _lock: Option<File>,
 }
 
-pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
+pub fn run(
+    arguments: &Run,
+    clang: Option<&Path>,
+    console: &mut Console,
+) -> Result<Status, Diagnostic> {
     let clang = Clang::find(clang)?;
-    let out = arguments.out.clone().unwrap_or_else(inputs::default_recording);
+    let out = arguments.out.clone().unwrap_or_else(llheat_load::default_recording);
     let is_new = !out.exists();
     let recorded = stoppable(|| {
-        record(arguments, &clang, &out).inspect_err(|_| {
+        record(arguments, &clang, &out, console).inspect_err(|_| {
             remarks::remove_if_empty(&out);
             if is_new {
                 // It stays if anything has been put there.
@@ -75,20 +82,27 @@ pub fn run(arguments: &Run, clang: Option<&Path>) -> Result<Status, Failure> {
             }
         })
     })?;
-    let status = show(arguments, out, recorded.remarks.as_slice(), recorded.warnings)?;
-    Ok(status.max(recorded.status))
+    console.diagnostics.warn_all(recorded.warnings);
+    show(arguments, out, recorded.remarks.as_slice(), console)?;
+    Ok(recorded.status)
 }
 
-fn record(arguments: &Run, clang: &Clang, out: &Path) -> Result<Recorded, Failure> {
+fn record(
+    arguments: &Run,
+    clang: &Clang,
+    out: &Path,
+    console: &mut Console,
+) -> Result<Recorded, Diagnostic> {
     let absolute =
         fs::create_dir_all(out).and_then(|()| std::path::absolute(out)).map_err(|error| {
-            Failure::new(
+            Diagnostic::error(
                 format!("cannot record in {}: {error}", out.display()),
                 "name another folder with --out",
             )
         })?;
     let collected = arguments.remarks.then(|| Collected::new(&absolute)).transpose()?;
-    let Built { folder, mut command, name } = build::build(arguments, clang, collected.as_ref())?;
+    let Built { folder, mut command, name } =
+        build::build(arguments, clang, collected.as_ref(), &console.progress)?;
 
     // Only now, so that a build that fails leaves the last recording as it was.
     let (_lock, is_shared) = join_recording(out, arguments.add)?;
@@ -115,7 +129,7 @@ fn record(arguments: &Run, clang: &Clang, out: &Path) -> Result<Recorded, Failur
     // Another run's programs may be just about to fill their files.
     let lost_counts = gaps::lost_counts(out).filter(|_| !is_shared);
     if recording::last_run(out) == before {
-        warnings.iter().for_each(|warning| failure::warn(warning));
+        console.diagnostics.warn_all(warnings);
         return Err(gaps::nothing_recorded(&log, &name, lost_counts));
     }
     let status = if ended.success() { Status::DONE } else { Status::FAILED };
@@ -132,34 +146,36 @@ fn show(
     arguments: &Run,
     out: PathBuf,
     remarks: &[PathBuf],
-    warnings: Vec<String>,
-) -> Result<Status, Failure> {
-    let inputs = Inputs { paths: vec![out], ..Inputs::default() };
-    let status = loops::show_with_remarks(
-        &inputs,
-        &arguments.table,
-        (remarks, Origin::Collected),
-        warnings,
-    )?;
-    let table = &arguments.table.table;
-    if !remarks.is_empty() {
-        if matches!(table.format, Format::Table | Format::Markdown) {
-            calls::show_missed(&inputs, table, remarks)?;
-        }
-        let out = inputs.paths[0].display();
-        failure::progress(&format!(
-            "the remarks are kept: see `llheat calls {out} --remarks {out}`"
+    console: &mut Console,
+) -> Result<(), Diagnostic> {
+    let detail = match (&arguments.html, remarks) {
+        (Some(_), _) => Detail::Full,
+        (None, [_, ..]) => Detail::Calls,
+        (None, []) => Detail::Blocks,
+    };
+    let inputs = CountPaths { paths: vec![out.clone()], ..CountPaths::default() }
+        .open(remarks, &mut console.diagnostics);
+    let counts =
+        never_freed(Counts::read(inputs, Default::default(), detail, &mut console.diagnostics)?);
+    counts.has_own_remarks = !remarks.is_empty();
+    arguments.table.print(counts, console)?;
+    if counts.has_own_remarks {
+        console.note(&format!(
+            "the remarks are kept: see `llheat calls {0} --remarks {0}`",
+            out.display()
         ));
     }
-    match &arguments.html {
-        Some(file) => Ok(status.max(report::write_page(&inputs.paths, file)?)),
-        None => Ok(status),
+    if let Some(file) = &arguments.html {
+        let page = page::of_counts(counts, &out, &mut console.diagnostics);
+        output::to_file(file, |out| page.write(out))?;
+        console.note(&format!("wrote {}", file.display()));
     }
+    Ok(())
 }
 
 /// Starts afresh unless told to add, or unless that would take counts from a run that is still
 /// going. Returns a lock that tells later runs of this one, and whether there was such a run.
-fn join_recording(out: &Path, adds: bool) -> Result<(Option<File>, bool), Failure> {
+fn join_recording(out: &Path, adds: bool) -> Result<(Option<File>, bool), Diagnostic> {
     // Where folders cannot be locked, every run takes itself to be alone.
     let folder = File::open(out).ok();
     let is_shared =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use llheat_driver::{RunFolder, SideFile};
 use tempfile::TempDir;
 
-use crate::failure::Failure;
+use llheat_model::Diagnostic;
 
 /// In the recording. Each run that collected has a folder in it.
 const FOLDER: &str = "llheat-remarks";
@@ -15,19 +15,19 @@ const FOLDER: &str = "llheat-remarks";
 pub struct Collected(TempDir);
 
 impl Collected {
-    pub fn new(recording: &Path) -> Result<Self, Failure> {
+    pub fn new(recording: &Path) -> Result<Self, Diagnostic> {
         let folder = recording.join(FOLDER);
         let made = fs::create_dir_all(&folder)
             .and_then(|()| tempfile::Builder::new().prefix("run-").tempdir_in(&folder));
         made.map(Self).map_err(|error| {
-            Failure::new(
+            Diagnostic::error(
                 format!("cannot keep remarks in {}: {error}", folder.display()),
                 "name another folder with --out",
             )
         })
     }
 
-    pub fn ask(&self, folder: &RunFolder) -> Result<(), Failure> {
+    pub fn ask(&self, folder: &RunFolder) -> Result<(), Diagnostic> {
         Ok(folder.collect(SideFile::Remarks, self.0.path())?)
     }
 

@@ -36,8 +36,8 @@ function callColumns() {
       id: "hotness",
       title: "Hotness",
       width: "84px",
-      number: (row) => (row.hotness === null ? null : HOTNESS_ORDER.indexOf(row.hotness)),
-      cell: (row) => tag(row.hotness),
+      number: (row) => (row.hotness === "unknown" ? null : HOTNESS_ORDER.indexOf(row.hotness)),
+      cell: (row) => tag(row.hotness === "unknown" ? null : row.hotness),
     },
     { id: "caller", title: "Caller", width, text: (row) => functionName(row.fn), cell: placeCell },
     {
@@ -71,12 +71,14 @@ function callDetail(row) {
     qualityNotice(row.quality),
     facts({
       Count: whole(row.count),
-      Hotness: row.hotness ?? "unknown",
-      "Loop depth": whole(row.loopDepth),
+      Hotness: row.hotness,
+      "Loop depth": whole(row.loop_depth ?? 0),
+      Inlined: row.inlined,
       "Hot from": thresholds && whole(thresholds[0]),
       "Cold up to": thresholds && whole(thresholds[1]),
     }),
     section("Inlining advice", h("p", "advice", tag(row.advice), " ", row.reason)),
+    row.remark && section("LLVM's remark", h("p", "advice", row.remark)),
     snippet(row),
   ];
 }
@@ -112,7 +114,7 @@ export const callsView = {
           noun: "call",
           rows: counts.calls,
           columns: callColumns(),
-          words: (row) => `${placeWords(row)} ${calleeName(row)} ${row.hotness ?? ""}`,
+          words: (row) => `${placeWords(row)} ${calleeName(row)} ${row.hotness}`,
           filters: callFilters(route),
           detail: callDetail,
           open: toSource,

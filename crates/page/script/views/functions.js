@@ -55,8 +55,8 @@ function functionColumns() {
       title: "Hotness",
       hint: "By the count of its hottest block",
       width: "88px",
-      number: (row) => row.maxCount,
-      cell: (row) => tag(row.hotness),
+      number: (row) => row.max_count,
+      cell: (row) => tag(row.hotness === "unknown" ? null : row.hotness),
     },
   ];
 }
@@ -103,7 +103,7 @@ function functionDetail(row, at) {
     qualityNotice(row.quality),
     facts({
       Entries: whole(row.entries),
-      "Hottest block": whole(row.maxCount),
+      "Hottest block": whole(row.max_count),
       Share: percent(row.share),
     }),
     related("Hottest loops", "loops", own, (it) => [

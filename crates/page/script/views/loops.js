@@ -35,30 +35,45 @@ function loopColumns() {
       title: "Loop",
       width: "minmax(120px, 1fr)",
       text: (row) => functionName(row.fn),
-      cell: (row) => placeCell(row, ...row.remarks.map((remark) => tag(remark, "plain"))),
+      cell: (row) => placeCell(row, ...row.notes.map((note) => tag(note, "plain"))),
     },
     numberColumn("Entries", (row) => row.entries, "Times that control came in from outside"),
     numberColumn("Iterations", (row) => row.iterations, "Times that the body began"),
-    numberColumn("Mean", (row) => row.mean, "Iterations for each entry", decimal),
-    numberColumn("Max", (row) => row.max, "The longest trip"),
+    numberColumn("Mean", (row) => row.trips_mean, "Iterations for each entry", decimal),
+    numberColumn("Max", (row) => row.trips_max, "The longest trip"),
     {
       id: "trips",
       title: "Trips",
       hint: "Entries by trip count, from the shortest to the longest",
       width: "96px",
-      cell: (row) => sparkline(row.histogram),
+      cell: (row) => sparkline(row.trips_histogram),
     },
   ];
 }
 
 /** @param {LoopRow} row */
 function tripChart(row) {
-  if (row.histogram?.length) return histogram(row.histogram);
+  if (row.trips_histogram?.length) return histogram(row.trips_histogram);
   if (row.entries === 0) return h("p", "caption", "The loop was never entered.");
-  const why = row.histogram
+  const why = row.trips_histogram
     ? "No entry was seen to end."
     : "A PGO profile or an estimate does not tell each trip's length.";
   return h("p", "caption", why);
+}
+
+/**
+ * Each column of the loop table that has a label.
+ * @param {LoopRow} row
+ */
+function loopFacts(row) {
+  const pairs = counts.loop_details.map(([field, label, isShare]) => {
+    const value = /** @type {Count | null} */ (row[field]);
+    if (isShare) return [label, percent(/** @type {number | null} */ (value))];
+    if (typeof value === "string" && !/^\d+$/.test(value)) return [label, value];
+    const isReal = field === "trips_mean" || (typeof value === "number" && value % 1 !== 0);
+    return [label, isReal ? decimal(/** @type {number | null} */ (value)) : whole(value)];
+  });
+  return Object.fromEntries(pairs);
 }
 
 /**
@@ -67,9 +82,9 @@ function tripChart(row) {
  */
 function loopDetail(row, at) {
   const kind = `${row.statement ?? ""} loop at depth ${row.depth}`;
-  const remarks = row.remarks.map((remark) => tag(remark, "plain"));
+  const notes = row.notes.map((note) => tag(note, "plain"));
   return [
-    detailHead(kind, functionName(row.fn), whereabouts(row) || row.header, ...remarks),
+    detailHead(kind, functionName(row.fn), whereabouts(row) || row.header, ...notes),
     actions({
       Source: toSource(row),
       Graph: toGraph(row.fn, at),
@@ -77,17 +92,7 @@ function loopDetail(row, at) {
       Assembly: toAssembly(row.fn),
     }),
     qualityNotice(row.quality),
-    facts({
-      Entries: whole(row.entries),
-      Iterations: whole(row.iterations),
-      "Header runs": whole(row.headerCount),
-      "Shortest trip": whole(row.min),
-      "Mean trip": decimal(row.mean),
-      "Longest trip": whole(row.max),
-      Share: percent(row.share),
-      "Own work": whole(row.work),
-      "With inner loops": whole(row.totalWork),
-    }),
+    facts(loopFacts(row)),
     section("Trip counts", tripChart(row)),
     snippet(row),
   ];
@@ -113,7 +118,7 @@ export const loopsView = {
           noun: "loop",
           rows: counts.loops,
           columns: loopColumns(),
-          words: (row) => `${placeWords(row)} ${row.remarks.join(" ")}`,
+          words: (row) => `${placeWords(row)} ${row.notes.join(" ")}`,
           filters: placeFilters(route, counts.loops),
           detail: loopDetail,
           open: toSource,

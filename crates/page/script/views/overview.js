@@ -191,8 +191,8 @@ function countCards() {
     topCard("Hottest loops", ["loops"], counts.loops, isTelling, (row, shown) => [
       shareBar(row.share, topShare(shown)),
       placeCell(row),
-      sparkline(row.histogram),
-      figureCell(decimal(row.mean), "mean trip"),
+      sparkline(row.trips_histogram),
+      figureCell(decimal(row.trips_mean), "mean trip"),
     ]),
     topCard("Hottest functions", ["functions"], counts.functions, isTelling, (row, shown) => [
       shareBar(row.share, topShare(shown)),

@@ -62,7 +62,7 @@ function passColumns(rows) {
 /** @param {PassRow} row */
 function passDetail(row) {
   const parts = row.parts.map((it) =>
-    h("div", "", h("span", "name", it.name), h("span", "number", duration(it.seconds))),
+    h("div", "", h("span", "name", it.name), h("span", "number", duration(it.wall ?? it.user))),
   );
   const isSampled = data.samples?.names.some((name) => name.includes(row.name));
   const compared = data.changes.findIndex((it) => it.view === "passes");

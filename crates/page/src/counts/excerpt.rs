@@ -2,8 +2,9 @@
 //! that were compiled.
 
 use llheat_analysis::LoopRow;
+use llheat_model::text;
 use llheat_report::loops::keyword;
-use llheat_report::{source, text};
+use llheat_report::source;
 use serde::Serialize;
 
 use crate::limits::LINE_COLUMNS;
@@ -54,8 +55,8 @@ pub fn around(lines: &[&str], wanted: impl Iterator<Item = u32>) -> Vec<Stretch>
 pub fn has_moved(lines: &[&str], loops: &[&LoopRow]) -> bool {
     let is_at_a_word = |row: &&LoopRow| {
         keyword(row.statement)?;
-        let line = lines.get(row.site.line?.checked_sub(1)? as usize)?.as_bytes();
-        let at = row.site.column?.checked_sub(1)? as usize;
+        let line = lines.get(row.id.site.line?.checked_sub(1)? as usize)?.as_bytes();
+        let at = row.id.site.column?.checked_sub(1)? as usize;
         let is_letter =
             |at: usize| line.get(at).is_some_and(|&it| it.is_ascii_alphabetic() || it == b'_');
         // Columns count bytes, which decoding may have changed.

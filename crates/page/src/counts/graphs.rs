@@ -1,9 +1,9 @@
 //! The control-flow graphs of the hottest functions, laid out, with the blocks of their loops.
 
 use llheat_analysis::{BlockRow, IrInstructions, LoopRow};
+use llheat_draw::Plan;
+use llheat_model::text;
 use llheat_report::drawing::Part;
-use llheat_report::graph::Plan;
-use llheat_report::text;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -81,7 +81,7 @@ pub fn draw(
         );
     }
 
-    let keys = loops.iter().map(|row| Some((index.function(&row.site)?, &*row.header)));
+    let keys = loops.iter().map(|row| Some((index.function(&row.id.site)?, &*row.header)));
     let loop_rows: LoopRows = keys.enumerate().filter_map(|(at, key)| Some((key?, at))).collect();
     functions.par_iter().map(|forms| Graph::new(forms, &loop_rows, index)).collect()
 }

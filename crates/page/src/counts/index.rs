@@ -1,8 +1,8 @@
 //! Turns the names in rows into places in the page's lists, by which the views link to one another.
 
+use llheat_analysis::FunctionRow;
 use llheat_analysis::calls::Named;
-use llheat_analysis::{FunctionRow, Site};
-use llheat_model::Program;
+use llheat_model::{Program, Site};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 

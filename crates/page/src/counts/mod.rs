@@ -8,12 +8,15 @@ mod sources;
 
 use std::cmp::{Ordering, Reverse};
 
-use llheat_analysis::calls::{CallRow, Calls, calls};
-use llheat_analysis::thresholds::Policy;
-use llheat_analysis::{BlockRow, FunctionRow, IrInstructions, LoopRow, Site};
+use llheat_analysis::calls::CallRow;
+use llheat_analysis::{BlockRow, FunctionRow, IrInstructions, LoopRow, block_rows};
 use llheat_model::{Program, Quality};
+use llheat_report::Row;
+use llheat_report::thresholds::OfProgram;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 pub use sources::{ReadSource, SourceText};
 
@@ -21,16 +24,16 @@ use crate::values::{Count, Text};
 use crate::{Notes, Topic};
 use graphs::Graph;
 use index::Index;
-use rows::{Call, Function, Loop};
 use sources::{File, Listing};
 
 #[derive(Serialize)]
 pub struct Counts {
     programs: Vec<Summary>,
     /// This and `loops` come with the largest share of a program first.
-    functions: Vec<Function>,
-    loops: Vec<Loop>,
-    calls: Vec<Call>,
+    functions: Vec<Box<RawValue>>,
+    loops: Vec<Box<RawValue>>,
+    loop_details: Vec<(String, &'static str, bool)>,
+    calls: Vec<Box<RawValue>>,
     files: Vec<File>,
     listings: Vec<Listing>,
     graphs: Vec<Graph>,
@@ -56,39 +59,49 @@ struct Summary {
     quality: &'static str,
 }
 
-/// One program's rows.
-struct Rows {
-    functions: Vec<FunctionRow>,
-    loops: Vec<LoopRow>,
-    blocks: Vec<BlockRow>,
-    calls: Calls,
+/// The rows of some programs.
+pub struct Rows<'a> {
+    pub programs: &'a [Program],
+    pub functions: &'a [FunctionRow],
+    pub loops: &'a [LoopRow],
+    pub calls: &'a [CallRow],
+    /// For each program.
+    pub thresholds: &'a [OfProgram<'a>],
 }
 
 impl Counts {
     /// Without `read_source`, the page holds no source text.
-    pub fn new(programs: &[Program], read_source: Option<ReadSource>, notes: &mut Notes) -> Self {
-        let rows: Vec<Rows> = programs.par_iter().map(Rows::new).collect();
-        let mut functions: Vec<&FunctionRow> = rows.iter().flat_map(|it| &it.functions).collect();
+    pub fn new(all: &Rows, read_source: Option<ReadSource>, notes: &mut Notes) -> Self {
+        let mut functions = Vec::from_iter(all.functions);
         functions.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
         notes.cut(Topic::Functions, "functions", &mut functions);
-        let mut loops: Vec<&LoopRow> = rows.iter().flat_map(|it| &it.loops).collect();
+        let mut loops = Vec::from_iter(all.loops);
         loops.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
         notes.cut(Topic::Loops, "loops", &mut loops);
-        let mut calls: Vec<&CallRow> = rows.iter().flat_map(|it| &it.calls.rows).collect();
+        let mut calls = Vec::from_iter(all.calls);
         calls.sort_by_key(|row| Reverse(row.count));
         notes.cut(Topic::Calls, "calls", &mut calls);
-        let blocks: Vec<&[BlockRow]> = rows.iter().map(|it| &it.blocks[..]).collect();
+        let blocks: Vec<Vec<BlockRow>> = all.programs.par_iter().map(block_rows).collect();
+        let blocks: Vec<&[BlockRow]> = blocks.iter().map(Vec::as_slice).collect();
 
-        let index = Index::new(programs, &functions, rows.iter().flat_map(Rows::sites));
+        let sites = (all.functions.iter().map(Row::site))
+            .chain(all.loops.iter().map(Row::site))
+            .chain(blocks.iter().copied().flatten().map(Row::site))
+            .chain(all.calls.iter().map(Row::site));
+        let index = Index::new(all.programs, &functions, sites);
         let (files, listings) = sources::collect(&blocks, &loops, &index, read_source, notes);
+        let graphs = graphs::draw(&blocks, &loops, &index, notes);
+        let (loops, loop_details) = rows::loops(&loops, &index);
+        let (functions, calls) = (rows::functions(&functions, &index), rows::calls(&calls, &index));
         Self {
-            programs: programs.iter().zip(&rows).map(|(it, rows)| rows.summary(it)).collect(),
-            graphs: graphs::draw(&blocks, &loops, &index, notes),
-            functions: functions.par_iter().map(|row| Function::new(row, &index)).collect(),
-            loops: loops.par_iter().map(|row| Loop::new(row, &index)).collect(),
-            calls: calls.par_iter().map(|row| Call::new(row, &index)).collect(),
+            programs: all.summaries(),
+            functions,
+            loops,
+            loop_details,
+            calls,
             files,
             listings,
+            graphs,
         }
     }
 }
@@ -98,40 +111,44 @@ fn hotter(a: (Option<f64>, IrInstructions), b: (Option<f64>, IrInstructions)) ->
     b.0.unwrap_or(0.0).total_cmp(&a.0.unwrap_or(0.0)).then(b.1.compare(a.1))
 }
 
-impl Rows {
-    fn new(program: &Program) -> Self {
-        Self {
-            functions: llheat_analysis::function_rows(program),
-            loops: llheat_analysis::loop_rows(program),
-            blocks: llheat_analysis::block_rows(program),
-            calls: calls(program, Policy::default()),
-        }
-    }
+/// The rows of each program, which stand together.
+fn by_program<R: Row>(rows: &[R]) -> FxHashMap<&str, &[R]> {
+    rows.chunk_by(|a, b| a.site().program == b.site().program)
+        .map(|rows| (&*rows[0].site().program, rows))
+        .collect()
+}
 
-    fn sites(&self) -> impl Iterator<Item = &Site> {
-        (self.functions.iter().map(|row| &row.site))
-            .chain(self.loops.iter().map(|row| &row.site))
-            .chain(self.blocks.iter().map(|row| &row.site))
-            .chain(self.calls.rows.iter().map(|row| &row.site))
-    }
-
-    fn summary(&self, program: &Program) -> Summary {
-        let counted = || self.functions.iter().filter(|row| row.entries.is_some());
-        let has_counts = counted().next().is_some();
-        let loop_counts = self.loops.iter().flat_map(|row| &row.counts);
-        let loop_work = self.loops.iter().filter_map(|row| row.work.counted());
-        Summary {
-            name: Text::from(&program.name),
-            hides_system: program.hides_system(),
-            work: has_counts.then(|| Count(counted().filter_map(|it| it.work.counted()).sum())),
-            loop_work: has_counts.then(|| Count(loop_work.sum())),
-            max_count: counted().filter_map(|row| row.max_count).max().map(Count::from),
-            functions: self.functions.len(),
-            functions_run: has_counts.then(|| counted().filter(|it| it.entries > Some(0)).count()),
-            loops: self.loops.len(),
-            loops_run: has_counts.then(|| loop_counts.filter(|it| it.entries > 0).count()),
-            thresholds: self.calls.thresholds.map(|it| [it.hot, it.cold].map(Count::from)),
-            quality: counted().map(|row| row.quality).max().unwrap_or(Quality::Estimated).name(),
-        }
+impl Rows<'_> {
+    fn summaries(&self) -> Vec<Summary> {
+        let (functions, loops) = (by_program(self.functions), by_program(self.loops));
+        let summary = |(program, (name, thresholds)): (&Program, &OfProgram)| {
+            let functions = functions.get(name).copied().unwrap_or_default();
+            let loops = loops.get(name).copied().unwrap_or_default();
+            let counted = || functions.iter().filter(|row| row.entries.is_some());
+            let has_counts = counted().next().is_some();
+            let entered =
+                loops.iter().flat_map(|row| &row.counts).filter(|counts| counts.entries > 0);
+            Summary {
+                name: Text::from(name),
+                hides_system: program.hides_system(),
+                work: has_counts
+                    .then(|| Count(counted().filter_map(|row| row.work.counted()).sum())),
+                loop_work: has_counts
+                    .then(|| Count(loops.iter().filter_map(|row| row.work.counted()).sum())),
+                max_count: counted().filter_map(|row| row.max_count).max().map(Count::from),
+                functions: functions.len(),
+                functions_run: has_counts
+                    .then(|| counted().filter(|row| row.entries > Some(0)).count()),
+                loops: loops.len(),
+                loops_run: has_counts.then(|| entered.count()),
+                thresholds: thresholds.map(|found| [found.hot, found.cold].map(Count::from)),
+                quality: counted()
+                    .map(|row| row.quality)
+                    .max()
+                    .unwrap_or(Quality::Estimated)
+                    .name(),
+            }
+        };
+        self.programs.iter().zip(self.thresholds).map(summary).collect()
     }
 }

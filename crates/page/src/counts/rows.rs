@@ -1,129 +1,86 @@
-//! The rows of the tables of functions, loops and calls.
+//! The rows of the tables of functions, loops and calls: their columns, and links to other rows.
 
 use llheat_analysis::calls::CallRow;
-use llheat_analysis::{FunctionRow, Hotness, LoopRow, Rate};
-use llheat_model::Bucket;
-use llheat_report::loops::{keyword, notes};
+use llheat_analysis::{FunctionRow, LoopRow, Rate};
+use llheat_report::loops::notes;
+use llheat_report::{Options, Row};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
-use super::index::{Index, Place, Reference};
-use crate::values::{Count, Text};
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Function {
-    #[serde(flatten)]
-    place: Place,
-    name: Text,
-    /// `None` where it is the name.
-    symbol: Option<Text>,
-    entries: Option<Count>,
-    max_count: Option<Count>,
-    hotness: Option<&'static str>,
-    loops: usize,
-    work: Option<Count>,
-    share: Option<f64>,
-    quality: &'static str,
-}
-
-impl Function {
-    pub fn new(row: &FunctionRow, index: &Index) -> Self {
-        let site = &row.site;
-        Self {
-            place: index.place(site),
-            name: Text::from(&site.function),
-            symbol: (site.symbol != site.function).then(|| Text::from(&site.symbol)),
-            entries: row.entries.map(Count::from),
-            max_count: row.max_count.map(Count::from),
-            hotness: row.hotness.map(Hotness::name),
-            loops: row.loops,
-            work: row.work.counted().map(Count),
-            share: row.share,
-            quality: row.quality.name(),
-        }
-    }
-}
+use super::index::{Index, Place};
+use crate::values::{Fields, Text, encode};
 
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Loop {
+struct Linked<F, M> {
     #[serde(flatten)]
     place: Place,
-    header: Text,
-    statement: Option<&'static str>,
-    depth: u32,
-    entries: Option<Count>,
-    iterations: Option<Count>,
-    header_count: Option<Count>,
-    min: Option<Count>,
-    mean: Option<f64>,
-    max: Option<Count>,
-    /// The shortest trip, the longest trip and the entries of each bucket that has any.
-    histogram: Option<Vec<[Count; 3]>>,
-    work: Option<Count>,
-    total_work: Option<Count>,
-    share: Option<f64>,
-    quality: &'static str,
-    remarks: Vec<Text>,
-}
-
-impl Loop {
-    pub fn new(row: &LoopRow, index: &Index) -> Self {
-        let counts = row.counts.as_ref();
-        let (min, max) = row.range();
-        let bucket = |it: &Bucket| [it.from, it.to, it.entries].map(Count::from);
-        Self {
-            place: index.place(&row.site),
-            header: Text::from(&row.header),
-            statement: keyword(row.statement),
-            depth: row.depth,
-            entries: counts.map(|it| it.entries.into()),
-            iterations: counts.and_then(|it| it.iterations).map(Count::from),
-            header_count: counts.map(|it| it.header_count.into()),
-            min: min.map(Count::from),
-            mean: row.mean_trip().map(Rate::to_f64),
-            max: max.map(Count::from),
-            histogram: row.trips().map(|trips| trips.histogram.iter().map(bucket).collect()),
-            work: row.work.counted().map(Count),
-            total_work: row.total_work.counted().map(Count),
-            share: row.share,
-            quality: row.quality().name(),
-            remarks: remarks(row),
-        }
-    }
-}
-
-fn remarks(row: &LoopRow) -> Vec<Text> {
-    let unbounded = row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into());
-    notes(row, usize::MAX).into_iter().chain(unbounded).map(Text::from).collect()
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Call {
     #[serde(flatten)]
-    place: Place,
-    /// `None` for an indirect call.
-    callee: Option<Reference>,
-    count: Option<Count>,
-    hotness: Option<&'static str>,
-    advice: &'static str,
-    reason: Text,
-    loop_depth: u32,
-    quality: &'static str,
+    fields: F,
+    #[serde(flatten)]
+    more: M,
 }
 
-impl Call {
-    pub fn new(row: &CallRow, index: &Index) -> Self {
-        Self {
-            place: index.place(&row.site),
-            callee: row.callee.as_ref().map(|callee| index.callee(&row.site, callee)),
-            count: row.count.map(Count::from),
-            hotness: row.hotness.map(Hotness::name),
-            advice: row.advice().name(),
-            reason: Text::from(llheat_report::calls::reason(row)),
-            loop_depth: row.enclosing.as_ref().map_or(0, |it| it.depth),
-            quality: row.quality.name(),
-        }
+fn linked<'a, R: Row, M: Serialize>(
+    rows: &[&'a R],
+    fields: &Fields<'_, 'a, &'a R>,
+    index: &Index,
+    more: impl Fn(&R) -> M + Sync,
+) -> Vec<Box<RawValue>> {
+    encode(rows, |&row| Linked {
+        place: index.place(row.site()),
+        fields: fields.of(row),
+        more: more(row),
+    })
+}
+
+pub fn functions(rows: &[&FunctionRow], index: &Index) -> Vec<Box<RawValue>> {
+    #[derive(Serialize)]
+    struct Names {
+        name: Text,
+        /// `None` where it is the name.
+        symbol: Option<Text>,
     }
+    let columns = FunctionRow::columns(Options::default());
+    linked(rows, &Fields::new(&columns, &["work"], &[]), index, |FunctionRow { site, .. }| Names {
+        name: Text::from(&site.function),
+        symbol: (site.symbol != site.function).then(|| Text::from(&site.symbol)),
+    })
+}
+
+/// Also returns the fields that the details of a loop list.
+pub fn loops(
+    rows: &[&LoopRow],
+    index: &Index,
+) -> (Vec<Box<RawValue>>, Vec<(String, &'static str, bool)>) {
+    #[derive(Serialize)]
+    struct Notes {
+        notes: Vec<Text>,
+    }
+    let remarks = rows.iter().any(|row| row.remarks.is_some());
+    let columns = LoopRow::columns(Options { remarks, ..Options::default() });
+    let fields = Fields::new(&columns, &["header", "statement"], &["frequency"]);
+    let rows = linked(rows, &fields, index, |row| {
+        let unbounded = row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into());
+        Notes {
+            notes: notes(row, usize::MAX).into_iter().chain(unbounded).map(Text::from).collect(),
+        }
+    });
+    (rows, fields.details())
+}
+
+pub fn calls(rows: &[&CallRow], index: &Index) -> Vec<Box<RawValue>> {
+    #[derive(Serialize)]
+    struct Callee<T> {
+        /// `None` for an indirect call.
+        callee: Option<T>,
+    }
+    let columns = CallRow::columns(Options::default());
+    let fields = Fields::new(
+        &columns,
+        &["loop.depth", "remark"],
+        &["callee", "loop.line", "block_count", "frequency"],
+    );
+    linked(rows, &fields, index, |row| Callee {
+        callee: row.callee.as_ref().map(|callee| index.callee(&row.site, callee)),
+    })
 }

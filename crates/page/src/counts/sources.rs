@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use llheat_analysis::{BlockRow, LoopRow, Rate};
 use llheat_model::short_names;
+use llheat_model::text;
 use llheat_report::source::{Heat, heat_by_line};
-use llheat_report::text;
 use serde::Serialize;
 
 use super::excerpt::{self, Stretch};
@@ -144,7 +144,7 @@ fn uses<'a>(listings: &[Listing], loops: &[&'a LoopRow], index: &Index) -> Vec<U
         let ran = listing.lines.iter().filter(|(_, count, ..)| *count != Some(Count(0)));
         used.wanted.extend(ran.map(|line| line.0));
     }
-    for (file, row) in loops.iter().filter_map(|&row| Some((index.file(&row.site)?, row))) {
+    for (file, row) in loops.iter().filter_map(|&row| Some((index.file(&row.id.site)?, row))) {
         uses[file].loops.push(row);
     }
     uses

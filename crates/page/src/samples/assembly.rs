@@ -1,7 +1,8 @@
 //! The instructions of the functions that have most samples.
 
 use llheat_binary::annotation::{Annotation, Place};
-use llheat_report::{source, text};
+use llheat_model::text;
+use llheat_report::source;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
+use llheat_model::text;
 use llheat_perf::{Profile, Unit};
-use llheat_report::text;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use anstyle::Style;
 use llheat_binary::annotation::{Annotation, Heat, Place, Row};
+use llheat_model::text;
+use llheat_table::{BOLD, CHART, DIM, Format, Writer, escape};
 use unicode_width::UnicodeWidthStr;
 
 use super::arrows::Arrows;
-use super::{Report, View, inline_chain, instruction, loop_name, position};
-use crate::terminal::{self, BOLD, CHART, DIM};
-use crate::{markdown, text};
+use super::places::{inline_chain, instruction, loop_name, position};
 
 const CAPTION: &str =
     "Shares are of this function. A sample tends to land just after the slow instruction.";
@@ -27,37 +27,41 @@ struct Listing<'a> {
     out: &'a mut dyn Write,
 }
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{BOLD}{}{BOLD:#}. {DIM}{CAPTION}{DIM:#}", text::printable(&report.title()))?;
-    Listing { annotation: report.annotation, width: report.width, has_colours: true, out }
-        .body(report)
-}
-
-pub fn write_markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+/// With `regions`, only so many of the hottest. Without, the whole function by address.
+pub fn write(
+    annotation: &Annotation,
+    title: &str,
+    regions: Option<usize>,
+    writer: &mut Writer,
+) -> io::Result<()> {
+    let (is_terminal, width) = (writer.format == Format::Table, writer.width);
+    let out = writer.section()?;
+    if is_terminal {
+        writeln!(out, "{BOLD}{}{BOLD:#}. {DIM}{CAPTION}{DIM:#}", text::printable(title))?;
+        return Listing { annotation, width, has_colours: true, out }.body(regions);
+    }
     let mut body = Vec::new();
-    Listing { annotation: report.annotation, width: None, has_colours: false, out: &mut body }
-        .body(report)?;
+    Listing { annotation, width: None, has_colours: false, out: &mut body }.body(regions)?;
     let body = String::from_utf8_lossy(&body);
     // The fence must be longer than any run of backticks in the source.
     let longest = body.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    writeln!(out, "**{}**. {CAPTION}\n", markdown::escape(&report.title()))?;
-    writeln!(out, "{fence}text\n{}{fence}", body.trim_start_matches('\n'))?;
-    report.warnings.iter().try_for_each(|it| writeln!(out, "\n> Warning: {}", markdown::escape(it)))
+    writeln!(out, "**{}**. {CAPTION}\n", escape(title))?;
+    writeln!(out, "{fence}text\n{}{fence}", body.trim_start_matches('\n'))
 }
 
 impl Listing<'_> {
-    fn body(&mut self, report: &Report) -> io::Result<()> {
+    fn body(&mut self, most: Option<usize>) -> io::Result<()> {
         let annotation = self.annotation;
         if annotation.name.full != annotation.name.short {
             self.line("", DIM, &annotation.name.full)?;
         }
-        if report.view == View::Whole {
+        let Some(most) = most else {
             writeln!(self.out)?;
             return self.stretch(0..annotation.rows.len());
-        }
+        };
         let regions = annotation.regions();
-        let shown = &regions[..regions.len().min(report.limit())];
+        let shown = &regions[..regions.len().min(most)];
         for region in shown {
             let (first, last) =
                 (&annotation.rows[region.rows.start], &annotation.rows[region.rows.end - 1]);
@@ -94,7 +98,7 @@ impl Listing<'_> {
             self.source(&margin, &row.frames, at.checked_sub(1).map(|at| &*rows[at].frames))?;
 
             let share = if row.heat.samples > 0 { self.percent(row.heat) } else { String::new() };
-            let heat = self.style(terminal::heat(annotation.share(row.heat)));
+            let heat = self.style(llheat_table::heat(annotation.share(row.heat)));
             let (chart, in_loop) =
                 (self.style(CHART), row.in_loop.map(loop_name).unwrap_or_default());
             let code = self.fit(indent.len() + arrows.width() + 1, &instruction(row));

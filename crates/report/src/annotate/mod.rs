@@ -1,16 +1,16 @@
 //! How a function's instructions are shown.
 
 mod arrows;
+mod columns;
 mod listing;
-mod records;
-mod tables;
+mod places;
 
-use std::io::{self, Write};
+use std::io;
 
-use llheat_binary::annotation::{Annotation, Level, Place, Row};
-use llheat_model::file_name;
-
-use crate::{Format, machine, text};
+use llheat_binary::annotation::{Annotation, Heat, Level, Row};
+use llheat_model::{file_name, text};
+use llheat_table::{Sheet, Writer};
+pub use places::{inline_chain, instruction, position};
 
 /// What each row stands for, and which rows there are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,44 +30,52 @@ pub struct Report<'a> {
     pub view: View,
     /// How many regions, instructions or lines to show.
     pub top: Option<usize>,
-    pub warnings: &'a [String],
-    /// Of the terminal, if there is one.
-    pub width: Option<usize>,
 }
 
 impl Report<'_> {
-    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let sheet = match (format, self.view) {
-            (Format::Json | Format::Csv, _) => return self.write_records(format, out),
-            (_, View::Lines(level)) => tables::lines(self, level),
-            (_, View::Hottest) => tables::instructions(self),
-            (Format::Table, _) => return listing::write(self, out),
-            (Format::Markdown, _) => return listing::write_markdown(self, out),
-        };
-        match format {
-            Format::Markdown => sheet.write_markdown(self.warnings, out),
-            _ => sheet.write_table(self.width, out),
+    pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
+        let (annotation, beside) =
+            (self.annotation, || columns::beside(self.annotation, self.event));
+        if let View::Lines(level) = self.view {
+            let all = annotation.lines(level);
+            let (columns, lines) =
+                (columns::lines(annotation), Vec::from_iter(all.iter().take(self.limit())));
+            let caption = match level {
+                Level::Innermost => {
+                    "Shares are of this function; inlined code counts at its own line."
+                }
+                Level::CallSite => "Shares are of this function; inlined code counts at its call.",
+            };
+            let rest = self.rest(lines.iter().map(|line| line.heat), all.len(), "more lines");
+            return writer.table("annotate-lines", &columns, &lines, beside, |writer| {
+                writer.sheet(Sheet { rest, ..columns.sheet(&lines).titled(self.title(), caption) })
+            });
         }
+        let (columns, rows) = (columns::instructions(annotation), self.rows());
+        writer.table("annotate", &columns, &rows, beside, |writer| {
+            if self.view != View::Hottest {
+                let regions = (self.view == View::Regions).then(|| self.limit());
+                return listing::write(annotation, &self.title(), regions, writer);
+            }
+            let sampled = annotation.rows.iter().filter(|row| row.heat.samples > 0).count();
+            let rest = self.rest(rows.iter().map(|row| row.heat), sampled, "more instructions");
+            writer.sheet(Sheet {
+                rest,
+                ..columns.sheet(&rows).titled(self.title(), "Shares are of this function.")
+            })
+        })
     }
 
-    fn write_records(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let annotation = self.annotation;
-        let (kind, fields, records): (_, _, Vec<_>) = match self.view {
-            View::Lines(level) => {
-                let lines = annotation.lines(level).into_iter().take(self.limit());
-                let records = lines.map(|line| records::line(annotation, &line));
-                ("annotate-lines", records::LINE_FIELDS, records.collect())
-            }
-            _ => {
-                let rows = self.rows().into_iter();
-                let records = rows.map(|row| records::instruction(annotation, row));
-                ("annotate", records::INSTRUCTION_FIELDS, records.collect())
-            }
-        };
-        match format {
-            Format::Csv => machine::write_csv(fields, records, out),
-            _ => machine::write_json(kind, records, &records::beside(self), self.warnings, out),
-        }
+    /// One line for those of `all` rows that are not `shown`.
+    fn rest(
+        &self,
+        shown: impl ExactSizeIterator<Item = Heat>,
+        all: usize,
+        more: &str,
+    ) -> Option<String> {
+        let count = all.checked_sub(shown.len()).filter(|&count| count > 0)?;
+        let left = text::percent(1.0 - self.annotation.share(shown.sum()));
+        Some(format!("and {}, with {left}", text::counted(count, more)))
     }
 
     fn limit(&self) -> usize {
@@ -98,37 +106,4 @@ impl Report<'_> {
             text::counted(heat.samples as usize, "samples"),
         )
     }
-}
-
-/// Such as `parse.c:12`.
-pub fn position(place: &Place) -> String {
-    let file = place.file.as_deref().map_or("?", file_name);
-    place.line.map_or_else(|| format!("{file}, no line"), |line| format!("{file}:{line}"))
-}
-
-/// Such as `hash < lookup (table.c:30) < main (main.c:8)`. Empty for code that was not inlined.
-pub fn inline_chain(frames: &[Place]) -> String {
-    let [innermost, callers @ ..] = frames else { return String::new() };
-    let calls = callers.iter().map(|it| format!(" < {} ({})", short_name(it), position(it)));
-    if callers.is_empty() {
-        String::new()
-    } else {
-        short_name(innermost).to_owned() + &calls.collect::<String>()
-    }
-}
-
-/// The instruction, with the name of what it calls.
-pub fn instruction(row: &Row) -> String {
-    match &row.target {
-        Some(target) => format!("{}  <{}>", row.instruction, target.short),
-        None => row.instruction.clone(),
-    }
-}
-
-fn short_name(place: &Place) -> &str {
-    place.function.as_ref().map_or("?", |name| &name.short)
-}
-
-fn loop_name(index: usize) -> String {
-    format!("L{}", index + 1)
 }

@@ -1,129 +1,82 @@
-//! How the calls of one callee are shown.
+//! The columns of a callee, with its call sites.
+
+use std::cmp::Ordering;
 
 use llheat_analysis::calls::{CallRow, CalleeRow};
-use llheat_analysis::{Hint, Hotness, Site};
-use llheat_model::file_name;
-use serde::Serialize;
+use llheat_analysis::{Hint, Hotness};
+use llheat_model::text::counted;
+use llheat_model::{Site, file_name};
+use llheat_table::{Column, Columns, Style, Value};
 
-use super::{View, hotness_name};
-use crate::column::{Column, Kind};
-use crate::{Options, Row, Sheet, site, text};
+use crate::row::{hotness_name, quality};
+use crate::{Options, Row, site};
 
 const SITES_IN_A_CELL: usize = 3;
-
-#[derive(Serialize)]
-struct Record<'a> {
-    #[serde(flatten)]
-    site: site::Record<'a>,
-    callee: &'a str,
-    entries: Option<u64>,
-    entry_share: Option<f64>,
-    hint: Option<&'static str>,
-    count: Option<u64>,
-    sites: usize,
-    hot_sites: Option<usize>,
-    warm_sites: Option<usize>,
-    cold_sites: Option<usize>,
-    misjudged: Option<Vec<Misjudged<'a>>>,
-    system: bool,
-    quality: &'static str,
-}
-
-#[derive(Serialize)]
-struct Misjudged<'a> {
-    caller: &'a str,
-    file: Option<&'a str>,
-    line: Option<u32>,
-    column: Option<u32>,
-    count: Option<u64>,
-    hotness: &'static str,
-}
-
-fn sites(row: &CalleeRow, hotness: Hotness) -> Option<usize> {
-    row.calls.iter().any(|call| call.hotness.is_some()).then(|| row.sites(hotness))
-}
 
 impl Row for CalleeRow {
     const KIND: &'static str = "callees";
     const CAPTION: &'static str = "One hint for all calls of a function misjudges the cold sites of hot callees, and the hot sites of others.";
-    const FIELDS: &'static [&'static str] = &[
-        "program",
-        "function",
-        "symbol",
-        "file",
-        "line",
-        "callee",
-        "entries",
-        "entry_share",
-        "hint",
-        "count",
-        "sites",
-        "hot_sites",
-        "warm_sites",
-        "cold_sites",
-        "misjudged",
-        "system",
-        "quality",
-    ];
+    const FUNCTION: &'static str = "callee";
+
+    fn columns<'a>(_: Options) -> Columns<'a, &'a Self> {
+        let sites = |key, place, hotness: Hotness| {
+            let count = move |row: &Self| {
+                row.calls.iter().any(|call| call.hotness.is_some()).then(|| row.sites(hotness))
+            };
+            Column::new(key, count).shown(place, hotness.name(), Style::Number)
+        };
+        Columns::new(site::columns()).and([
+            Column::new("callee", |row: &Self| &*row.site().function)
+                .sorts_by("caller", |a, b| a.site().function.cmp(&b.site().function)),
+            Column::new("entries", |row: &Self| row.function.entries).shown(
+                10,
+                "entries",
+                Style::Number,
+            ),
+            Column::new("entry_share", |row: &Self| row.function.entry_share),
+            Column::new("hint", |row: &Self| row.function.hint.map(Hint::name)).shown(
+                20,
+                "hint",
+                Style::Text,
+            ),
+            Column::new("count", Self::count).sorts_by("count", |_, _| Ordering::Equal),
+            Column::new("sites", |row: &Self| row.calls.len()).shown(30, "sites", Style::Number),
+            sites("hot_sites", 31, Hotness::Hot),
+            sites("warm_sites", 32, Hotness::Warm),
+            sites("cold_sites", 33, Hotness::Cold),
+            Column::new("misjudged", |row: &'a Self| {
+                row.function.hint.map(|_| Value::list(row.misjudged().map(call)))
+            })
+            .shown(103, "misjudged", Style::Caveat)
+            .cell(misjudged),
+            site::system(),
+            quality(80, Self::quality),
+        ])
+    }
 
     fn site(&self) -> &Site {
         &self.function.site
     }
 
-    fn share(&self) -> Option<f64> {
-        None
-    }
-
-    fn record(&self, _: Options) -> impl Serialize {
-        let misjudged = self.misjudged().map(|CallRow { site, count, hotness, .. }| Misjudged {
-            caller: &site.function,
-            file: site.file.as_deref(),
-            line: site.line,
-            column: site.column,
-            count: *count,
-            hotness: hotness_name(*hotness),
-        });
-        Record {
-            site: site::record(self.site()),
-            callee: &self.site().function,
-            entries: self.function.entries,
-            entry_share: self.function.entry_share,
-            hint: self.function.hint.map(Hint::name),
-            count: self.count(),
-            sites: self.calls.len(),
-            hot_sites: sites(self, Hotness::Hot),
-            warm_sites: sites(self, Hotness::Warm),
-            cold_sites: sites(self, Hotness::Cold),
-            misjudged: self.function.hint.map(|_| misjudged.collect()),
-            system: self.site().is_system,
-            quality: self.quality().name(),
-        }
-    }
-
-    fn columns(rows: &[Self], _: Options) -> Vec<Column> {
-        let of = |hotness: Hotness| {
-            Column::new(hotness.name(), Kind::Number, rows, |row| {
-                text::optional(sites(row, hotness).map(|it| it as u64))
-            })
-        };
-        vec![
-            Column::new("entries", Kind::Number, rows, |row| text::optional(row.function.entries)),
-            Column::new("hint", Kind::Text, rows, |row| {
-                row.function.hint.map_or(text::UNKNOWN, Hint::name).into()
-            }),
-            Column::new("sites", Kind::Number, rows, |row| text::number(row.calls.len() as u64)),
-            of(Hotness::Hot),
-            of(Hotness::Warm),
-            of(Hotness::Cold),
-            Column::quality(rows, CalleeRow::quality),
-        ]
+    /// The callees with misjudged sites are what this table is for.
+    fn rank(&self, other: &Self) -> Ordering {
+        let weight =
+            |row: &Self| (row.misjudged().next().is_some(), row.function.entries, row.calls.len());
+        weight(other)
+            .cmp(&weight(self))
+            .then_with(|| self.site().order().cmp(&other.site().order()))
     }
 }
 
-pub fn callee_sheet<'a>(rows: &[CalleeRow], head: &'a [String], view: View) -> Sheet<'a> {
-    let mut sheet = view.sheet(rows, "callee");
-    sheet.columns.push(Column::new("misjudged", Kind::Caveat, view.shown(rows), misjudged));
-    Sheet { head, ..sheet }
+fn call(CallRow { site, count, hotness, .. }: &CallRow) -> Value<'_> {
+    Value::object([
+        ("caller", (&*site.function).into()),
+        ("file", site.file.as_deref().into()),
+        ("line", site.line.into()),
+        ("column", site.column.into()),
+        ("count", (*count).into()),
+        ("hotness", hotness_name(*hotness).into()),
+    ])
 }
 
 fn misjudged(row: &CalleeRow) -> String {
@@ -135,6 +88,6 @@ fn misjudged(row: &CalleeRow) -> String {
     let count = row.misjudged().count();
     let places = row.misjudged().take(SITES_IN_A_CELL).map(place);
     let places: Vec<_> = places.chain((count > SITES_IN_A_CELL).then(|| "…".into())).collect();
-    let sites = text::counted(count, &format!("{} sites", hotness_name(first.hotness)));
+    let sites = counted(count, &format!("{} sites", hotness_name(first.hotness)));
     format!("{sites}: {}", places.join(", "))
 }

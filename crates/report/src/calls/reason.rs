@@ -1,8 +1,7 @@
 //! The reason for a call's advice, in words.
 
 use llheat_analysis::calls::{AdviceReason, CallRow, Obstacle, Rule, Size, Target};
-
-use crate::text;
+use llheat_model::text;
 
 pub fn reason(row: &CallRow) -> String {
     match &row.reason {

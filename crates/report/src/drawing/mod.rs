@@ -6,10 +6,11 @@ mod ways;
 pub use part::Part;
 
 use llheat_analysis::{BlockRow, Rate};
-use llheat_model::Quality;
+use llheat_draw::{Drawing, Edge, Node};
+use llheat_model::{Quality, text};
 
-use crate::graph::{Drawing, Edge, Node};
-use crate::{Options, blocks, site, text};
+use crate::site::Places;
+use crate::{Options, decimal};
 
 /// `rows` are all the blocks of one function, in their order.
 pub fn drawing(rows: &[BlockRow], options: Options) -> Drawing {
@@ -21,12 +22,14 @@ pub fn drawing(rows: &[BlockRow], options: Options) -> Drawing {
     let least = least.max(most - 6.0).min(most - 1.0);
     let heat = |log: Option<f64>| log.map(|log| ((log - least) / (most - least)).clamp(0.0, 1.0));
 
-    let node = |(row, place): (&BlockRow, String)| {
+    let places = Places::new(rows.iter().map(|row| row.site.file.as_deref()));
+    let node = |row: &BlockRow| {
         let details = [
-            row.frequency.map(|_| format!("frequency {}", blocks::rate(row.frequency, options))),
+            row.frequency
+                .map(|_| format!("frequency {}", decimal::cell(row.frequency, options.precision))),
             row.count.map(|count| format!("count {}", text::number(count))),
             (row.quality != Quality::Exact).then(|| row.quality.name().into()),
-            row.site.line.map(|_| place),
+            row.site.line.map(|_| places.of_site(&row.site)),
         ];
         let details = details.into_iter().flatten().collect();
         Node {
@@ -37,19 +40,21 @@ pub fn drawing(rows: &[BlockRow], options: Options) -> Drawing {
         }
     };
     let edges = rows.iter().enumerate().flat_map(|(from, row)| {
-        row.successors.iter().map(move |it| Edge {
+        row.successors.iter().map(move |successor| Edge {
             from,
-            to: it.index,
-            label: match it.probability {
+            to: successor.index,
+            label: match successor.probability {
                 Some(_) if options.edges || row.successors.len() > 1 => {
-                    blocks::rate(it.probability, options)
+                    decimal::cell(successor.probability, options.precision)
                 }
                 _ => String::new(),
             },
             heat: heat(
-                log(row.frequency).zip(log(it.probability)).map(|(block, edge)| block + edge),
+                log(row.frequency)
+                    .zip(log(successor.probability))
+                    .map(|(block, edge)| block + edge),
             ),
-            is_back: it.is_back_edge,
+            is_back: successor.is_back_edge,
         })
     });
     Drawing {
@@ -57,7 +62,7 @@ pub fn drawing(rows: &[BlockRow], options: Options) -> Drawing {
             .first()
             .map(|row| format!("{} in {}", row.site.function, row.site.program))
             .unwrap_or_default(),
-        nodes: rows.iter().zip(site::places(rows)).map(node).collect(),
+        nodes: rows.iter().map(node).collect(),
         edges: edges.collect(),
     }
 }

@@ -1,10 +1,11 @@
 //! Draws only the hottest blocks of a function, in small boxes.
 
 use llheat_analysis::BlockRow;
+use llheat_draw::{Drawing, Node};
+use llheat_model::text;
 
 use super::ways;
-use crate::graph::{Drawing, Node};
-use crate::{Options, blocks, source, text};
+use crate::{Options, decimal, source};
 
 pub struct Part {
     pub drawing: Drawing,
@@ -43,7 +44,7 @@ fn percent(probability: f64) -> String {
 }
 
 fn detail(row: &BlockRow) -> String {
-    let frequency = || blocks::rate(row.frequency, Options { precision: Some(3), edges: false });
+    let frequency = || decimal::cell(row.frequency, Some(3));
     let runs = row.count.map_or_else(frequency, text::number);
     let line = row.site.line.map(|line| format!(" · L{line}")).unwrap_or_default();
     format!("{}{runs}{line}", source::mark(row.quality))

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
-use crate::graph::{Drawing, Edge};
+use llheat_draw::{Drawing, Edge};
 
 /// The edges among `kept`, numbered by their places there.
 pub fn edges(whole: &Drawing, kept: &[usize]) -> Vec<Edge> {
@@ -121,7 +121,7 @@ impl<'a> Ways<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::Node;
+    use llheat_draw::Node;
 
     /// Each edge that is drawn, as its ends, heat and label.
     fn drawn(steps: &[(usize, usize, f64)], kept: &[usize]) -> Vec<String> {

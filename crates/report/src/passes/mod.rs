@@ -1,39 +1,37 @@
 //! How compile times are shown.
 
-mod records;
 mod table;
-mod view_records;
 mod views;
-mod words;
 
-pub use table::PassReport;
-pub use views::{ViewReport, write_overview};
+use std::io;
 
-use std::io::{self, Write};
+use llheat_table::Writer;
+use llheat_timing::View;
+pub use table::{Line, PassReport, columns};
+pub use views::ViewReport;
 
-use crate::{Format, Sheet, text};
-
-/// To a tenth of a millisecond, which is all that reports have.
-fn seconds(time: Option<f64>) -> String {
-    time.map_or(text::UNKNOWN.into(), |time| format!("{time:.4}"))
+/// The keys that `--sort` takes for a view.
+pub fn sort_keys(view: View) -> Vec<&'static str> {
+    match view {
+        View::Pass | View::Instance => table::columns(false).sort_keys(),
+        _ => views::sort_keys(view),
+    }
 }
 
-/// One below the other, for a terminal or as Markdown.
-fn write_sheets(
-    sheets: Vec<Sheet>,
-    format: Format,
-    width: Option<usize>,
-    warnings: &[String],
-    out: &mut dyn Write,
+/// The passes, and then every view that has rows. In JSON the views stand beside the passes.
+pub fn write_overview(
+    passes: &PassReport,
+    views: &[ViewReport],
+    writer: &mut Writer,
 ) -> io::Result<()> {
-    let count = sheets.len();
-    for (at, sheet) in sheets.into_iter().enumerate() {
-        out.write_all(if at == 0 { b"" } else { b"\n" })?;
-        match format {
-            Format::Markdown if at + 1 == count => sheet.write_markdown(warnings, out)?,
-            Format::Markdown => sheet.write_markdown(&[], out)?,
-            _ => sheet.write_table(width, out)?,
-        }
-    }
-    Ok(())
+    let beside = || views.iter().flat_map(ViewReport::lists).collect();
+    passes.write_with(beside, writer)?;
+    let filled = views
+        .iter()
+        .filter(|view| !view.breakdown.rows.is_empty() && writer.format.is_for_people());
+    filled
+        .flat_map(ViewReport::sheets)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .try_for_each(|sheet| writer.sheet(sheet))
 }

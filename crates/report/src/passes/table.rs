@@ -1,141 +1,205 @@
 //! The table of passes, with its phases above it.
 
-use std::io::{self, Write};
+use std::cmp::Ordering;
+use std::io;
 
-use llheat_timing::{Part, PassRow, PassTable, Phase, PhaseRow};
-
-use super::{records, seconds};
-use crate::column::{Column, Kind};
-use crate::{Format, Sheet, machine, text};
+use llheat_model::text::{counted, number, percent};
+use llheat_table::{Beside, Column, Columns, Sheet, Style, Value, Writer, falling};
+use llheat_timing::{Part, PassRow, PassTable, Phase, PhaseRow, Time};
+use serde_json::json;
 
 /// Unless all are asked for, people see this many parts of a row, if they have this share.
 const FEW_PARTS: usize = 3;
 const LEAST_PART: f64 = 0.005;
+/// The fields of a part, and without the first those of a time that has no name.
+const PART: [&str; 5] = ["name", "wall", "user", "system", "share"];
 
 pub struct PassReport<'a> {
-    /// Its rows are in the order to show them.
     pub table: &'a PassTable,
     /// What a reader must know to read the numbers rightly.
     pub caption: &'a str,
+    pub sort: &'a str,
     /// How many rows to show.
-    pub top: Option<usize>,
+    pub top: usize,
     /// Whether people see every part of a row, and the wrappers and analyses.
     pub all_parts: bool,
-    pub warnings: &'a [String],
-    /// Of the terminal, if there is one.
-    pub width: Option<usize>,
 }
 
-/// A line for people: a phase, a pass, or a part of the one above it.
-#[derive(Default)]
-struct Line {
-    part: Part,
-    instances: Option<u64>,
-    own: Option<f64>,
-    unexplained: Option<f64>,
-    phase: Option<Phase>,
+/// A pass, a phase, or a part of one of them.
+#[derive(Clone, Copy, Default)]
+pub struct Line<'a> {
+    name: &'a str,
+    time: Time,
+    share: f64,
+    parts: &'a [Part],
+    pass: Option<&'a PassRow>,
+    /// Of a phase, the time that is in none of its passes.
+    unexplained: Option<&'a Part>,
+    /// Whether it stands below the line that it is a part of.
     is_inner: bool,
 }
 
-impl PassReport<'_> {
-    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let rows = self.shown().iter().map(records::row);
-        match format {
-            Format::Json => {
-                let beside = records::beside(self.table);
-                machine::write_json("passes", rows, &beside, self.warnings, out)
-            }
-            Format::Csv => machine::write_csv(records::FIELDS, rows, out),
-            Format::Table | Format::Markdown => {
-                super::write_sheets(self.sheets(), format, self.width, self.warnings, out)
-            }
+impl<'a> Line<'a> {
+    pub fn of_pass(pass: &'a PassRow) -> Self {
+        let PassRow { name, time, share, parts, .. } = pass;
+        Self { name, time: *time, share: *share, parts, pass: Some(pass), ..Self::default() }
+    }
+
+    fn of_part(Part { name, time, share }: &'a Part) -> Self {
+        Self { name, time: *time, share: *share, ..Self::default() }
+    }
+
+    fn of_phase(PhaseRow { phase, time, share, unexplained, parts }: &'a PhaseRow) -> Self {
+        Self {
+            name: phase.name(),
+            time: *time,
+            share: *share,
+            parts,
+            unexplained: unexplained.as_ref(),
+            ..Self::default()
         }
-    }
-
-    pub(super) fn shown(&self) -> &[PassRow] {
-        &self.table.rows[..self.top.unwrap_or(usize::MAX).min(self.table.rows.len())]
-    }
-
-    pub(super) fn sheets(&self) -> Vec<Sheet<'_>> {
-        let overlapping = [
-            ("Wrappers", "Each includes the passes that it ran.", &self.table.wrappers),
-            ("Analyses", "They lie within the passes that asked for them.", &self.table.analyses),
-        ];
-        let overlapping = overlapping.into_iter().filter(|it| self.all_parts && !it.2.is_empty());
-        let overlapping = overlapping.map(|(title, caption, parts)| {
-            let lines = parts.iter().map(|part| Line { part: part.clone(), ..Line::default() });
-            Sheet { title: title.into(), caption, ..sheet("name", &lines.collect::<Vec<_>>()) }
-        });
-        self.phases().into_iter().chain([self.passes()]).chain(overlapping).collect()
-    }
-
-    fn phases(&self) -> Option<Sheet<'_>> {
-        let PassTable { phases, total, compilations, .. } = self.table;
-        let lines = |row: &PhaseRow| {
-            let part = Part { name: row.phase.name().into(), time: row.time, share: row.share };
-            let unexplained = row.unexplained.as_ref().and_then(|it| it.time.wall);
-            let line = Line { part, unexplained, ..Line::default() };
-            [line].into_iter().chain(self.inner_lines(&row.parts)).collect::<Vec<_>>()
-        };
-        let lines: Vec<Line> = phases.iter().flat_map(lines).collect();
-        let time = total.wall.map_or("Phases".into(), |_| format!("{} s", seconds(total.wall)));
-        let count =
-            compilations.map(|it| format!(" in {}", text::counted(it as usize, "compilations")));
-        (!lines.is_empty()).then(|| Sheet {
-            title: time + &count.unwrap_or_default(),
-            caption: "Indented lines are parts of the line above.",
-            ..sheet("phase", &lines)
-        })
-    }
-
-    fn passes(&self) -> Sheet<'_> {
-        let PassTable { rows, unexplained, .. } = self.table;
-        let mut lines = Vec::new();
-        for row in self.shown() {
-            let &PassRow { time, share, instances, own, phase, .. } = row;
-            let part = Part { name: row.name.clone(), time, share };
-            lines.push(Line { part, instances, own, phase, ..Line::default() });
-            lines.extend(self.inner_lines(&row.parts));
-        }
-        if unexplained.share > 0.0 {
-            let part = Part { name: "(in no pass)".into(), ..*unexplained };
-            lines.push(Line { part, ..Line::default() });
-        }
-        let nouns = if self.table.is_ungrouped { ["row", "rows"] } else { ["pass", "passes"] };
-        let passes = |count| nouns[usize::from(count != 1)];
-        let rest = Some(&rows[self.shown().len()..]).filter(|rest| !rest.is_empty()).map(|rest| {
-            let share = text::percent(rest.iter().map(|row| row.share).sum());
-            let count = text::number(rest.len() as u64);
-            format!("and {count} more {}, with {share} of the time", passes(rest.len()))
-        });
-        let title = format!("{} {}", text::number(rows.len() as u64), passes(rows.len()));
-        Sheet { title, caption: self.caption, rest, ..sheet("pass", &lines) }
-    }
-
-    fn inner_lines<'a>(&self, parts: &'a [Part]) -> impl Iterator<Item = Line> + 'a {
-        let (most, least) =
-            if self.all_parts { (usize::MAX, 0.0) } else { (FEW_PARTS, LEAST_PART) };
-        parts.iter().take(most).filter(move |part| part.share >= least).map(|part| Line {
-            part: Part { name: format!("  └ {}", part.name), ..*part },
-            is_inner: true,
-            ..Line::default()
-        })
     }
 }
 
-fn sheet(subject: &'static str, lines: &[Line]) -> Sheet<'static> {
-    let number = |title, cell: fn(&Line) -> String| Column::new(title, Kind::Number, lines, cell);
-    let mut columns = vec![
-        Column::new("share", Kind::Share, lines, |line| text::percent(line.part.share)),
-        number("wall s", |line| seconds(line.part.time.wall)),
-        number("self s", |line| line.own.map_or(String::new(), |own| seconds(Some(own)))),
-        number("user s", |line| seconds(line.part.time.user)),
-        number("system s", |line| seconds(line.part.time.system)),
-        number("in no pass", |line| line.unexplained.map_or(String::new(), |it| seconds(Some(it)))),
-        number("instances", |line| line.instances.map_or(String::new(), text::number)),
-        Column::new("phase", Kind::Text, lines, |line| line.phase.map_or("", Phase::name).into()),
-    ];
-    columns.push(Column::new(subject, Kind::Text, lines, |line| line.part.name.clone()));
-    let shares = lines.iter().map(|line| (!line.is_inner).then_some(line.part.share)).collect();
-    Sheet { columns, shares, ..Sheet::default() }
+/// With `is_phase`, the columns of phases, which JSON has beside the passes.
+pub fn columns<'a>(is_phase: bool) -> Columns<'a, Line<'a>> {
+    let blank = |time: Option<f64>| time.map(|time| format!("{time:.4}")).unwrap_or_default();
+    let mean = |line: Line| Some(line.time.wall? / line.pass?.instances?.max(1) as f64);
+    Columns::new([
+        Column::new("name", |line: Line<'a>| line.name)
+            .shown(90, if is_phase { "phase" } else { "pass" }, Style::Text)
+            .cell(|line| format!("{}{}", if line.is_inner { "  └ " } else { "" }, line.name))
+            .sorts(),
+        // The rows come by their share, which is of wall time where there is any.
+        Column::new("wall", |line: Line| line.time.wall)
+            .shown(20, "wall s", Style::Number)
+            .sorts_by("wall", |_, _| Ordering::Equal),
+        Column::new("user", |line: Line| line.time.user).shown(40, "user s", Style::Number).sorts(),
+        Column::new("system", |line: Line| line.time.system)
+            .shown(50, "system s", Style::Number)
+            .sorts(),
+        Column::new("instances", |line: Line| line.pass?.instances)
+            .shown(70, "instances", Style::Number)
+            .cell(|line| line.pass.and_then(|pass| pass.instances).map(number).unwrap_or_default())
+            .sorts()
+            .only_if(!is_phase),
+        Column::order("mean", move |a, b| falling(mean(a), mean(b))),
+        Column::new("share", |line: Line| (!line.is_inner).then_some(line.share))
+            .shown(10, "share", Style::Share)
+            .cell(|line| percent(line.share)),
+        Column::new("phase", |line: Line| line.pass?.phase.map(Phase::name))
+            .shown(80, "phase", Style::Text)
+            .cell(|line| line.pass.and_then(|pass| pass.phase).map_or("", Phase::name).into())
+            .only_if(!is_phase),
+        Column::new("self", |line: Line| line.pass?.own)
+            .shown(30, "self s", Style::Number)
+            .cell(move |line| blank(line.pass.and_then(|pass| pass.own)))
+            .sorts()
+            .only_if(!is_phase),
+        Column::new("total", |line: Line| line.pass?.total).sorts().only_if(!is_phase),
+        Column::new("unexplained", |line: Line<'a>| Some(part(line.unexplained?, &PART[1..])))
+            .shown(60, "in no pass", Style::Number)
+            .cell(move |line| blank(line.unexplained.and_then(|part| part.time.wall)))
+            .only_if(is_phase),
+        Column::new("parts", |line: Line<'a>| parts(line.parts)).in_csv(false),
+    ])
+}
+
+fn part<'a>(part: &'a Part, keys: &[&'static str]) -> Value<'a> {
+    columns(true).pick(Line::of_part(part), keys)
+}
+
+fn parts(parts: &[Part]) -> Value<'_> {
+    Value::list(parts.iter().map(|inner| part(inner, &PART)))
+}
+
+impl PassReport<'_> {
+    pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
+        self.write_with(Vec::new, writer)
+    }
+
+    pub(super) fn write_with(
+        &self,
+        more: impl FnOnce() -> Beside,
+        writer: &mut Writer,
+    ) -> io::Result<()> {
+        let PassTable {
+            rows, phases, unexplained, total, wrappers, analyses, compilations, ..
+        } = self.table;
+        let (columns, mut rows) = (columns(false), Vec::from_iter(rows.iter().map(Line::of_pass)));
+        columns.sort(&mut rows, self.sort);
+        let (shown, rest) = rows.split_at(self.top.min(rows.len()));
+        let phases: Vec<Line> = phases.iter().map(Line::of_phase).collect();
+        let beside = || {
+            let whole = Part { name: String::new(), time: *total, share: 1.0 };
+            let own = [
+                ("phases", self::columns(true).to_json(&phases)),
+                ("unexplained", json!(part(unexplained, &PART[1..]))),
+                ("total", json!(part(&whole, &PART[1..]))),
+                ("compilations", json!(compilations)),
+                ("wrappers", json!(parts(wrappers))),
+                ("analyses", json!(parts(analyses))),
+            ];
+            own.into_iter().chain(more()).collect()
+        };
+        writer.table("passes", &columns, shown, beside, |writer| {
+            let overlapping = [
+                ("Wrappers", "Each includes the passes that it ran.", wrappers),
+                ("Analyses", "They lie within the passes that asked for them.", analyses),
+            ];
+            let overlapping =
+                overlapping.into_iter().filter(|(.., parts)| self.all_parts && !parts.is_empty());
+            let overlapping = overlapping.map(|(title, caption, parts)| {
+                columns
+                    .sheet(&Vec::from_iter(parts.iter().map(Line::of_part)))
+                    .titled(title, caption)
+            });
+            let mut sheets = self
+                .phases(&phases)
+                .into_iter()
+                .chain([self.passes(shown, rest)])
+                .chain(overlapping);
+            sheets.try_for_each(|sheet| writer.sheet(sheet))
+        })
+    }
+
+    fn phases(&self, phases: &[Line]) -> Option<Sheet> {
+        let PassTable { total, compilations, .. } = self.table;
+        let time = total.wall.map_or("Phases".into(), |wall| format!("{wall:.4} s"));
+        let count =
+            compilations.map(|count| format!(" in {}", counted(count as usize, "compilations")));
+        let (title, caption) =
+            (time + &count.unwrap_or_default(), "Indented lines are parts of the line above.");
+        (!phases.is_empty())
+            .then(|| columns(true).sheet(&self.with_parts(phases)).titled(title, caption))
+    }
+
+    fn passes(&self, shown: &[Line], rest: &[Line]) -> Sheet {
+        let mut lines = self.with_parts(shown);
+        let unexplained = Line { name: "(in no pass)", ..Line::of_part(&self.table.unexplained) };
+        lines.extend(Some(unexplained).filter(|line| line.share > 0.0));
+        let nouns = if self.table.is_ungrouped { ["row", "rows"] } else { ["pass", "passes"] };
+        let passes = |count: usize, more| {
+            format!("{} {more}{}", number(count as u64), nouns[usize::from(count != 1)])
+        };
+        let share = percent(rest.iter().map(|line| line.share).sum());
+        let rest = (!rest.is_empty())
+            .then(|| format!("and {}, with {share} of the time", passes(rest.len(), "more ")));
+        Sheet {
+            rest,
+            ..columns(false).sheet(&lines).titled(passes(self.table.rows.len(), ""), self.caption)
+        }
+    }
+
+    fn with_parts<'a>(&self, lines: &[Line<'a>]) -> Vec<Line<'a>> {
+        let (most, least) =
+            if self.all_parts { (usize::MAX, 0.0) } else { (FEW_PARTS, LEAST_PART) };
+        let expand = |&line: &Line<'a>| {
+            let parts = line.parts.iter().take(most).filter(move |part| part.share >= least);
+            [line]
+                .into_iter()
+                .chain(parts.map(|part| Line { is_inner: true, ..Line::of_part(part) }))
+        };
+        lines.iter().flat_map(expand).collect()
+    }
 }

@@ -1,16 +1,13 @@
 //! Compile time by file, function, header and template.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io;
 
 use llheat_model::file_name;
+use llheat_model::text::{counted, fit, number, percent};
+use llheat_table::{Beside, Column, Columns, Sheet, Style, UNKNOWN, Value, Writer};
 use llheat_timing::{Breakdown, Chain, View, ViewRow};
-use serde_json::{Value, json};
-
-use super::words::words;
-use super::{PassReport, records, seconds, view_records, write_sheets};
-use crate::column::{Column, Kind};
-use crate::{Format, Sheet, machine, text};
+use serde_json::json;
 
 /// A template's name can fill a screen, so for people it is cut also where there is no terminal.
 const LONGEST_NAME: usize = 160;
@@ -18,19 +15,131 @@ const LONGEST_PATH: usize = 56;
 const CHAINS_FOR_PEOPLE: usize = 3;
 
 pub struct ViewReport<'a> {
-    /// Its rows are in the order to show them.
     pub breakdown: &'a Breakdown,
     /// Whether the families are the rows, and the instances are left out.
     pub only_families: bool,
+    pub sort: &'a str,
     /// How many rows to show.
-    pub top: Option<usize>,
+    pub top: usize,
     /// How many chains of includes to show for a header.
     pub chains: Option<usize>,
     /// What the time was narrowed to, for people.
     pub head: &'a [String],
-    pub warnings: &'a [String],
-    /// Of the terminal, if there is one.
-    pub width: Option<usize>,
+}
+
+/// A row, or for people one of the chains below it.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    row: &'a ViewRow,
+    chain: Option<&'a Chain>,
+    /// Whether another file has its name.
+    has_namesake: bool,
+}
+
+/// What a view calls its rows, one row, and their count; and its caption.
+fn headings(view: View) -> [&'static str; 4] {
+    match view {
+        View::Function => [
+            "functions",
+            "function",
+            "files",
+            "Time in the optimiser and in code generation, summed over the files that compile it.",
+        ],
+        View::Header => [
+            "headers",
+            "header",
+            "included",
+            "Totals have the headers within, so they overlap. Below each, the ways to it.",
+        ],
+        View::Template => [
+            "templates",
+            "template",
+            "instantiated",
+            "Totals have the instantiations within, so they overlap.",
+        ],
+        View::File | View::Pass | View::Instance => {
+            ["files", "file", "compilations", "Wall time of each compilation."]
+        }
+    }
+}
+
+fn columns<'a>(view: View, is_family: bool, most_chains: usize) -> Columns<'a, Line<'a>> {
+    let [is_file, is_function, is_header] =
+        [View::File, View::Function, View::Header].map(|other| view == other);
+    let ([_, singular, count_title, _], has_split) = (headings(view), is_file || is_function);
+    let count_title = if is_family && is_function { "compiled" } else { count_title };
+    let time = |key, place, title, time: fn(&ViewRow) -> Option<f64>, is_shown: bool| {
+        Column::new(key, move |line: Line| time(line.row))
+            .sorts()
+            .shown(place, title, Style::Number)
+            .cell(move |line| match time(line.row).filter(|&time| time > 0.0 || !has_split) {
+                _ if line.chain.is_some() || !is_shown => String::new(),
+                time => time.map_or(UNKNOWN.into(), |time| format!("{time:.4}")),
+            })
+    };
+    let direct = |line: Line| {
+        line.row.chains.iter().find(|chain| chain.headers.is_empty()).map_or(0, |chain| chain.count)
+    };
+    let dearest = |line: Line<'a>| line.row.dearest.as_ref();
+    Columns::new([
+        Column::new("name", |line: Line<'a>| &*line.row.name)
+            .shown(90, singular, Style::Text)
+            .cell(move |line| line.name(view))
+            .sorts(),
+        Column::new(if is_file { "path" } else { "symbol" }, |line: Line<'a>| {
+            line.row.key.as_deref()
+        })
+        .only_if(has_split),
+        Column::new("total", |line: Line| line.chain.map_or(line.row.total, |chain| chain.total))
+            .shown(20, "total s", Style::Number)
+            .sorts(),
+        time("self", 30, "self s", |row| Some(row.own), !has_split),
+        Column::new("share", |line: Line| line.chain.is_none().then_some(line.row.share))
+            .shown(10, "share", Style::Share)
+            .cell(
+                |line| if line.chain.is_none() { percent(line.row.share) } else { String::new() },
+            ),
+        Column::new("count", |line: Line| line.chain.map_or(line.row.count, |chain| chain.count))
+            .shown(70, count_title, Style::Number),
+        time("mean", 40, "mean s", ViewRow::mean, !has_split).in_csv(!is_file),
+        time("front_end", 50, "front end", |row| row.split?.front_end, true).only_if(is_file),
+        time("back_end", 56, "back end", |row| row.split?.back_end, true).only_if(is_file),
+        time("optimiser", 52, "optimiser", |row| row.split?.optimiser, true).only_if(has_split),
+        time("code_generation", 54, "code generation", |row| row.split?.code_generation, true)
+            .only_if(has_split),
+        Column::new("direct", direct).only_if(is_header),
+        Column::new("file", move |line| Value::or_absent(dearest(line).map(|(file, _)| &**file)))
+            .in_csv(!is_file),
+        Column::new("longest", move |line| Value::or_absent(dearest(line).map(|&(_, time)| time)))
+            .in_csv(!is_file),
+        Column::for_people(80, "longest in", Style::Text, move |line| {
+            dearest(line).map_or("", |(file, _)| file_name(file)).into()
+        })
+        .only_if(is_function && !is_family),
+        Column::new("chains", move |line: Line<'a>| {
+            Value::list(line.row.chains.iter().take(most_chains).map(chain))
+        })
+        .in_csv(false)
+        .only_if(is_header),
+        // These give every row of the kind `passes` the same first fields.
+        Column::new("wall", |line: Line| line.row.total).in_csv(false).sorts(),
+        Column::new("user", |_| Value::Null).in_csv(false),
+        Column::new("system", |_| Value::Null).in_csv(false),
+        Column::new("instances", |line: Line| line.row.count).in_csv(false).sorts(),
+    ])
+}
+
+pub fn sort_keys(view: View) -> Vec<&'static str> {
+    columns(view, false, 0).sort_keys()
+}
+
+fn chain(Chain { headers, count, total, file }: &Chain) -> Value<'_> {
+    Value::object([
+        ("headers", Value::list(headers.iter().map(|header| &**header))),
+        ("count", (*count).into()),
+        ("total", (*total).into()),
+        ("file", file.as_str().into()),
+    ])
 }
 
 /// Without its first folders if it is long, since its end says most.
@@ -40,195 +149,122 @@ fn short_path(path: &str) -> String {
     end.map_or(path.into(), |end| format!("…{end}"))
 }
 
-impl ViewReport<'_> {
-    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let Breakdown { view, rows, families, total, compilations } = self.breakdown;
-        let records = self.records(if self.only_families { families } else { rows });
-        match format {
-            Format::Json => {
-                let by =
-                    words(*view).by.to_owned() + if self.only_families { "-family" } else { "" };
-                let mut beside = vec![
-                    ("by", by.into()),
-                    ("total", json!({ "wall": total })),
-                    ("compilations", (*compilations).into()),
-                ];
-                if self.has_families() && !self.only_families {
-                    beside.push(("families", self.records(families).collect()));
-                }
-                machine::write_json("passes", records, &beside, self.warnings, out)
+impl Line<'_> {
+    fn name(self, view: View) -> String {
+        let ViewRow { name, key, .. } = self.row;
+        match (self.chain, key) {
+            (Some(Chain { headers, count, file, .. }), _) => {
+                let source = format!("{}{}", file_name(file), if *count > 1 { ", …" } else { "" });
+                let links = headers.iter().map(|header| format!(" > {}", file_name(header)));
+                format!("  └ from {source}{}", links.collect::<String>())
             }
-            Format::Csv => machine::write_csv(words(*view).fields, records, out),
-            Format::Table | Format::Markdown => {
-                write_sheets(self.sheets(), format, self.width, self.warnings, out)
+            (None, Some(path)) if self.has_namesake && path != name => {
+                format!("{} ({})", short_path(name), short_path(path))
             }
+            _ if matches!(view, View::File | View::Header) => short_path(name),
+            _ => fit(name, LONGEST_NAME),
         }
+    }
+}
+
+impl<'a> ViewReport<'a> {
+    pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
+        let Breakdown { view, total, compilations, .. } = self.breakdown;
+        let beside = || {
+            let by =
+                headings(*view)[1].to_owned() + if self.only_families { "-family" } else { "" };
+            let mut beside = vec![
+                ("by", by.into()),
+                ("total", json!({ "wall": total })),
+                ("compilations", json!(compilations)),
+            ];
+            beside.extend(
+                (self.has_families() && !self.only_families)
+                    .then(|| ("families", self.to_json(true))),
+            );
+            beside
+        };
+        let (columns, shown) = (self.columns(self.only_families), self.lines(self.only_families).0);
+        writer.table("passes", &columns, &shown, beside, |writer| {
+            self.sheets().into_iter().try_for_each(|sheet| writer.sheet(sheet))
+        })
+    }
+
+    /// Its rows and families, to stand beside the passes.
+    pub(super) fn lists(&self) -> Beside {
+        let view = self.breakdown.view;
+        let families =
+            if view == View::Function { "function_families" } else { "template_families" };
+        let families = self.has_families().then(|| (families, self.to_json(true)));
+        [(headings(view)[0], self.to_json(false))].into_iter().chain(families).collect()
+    }
+
+    fn to_json(&self, is_family: bool) -> serde_json::Value {
+        self.columns(is_family).to_json(&self.lines(is_family).0)
+    }
+
+    fn columns(&self, is_family: bool) -> Columns<'a, Line<'a>> {
+        columns(self.breakdown.view, is_family, self.chains.unwrap_or(usize::MAX))
     }
 
     fn has_families(&self) -> bool {
         matches!(self.breakdown.view, View::Function | View::Template)
     }
 
-    fn shown<'r>(&self, rows: &'r [ViewRow]) -> &'r [ViewRow] {
-        &rows[..self.top.unwrap_or(usize::MAX).min(rows.len())]
-    }
-
-    fn records(&self, rows: &[ViewRow]) -> impl Iterator<Item = Value> {
-        self.shown(rows).iter().map(|row| view_records::row(row, self.breakdown.view, self.chains))
-    }
-
-    fn sheets(&self) -> Vec<Sheet<'_>> {
-        let Breakdown { view, rows, families, .. } = self.breakdown;
-        let words = words(*view);
-        let of_families = || {
-            let caption = "Instances and overloads together; <$> stands for any arguments.";
-            let plural = if families.len() == 1 { "family" } else { "families" };
-            let title = format!("{} {} {plural}", text::number(families.len() as u64), words.by);
-            Sheet { title, caption, ..self.sheet(families, true) }
+    /// Those that are shown, and the rest.
+    fn lines(&self, is_family: bool) -> (Vec<Line<'a>>, Vec<Line<'a>>) {
+        let rows = if is_family { &self.breakdown.families } else { &self.breakdown.rows };
+        let mut uses: HashMap<&str, usize> = HashMap::new();
+        let files = rows.iter().filter(|_| self.breakdown.view == View::File);
+        files.for_each(|row| *uses.entry(&row.name).or_default() += 1);
+        let line = |row: &'a ViewRow| Line {
+            row,
+            chain: None,
+            has_namesake: uses.get(&*row.name) > Some(&1),
         };
-        if self.only_families {
-            return vec![Sheet { head: self.head, ..of_families() }];
+        let mut lines: Vec<Line> = rows.iter().map(line).collect();
+        self.columns(is_family).sort(&mut lines, self.sort);
+        let rest = lines.split_off(self.top.min(lines.len()));
+        (lines, rest)
+    }
+
+    pub(super) fn sheets(&self) -> Vec<Sheet> {
+        let Breakdown { view, rows, families, .. } = self.breakdown;
+        let [plural, singular, _, caption] = headings(*view);
+        let mut sheets = Vec::new();
+        if !self.only_families {
+            sheets.push(self.sheet(false).titled(counted(rows.len(), plural), caption));
         }
-        let title = text::counted(rows.len(), words.plural);
-        let mut sheets = vec![Sheet {
-            title,
-            caption: words.caption,
-            head: self.head,
-            ..self.sheet(rows, false)
-        }];
-        // In C they would only repeat the functions.
-        if self.has_families() && families.len() < rows.len() {
-            sheets.push(of_families());
+        // In C the families would only repeat the functions.
+        if self.only_families || self.has_families() && families.len() < rows.len() {
+            let noun = if families.len() == 1 { "family" } else { "families" };
+            let title = format!("{} {singular} {noun}", number(families.len() as u64));
+            sheets.push(
+                self.sheet(true).titled(
+                    title,
+                    "Instances and overloads together; <$> stands for any arguments.",
+                ),
+            );
         }
+        sheets[0].head = self.head.into();
         sheets
     }
 
-    fn sheet(&self, all: &[ViewRow], is_of_families: bool) -> Sheet<'static> {
-        let (view, shown) = (self.breakdown.view, self.shown(all));
-        let words = words(view);
-        let lines = self.lines(shown, all);
-        let time = |title, time: fn(&ViewRow) -> Option<f64>| {
-            Column::new(title, Kind::Number, &lines, |line| match line {
-                Line::Row(row, _) => seconds(time(row)),
-                Line::Chain(..) => String::new(),
-            })
+    fn sheet(&self, is_family: bool) -> Sheet {
+        let (shown, rest) = self.lines(is_family);
+        let with_chains = |&line: &Line<'a>| {
+            let chains = line.row.chains.iter().take(self.chains.unwrap_or(CHAINS_FOR_PEOPLE));
+            [line].into_iter().chain(chains.map(move |chain| Line { chain: Some(chain), ..line }))
         };
-        let mut columns = vec![
-            Column::new("share", Kind::Share, &lines, |line| {
-                line.share().map_or(String::new(), text::percent)
-            }),
-            Column::new("total s", Kind::Number, &lines, |line| seconds(Some(line.size().0))),
-        ];
-        if matches!(view, View::Header | View::Template) {
-            columns.extend([time("self s", |row| Some(row.own)), time("mean s", ViewRow::mean)]);
-        }
-        columns.extend([
-            time("front end", |row| row.split?.front_end),
-            time("optimiser", |row| row.split?.optimiser.filter(|&time| time > 0.0)),
-            time("code generation", |row| row.split?.code_generation.filter(|&time| time > 0.0)),
-        ]);
-        if view == View::File {
-            columns.push(time("back end", |row| row.split?.back_end));
-        }
-        if view != View::File || shown.iter().any(|row| row.count != 1) {
-            let title =
-                if is_of_families && view == View::Function { "compiled" } else { words.count };
-            columns
-                .push(Column::new(title, Kind::Number, &lines, |line| text::number(line.size().1)));
-        }
-        if view == View::Function && !is_of_families {
-            columns.push(Column::new("longest in", Kind::Text, shown, |row| {
-                row.dearest.as_ref().map_or("", |(file, _)| file_name(file)).into()
-            }));
-        }
-        columns.push(Column::new(words.by, Kind::Text, &lines, |line| line.name(view)));
-        let rest = &all[shown.len()..];
-        let rest = (!rest.is_empty()).then(|| {
-            let own = seconds(Some(rest.iter().map(|row| row.own).sum()));
-            format!("and {} more, with {own} s of their own", text::number(rest.len() as u64))
+        let mut sheet =
+            self.columns(is_family).sheet(&shown.iter().flat_map(with_chains).collect::<Vec<_>>());
+        sheet.columns.retain(|column| {
+            column.title != "compilations" || column.cells.iter().any(|count| count != "1")
         });
-        Sheet { columns, shares: lines.iter().map(Line::share).collect(), rest, ..Sheet::default() }
-    }
-
-    fn lines<'r>(&self, shown: &'r [ViewRow], all: &[ViewRow]) -> Vec<Line<'r>> {
-        let mut namesakes: HashMap<&str, usize> = HashMap::new();
-        if self.breakdown.view == View::File {
-            all.iter().for_each(|row| *namesakes.entry(&row.name).or_default() += 1);
-        }
-        let path_helps = |row: &ViewRow| {
-            namesakes.get(&*row.name) > Some(&1) && row.key.as_ref() != Some(&row.name)
-        };
-        let lines = shown.iter().flat_map(|row| {
-            let chains = row.chains.iter().take(self.chains.unwrap_or(CHAINS_FOR_PEOPLE));
-            [Line::Row(row, path_helps(row))].into_iter().chain(chains.map(Line::Chain))
+        let own: f64 = rest.iter().map(|line| line.row.own).sum();
+        sheet.rest = (!rest.is_empty()).then(|| {
+            format!("and {} more, with {own:.4} s of their own", number(rest.len() as u64))
         });
-        lines.collect()
+        sheet
     }
-}
-
-enum Line<'a> {
-    /// With whether another row has its name.
-    Row(&'a ViewRow, bool),
-    Chain(&'a Chain),
-}
-
-impl Line<'_> {
-    fn share(&self) -> Option<f64> {
-        if let Self::Row(row, _) = self { Some(row.share) } else { None }
-    }
-
-    /// Its time and its count.
-    fn size(&self) -> (f64, u64) {
-        match self {
-            Self::Row(row, _) => (row.total, row.count),
-            Self::Chain(chain) => (chain.total, chain.count),
-        }
-    }
-
-    fn name(&self, view: View) -> String {
-        match self {
-            Self::Row(ViewRow { name, key: Some(path), .. }, true) => {
-                format!("{} ({})", short_path(name), short_path(path))
-            }
-            Self::Row(row, _) if matches!(view, View::File | View::Header) => short_path(&row.name),
-            Self::Row(row, _) => text::fit(&row.name, LONGEST_NAME),
-            Self::Chain(Chain { headers, count, file, .. }) => {
-                let source = format!("{}{}", file_name(file), if *count > 1 { ", …" } else { "" });
-                let links = headers.iter().map(|header| format!(" > {}", file_name(header)));
-                format!("  └ from {source}{}", links.collect::<String>())
-            }
-        }
-    }
-}
-
-/// The passes, and then every view that has rows. In JSON the views stand beside the passes.
-pub fn write_overview(
-    passes: &PassReport,
-    views: &[ViewReport],
-    format: Format,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    if format != Format::Json {
-        let views = views.iter().filter(|view| !view.breakdown.rows.is_empty());
-        let sheets =
-            passes.sheets().into_iter().chain(views.flat_map(ViewReport::sheets)).collect();
-        return write_sheets(sheets, format, passes.width, passes.warnings, out);
-    }
-    let mut beside = records::beside(passes.table);
-    for view in views {
-        let Breakdown { view: kind, rows, families, .. } = view.breakdown;
-        beside.push((words(*kind).plural, view.records(rows).collect()));
-        match kind {
-            View::Function => beside.push(("function_families", view.records(families).collect())),
-            View::Template => beside.push(("template_families", view.records(families).collect())),
-            _ => {}
-        }
-    }
-    machine::write_json(
-        "passes",
-        passes.shown().iter().map(records::row),
-        &beside,
-        passes.warnings,
-        out,
-    )
 }

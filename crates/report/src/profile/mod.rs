@@ -1,113 +1,68 @@
-//! How the functions of an LLVM profile are shown.
+//! The columns of a function of an LLVM profile.
 
 mod overview;
 
-use llheat_analysis::{Hotness, Site};
-use llheat_model::Quality;
-pub use overview::{Overview, beside, head};
-use serde::Serialize;
+use std::cmp::Ordering;
 
-use crate::column::{Column, Kind};
-use crate::{Options, Row, site, text};
+use llheat_analysis::profile::ProfileRow;
+use llheat_model::{Quality, Site};
+use llheat_table::{Column, Columns, Style, Value};
+pub use overview::{beside, head};
 
-pub struct ProfileRow {
-    pub site: Site,
-    /// As the profile has it, with the file of a local function.
-    pub name: String,
-    /// Of its control flow.
-    pub hash: Option<u64>,
-    pub entries: Option<u64>,
-    pub max_count: Option<u64>,
-    /// The sum of its counters, or its total samples.
-    pub total: Option<u128>,
-    /// How many counters, or lines with samples, it has.
-    pub counters: usize,
-    /// Of the sum of all counts.
-    pub share: Option<f64>,
-    pub hotness: Hotness,
-    pub quality: Quality,
-}
-
-/// Has every field of a counted function's record, so that one script reads both.
-#[derive(Serialize)]
-struct Record<'a> {
-    #[serde(flatten)]
-    site: site::Record<'a>,
-    entries: Option<u64>,
-    max_count: Option<u64>,
-    hotness: &'static str,
-    loops: (),
-    work: (),
-    share: Option<f64>,
-    system: (),
-    quality: &'static str,
-    name: &'a str,
-    /// As text, since few readers of JSON keep 64 bits.
-    hash: Option<String>,
-    counters: usize,
-    total: Option<u128>,
-}
+use crate::row::quality;
+use crate::{Options, Row, site};
 
 impl Row for ProfileRow {
     const KIND: &'static str = "functions";
     const CAPTION: &'static str = "Shares are of the profile's counts, not of instructions.";
     const WHOLE: &'static str = "counts";
-    const FIELDS: &'static [&'static str] = &[
-        "program",
-        "function",
-        "symbol",
-        "file",
-        "line",
-        "entries",
-        "max_count",
-        "hotness",
-        "loops",
-        "work",
-        "share",
-        "system",
-        "quality",
-        "name",
-        "hash",
-        "counters",
-        "total",
-    ];
+
+    /// The fields that only code could fill are null, so that one script reads both kinds of row.
+    fn columns<'a>(_: Options) -> Columns<'a, &'a Self> {
+        Columns::new(site::columns()).and([
+            Column::new("entries", |row: &Self| row.entries)
+                .shown(20, "entries", Style::Number)
+                .sorts(),
+            Column::new("max_count", |row: &Self| row.max_count)
+                .shown(30, "max count", Style::Number)
+                .sorts(),
+            Column::new("hotness", |row: &Self| row.hotness.name()).shown(
+                50,
+                "hotness",
+                Style::Text,
+            ),
+            Column::new("loops", |_| Value::Null),
+            Column::new("work", |_| Value::Null),
+            Column::new("share", |row: &Self| row.share).shown(10, "share", Style::Share).sorts(),
+            Column::new("system", |_| Value::Null),
+            quality(80, |row: &Self| row.quality),
+            Column::new("name", |row: &Self| &*row.name),
+            // It is text, since few readers of JSON keep 64 bits.
+            Column::new("hash", |row: &Self| row.hash.map(|hash| format!("{hash:#018x}"))),
+            Column::new("counters", |row: &Self| row.counters),
+            Column::new("total", |row: &Self| row.total).shown(40, "total", Style::Number),
+        ])
+    }
 
     fn site(&self) -> &Site {
         &self.site
     }
 
+    /// A profile does not know instructions, so these are llvm-profdata's orders: by the largest
+    /// counter, and for samples by the total.
+    fn rank(&self, other: &Self) -> Ordering {
+        let heat = |row: &Self| {
+            let max_count = row.max_count.map(u128::from);
+            if matches!(row.quality, Quality::Inferred(_)) {
+                (row.total, max_count)
+            } else {
+                (max_count, row.total)
+            }
+        };
+        heat(other).cmp(&heat(self)).then_with(|| self.site.order().cmp(&other.site.order()))
+    }
+
     fn share(&self) -> Option<f64> {
         self.share
-    }
-
-    fn record(&self, _: Options) -> impl Serialize {
-        Record {
-            site: site::record(&self.site),
-            entries: self.entries,
-            max_count: self.max_count,
-            hotness: self.hotness.name(),
-            loops: (),
-            work: (),
-            share: self.share,
-            system: (),
-            quality: self.quality.name(),
-            name: &self.name,
-            hash: self.hash.map(|hash| format!("{hash:#018x}")),
-            counters: self.counters,
-            total: self.total,
-        }
-    }
-
-    fn columns(rows: &[Self], _: Options) -> Vec<Column> {
-        vec![
-            Column::new("share", Kind::Share, rows, |row| text::share(row.share)),
-            Column::new("entries", Kind::Number, rows, |row| text::optional(row.entries)),
-            Column::new("max count", Kind::Number, rows, |row| text::optional(row.max_count)),
-            Column::new("total", Kind::Number, rows, |row| {
-                row.total.map_or(text::UNKNOWN.into(), text::number)
-            }),
-            Column::new("hotness", Kind::Text, rows, |row| row.hotness.name().into()),
-            Column::quality(rows, |row| row.quality),
-        ]
     }
 }

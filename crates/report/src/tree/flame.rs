@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
+use llheat_draw::for_xml;
+use llheat_model::text;
 use llheat_perf::{Function, Kind, Profile, Tree};
 
-use super::{label, title};
-use crate::graph::words::for_xml;
-use crate::text;
+use super::columns::label;
+use super::head::title;
 
 const WIDTH: usize = 1200;
 const ROW_HEIGHT: usize = 17;

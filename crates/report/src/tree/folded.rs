@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
+use llheat_model::text;
 use llheat_perf::{Kind, Profile};
-
-use crate::text;
 
 /// A line's number is its weight in the profile's unit.
 pub fn write_folded(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {

@@ -7,7 +7,7 @@ mod vectorising;
 use llheat_remarks::Remark;
 
 pub use inlining::Inlining;
-pub use vectorising::{RemarkedLoop, Vectorising};
+pub use vectorising::Vectorising;
 
 use crate::Hotness;
 
@@ -37,7 +37,7 @@ impl Outcome {
     }
 }
 
-pub(super) fn is_missed(hotness: Option<Hotness>, decision: Option<&Decision>) -> bool {
+pub(crate) fn is_missed(hotness: Option<Hotness>, decision: Option<&Decision>) -> bool {
     hotness == Some(Hotness::Hot)
         && decision.is_some_and(|decision| decision.outcome != Outcome::Yes)
 }

@@ -4,38 +4,14 @@ use llheat_remarks::{Kind, Remark};
 
 use super::places::{NO_SUBJECT, Places};
 use super::{Decision, Join, Outcome, RemarkCounts, RemarkState, sentence};
-use crate::thresholds::Thresholds;
-use crate::{Hotness, LoopRow};
+use crate::LoopRow;
 
 const VECTORISER: &str = "loop-vectorize";
 /// A loop full of calls gets a reason for each.
 const MOST_REASONS: usize = 4;
 
-#[derive(Clone, Debug)]
-pub struct RemarkedLoop {
-    pub row: LoopRow,
-    /// By the count of its header.
-    pub hotness: Option<Hotness>,
-    /// Whether LLVM vectorised it. It considers only innermost loops.
-    pub decision: Option<Decision>,
-}
-
-impl RemarkedLoop {
-    pub fn new(row: LoopRow, thresholds: Option<&Thresholds>) -> Self {
-        let hotness =
-            thresholds.zip(row.counts.as_ref()).map(|(by, counts)| by.judge(counts.header_count));
-        Self { row, hotness, decision: None }
-    }
-
-    /// Whether it is hot, and LLVM did not vectorise it. A hot test alone leaves nothing to vectorise.
-    pub fn is_missed(&self) -> bool {
-        self.row.counts.as_ref().is_some_and(|counts| counts.iterations != Some(0))
-            && super::is_missed(self.hotness, self.decision.as_ref())
-    }
-}
-
 pub struct Vectorising<'a> {
-    rows: &'a mut [RemarkedLoop],
+    rows: &'a mut [LoopRow],
     places: Places,
     states: Vec<RemarkState>,
     widths: Vec<Option<String>>,
@@ -51,9 +27,9 @@ enum Event {
 }
 
 impl<'a> Vectorising<'a> {
-    pub fn new(rows: &'a mut [RemarkedLoop]) -> Self {
+    pub fn new(rows: &'a mut [LoopRow]) -> Self {
         Self {
-            places: Places::new(rows.iter().map(|remarked| (&remarked.row.site, NO_SUBJECT))),
+            places: Places::new(rows.iter().map(|row| (&row.id.site, NO_SUBJECT))),
             states: vec![RemarkState::default(); rows.len()],
             widths: vec![None; rows.len()],
             reasons: Vec::new(),
@@ -129,7 +105,8 @@ impl Join for Vectorising<'_> {
 
     fn finish(self) -> RemarkCounts {
         for ((row, state), width) in self.rows.iter_mut().zip(self.states).zip(self.widths) {
-            row.decision = state.decision().map(|decision| match decision.outcome {
+            let Some(remarks) = &mut row.remarks else { continue };
+            remarks.decision = state.decision().map(|decision| match decision.outcome {
                 Outcome::Yes => Decision { reason: width, ..decision },
                 _ => decision,
             });

@@ -1,0 +1,145 @@
+//! `llheat annotate`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use llheat_analysis::samples::Sampled;
+use llheat_binary::Syntax;
+use llheat_binary::annotation::Level;
+use llheat_load::{File, Input, Kind, Subject, is_stdio, source};
+use llheat_model::Diagnostic;
+use llheat_perf::data::Depth;
+use llheat_report::annotate::{Report, View};
+use llheat_table::Format;
+
+use super::flags::{SampleFlags, format};
+use crate::console::{Console, Outcome, Status};
+
+const DEFAULT_PATH: &str = "perf.data";
+const REGIONS_IN_A_TABLE: usize = 5;
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  llheat record -- ./program && llheat annotate
+  llheat annotate perf.data 'Parser::next' --all
+  llheat annotate --by line --at call-site")]
+pub struct Annotate {
+    /// A perf.data, a folder that holds one, or - [default: perf.data]
+    path: Option<PathBuf>,
+    /// Its name or symbol, else a part of it or a pattern with * and ?, or an address [default: the hottest]
+    function: Option<String>,
+    /// The same as FUNCTION
+    #[arg(long = "function", value_name = "NAME", conflicts_with = "function")]
+    function_flag: Option<String>,
+    /// What to sum samples by
+    #[arg(long, default_value = "instruction")]
+    by: By,
+    /// With --by line, where inlined code counts [default: innermost]
+    #[arg(long)]
+    at: Option<At>,
+    /// Show the whole function, by address
+    #[arg(long, conflicts_with_all = ["top", "sort"])]
+    all: bool,
+    /// List instructions in this order instead of by region
+    #[arg(long, value_name = "KEY")]
+    sort: Option<Sort>,
+    /// Show only the N hottest [default: 5 regions or 20 rows in a table, else all]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Write x86 in Intel's syntax instead of AT&T's
+    #[arg(long)]
+    intel: bool,
+    /// How to write the rows
+    #[arg(long, default_value = "table", value_parser = format())]
+    format: Format,
+    #[command(flatten)]
+    samples: SampleFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum By {
+    Instruction,
+    Line,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum At {
+    /// At its own line
+    Innermost,
+    /// At the line of this function that calls it
+    CallSite,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Sort {
+    Share,
+    Address,
+}
+
+impl Annotate {
+    pub fn run(&self, console: &mut Console) -> Outcome {
+        let (view, (path, wanted), filter) =
+            (self.view()?, self.path_and_function(), self.samples.filter());
+        let diagnostics = &mut console.diagnostics;
+        let input = Input::open(path, Subject::Perf, diagnostics)?;
+        let mut data = input.perf_input()?.data(&filter, Depth::Leaf, diagnostics)?;
+        let sampled = Sampled::new(&data.recording, &mut data.binaries, diagnostics);
+        let syntax = if self.intel { Syntax::Intel } else { Syntax::Att };
+        let read_source = |binary: &_, file: &_, warnings: &mut _| {
+            source::of_binary(binary, file, &filter.search(), warnings)
+        };
+        let annotation = &sampled.annotate(wanted, syntax, &read_source, diagnostics)?;
+        let top = match (view, self.format) {
+            _ if self.all => None,
+            (View::Regions, Format::Table) => self.top.or(Some(REGIONS_IN_A_TABLE)),
+            (_, Format::Table) => Some(Format::Table.top(self.top)),
+            _ => self.top,
+        };
+        let report = Report { annotation, event: &data.event.name, view, top };
+        console.print(self.format, |writer| report.write(writer)).map(|()| Status::DONE)
+    }
+
+    fn view(&self) -> Result<View, Diagnostic> {
+        Ok(match (self.by, self.at, self.sort) {
+            (By::Line, _, Some(Sort::Address)) => {
+                return Err(Diagnostic::usage("lines have no address", "leave out --sort"));
+            }
+            (By::Line, Some(At::CallSite), _) => View::Lines(Level::CallSite),
+            (By::Line, ..) => View::Lines(Level::Innermost),
+            (By::Instruction, Some(_), _) => {
+                return Err(Diagnostic::usage("--at is about source lines", "add --by line"));
+            }
+            (_, _, Some(Sort::Share)) => View::Hottest,
+            (_, _, Some(Sort::Address)) if self.top.is_some() => {
+                return Err(Diagnostic::usage("--sort address shows all", "leave out --top"));
+            }
+            (_, _, Some(Sort::Address)) => View::Whole,
+            _ if self.all => View::Whole,
+            _ => View::Regions,
+        })
+    }
+
+    /// A lone word that names no profile is a function of `./perf.data`, as it is to `perf annotate`.
+    fn path_and_function(&self) -> (&Path, Option<&str>) {
+        let default = Path::new(DEFAULT_PATH);
+        let function = self.function.as_deref().or(self.function_flag.as_deref());
+        let is_function = |word: &&str| {
+            let is_like_path =
+                is_stdio(Path::new(word)) || word.contains('/') || word.contains(".data");
+            function.is_none()
+                && default.exists()
+                && !is_like_path
+                && (!Path::new(word).exists() || is_program(word))
+        };
+        match self.path.as_deref().and_then(Path::to_str).filter(is_function) {
+            Some(word) => (default, Some(word)),
+            None => (self.path.as_deref().unwrap_or(default), function),
+        }
+    }
+}
+
+/// A program is often named after its chief function.
+fn is_program(path: &str) -> bool {
+    Path::new(path).is_file()
+        && File::open(path.as_ref()).is_ok_and(|file| matches!(file.kind, Kind::Object(_)))
+}

@@ -1,0 +1,139 @@
+//! The command line. Each command turns its flags into plain structs, and none calls another.
+
+mod annotate;
+mod blocks;
+mod calls;
+mod check;
+mod diff;
+pub mod flags;
+mod functions;
+pub mod loop_table;
+mod loops;
+mod manual;
+mod merge;
+mod passes;
+mod replay;
+mod report;
+mod samples;
+mod tree;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use llheat_driver::Language;
+
+use crate::console::{Console, Outcome};
+use crate::{cargo, cc, import, interrupts, record, run};
+
+/// Shows where the heat is in the loops, blocks and calls of a program, and in the compiler.
+#[derive(Parser)]
+#[command(name = "llheat", version, arg_required_else_help = true)]
+#[command(after_help = "Examples:
+  llheat run main.c util.c -- input.txt
+  llheat passes --build 'make -j8'
+  llheat help calls")]
+struct Cli {
+    /// The compiler [default: $LLHEAT_CLANG, else clang, else the newest clang-N]
+    #[arg(long, global = true, value_name = "PATH")]
+    clang: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build with counters, run, and print the loop table
+    #[command(after_help = "Examples:
+  llheat run main.c util.c -- input.txt
+  llheat run --build 'make -j8' -- make check")]
+    Run(run::Run),
+    /// Compile and link as clang does, with counters
+    #[command(after_help = "Example:\n  make CC='llheat cc' && ./program && llheat loops")]
+    Cc(Compile),
+    /// Compile and link as clang++ does, with counters
+    #[command(
+        name = "c++",
+        after_help = "Example:\n  llheat c++ -O2 main.cpp && ./a.out && llheat loops"
+    )]
+    Cxx(Compile),
+    /// Count a Rust workspace: cargo run, test or bench, then the loop table
+    Cargo(cargo::Cargo),
+    /// Make a recording from a PGO profile and compile_commands.json
+    Import(import::Import),
+    /// List loops, the hottest first
+    Loops(loops::Loops),
+    /// List functions, the hottest first
+    Functions(functions::Functions),
+    /// List basic blocks with their frequencies, draw them, or show them beside the source
+    Blocks(blocks::Blocks),
+    /// List call sites, the hottest first, with inlining advice
+    Calls(calls::Calls),
+    /// Find where a profile does not conserve flow; status 3 if it is damaged
+    Check(check::Check),
+    /// Sum recordings, or LLVM profiles
+    Merge(merge::Merge),
+    /// Sum compile time by pass, from timing reports or traces
+    Passes(passes::Passes),
+    /// Run a command under perf, with settings that give whole stacks
+    Record(record::Record),
+    /// Show a perf profile as a short call tree
+    Tree(tree::Tree),
+    /// Show a function's instructions with their shares of a perf profile
+    Annotate(annotate::Annotate),
+    /// Make an LLVM sample profile from a perf profile
+    Samples(samples::Samples),
+    /// Compare two runs
+    Diff(diff::Diff),
+    /// Write all of it as one HTML page
+    Report(report::Report),
+    /// Print the script by which a shell completes llheat's commands and flags
+    Completions(manual::Completions),
+    /// Print a man page, or write all of them to a folder
+    Man(manual::Man),
+}
+
+#[derive(Args)]
+struct Compile {
+    /// Anything that clang takes
+    #[arg(value_name = "ARGS")]
+    words: Vec<OsString>,
+}
+
+/// The `llheat` program. It is no part of the API.
+#[doc(hidden)]
+pub fn command_line() -> ExitCode {
+    let (mut console, words) = (Console::default(), Vec::from_iter(std::env::args_os()));
+    let outcome = match llheat_driver::cargo::stand_in(&words) {
+        Some(error) => Err(error.into()),
+        None => dispatch(Cli::parse_from(cargo::shield(cc::shield(words))), &mut console),
+    };
+    console.finish(outcome).0.into()
+}
+
+fn dispatch(Cli { clang, command }: Cli, console: &mut Console) -> Outcome {
+    let clang = clang.as_deref();
+    match command {
+        Command::Run(flags) => run::run(&flags, clang, console),
+        Command::Cc(flags) => cc::run(flags.words, Language::C, clang),
+        Command::Cxx(flags) => cc::run(flags.words, Language::Cxx, clang),
+        Command::Cargo(flags) => cargo::run(&flags, console),
+        Command::Import(flags) => import::run(&flags, clang, console),
+        Command::Loops(flags) => flags.run(console),
+        Command::Functions(flags) => flags.run(console),
+        Command::Blocks(flags) => flags.run(console),
+        Command::Calls(flags) => flags.run(console),
+        Command::Check(flags) => flags.run(console),
+        Command::Merge(flags) => flags.run(clang, console),
+        Command::Passes(flags) => flags.run(clang, console),
+        Command::Record(flags) => interrupts::stoppable(|| record::run(&flags, console)),
+        Command::Tree(flags) => flags.run(console),
+        Command::Annotate(flags) => flags.run(console),
+        Command::Samples(flags) => flags.run(console),
+        Command::Diff(flags) => flags.run(console),
+        Command::Report(flags) => flags.run(console),
+        Command::Completions(flags) => manual::completions(&flags, Cli::command()),
+        Command::Man(flags) => manual::man(&flags, Cli::command(), console),
+    }
+}

@@ -1,0 +1,71 @@
+//! `llheat report`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::Args;
+use llheat_load::{Inputs, Subject, is_stdio};
+use llheat_model::Diagnostic;
+
+use super::flags::{ProgramFlags, SampleFlags, or_default_recording};
+use crate::console::{Console, Outcome, Status};
+use crate::output;
+use crate::page::{self, Options};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  llheat report llheat-out -o report.html
+  llheat report llheat-out traces/ perf.data --title 'Release build'
+  llheat report new.data --baseline old.data")]
+pub struct Report {
+    /// Recordings, IR, remarks, timing reports, traces or perf profiles, in any mix [default: $LLHEAT_OUT, else llheat-out]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The page to write, or - for standard output
+    #[arg(short, long, value_name = "FILE", default_value = "report.html")]
+    output: PathBuf,
+    /// An earlier run to compare with; give one for each kind of input
+    #[arg(long, value_name = "PATH")]
+    baseline: Vec<PathBuf>,
+    /// Join the remarks here, also if they lie beside counts
+    #[arg(long, value_name = "PATH")]
+    remarks: Vec<PathBuf>,
+    /// The page's heading [default: the programs' names, else the inputs']
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// Keep the text of source files out of the page
+    #[arg(long)]
+    no_source: bool,
+    #[command(flatten)]
+    programs: ProgramFlags,
+    #[command(flatten)]
+    samples: SampleFlags,
+}
+
+impl Report {
+    pub fn run(&self, console: &mut Console) -> Outcome {
+        if is_stdio(&self.output) && std::io::stdout().is_terminal() {
+            return Err(Diagnostic::usage(
+                "a page is no text for a terminal",
+                "add -o report.html",
+            ));
+        }
+        let diagnostics = &mut console.diagnostics;
+        let mut new = Inputs::open(&or_default_recording(&self.paths), Subject::Ir, diagnostics);
+        new.add_remarks(&self.remarks, diagnostics);
+        let old = Inputs::open(&self.baseline, Subject::Ir, diagnostics);
+        let options = Options {
+            programs: self.programs.into(),
+            samples: self.samples.filter(),
+            has_source: !self.no_source,
+        };
+        let mut page = page::of_inputs(&new, &old, &options, diagnostics, &console.progress)?;
+        page.title = self.title.clone().unwrap_or(page.title);
+        console.flush();
+        output::to_file(&self.output, |out| page.write(out))?;
+        if !is_stdio(&self.output) {
+            console.note(&format!("wrote {}", self.output.display()));
+        }
+        Ok(Status::DONE)
+    }
+}

@@ -1,0 +1,135 @@
+//! Compares recordings and IR, by any column that is a measure.
+
+use llheat_analysis::calls::{CallRow, call_rows};
+use llheat_analysis::{FunctionRow, LoopRow, function_rows, loop_rows, total_work};
+use llheat_diff::Comparison;
+use llheat_diff::counts::{Comparable, run};
+use llheat_ir::ProfileKind;
+use llheat_model::filter::Pattern;
+use llheat_model::{Diagnostic, Diagnostics, Program, Reason, Site};
+use llheat_report::{Options, Row, Selection};
+
+use super::question::{By, Compared, Run, Sides, warn_of_misses};
+
+/// With these, a run lacks counts that a whole one would have.
+const LOSSES: [Reason; 2] = [Reason::Killed, Reason::LostCounts];
+
+/// The keys of the columns that can be compared. The usual one comes first.
+pub fn measures(by: By) -> Vec<&'static str> {
+    fn of<R: Row>() -> Vec<&'static str> {
+        let columns = R::columns(Options::default());
+        columns
+            .fields()
+            .filter(|column| column.measure().is_some())
+            .map(|column| column.key())
+            .collect()
+    }
+    let mut keys = match by {
+        By::Loop => of::<LoopRow>(),
+        By::Function => of::<FunctionRow>(),
+        By::Call => of::<CallRow>(),
+        _ => Vec::new(),
+    };
+    keys.sort_by_key(|&key| key != "work");
+    keys
+}
+
+/// `measure` is one of [`measures`].
+pub fn counts(
+    sides: &Sides<Vec<Program>>,
+    by: By,
+    measure: &'static str,
+    selection: &Selection,
+    diagnostics: &mut Diagnostics,
+) -> Result<Compared, Diagnostic> {
+    let runs: Vec<&Run<Vec<Program>>> = sides.iter().flatten().collect();
+    if let Some(Run { name, .. }) =
+        runs.iter().find(|run| !run.data.iter().any(Program::has_counts))
+    {
+        let help = "count it with `llheat run`, or compile it with a profile";
+        return Err(Diagnostic::error(format!("{name} has no counts to compare"), help));
+    }
+    let units = |at: usize| runs[at].data.iter().flat_map(|program| &program.units);
+    let is_sampled = |at| {
+        units(at).flat_map(|unit| &unit.summary).any(|summary| summary.kind == ProfileKind::Sampled)
+    };
+    if (0..runs.len()).any(|at| is_sampled(at) != is_sampled(0)) {
+        return Err(Diagnostic::error(
+            "one side's counts are samples, and the other's are runs",
+            "compare two inputs of one kind",
+        ));
+    }
+    for (at, run) in runs.iter().enumerate() {
+        let mut counts =
+            units(at).flat_map(|unit| &unit.functions).flat_map(|function| &function.counts);
+        let gap = counts
+            .find_map(|counts| counts.quality.reason().filter(|reason| LOSSES.contains(reason)));
+        diagnostics.extend(
+            gap.map(|reason| Diagnostic::incomplete(reason.explanation()).about(&run.name)),
+        );
+    }
+    let question = Question { runs, old_runs: sides[0].len(), by, measure, selection };
+    let comparison = match by {
+        By::Loop => question.answer(loop_rows, diagnostics),
+        By::Call => question.answer(call_rows, diagnostics),
+        _ => question.answer(function_rows, diagnostics),
+    };
+    let comparison = comparison
+        .ok_or_else(|| Diagnostic::usage(format!("{measure} is no measure"), "see --measure"))?;
+    Ok(Compared::new(comparison, by, measure, diagnostics))
+}
+
+struct Question<'a> {
+    runs: Vec<&'a Run<Vec<Program>>>,
+    old_runs: usize,
+    by: By,
+    measure: &'static str,
+    selection: &'a Selection,
+}
+
+impl Question<'_> {
+    fn answer<R: Row + Comparable>(
+        &self,
+        rows_of: fn(&Program) -> Vec<R>,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<Comparison> {
+        let of_run = |(at, run): (usize, &&Run<Vec<Program>>)| {
+            run.data.iter().flat_map(rows_of).map(|row| (at, row)).collect::<Vec<_>>()
+        };
+        let rows: Vec<(usize, R)> = self.runs.iter().enumerate().flat_map(of_run).collect();
+        // The names are chosen among the rows of all runs together, so that all choose alike.
+        let sites: Vec<&Site> = rows.iter().map(|(_, row)| row.site()).collect();
+        let chosen = self.selection.choose(&sites, Pattern::with_tails);
+        let sides = |places: &[usize]| {
+            [true, false]
+                .map(|is_old| places.iter().any(|&at| (rows[at].0 < self.old_runs) == is_old))
+        };
+        warn_of_misses(
+            chosen.matches.iter().map(|(flag, text, places)| (*flag, *text, sides(places))),
+            self.by,
+            diagnostics,
+        );
+
+        let columns = R::columns(Options::default());
+        let column = columns.field(self.measure)?;
+        let measure = column.measure()?;
+        let summed = columns.field(measure.total)?;
+        let runs = self.runs.iter().enumerate().map(|(at, Run { data: programs, .. })| {
+            let kept = chosen
+                .kept
+                .iter()
+                .map(|&place| &rows[place])
+                .filter(|(run, _)| *run == at)
+                .map(|(_, row)| row);
+            // Unless a filter narrows it, the total of work also has the work outside of loops.
+            let total = match measure.total == "work" && self.selection.flags().is_empty() {
+                true => programs.iter().map(total_work).sum(),
+                false => kept.clone().filter_map(|row| summed.value(row).count()).sum(),
+            };
+            run(programs, kept.map(|row| (row, column.value(row).count())), total, measure.unit)
+        });
+        let runs: Vec<_> = runs.collect();
+        let (old, new) = runs.split_at(self.old_runs);
+        Some(Comparison::new(old, new))
+    }
+}

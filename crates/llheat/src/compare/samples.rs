@@ -1,0 +1,97 @@
+//! Compares perf profiles.
+
+use llheat_diff::Comparison;
+use llheat_diff::samples::{self, Time};
+use llheat_model::filter::{Pattern, closest};
+use llheat_model::names::without_parameters;
+use llheat_model::{Diagnostic, Diagnostics};
+use llheat_perf::{Profile, Unit, Weight};
+
+use super::question::{By, Compared, Run, Sides, warn_of_misses};
+
+/// `measure` is `self` or `total`. Only what runs below `functions` counts, if there are any.
+/// By function, the profiles must have been simplified.
+pub fn samples(
+    sides: Sides<Profile>,
+    by: By,
+    measure: &str,
+    functions: &[String],
+    diagnostics: &mut Diagnostics,
+) -> Result<Compared, Diagnostic> {
+    sides.iter().flatten().try_for_each(|run| check_alike(&sides[0][0], run))?;
+    let mut sides = sides.map(|side| side.into_iter().map(|run| run.data).collect::<Vec<_>>());
+    if !functions.is_empty() {
+        focus(&mut sides, functions, diagnostics);
+    }
+    let (time, measure) = if measure == "total" {
+        (Time::WithCallees, "cost with callees")
+    } else {
+        (Time::Own, "self cost")
+    };
+    let is_pruned =
+        sides.iter().flatten().any(|profile| profile.is_pruned && profile.listed.is_empty());
+    let comparison = if by == By::Pass {
+        let [old, new] = sides.map(|side| side.iter().map(samples::of_passes).collect::<Vec<_>>());
+        Comparison::new(&old, &new)
+    } else if is_pruned && time == Time::Own {
+        return Err(Diagnostic::error(
+            "a pruned `perf report` has no self times",
+            "add --measure total",
+        ));
+    } else {
+        samples::compare(&sides[0], &sides[1], time)
+    };
+    Ok(Compared::new(comparison, by, measure, diagnostics))
+}
+
+fn check_alike(first: &Run<Profile>, other: &Run<Profile>) -> Result<(), Diagnostic> {
+    if other.data.unit == Unit::Relative {
+        let message = format!("{} has only shares, which cannot show what grew", other.name);
+        return Err(Diagnostic::error(
+            message,
+            "give the perf.data, or a report with its event count",
+        ));
+    }
+    // A modifier such as `:u` makes no other event.
+    let [ours, theirs] = [first, other].map(|run| {
+        run.data
+            .event
+            .as_deref()
+            .and_then(|event| event.split(':').next())
+            .unwrap_or("plain samples")
+    });
+    if first.data.unit == other.data.unit && (first.data.unit != Unit::Events || ours == theirs) {
+        return Ok(());
+    }
+    let message = format!("{} counts {ours}, but {} counts {theirs}", first.name, other.name);
+    Err(Diagnostic::error(message, "record the same event, or choose one with --event"))
+}
+
+/// The names are chosen among the functions of all profiles together, so that all choose alike.
+fn focus(sides: &mut [Vec<Profile>; 2], texts: &[String], diagnostics: &mut Diagnostics) {
+    let of_side = |side: usize| {
+        sides[side]
+            .iter()
+            .flat_map(|profile| profile.functions.iter())
+            .map(move |(_, function)| (side, &*function.name))
+    };
+    let names: Vec<(usize, &str)> = (0..2).flat_map(of_side).collect();
+    let mut is_focus = vec![false; names.len()];
+    for text in texts {
+        let pattern = Pattern::with_tails(text);
+        let places =
+            closest(names.iter().map(|&(_, name)| pattern.test([name, without_parameters(name)])));
+        let has_matched = [0, 1].map(|side| places.iter().any(|&at| names[at].0 == side));
+        warn_of_misses([("--function", &**text, has_matched)], By::Function, diagnostics);
+        places.into_iter().for_each(|at| is_focus[at] = true);
+    }
+    let mut is_focus = is_focus.into_iter();
+    for profile in sides.iter_mut().flatten() {
+        *profile = profile.focusing(
+            &is_focus.by_ref().take(profile.functions.iter().count()).collect::<Vec<_>>(),
+        );
+        let mut total = Weight::default();
+        profile.for_each(|_, weight| total += weight);
+        profile.total = total;
+    }
+}

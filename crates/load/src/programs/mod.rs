@@ -1,0 +1,97 @@
+//! Recordings and IR, read into programs with their counts.
+
+mod grouping;
+mod imported;
+mod modules;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use llheat_count::recording::{Builds, Recording};
+use llheat_ir::Detail;
+use llheat_model::{Diagnostic, Diagnostics, Program};
+use rayon::prelude::*;
+
+use crate::{File, Input, Inputs, Kind, Subject};
+use grouping::Grouping;
+use modules::Search;
+
+/// How files make programs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Whether the counts from before a program was rebuilt are programs of their own.
+    pub all_builds: bool,
+    /// Whether each subfolder of a folder of IR is a program.
+    pub is_suite: bool,
+}
+
+impl Inputs {
+    /// Fails if not one program could be read.
+    pub fn programs(
+        &self,
+        options: Options,
+        detail: Detail,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Program>, Diagnostic> {
+        let inputs: Vec<&Input> = self.without_remarks().collect();
+        let read: Vec<_> = inputs.par_iter().map(|input| read_modules(input, detail)).collect();
+        let (mut sum, mut grouping) = (Recording::default(), Grouping::new(options.is_suite));
+        for (input, files) in inputs.into_iter().zip(read) {
+            let has_recording = add_recording(input, &mut sum, diagnostics);
+            if !has_recording && files.iter().all(|(_, modules)| modules.is_empty()) {
+                diagnostics.extend(input.lacks(Subject::Ir, "no recording and no LLVM IR"));
+            }
+            for (file, modules) in files {
+                let sound = modules.into_iter().filter_map(|module| diagnostics.ok(module));
+                sound.for_each(|module| grouping.add(&input.path, file, module));
+            }
+        }
+        let recorded = sum.programs(if options.all_builds { Builds::All } else { Builds::Newest });
+        let mut programs = recorded.programs;
+        diagnostics.extend(recorded.warnings);
+        imported::add(sum.imported(), detail, &mut programs, diagnostics);
+        let taken: HashSet<&str> = programs.iter().map(|program| program.name.as_str()).collect();
+        let from_weights = llheat_weights::programs(grouping.finish(&taken));
+        diagnostics.extend(from_weights.warnings);
+        programs.extend(from_weights.programs);
+        if programs.is_empty() {
+            let nothing = "the inputs hold no recording and no LLVM IR";
+            return Err(diagnostics.cause_or(Diagnostic::error(nothing, Subject::Ir.how_to_make())));
+        }
+        Ok(programs)
+    }
+
+    /// The sum of the recordings, as it is stored. Fails if there is none.
+    pub fn recording(&self, diagnostics: &mut Diagnostics) -> Result<Recording, Diagnostic> {
+        let mut sum = Recording::default();
+        for input in &self.list {
+            if !add_recording(input, &mut sum, diagnostics) {
+                diagnostics.extend(input.lacks(Subject::Recording, "no recording"));
+            }
+        }
+        let nothing =
+            Diagnostic::error("the inputs hold no recording", Subject::Recording.how_to_make());
+        if sum.is_empty() { Err(diagnostics.cause_or(nothing)) } else { Ok(sum) }
+    }
+}
+
+fn read_modules(input: &Input, detail: Detail) -> Vec<(&File, modules::Modules)> {
+    let search = match (input.named_file(), input.holds(Subject::Recording)) {
+        (Some(_), _) => Search::Named,
+        (None, false) => Search::Folder,
+        (None, true) => Search::BesideRecording,
+    };
+    let files: Vec<&File> = input.new_files().collect();
+    files.into_par_iter().map(|file| (file, modules::read(file, search, detail))).collect()
+}
+
+/// Returns whether there was anything to add or to report.
+fn add_recording(input: &Input, sum: &mut Recording, diagnostics: &mut Diagnostics) -> bool {
+    let files = input.new_files().filter(|file| file.kind == Kind::Recording);
+    let (read, errors) =
+        Recording::read(&files.map(|file| file.path.clone()).collect::<Vec<PathBuf>>());
+    let has_any = !read.is_empty() || !errors.is_empty();
+    diagnostics.extend(errors.into_iter().map(Diagnostic::from));
+    sum.absorb(read);
+    has_any
+}
