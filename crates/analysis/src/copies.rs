@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use llheat_ir::{Function, Linkage, Traits};
+use llheat_ir::{Attributes, Function, Linkage};
 use llheat_model::{CompileUnit, Counts, Estimate, FunctionProfile, Node, Program, Quality};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,7 +36,8 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
     let mut places = FxHashMap::default();
     let mut is_whole = Vec::new();
     let functions = program.units.iter().flat_map(|unit| &unit.functions).map(|it| &it.function);
-    let inline = functions.filter(|it| matches!(it.linkage, Linkage::Inline | Linkage::Borrowed));
+    let inline =
+        functions.filter(|it| matches!(it.linkage, Linkage::Inline | Linkage::AvailableExternally));
     let inline: FxHashSet<_> = inline.map(|function| &function.symbol).collect();
     for unit in &program.units {
         for profile in &unit.functions {
@@ -63,9 +64,9 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
             found[at].add(unit, profile);
             // Calls that were not inlined ran a definition that may have no counters. A profile
             // has one record for both.
-            is_whole[at] |= function.linkage != Linkage::Borrowed
+            is_whole[at] |= function.linkage != Linkage::AvailableExternally
                 || function.entry_count.is_some()
-                || function.traits.contains(Traits::ALWAYS_INLINE);
+                || function.attributes.contains(Attributes::ALWAYS_INLINE);
         }
     }
     found

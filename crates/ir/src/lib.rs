@@ -3,14 +3,14 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+mod attributes;
 pub mod bitcode;
 mod budget;
 pub mod container;
 mod frames;
 mod model;
 pub mod text;
-mod traits;
 
+pub use attributes::{Attributes, Callees};
 pub use frames::{Frame, FrameId, Subprogram};
 pub use model::*;
-pub use traits::{Callees, Traits};

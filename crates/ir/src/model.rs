@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Frame, FrameId, Traits};
+use crate::{Attributes, Frame, FrameId};
 
 pub type Name = compact_str::CompactString;
 
@@ -72,7 +72,7 @@ pub struct Position {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Declaration {
     pub symbol: Name,
-    pub traits: Traits,
+    pub attributes: Attributes,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,16 +84,16 @@ pub enum Linkage {
     /// `linkonce_odr` and `weak_odr`: every module's copy is the same function.
     Inline,
     /// `weak` and `linkonce`: the linker may take a different function of this name.
-    Replaceable,
+    Interposable,
     /// `available_externally`: a copy for inlining, of a function that is defined elsewhere.
-    Borrowed,
+    AvailableExternally,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     pub symbol: Name,
     pub linkage: Linkage,
-    pub traits: Traits,
+    pub attributes: Attributes,
     /// A hash of its `target-features`, or 0 if it has none.
     pub features: u32,
     pub position: Option<Position>,
@@ -128,7 +128,7 @@ pub struct Block {
 pub struct Call {
     pub callee: Callee,
     /// Those written on the call, without the callee's own.
-    pub traits: Traits,
+    pub attributes: Attributes,
     pub position: Option<Position>,
     pub frame: Option<FrameId>,
     /// Tells code on one line apart. As stored: the optimiser packs further numbers into it.

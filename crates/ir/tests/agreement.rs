@@ -83,7 +83,7 @@ fn has_inline_stacks(module: &Module) {
 fn profiles_of_calls() {
     let module = Folder::new().agree(22, "llvm-as-22 profiled.ll");
     let [function] = &module.functions[..] else { panic!("{module:?}") };
-    assert!(function.traits.contains(Traits::HASH_MISMATCH));
+    assert!(function.attributes.contains(Attributes::HASH_MISMATCH));
     let calls = function.blocks.iter().flat_map(|block| &block.calls);
     let found: Vec<_> =
         calls.clone().map(|it| it.profile.as_ref().map(|it| (it.count, &it.targets[..]))).collect();

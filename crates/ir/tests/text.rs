@@ -59,12 +59,12 @@ fn keeps_the_skeleton() {
     let module = read(SAMPLE).unwrap();
     assert_eq!(module.source_name.as_deref(), Some("démo.c"));
     assert_eq!(module.files, [SourceFile { directory: "/src".into(), name: "a.c".into() }]);
-    assert_eq!(module.declarations[0].traits, Traits::NO_RETURN);
+    assert_eq!(module.declarations[0].attributes, Attributes::NO_RETURN);
     let [function, short] = &module.functions[..] else { panic!("{module:?}") };
     assert_eq!((short.linkage, short.blocks[0].name.as_str()), (Linkage::Local, "0"));
     assert_eq!((function.symbol.as_str(), function.linkage), ("in line", Linkage::Inline));
     assert_eq!((function.position, function.entry_count), (at(3, 0), Some(5_000_000_000)));
-    assert_eq!(function.traits, Traits::NO_INLINE);
+    assert_eq!(function.attributes, Attributes::NO_INLINE);
 
     let blocks = &function.blocks;
     let shape: Vec<_> = blocks
@@ -85,7 +85,7 @@ fn keeps_the_skeleton() {
     assert_eq!(blocks[2].terminator.loop_start, at(5, 1));
     let invoke = Call {
         callee: Callee::Indirect,
-        traits: Traits::NO_RETURN,
+        attributes: Attributes::NO_RETURN,
         position: at(5, 1),
         ..Call::default()
     };

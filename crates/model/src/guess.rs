@@ -4,7 +4,7 @@
 //! branch probabilities that LLVM uses, so that the two agree on ordinary code.
 
 use llheat_flow::{Edge, Node};
-use llheat_ir::{Against, Callees, Function, Predicate, TerminatorKind, Test, Traits};
+use llheat_ir::{Against, Attributes, Callees, Function, Predicate, TerminatorKind, Test};
 
 use crate::ControlFlow;
 
@@ -64,14 +64,14 @@ fn block_weights(function: &Function, control: &ControlFlow, callees: &Callees) 
     let mut block_weight = vec![1.0; graph.node_count()];
     for node in graph.reverse_postorder().into_iter().rev() {
         let block = &function.blocks[node];
-        let has = |wanted: Traits| {
-            block.calls.iter().any(|call| callees.traits_of(call).contains(wanted))
+        let has = |wanted: Attributes| {
+            block.calls.iter().any(|call| callees.attributes_of(call).contains(wanted))
         };
         let ahead = graph.successors(node).map(|next| block_weight[next]).reduce(f64::max);
         block_weight[node] = match block.terminator.kind {
             TerminatorKind::Unreachable | TerminatorKind::Resume => UNREACHABLE,
-            _ if has(Traits::NO_RETURN) => UNREACHABLE,
-            _ if has(Traits::COLD) => ahead.unwrap_or(1.0).min(COLD),
+            _ if has(Attributes::NO_RETURN) => UNREACHABLE,
+            _ if has(Attributes::COLD) => ahead.unwrap_or(1.0).min(COLD),
             _ => ahead.unwrap_or(1.0),
         };
     }

@@ -2,7 +2,7 @@
 //! callers.
 
 use llheat_flow::{Graph, on_cycles};
-use llheat_ir::{Call, Callee, Callees, Linkage, Name, Traits};
+use llheat_ir::{Attributes, Call, Callee, Callees, Linkage, Name};
 use llheat_model::{Cause, FunctionProfile, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -61,7 +61,7 @@ impl CallGraph {
             self.call_indirectly.insert(id);
         } else if may_call_back(symbol)
             // A `noreturn` call is an origin of exits by itself. Most Rust functions have one.
-            && !callees.traits_of(call).contains(Traits::NO_RETURN)
+            && !callees.attributes_of(call).contains(Attributes::NO_RETURN)
         {
             self.call_out.insert(id);
             self.handles_signals |=
@@ -176,8 +176,8 @@ impl CallGraph {
                 callees.append(&mut pointed_at);
             }
             for callee in callees {
-                let traits = units[callee.0].functions[callee.1].function.traits;
-                if !traits.contains(Traits::NO_UNWIND) && seen.insert(callee) {
+                let attributes = units[callee.0].functions[callee.1].function.attributes;
+                if !attributes.contains(Attributes::NO_UNWIND) && seen.insert(callee) {
                     let exit = exits[&id].clone();
                     exits.entry(callee).or_insert(exit);
                     below.push(callee);

@@ -5,7 +5,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use llheat_ir::{Function, Linkage, Module, Name, Traits};
+use llheat_ir::{Attributes, Function, Linkage, Module, Name};
 use llheat_model::{MatchStats, MismatchKind, Quality, Reason, file_name};
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
@@ -23,11 +23,11 @@ pub fn external_symbols(module: &Module) -> impl Iterator<Item = &Name> {
 
 /// Orders the copies of a function: one with a profile is best, and then an unoptimised one.
 fn preference(function: &Function) -> impl Ord + use<> {
-    let is_optimised = function.traits.contains(Traits::LOCAL_UNNAMED_ADDR);
+    let is_optimised = function.attributes.contains(Attributes::LOCAL_UNNAMED_ADDR);
     (
         function.entry_count.is_some(),
         !is_optimised,
-        function.linkage != Linkage::Borrowed,
+        function.linkage != Linkage::AvailableExternally,
         function.entry_count,
     )
 }
@@ -70,7 +70,7 @@ fn module_hash(module: &Module) -> u64 {
 /// Removes weak functions that the linker replaced. They never ran, but have the profile of their
 /// replacement.
 fn drop_replaced(modules: &mut [Module]) {
-    let is_weak = |function: &Function| function.linkage == Linkage::Replaceable;
+    let is_weak = |function: &Function| function.linkage == Linkage::Interposable;
     if !modules.iter().flat_map(|module| &module.functions).any(is_weak) {
         return;
     }
@@ -86,7 +86,10 @@ fn drop_replaced(modules: &mut [Module]) {
 pub fn drop_inline_copies(modules: &mut [Module]) -> FxHashSet<Name> {
     drop_replaced(modules);
     let is_copy = |function: &Function| {
-        matches!(function.linkage, Linkage::Inline | Linkage::Borrowed | Linkage::Replaceable)
+        matches!(
+            function.linkage,
+            Linkage::Inline | Linkage::AvailableExternally | Linkage::Interposable
+        )
     };
     let functions = || {
         modules

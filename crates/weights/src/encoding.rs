@@ -1,7 +1,7 @@
 //! Works out how a module's counts were turned into weights, and undoes it.
 
 use llheat_flow::{Edge, Graph, Node};
-use llheat_ir::{Function, Module, ProfileKind, TerminatorKind, Traits, Weights};
+use llheat_ir::{Attributes, Function, Module, ProfileKind, TerminatorKind, Weights};
 use llheat_model::{ControlFlow, ProfileUse};
 
 use crate::equations::{Assume, Equations};
@@ -49,13 +49,15 @@ pub struct Observed {
 
 impl WeightEncoding {
     pub fn new(module: &Module, profile_use: Option<&ProfileUse>) -> Self {
-        let declared = module.declarations.iter().map(|declaration| declaration.traits);
-        let mut traits = module.functions.iter().map(|function| function.traits).chain(declared);
+        let declared = module.declarations.iter().map(|declaration| declaration.attributes);
+        let mut attributes =
+            module.functions.iter().map(|function| function.attributes).chain(declared);
         let plain = Self {
             bias: Bias::Zero,
             is_established: false,
             is_sampled: module.profile == Some(ProfileKind::Sampled),
-            is_optimised: traits.any(|traits| traits.contains(Traits::LOCAL_UNNAMED_ADDR)),
+            is_optimised: attributes
+                .any(|attributes| attributes.contains(Attributes::LOCAL_UNNAMED_ADDR)),
             is_simplified: false,
             has_summary: module.profile.is_some(),
             max_count: module.max_count,

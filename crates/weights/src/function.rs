@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use llheat_ir::{Callees, Function, Traits};
+use llheat_ir::{Attributes, Callees, Function};
 use llheat_model::{ControlFlow, Counts, Estimate, FunctionProfile, Loops, Quality, Reason, guess};
 
 use crate::encoding::WeightEncoding;
@@ -63,7 +63,7 @@ pub fn solve(function: Function, context: &Context) -> (FunctionProfile, Vec<Lim
     limits.extend(matches!(solved_estimate, Some(None)).then_some(Limit::Frequencies));
     let estimate = solved_estimate.flatten().filter(|_| is_from_estimate);
 
-    let is_changeable = !function.traits.contains(Traits::OPT_NONE);
+    let is_changeable = !function.attributes.contains(Attributes::OPT_NONE);
     for (applies, reason) in [
         (encoding.is_sampled, Reason::Sampled),
         (encoding.is_optimised && is_changeable, Reason::Optimised),

@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 
-use llheat_ir::{Function, Linkage, Module, Name, Traits};
+use llheat_ir::{Attributes, Function, Linkage, Module, Name};
 use llheat_model::{MatchStats, Mismatch, MismatchKind, file_name};
 use llheat_profile::{Profile, name_hash};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -143,7 +143,7 @@ impl<'a> ProfileRecords<'a> {
                 }
                 let named = self.named((source, function));
                 let is_missing =
-                    named.is_empty() && !function.traits.contains(Traits::HASH_MISMATCH);
+                    named.is_empty() && !function.attributes.contains(Attributes::HASH_MISMATCH);
                 let kind =
                     if is_missing { MismatchKind::Missing } else { MismatchKind::Mismatched };
                 let unclaimed =
@@ -178,7 +178,7 @@ fn distinct<'a>(all: &[Definition<'a>]) -> Vec<Definition<'a>> {
     const GENERATED: [&str; 6] =
         ["__cxx_global_", "_GLOBAL__", "__clang_", "__tls_init", "_ZTW", "_ZTh"];
     let is_expected = |function: &Function| {
-        function.linkage != Linkage::Borrowed
+        function.linkage != Linkage::AvailableExternally
             && !GENERATED.iter().any(|start| function.symbol.starts_with(start))
     };
     let mut all: Vec<_> = all

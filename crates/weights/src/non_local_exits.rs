@@ -4,7 +4,7 @@
 //! every call returns, so they still balance after an `exit` has made them wrong. Only the call
 //! graph can tell.
 
-use llheat_ir::{Callees, Function, Linkage, Name, TerminatorKind, Traits};
+use llheat_ir::{Attributes, Callees, Function, Linkage, Name, TerminatorKind};
 use llheat_model::{
     Cause, ControlFlow, Counts, FunctionProfile, Imbalance, Node, Quality, Reason, SourcePath,
     base_forms,
@@ -99,13 +99,13 @@ fn catches(unit: &SolvedUnit) -> bool {
     unit.callees.contains(CATCH) && calls.any(|call| call.callee.symbol() == Some(CATCH))
 }
 
-fn cause_of(symbol: &str, traits: Traits) -> Option<Cause> {
+fn cause_of(symbol: &str, attributes: Attributes) -> Option<Cause> {
     let throws =
         ["__cxa_throw", "__cxa_rethrow", "__throw_", "rethrow_exception", "_Unwind_", "panic"];
     match symbol {
         "fork" | "vfork" | "_Fork" | "daemon" => Some(Cause::ReturnsTwice),
         "swapcontext" | "setcontext" | "pthread_cancel" | "raise" => Some(Cause::NoReturn),
-        _ if !traits.contains(Traits::NO_RETURN) => None,
+        _ if !attributes.contains(Attributes::NO_RETURN) => None,
         _ if throws.iter().any(|part| symbol.contains(part)) => Some(Cause::Unwinding),
         _ => Some(Cause::NoReturn),
     }
@@ -117,14 +117,14 @@ fn possible_exit(
     callees: &Callees,
     may_throw: bool,
 ) -> Option<NonLocalExit> {
-    if profile.counts.is_some() || profile.function.linkage == Linkage::Borrowed {
+    if profile.counts.is_some() || profile.function.linkage == Linkage::AvailableExternally {
         return None;
     }
     // A program that ended by one of these wrote no profile.
     let fatal = ["abort", "assert", "terminate", "llvm.", "__stack_chk"];
     profile.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
         let symbol = call.callee.symbol()?;
-        let cause = cause_of(symbol, callees.traits_of(call));
+        let cause = cause_of(symbol, callees.attributes_of(call));
         let cause = cause.filter(|&cause| may_throw || cause != Cause::Unwinding)?;
         (!fatal.iter().any(|part| symbol.contains(part))).then(|| (cause, symbol.into()))
     })
@@ -166,8 +166,8 @@ fn origins(
         let (block, count) = (Node::new(block), u128::from(count));
         for call in code.calls.iter().filter(|_| count > 0) {
             let symbol = call.callee.symbol().unwrap_or_default();
-            let all_traits = callees.traits_of(call);
-            let own = cause_of(symbol, all_traits).map(|cause| (cause, Name::from(symbol)));
+            let all_attributes = callees.attributes_of(call);
+            let own = cause_of(symbol, all_attributes).map(|cause| (cause, Name::from(symbol)));
             let in_library = || {
                 let by_alias = || base_forms(symbol).find_map(|form| outside.get(form.as_str()));
                 if outside.is_empty() { None } else { outside.get(symbol).or_else(by_alias) }
@@ -178,7 +178,7 @@ fn origins(
                     count,
                     cause,
                     callee,
-                    never_returns: all_traits.contains(Traits::NO_RETURN),
+                    never_returns: all_attributes.contains(Attributes::NO_RETURN),
                     is_landing: false,
                 });
             }

@@ -1,7 +1,7 @@
 //! Tries one way after another to get counts from a function's weights, the most exact first.
 
 use llheat_flow::{Edge, Node};
-use llheat_ir::Traits;
+use llheat_ir::Attributes;
 use llheat_model::{Cause, Counts, Estimate, Imbalance, Loops, Reason};
 
 use crate::balance;
@@ -102,7 +102,7 @@ impl Solver<'_> {
         // Without block names, an error of the front end looks like what a pass may have done.
         let is_sure = edges.len() == guards
             || front_end_errors.has_names()
-            || front_end_errors.function.traits.contains(Traits::OPT_NONE);
+            || front_end_errors.function.attributes.contains(Attributes::OPT_NONE);
         let found = found.inferred_if(!self.are_weights_unscaled(), Reason::Overflow);
         Some((found.inferred_if(!is_sure, Reason::FrontEnd), Cause::FrontEnd))
     }

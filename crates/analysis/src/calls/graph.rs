@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use llheat_ir::{Block, Call, Function, Traits};
+use llheat_ir::{Attributes, Block, Call, Function};
 use llheat_model::{CompileUnit, Node, Program};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -64,17 +64,19 @@ impl<'a> UnitInfo<'a> {
         let functions = unit.functions.iter().map(|profile| &profile.function);
         let defined: FxHashMap<_, _> =
             functions.clone().map(|function| (function.symbol.as_str(), function)).collect();
-        let mut traits = functions.map(|function| function.traits);
-        let any: Traits = traits
+        let mut attributes = functions.map(|function| function.attributes);
+        let any: Attributes = attributes
             .clone()
-            .chain(unit.declarations.iter().map(|declaration| declaration.traits))
+            .chain(unit.declarations.iter().map(|declaration| declaration.attributes))
             .collect();
         let is_from_ir = unit.source_name.is_some() || !unit.declarations.is_empty();
         Self {
-            is_optimised: any.contains(Traits::LOCAL_UNNAMED_ADDR),
-            has_blanket_noinline: (any.contains(Traits::OPT_NONE) || defined.contains_key("main"))
-                && traits
-                    .all(|traits| traits.intersects(Traits::NO_INLINE | Traits::ALWAYS_INLINE)),
+            is_optimised: any.contains(Attributes::LOCAL_UNNAMED_ADDR),
+            has_blanket_noinline: (any.contains(Attributes::OPT_NONE)
+                || defined.contains_key("main"))
+                && attributes.all(|attributes| {
+                    attributes.intersects(Attributes::NO_INLINE | Attributes::ALWAYS_INLINE)
+                }),
             declared: is_from_ir.then(|| {
                 unit.declarations.iter().map(|declaration| declaration.symbol.as_str()).collect()
             }),
@@ -149,8 +151,8 @@ impl<'a> CallEdge<'a> {
     }
 
     /// The attributes of the call and of its callee.
-    pub fn traits(&self) -> Traits {
-        self.call.traits | self.body.map(|body| body.function.traits).unwrap_or_default()
+    pub fn attributes(&self) -> Attributes {
+        self.call.attributes | self.body.map(|body| body.function.attributes).unwrap_or_default()
     }
 
     /// The callee's symbol. For a call through an alias, it is that of the definition.

@@ -68,7 +68,7 @@ impl<'r, 'a> Linker<'r, 'a> {
             let id = match function.linkage {
                 Linkage::Local => home(Some(key(unit)))
                     .or_else(|| self.by_line.get(&line_key(unit, function)?).copied()),
-                Linkage::Replaceable => home(None),
+                Linkage::Interposable => home(None),
                 _ => home(Some(key(unit))).or_else(|| home(None)),
             };
             return Some(Body { id, function, unit, is_in_same_module: true });

@@ -3,7 +3,7 @@
 //! A call ran as often as its block only if all calls before it there came back. Where a block goes
 //! on to another, the counts show whether they did. Where it returns, only the call graph can tell.
 
-use llheat_ir::{Callee, Function, TerminatorKind, Traits};
+use llheat_ir::{Attributes, Callee, Function, TerminatorKind};
 use llheat_model::{ControlFlow, Node};
 use rayon::prelude::*;
 
@@ -96,10 +96,10 @@ impl<'r> NonLocalExits<'r> {
     }
 
     pub fn of_call(&self, edge: &CallEdge) -> AbnormalReturn {
-        let traits = edge.traits();
+        let attributes = edge.attributes();
         let marked = AbnormalReturn {
-            may_not_return: traits.contains(Traits::NO_RETURN),
-            may_return_twice: traits.contains(Traits::RETURNS_TWICE),
+            may_not_return: attributes.contains(Attributes::NO_RETURN),
+            may_return_twice: attributes.contains(Attributes::RETURNS_TWICE),
         };
         marked.or(self.of_callee(edge))
     }
@@ -110,7 +110,9 @@ impl<'r> NonLocalExits<'r> {
         }
         let by_name = edge.symbol().map(of_library_function).unwrap_or_default();
         // The C library marks the functions that call nothing back as not throwing.
-        if edge.call.callee != Callee::Indirect && edge.call.traits.contains(Traits::NO_UNWIND) {
+        if edge.call.callee != Callee::Indirect
+            && edge.call.attributes.contains(Attributes::NO_UNWIND)
+        {
             return by_name;
         }
         by_name.or(self.unseen).or(AbnormalReturn {
@@ -194,7 +196,7 @@ pub fn all_calls_returned(graph: &CallGraph) -> bool {
     let is_abnormal = |edge: &CallEdge| {
         let Some(counts) = &graph.variant(edge).counts else { return false };
         let has_run = |block: u32| counts.blocks[block as usize] > 0;
-        let is_marked = || edge.traits().contains(Traits::RETURNS_TWICE);
+        let is_marked = || edge.attributes().contains(Attributes::RETURNS_TWICE);
         let is_named = || {
             edge.body.is_none()
                 && edge.symbol().is_some_and(|symbol| of_library_function(symbol).any())
@@ -262,6 +264,6 @@ fn leads_straight_out(function: &Function, block: Node) -> bool {
     };
     let way = std::iter::successors(Some(block), next).skip(1).take(LONGEST_WAY_OUT);
     let mut way = way.map(|at| &function.blocks[at]).take_while(|block| block.calls.is_empty());
-    !function.traits.contains(Traits::OPT_NONE)
+    !function.attributes.contains(Attributes::OPT_NONE)
         && way.any(|block| block.terminator.kind == TerminatorKind::Return)
 }

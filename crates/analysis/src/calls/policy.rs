@@ -1,7 +1,7 @@
 //! Decides the advice for each call. Callees come first, since what is inlined into them makes them
 //! larger.
 
-use llheat_ir::{Function, Linkage, TerminatorKind, Traits};
+use llheat_ir::{Attributes, Function, Linkage, TerminatorKind};
 use llheat_model::{CompileUnit, file_name};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -73,7 +73,9 @@ fn obstacle_within(function: &Function) -> Option<Obstacle> {
             return Some(Obstacle::ComputedGoto);
         }
         block.calls.iter().find_map(|call| match call.callee.symbol().unwrap_or_default() {
-            _ if call.traits.contains(Traits::RETURNS_TWICE) => Some(Obstacle::ReturnsTwice),
+            _ if call.attributes.contains(Attributes::RETURNS_TWICE) => {
+                Some(Obstacle::ReturnsTwice)
+            }
             symbol if symbol == function.symbol => Some(Obstacle::Recursive),
             "setjmp" | "_setjmp" | "__sigsetjmp" | "llvm.eh.sjlj.setjmp" => {
                 Some(Obstacle::ReturnsTwice)
@@ -131,7 +133,7 @@ impl<'r> Adviser<'r> {
         if let Some(obstacle) = self.obstacle(sum, body, info) {
             return AdviceReason::Blocked(obstacle);
         }
-        if sum.edge.traits().contains(Traits::ALWAYS_INLINE) {
+        if sum.edge.attributes().contains(Attributes::ALWAYS_INLINE) {
             return AdviceReason::AlwaysInline;
         }
         if body.function.features != caller.features {
@@ -147,8 +149,12 @@ impl<'r> Adviser<'r> {
             None => return AdviceReason::Uncounted(size),
             Some(Hotness::Cold) => Rule::Cold,
             Some(Hotness::Warm) => Rule::Warm,
-            Some(Hotness::Hot) if caller.traits.contains(Traits::MIN_SIZE) => Rule::HotUnderMinSize,
-            Some(Hotness::Hot) if caller.traits.contains(Traits::OPT_SIZE) => Rule::HotUnderOptSize,
+            Some(Hotness::Hot) if caller.attributes.contains(Attributes::MIN_SIZE) => {
+                Rule::HotUnderMinSize
+            }
+            Some(Hotness::Hot) if caller.attributes.contains(Attributes::OPT_SIZE) => {
+                Rule::HotUnderOptSize
+            }
             Some(Hotness::Hot) => Rule::Hot,
         };
         AdviceReason::Weighed(size, rule)
@@ -161,18 +167,20 @@ impl<'r> Adviser<'r> {
         let calls_back =
             |callee| cycles.are_together(callee, caller) || pairs.contains(&(callee, caller));
         let intended = |function: &Function, unit| match graph.info(unit).has_blanket_noinline {
-            true => function.traits - Traits::NO_INLINE - Traits::OPT_NONE,
-            false => function.traits,
+            true => function.attributes - Attributes::NO_INLINE - Attributes::OPT_NONE,
+            false => function.attributes,
         };
-        let of_callee = sum.edge.call.traits | intended(body.function, body.unit);
+        let of_callee = sum.edge.call.attributes | intended(body.function, body.unit);
         let of_caller = intended(graph.caller(sum.edge), graph.variant(sum.edge).unit);
-        let is_forced = of_callee.contains(Traits::ALWAYS_INLINE);
+        let is_forced = of_callee.contains(Attributes::ALWAYS_INLINE);
         Some(match body.function.linkage {
-            _ if of_callee.intersects(Traits::NO_INLINE | Traits::NAKED) => Obstacle::NoInline,
-            Linkage::Replaceable => Obstacle::Interposable,
+            _ if of_callee.intersects(Attributes::NO_INLINE | Attributes::NAKED) => {
+                Obstacle::NoInline
+            }
+            Linkage::Interposable => Obstacle::Interposable,
             _ if info.obstacle.is_some() => return info.obstacle.clone(),
             _ if is_forced && body.is_in_same_module => return None,
-            _ if of_caller.contains(Traits::OPT_NONE) => Obstacle::CallerNotOptimised,
+            _ if of_caller.contains(Attributes::OPT_NONE) => Obstacle::CallerNotOptimised,
             _ if body.id.is_some_and(calls_back) => Obstacle::Cycle,
             _ if !body.is_in_same_module => {
                 Obstacle::OtherModule(source_of(body.unit).map(Into::into))

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
-use llheat_ir::{Function, Traits};
+use llheat_ir::{Attributes, Function};
 use llheat_model::Part;
 
 use super::code::{Code, Exit, Slab};
@@ -215,7 +215,7 @@ impl Emitter<'_> {
     fn around_calls(&mut self, node: Node) {
         let Input { text, function, plan, place, .. } = self.input;
         for (call, range) in function.blocks[node].calls.iter().zip(&place.blocks[node].calls) {
-            let traits = self.module_info.callees.traits_of(call);
+            let attributes = self.module_info.callees.attributes_of(call);
             let from_library =
                 call.callee.symbol().filter(|_| self.module_info.body_of(call).is_none());
             let event = from_library.and_then(|symbol| {
@@ -226,7 +226,7 @@ impl Emitter<'_> {
                 self.code.tell_runtime("ending", None);
                 self.insert(range.start);
             }
-            if traits.intersects(Traits::NO_RETURN | Traits::MUST_TAIL) {
+            if attributes.intersects(Attributes::NO_RETURN | Attributes::MUST_TAIL) {
                 continue;
             }
             match (event, event.and_then(|_| scan::integer_result(text, range.clone()))) {
@@ -235,7 +235,7 @@ impl Emitter<'_> {
                 (Some(Event::Vfork), result @ Some(_)) => self.code.tell_runtime("vforked", result),
                 _ => {}
             }
-            if traits.contains(Traits::RETURNS_TWICE) {
+            if attributes.contains(Attributes::RETURNS_TWICE) {
                 let rejoins = plan.rejoins.iter().filter(|(block, _)| *block == node);
                 rejoins.flat_map(|(_, loops)| loops).for_each(|&id| self.code.rejoin_loop(id));
             }

@@ -2,7 +2,7 @@
 
 use llheat_ir::text::Layout;
 use llheat_ir::text::lexer::{self, Lexer, Token};
-use llheat_ir::{Call, Callee, Callees, Function, Linkage, Module, Name, Traits};
+use llheat_ir::{Attributes, Call, Callee, Callees, Function, Linkage, Module, Name};
 use rustc_hash::FxHashMap;
 
 use super::tail::{self, TailCall};
@@ -45,9 +45,9 @@ impl<'a> ModuleInfo<'a> {
                 is_coroutine: calls(function)
                     .any(|call| call.callee.symbol() == Some("llvm.coro.begin")),
                 is_dso_local: match function.linkage {
-                    Linkage::Local | Linkage::Inline | Linkage::Borrowed => true,
+                    Linkage::Local | Linkage::Inline | Linkage::AvailableExternally => true,
                     Linkage::External => scan::is_dso_local(text, place.header.clone()),
-                    Linkage::Replaceable => false,
+                    Linkage::Interposable => false,
                 },
                 tail_calls: tail::find(text, function, place),
                 ..FunctionInfo::default()
@@ -75,7 +75,11 @@ impl<'a> ModuleInfo<'a> {
     }
 
     pub fn may_not_return(&self, call: &Call) -> bool {
-        if self.callees.traits_of(call).intersects(Traits::NO_RETURN | Traits::RETURNS_TWICE) {
+        if self
+            .callees
+            .attributes_of(call)
+            .intersects(Attributes::NO_RETURN | Attributes::RETURNS_TWICE)
+        {
             return true;
         }
         match (&call.callee, self.body_of(call)) {
@@ -100,7 +104,7 @@ impl<'a> ModuleInfo<'a> {
             calls(function)
                 .filter_map(|call| self.body_of(call))
                 .for_each(|to| callers[to].push(at));
-            if function.traits.contains(Traits::NAKED)
+            if function.attributes.contains(Attributes::NAKED)
                 || calls(function).any(|call| self.may_not_return(call))
             {
                 work.push(at);
@@ -132,7 +136,7 @@ impl<'a> ModuleInfo<'a> {
             }
         }
         for (info, function) in self.functions.iter_mut().zip(&module.functions) {
-            info.is_uncountable |= function.traits.contains(Traits::NAKED);
+            info.is_uncountable |= function.attributes.contains(Attributes::NAKED);
         }
     }
 
@@ -177,7 +181,7 @@ impl<'a> ModuleInfo<'a> {
         let call_of =
             |at: usize, tail: &TailCall| module.functions[at].blocks[tail.block].calls.last();
         let is_finite = |call: &Call, finite: &[bool]| match self.body_of(call) {
-            _ if call.traits.contains(Traits::MUST_TAIL) => false,
+            _ if call.attributes.contains(Attributes::MUST_TAIL) => false,
             Some(callee) => finite[callee] && self.functions[callee].is_dso_local,
             None => call.callee.symbol().is_some_and(library::ends_tail_calls),
         };
@@ -200,7 +204,7 @@ impl<'a> ModuleInfo<'a> {
         let kept = self.functions.iter().enumerate().map(|(at, info)| {
             let must_stay = |tail: &&TailCall| {
                 call_of(at, tail).is_some_and(|call| {
-                    call.traits.contains(Traits::MUST_TAIL)
+                    call.attributes.contains(Attributes::MUST_TAIL)
                         || !(info.is_handler || is_finite(call, &finite))
                 })
             };

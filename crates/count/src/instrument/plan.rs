@@ -2,7 +2,7 @@
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
-use llheat_ir::{Function, TerminatorKind, Traits};
+use llheat_ir::{Attributes, Function, TerminatorKind};
 use llheat_model::{ControlFlow, Loops, Network};
 
 use super::module_info::{FunctionInfo, ModuleInfo};
@@ -68,7 +68,9 @@ impl Plan {
         let (network, counters) = planner.choose(&loops, &crossings);
         let returns_twice = |&node: &Node| {
             let mut calls = function.blocks[node].calls.iter();
-            calls.any(|call| module_info.callees.traits_of(call).contains(Traits::RETURNS_TWICE))
+            calls.any(|call| {
+                module_info.callees.attributes_of(call).contains(Attributes::RETURNS_TWICE)
+            })
         };
         let rejoins = control.graph.nodes().filter(returns_twice);
         let rejoins = rejoins.map(|node| (node, spans.around(node).collect())).collect();
@@ -184,7 +186,7 @@ impl<'a> Planner<'a> {
 
     fn styles(&self, spans: &Spans, crossings: &[Crossing]) -> Vec<LoopStyle> {
         let ControlFlow { graph, forest, .. } = self.control;
-        let is_optimised = !self.function.traits.contains(Traits::OPT_NONE);
+        let is_optimised = !self.function.attributes.contains(Attributes::OPT_NONE);
         let mut styles =
             vec![
                 LoopStyle { may_fork: false, is_tight: is_optimised, is_light: is_optimised };

@@ -5,7 +5,7 @@
 
 use llheat_flow::Node;
 use llheat_ir::text::FunctionText;
-use llheat_ir::{Callee, Function, TerminatorKind, Traits};
+use llheat_ir::{Attributes, Callee, Function, TerminatorKind};
 
 use super::scan;
 
@@ -24,7 +24,9 @@ pub fn find(text: &[u8], function: &Function, place: &FunctionText) -> Vec<TailC
     let allocas = scan::allocas(text, place);
     let tail_call = |block: Node| {
         let call = function.blocks[block].calls.last()?;
-        if function.traits.contains(Traits::OPT_NONE) && !call.traits.contains(Traits::MUST_TAIL) {
+        if function.attributes.contains(Attributes::OPT_NONE)
+            && !call.attributes.contains(Attributes::MUST_TAIL)
+        {
             return None;
         }
         let mut way_out = Vec::new();

@@ -1,7 +1,7 @@
 //! Turns a stored map back into a map, and checks every index on the way.
 
 use llheat_flow::{Edge, LoopId, Node};
-use llheat_ir::{self as ir, Callee, FileId, Traits};
+use llheat_ir::{self as ir, Attributes, Callee, FileId};
 use llheat_model::{self as model, Body, ControlFlow, Network, SourcePath};
 
 use super::stored::{
@@ -58,16 +58,16 @@ impl Map {
 
     fn restore_block(&self, block: Block, block_count: usize) -> Option<ir::Block> {
         let Block(name, instructions, position, kind, successors, _, lines, calls) = block;
-        let call = |Call(callee, traits, position)| {
+        let call = |Call(callee, attributes, position)| {
             let callee = match callee {
                 Some(symbol) if symbol.is_empty() => Callee::Assembly,
                 Some(symbol) => Callee::Direct(symbol),
                 None => Callee::Indirect,
             };
-            let traits = Traits::from_bits_truncate(traits);
+            let attributes = Attributes::from_bits_truncate(attributes);
             Some(ir::Call {
                 callee,
-                traits,
+                attributes,
                 position: self.position(position)?,
                 ..Default::default()
             })
@@ -135,7 +135,7 @@ impl Map {
         let function = ir::Function {
             symbol: stored.symbol,
             linkage: *LINKAGES.get(stored.linkage)?,
-            traits: Traits::from_bits_truncate(stored.traits),
+            attributes: Attributes::from_bits_truncate(stored.attributes),
             position: self.position(stored.position)?,
             features: stored.features,
             plain_name: stored.name,

@@ -11,7 +11,7 @@ use super::MappedFunction;
 // An enum is stored as its place in one of these lists, so they only ever grow at the end.
 pub const LINKAGES: [Linkage; 5] = {
     use Linkage::*;
-    [External, Local, Inline, Replaceable, Borrowed]
+    [External, Local, Inline, Interposable, AvailableExternally]
 };
 pub const TERMINATORS: [TerminatorKind; 9] = {
     use TerminatorKind::*;
@@ -44,7 +44,8 @@ pub type Position = Option<(u32, u32, u32)>;
 pub struct Function {
     pub symbol: Name,
     pub linkage: usize,
-    pub traits: u32,
+    #[serde(rename = "traits")]
+    pub attributes: u32,
     #[serde(default)]
     pub features: u32,
     pub position: Position,
@@ -73,7 +74,7 @@ pub struct Block(
     pub Vec<Call>,
 );
 
-/// Callee, traits and position. The callee is null if indirect, and empty for inline assembly.
+/// Callee, attributes and position. The callee is null if indirect, and empty for inline assembly.
 #[derive(Serialize, Deserialize)]
 pub struct Call(pub Option<Name>, pub u32, pub Position);
 
@@ -133,7 +134,7 @@ impl From<&MappedFunction> for Function {
                 Callee::Assembly => Some(Name::default()),
                 Callee::Indirect => None,
             };
-            Call(callee, call.traits.bits(), store_position(call.position))
+            Call(callee, call.attributes.bits(), store_position(call.position))
         };
         let block = |(block, innermost): (&ir::Block, &Option<LoopId>)| {
             Block(
@@ -164,7 +165,7 @@ impl From<&MappedFunction> for Function {
         Self {
             symbol: function.symbol.clone(),
             linkage: code(&LINKAGES, function.linkage),
-            traits: function.traits.bits(),
+            attributes: function.attributes.bits(),
             features: function.features,
             name: function.plain_name.clone(),
             position: store_position(function.position),

@@ -10,7 +10,7 @@ use super::module::Tables;
 use super::values::Values;
 use crate::budget::Account;
 use crate::frames::Frames;
-use crate::{CallProfile, Detail, Function, Traits, Weights};
+use crate::{Attributes, CallProfile, Detail, Function, Weights};
 
 /// The numbers that the module gives the kinds of attachment.
 #[derive(Default)]
@@ -80,7 +80,7 @@ impl Attacher<'_> {
                     }
                     [] if is_profile => function.entry_count = self.entry_count(node),
                     [] if kind == kinds.annotation => {
-                        function.traits |= self.annotations(elements()?)
+                        function.attributes |= self.annotations(elements()?)
                     }
                     &[instruction] if is_profile => {
                         self.profile(function, instruction, elements()?)
@@ -117,11 +117,11 @@ impl Attacher<'_> {
         terminator.loop_frame = self.frames.of(start, &mut Chains(self.metadata, self.account));
     }
 
-    fn annotations(&self, elements: &[NodeId]) -> Traits {
+    fn annotations(&self, elements: &[NodeId]) -> Attributes {
         elements
             .iter()
             .filter_map(|&id| self.metadata.text(id))
-            .map(Traits::from_annotation)
+            .map(Attributes::from_annotation)
             .collect()
     }
 

@@ -1,32 +1,31 @@
-//! Reduces each attribute list to the traits that it gives a function or a call.
+//! Reduces each attribute list to the attributes that it gives a function or a call.
 
 use rustc_hash::FxHashMap;
 
 use super::codes::AttributeCode;
 use super::cursor::{ALL, BlockInfo, Span, item};
 use super::error::{BitOffset, Result};
-use crate::Traits;
+use crate::Attributes;
 
 /// The slot of the function itself, beside those of its result and parameters.
 const FUNCTION_SLOT: u64 = u32::MAX as u64;
 
 #[derive(Default)]
-pub(super) struct Attributes {
+pub(super) struct AttributeTable {
     /// Each with the hash of its `target-features`.
-    groups: FxHashMap<u64, (Traits, u32)>,
-    lists: Vec<(Traits, u32)>,
+    groups: FxHashMap<u64, (Attributes, u32)>,
+    lists: Vec<(Attributes, u32)>,
 }
 
-impl Attributes {
+impl AttributeTable {
     /// Reads a block of groups, or of the lists that are made from them.
     pub fn read(&mut self, block: Span, info: &BlockInfo) -> Result<()> {
         let wanted = |_| ALL;
         block.records(info, wanted, |record| {
             match record.code {
                 AttributeCode::GROUP if record.get(1)? == FUNCTION_SLOT => {
-                    let attributes = record.rest(2);
-                    self.groups
-                        .insert(record.get(0)?, (group_traits(attributes), features(attributes)));
+                    let group = record.rest(2);
+                    self.groups.insert(record.get(0)?, (group_attributes(group), features(group)));
                 }
                 AttributeCode::LIST => {
                     let groups = record.operands.iter().filter_map(|id| self.groups.get(id));
@@ -41,7 +40,7 @@ impl Attributes {
     }
 
     /// Lists count from 1, and 0 is the empty one.
-    pub fn traits(&self, list: u64, at: BitOffset) -> Result<Traits> {
+    pub fn attributes(&self, list: u64, at: BitOffset) -> Result<Attributes> {
         Ok(self.list(list, at)?.0)
     }
 
@@ -49,7 +48,7 @@ impl Attributes {
         Ok(self.list(list, at)?.1)
     }
 
-    fn list(&self, list: u64, at: BitOffset) -> Result<(Traits, u32)> {
+    fn list(&self, list: u64, at: BitOffset) -> Result<(Attributes, u32)> {
         let Some(index) = list.checked_sub(1) else { return Ok(Default::default()) };
         let found = item(&self.lists, index).copied();
         found.ok_or_else(|| at.damaged(format!("attribute list {list} is never defined")))
@@ -57,17 +56,17 @@ impl Attributes {
 }
 
 /// Plain keywords come before strings, ranges and whatever else a group may hold.
-fn group_traits(mut operands: &[u64]) -> Traits {
-    let mut traits = Traits::empty();
+fn group_attributes(mut operands: &[u64]) -> Attributes {
+    let mut attributes = Attributes::empty();
     loop {
         operands = match operands {
             [0, keyword, rest @ ..] => {
-                traits |= keyword_traits(*keyword);
+                attributes |= keyword_attributes(*keyword);
                 rest
             }
             // A keyword with a number, or with room for a type.
             [1 | 6, _, _, rest @ ..] | [5, _, rest @ ..] => rest,
-            _ => return traits,
+            _ => return attributes,
         };
     }
 }
@@ -80,19 +79,19 @@ fn features(operands: &[u64]) -> u32 {
     crate::hash_features(value.map(|&letter| letter as u8))
 }
 
-fn keyword_traits(keyword: u64) -> Traits {
+fn keyword_attributes(keyword: u64) -> Attributes {
     match keyword {
-        2 => Traits::ALWAYS_INLINE,
-        4 => Traits::INLINE_HINT,
-        6 => Traits::MIN_SIZE,
-        7 => Traits::NAKED,
-        14 => Traits::NO_INLINE,
-        17 => Traits::NO_RETURN,
-        18 => Traits::NO_UNWIND,
-        19 => Traits::OPT_SIZE,
-        23 => Traits::RETURNS_TWICE,
-        36 => Traits::COLD,
-        37 => Traits::OPT_NONE,
-        _ => Traits::empty(),
+        2 => Attributes::ALWAYS_INLINE,
+        4 => Attributes::INLINE_HINT,
+        6 => Attributes::MIN_SIZE,
+        7 => Attributes::NAKED,
+        14 => Attributes::NO_INLINE,
+        17 => Attributes::NO_RETURN,
+        18 => Attributes::NO_UNWIND,
+        19 => Attributes::OPT_SIZE,
+        23 => Attributes::RETURNS_TWICE,
+        36 => Attributes::COLD,
+        37 => Attributes::OPT_NONE,
+        _ => Attributes::empty(),
     }
 }

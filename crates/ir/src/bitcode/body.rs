@@ -27,8 +27,9 @@ pub(super) fn read<'a>(
     let function = Function {
         symbol: symbol.clone(),
         linkage: header.linkage,
-        traits: header.traits | tables.attributes.traits(header.attributes, header.at)?,
-        features: tables.attributes.features(header.attributes, header.at)?,
+        attributes: header.attributes
+            | tables.attributes.attributes(header.attribute_list, header.at)?,
+        features: tables.attributes.features(header.attribute_list, header.at)?,
         ..Function::default()
     };
     let mut reader = Reader {
@@ -283,7 +284,7 @@ fn add_call(
         Constant::Assembly => Callee::Assembly,
         _ => Callee::Indirect,
     };
-    block.add_call(Call { callee, traits: site.traits, ..Call::default() });
+    block.add_call(Call { callee, attributes: site.attributes, ..Call::default() });
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use super::codes::ModuleCode;
 use super::cursor::Record;
 use super::error::{BitOffset, ErrorKind, Paid, Result};
 use crate::budget::Account;
-use crate::{Linkage, Name, Traits};
+use crate::{Attributes, Linkage, Name};
 
 pub(super) struct Global {
     pub symbol: Name,
@@ -25,10 +25,10 @@ pub(super) enum Role {
 
 pub(super) struct Header {
     pub signature: u64,
-    pub attributes: u64,
+    pub attribute_list: u64,
     pub linkage: Linkage,
     /// Those that stand in the record itself.
-    pub traits: Traits,
+    pub attributes: Attributes,
     pub has_body: bool,
     pub at: BitOffset,
 }
@@ -56,10 +56,10 @@ impl<'a> Globals<'a> {
                 signature: record.get(2)?,
                 has_body: record.get(4)? == 0,
                 linkage: linkage(record.get(5)?),
-                attributes: record.get(6)?,
-                traits: match record.operands.get(11) {
-                    Some(2) => Traits::LOCAL_UNNAMED_ADDR,
-                    _ => Traits::empty(),
+                attribute_list: record.get(6)?,
+                attributes: match record.operands.get(11) {
+                    Some(2) => Attributes::LOCAL_UNNAMED_ADDR,
+                    _ => Attributes::empty(),
                 },
                 at: record.at,
             }),
@@ -115,8 +115,8 @@ pub(super) fn slice(bytes: &[u8], start: u64, length: u64) -> Option<&[u8]> {
 fn linkage(code: u64) -> Linkage {
     match code {
         3 | 9 => Linkage::Local,
-        12 => Linkage::Borrowed,
-        16 | 18 => Linkage::Replaceable,
+        12 => Linkage::AvailableExternally,
+        16 | 18 => Linkage::Interposable,
         17 | 19 => Linkage::Inline,
         _ => Linkage::External,
     }

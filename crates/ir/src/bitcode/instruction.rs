@@ -8,7 +8,7 @@ use super::error::Result;
 use super::module::Tables;
 use super::types::Shape;
 use super::values::{Constant, ValueId, Values};
-use crate::{Against, Predicate, TerminatorKind, Test, Traits};
+use crate::{Against, Attributes, Predicate, TerminatorKind, Test};
 
 /// A record, with the tables that its operands refer to.
 pub(super) struct Instruction<'r> {
@@ -19,7 +19,7 @@ pub(super) struct Instruction<'r> {
 
 pub(super) struct CallSite {
     pub callee: Constant,
-    pub traits: Traits,
+    pub attributes: Attributes,
     pub result: Option<Shape>,
     /// The operand that the arguments start at.
     arguments: usize,
@@ -126,19 +126,19 @@ impl Instruction<'_> {
     /// For a `call`, an `invoke` or a `callbr`.
     pub fn call_site(&self) -> Result<CallSite> {
         let Self { record, tables, values } = self;
-        let mut traits = tables.attributes.traits(record.get(0)?, record.at)?;
+        let mut attributes = tables.attributes.attributes(record.get(0)?, record.at)?;
         let signature = match record.code {
             Opcode::INVOKE => 4,
             Opcode::CALL_BRANCH => 4 + self.counted(3)?.len(),
             _ => {
                 let flags = record.get(1)?;
-                traits.set(Traits::MUST_TAIL, flags & MUST_TAIL != 0);
+                attributes.set(Attributes::MUST_TAIL, flags & MUST_TAIL != 0);
                 if flags & HAS_MATH_FLAGS == 0 { 2 } else { 3 }
             }
         };
         let result = tables.types.signature(record.get(signature)?, record.at)?.result;
         let callee = values.constant(self.value(signature + 1)?);
-        Ok(CallSite { callee, traits, result, arguments: signature + 2 })
+        Ok(CallSite { callee, attributes, result, arguments: signature + 2 })
     }
 
     /// What a call of `llvm.expect` expects, if that is 0 or 1.

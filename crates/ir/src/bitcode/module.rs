@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::attachments::Kinds;
-use super::attributes::Attributes;
+use super::attributes::AttributeTable;
 use super::codes::{BlockId, ModuleCode};
 use super::cursor::{ALL, BlockInfo, Entry, Span};
 use super::error::{Error, ErrorKind, Paid, Result};
@@ -23,7 +23,7 @@ const VERSION: u64 = 2;
 pub(super) struct Tables<'a> {
     pub info: BlockInfo,
     pub types: Types,
-    pub attributes: Attributes,
+    pub attributes: AttributeTable,
     pub globals: Vec<Global>,
     pub values: Values<'a>,
     pub metadata: Metadata<'a>,
@@ -60,9 +60,9 @@ fn read_module(found: &Found, detail: Detail, budget: &Budget) -> Result<Module>
         match function {
             Some(header) if header.has_body => definitions.push((symbol, header)),
             Some(header) => {
-                let traits =
-                    header.traits | tables.attributes.traits(header.attributes, header.at)?;
-                declarations.push(Declaration { symbol: symbol.clone(), traits });
+                let attributes = header.attributes
+                    | tables.attributes.attributes(header.attribute_list, header.at)?;
+                declarations.push(Declaration { symbol: symbol.clone(), attributes });
             }
             None => {}
         }
@@ -133,7 +133,7 @@ impl<'a> Tables<'a> {
     fn read(globals: Vec<Global>, blocks: &[Span<'a>], account: &Account) -> Result<Self> {
         let mut info = BlockInfo::default();
         let mut types = Types::default();
-        let mut attributes = Attributes::default();
+        let mut attributes = AttributeTable::default();
         let mut values = Values::default();
         let mut metadata = Metadata::default();
         let mut kinds = Kinds::default();

@@ -12,7 +12,7 @@ use super::metadata::Reference;
 use super::{header, node, targets};
 use crate::budget::Account;
 use crate::frames::{Frames, Place};
-use crate::{Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind, Traits};
+use crate::{Attributes, Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind};
 
 /// `start` is the offset of the `define`, which `lexer` has passed.
 pub(super) fn read(
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
             b"call" | b"tail" | b"notail" | b"musttail" => {
                 open.skipped = None;
                 let mut operands = instruction::read_operands(lexer, self.index, &mut Vec::new())?;
-                operands.traits.set(Traits::MUST_TAIL, opcode == b"musttail");
+                operands.attributes.set(Attributes::MUST_TAIL, opcode == b"musttail");
                 return self.call(&operands, result, start..lexer.offset());
             }
             _ => {
@@ -228,7 +228,7 @@ impl<'a> Reader<'a> {
             Some(Token::Word(_)) => Callee::Assembly,
             _ => Callee::Indirect,
         };
-        let mut call = Call { callee, traits: operands.traits, ..Call::default() };
+        let mut call = Call { callee, attributes: operands.attributes, ..Call::default() };
         if self.detail != Detail::Blocks {
             call.locate(place, self.frames.of(place, &mut self.places));
             if let Some(profile) = operands.weights {

@@ -6,16 +6,16 @@ use super::index::Index;
 use super::instruction::reference;
 use super::lexer::{self, Lexer, Token};
 use super::node;
-use crate::{Declaration, Detail, Function, Linkage, Name, Traits};
+use crate::{Attributes, Declaration, Detail, Function, Linkage, Name};
 
 pub(super) fn read_declaration(lexer: &mut Lexer, index: &Index) -> Result<Declaration, Fault> {
     let (symbol, _) = read_name(lexer)?;
     read_parameters(lexer)?;
-    let mut traits = Traits::empty();
+    let mut attributes = Attributes::empty();
     loop {
         match lexer.token() {
-            Token::LineEnd | Token::End => return Ok(Declaration { symbol, traits }),
-            token => traits |= index.traits(token),
+            Token::LineEnd | Token::End => return Ok(Declaration { symbol, attributes }),
+            token => attributes |= index.attributes(token),
         }
     }
 }
@@ -55,12 +55,12 @@ pub(super) fn read_definition(
             }
             Token::Metadata(b"annotation") => {
                 if let Some(list) = reference(lexer) {
-                    function.traits |= node::annotations(places.node(list)?);
+                    function.attributes |= node::annotations(places.node(list)?);
                 }
             }
             token => {
                 depth += token.nesting();
-                function.traits |= index.traits(token);
+                function.attributes |= index.attributes(token);
                 function.features |= index.features(token);
             }
         }
@@ -86,8 +86,8 @@ fn read_name(lexer: &mut Lexer) -> Result<(Name, Linkage), Fault> {
             Token::Global(name) => return Ok((lexer::unescape(name), linkage)),
             Token::Word(b"internal" | b"private") => linkage = Linkage::Local,
             Token::Word(b"linkonce_odr" | b"weak_odr") => linkage = Linkage::Inline,
-            Token::Word(b"linkonce" | b"weak") => linkage = Linkage::Replaceable,
-            Token::Word(b"available_externally") => linkage = Linkage::Borrowed,
+            Token::Word(b"linkonce" | b"weak") => linkage = Linkage::Interposable,
+            Token::Word(b"available_externally") => linkage = Linkage::AvailableExternally,
             Token::End => return Err(Fault::new(start, "expected a function's @name")),
             _ => {}
         }

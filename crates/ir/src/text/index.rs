@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::error::Fault;
 use super::lexer::{self, Lexer, Token};
 use super::metadata::{Definition, Metadata, SummaryField};
-use crate::Traits;
+use crate::Attributes;
 
 const CHUNK_BYTES: usize = 1 << 20;
 
@@ -25,7 +25,7 @@ pub(super) struct Index<'a> {
     pub definitions: Vec<usize>,
     pub group_texts: Vec<(u32, Range<usize>)>,
     /// Each with the hash of its `target-features`.
-    groups: FxHashMap<u32, (Traits, u32)>,
+    groups: FxHashMap<u32, (Attributes, u32)>,
     /// Stretches of whole metadata lines, which the second pass need not look at again.
     metadata_runs: Vec<Range<usize>>,
 }
@@ -37,7 +37,7 @@ pub(super) struct Found {
     pub files: Vec<Definition>,
     pub summary: Vec<(SummaryField, Definition)>,
     definitions: Vec<usize>,
-    groups: Vec<(u32, Range<usize>, (Traits, u32))>,
+    groups: Vec<(u32, Range<usize>, (Attributes, u32))>,
     metadata_runs: Vec<Range<usize>>,
 }
 
@@ -63,11 +63,11 @@ impl<'a> Index<'a> {
     }
 
     /// What a keyword or a `#7` says. Like LLVM, we take an undefined group as empty.
-    pub fn traits(&self, token: Token) -> Traits {
+    pub fn attributes(&self, token: Token) -> Attributes {
         match token {
-            Token::Word(word) => Traits::from_keyword(word),
+            Token::Word(word) => Attributes::from_keyword(word),
             Token::Group(digits) => self.group(digits).0,
-            _ => Traits::empty(),
+            _ => Attributes::empty(),
         }
     }
 
@@ -75,7 +75,7 @@ impl<'a> Index<'a> {
         if let Token::Group(digits) = token { self.group(digits).1 } else { 0 }
     }
 
-    fn group(&self, digits: &[u8]) -> (Traits, u32) {
+    fn group(&self, digits: &[u8]) -> (Attributes, u32) {
         lexer::number(digits).and_then(|id| self.groups.get(&id).copied()).unwrap_or_default()
     }
 
@@ -153,21 +153,25 @@ fn length_of_node(text: &[u8]) -> usize {
     lexer.offset()
 }
 
-fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, (Traits, u32))> {
+fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, (Attributes, u32))> {
     let (Token::Word(b"attributes"), Token::Group(id), Token::Punct(b'='), Token::Punct(b'{')) =
         (lexer.token(), lexer.token(), lexer.token(), lexer.token())
     else {
         return None;
     };
     let start = lexer.offset();
-    let (mut traits, mut features) = (Traits::empty(), 0);
+    let (mut attributes, mut features) = (Attributes::empty(), 0);
     loop {
         match lexer.token() {
             Token::Punct(b'}') => {
-                return Some((lexer::number(id)?, start..lexer.offset() - 1, (traits, features)));
+                return Some((
+                    lexer::number(id)?,
+                    start..lexer.offset() - 1,
+                    (attributes, features),
+                ));
             }
             Token::End | Token::Group(_) => return None,
-            Token::Word(word) => traits |= Traits::from_keyword(word),
+            Token::Word(word) => attributes |= Attributes::from_keyword(word),
             Token::Text(b"target-features") => {
                 if let (Token::Punct(b'='), Token::Text(list)) = (lexer.token(), lexer.token()) {
                     features = crate::hash_features(list.iter().copied());

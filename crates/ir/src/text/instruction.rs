@@ -6,13 +6,13 @@ use super::error::Fault;
 use super::index::Index;
 use super::lexer::{self, Lexer, Token};
 use super::metadata::Reference;
-use crate::{Against, Predicate, Test, Traits};
+use crate::{Against, Attributes, Predicate, Test};
 
 #[derive(Default)]
 pub(super) struct Operands<'a> {
     /// A `Global`, a `Local`, or the word `asm`.
     pub callee: Option<Token<'a>>,
-    pub traits: Traits,
+    pub attributes: Attributes,
     /// The token before the first comma outside brackets: a branch's condition.
     pub first: Option<Token<'a>>,
     /// The token before the first outermost `)`: a call's last argument.
@@ -69,7 +69,9 @@ pub(super) fn read_operands<'a>(
                 found.last_argument.get_or_insert(previous);
                 in_bitcast = false;
             }
-            _ if depth == 0 && found.callee.is_some() => found.traits |= index.traits(token),
+            _ if depth == 0 && found.callee.is_some() => {
+                found.attributes |= index.attributes(token)
+            }
             _ if found.callee.is_some() => {}
             Token::Word(b"bitcast") if depth == 0 => in_bitcast = true,
             Token::Global(_) if depth == 0 || (depth == 1 && in_bitcast) => {
@@ -80,7 +82,9 @@ pub(super) fn read_operands<'a>(
                 found.callee = Some(token);
             }
             // The callee may also be a constant such as `null`, which we pass over.
-            _ if depth == 0 && found.last_argument.is_some() => found.traits |= index.traits(token),
+            _ if depth == 0 && found.last_argument.is_some() => {
+                found.attributes |= index.attributes(token)
+            }
             _ => {}
         }
         depth += token.nesting();

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::lexer::{self, Lexer, Token};
-use crate::{CallProfile, SourceFile, Traits, Weights};
+use crate::{Attributes, CallProfile, SourceFile, Weights};
 
 pub(super) fn call_profile(node: Lexer) -> Option<Box<CallProfile>> {
     let mut operands = operands(node);
@@ -11,12 +11,12 @@ pub(super) fn call_profile(node: Lexer) -> Option<Box<CallProfile>> {
     CallProfile::of(tag, &integers(operands).collect::<SmallVec<[u64; 8]>>())
 }
 
-pub(super) fn annotations(node: Lexer) -> Traits {
-    let traits = operands(node).map(|operand| match operand {
-        Operand::Text(text) => Traits::from_annotation(text),
-        _ => Traits::empty(),
+pub(super) fn annotations(node: Lexer) -> Attributes {
+    let attributes = operands(node).map(|operand| match operand {
+        Operand::Text(text) => Attributes::from_annotation(text),
+        _ => Attributes::empty(),
     });
-    traits.collect()
+    attributes.collect()
 }
 
 pub(super) fn weights(node: Lexer) -> Option<Weights> {

@@ -3,7 +3,7 @@
 //! A limit on the ratio of compression would not do: the copied stacks of real recordings shrink
 //! very far, and take no memory once they are unwound.
 
-use super::{Error, Recording};
+use super::{Error, PerfData};
 
 const FREE_BYTES: u64 = 128 << 20;
 const BYTES_PER_FILE_BYTE: u64 = 256;
@@ -38,7 +38,7 @@ impl Allowance {
     }
 
     /// `position` is how far the file has been read.
-    pub fn check(&self, recording: &Recording, position: u64) -> Result<(), Error> {
+    pub fn check(&self, recording: &PerfData, position: u64) -> Result<(), Error> {
         let locations = (recording.locations.values().len() * LOCATION_BYTES) as u64;
         let stacks = (recording.stacks.count() * ENTRY_BYTES) as u64;
         let limit = match () {

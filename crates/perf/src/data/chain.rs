@@ -50,7 +50,7 @@ impl<'a> Walker<'a> {
         Self { depth, binaries, tables, steps, locator: Locator::new(), kernel: None, frames }
     }
 
-    pub fn walk(&mut self, at: &Moment, into: &mut Recording) -> (StackId<Id<Location>>, StackEnd) {
+    pub fn walk(&mut self, at: &Moment, into: &mut PerfData) -> (StackId<Id<Location>>, StackEnd) {
         self.frames.clear();
         if at.in_kernel {
             self.push_kernel(at.sample.ip, at, into);
@@ -75,7 +75,7 @@ impl<'a> Walker<'a> {
         self.frames.len()
     }
 
-    fn push_kernel(&mut self, address: u64, at: &Moment, into: &mut Recording) {
+    fn push_kernel(&mut self, address: u64, at: &Moment, into: &mut PerfData) {
         let file = *self.kernel.get_or_insert_with(|| {
             let build_id = at.header.build_ids.get(KERNEL.as_bytes()).cloned();
             into.files.intern(MappedFile { path: KERNEL.into(), build_id, kind: FileKind::Kernel })
@@ -83,7 +83,7 @@ impl<'a> Walker<'a> {
         self.frames.push(into.locations.intern(Location { file, offset: address }));
     }
 
-    fn push_user(&mut self, address: u64, at: &Moment, into: &mut Recording) {
+    fn push_user(&mut self, address: u64, at: &Moment, into: &mut PerfData) {
         let location = self.locator.locate(address, at.maps, &mut into.locations);
         let location = location.unwrap_or_else(|| {
             let (path, kind) = ("[unknown]".into(), FileKind::Unknown);
@@ -95,7 +95,7 @@ impl<'a> Walker<'a> {
 
     /// Adds the callers that the kernel found. Each part begins with an instruction that was
     /// interrupted, and goes on with return addresses.
-    fn follow_chain(&mut self, at: &Moment, into: &mut Recording) -> StackEnd {
+    fn follow_chain(&mut self, at: &Moment, into: &mut PerfData) -> StackEnd {
         let takes_user_part = at.attribute.call_graph() == CallGraph::FramePointers;
         let (mut marker, mut in_part, mut count) = (0, 0, 0);
         for address in at.sample.chain.words() {
@@ -125,7 +125,7 @@ impl<'a> Walker<'a> {
     }
 
     /// On AArch64 the chain lacks the caller of a function that has not saved the link register.
-    fn add_linked_caller(&mut self, at: &Moment, into: &mut Recording) -> Option<()> {
+    fn add_linked_caller(&mut self, at: &Moment, into: &mut PerfData) -> Option<()> {
         let registers = self.registers(at, into).filter(|it| it.is_aarch64)?;
         let link = registers.plain_address(registers.get(AArch64::X30)?);
         self.last_step(into).filter(|step| step.returns_by_link_register())?;
@@ -137,7 +137,7 @@ impl<'a> Walker<'a> {
         Some(())
     }
 
-    fn registers(&mut self, at: &Moment, into: &Recording) -> Option<Registers> {
+    fn registers(&mut self, at: &Moment, into: &PerfData) -> Option<Registers> {
         if at.sample.registers.0.is_empty() || at.sample.is_32_bit {
             return None;
         }
@@ -154,7 +154,7 @@ impl<'a> Walker<'a> {
         Registers::new(architecture, at.attribute.user_registers, at.sample.registers.words())
     }
 
-    fn unwind(&mut self, at: &Moment, into: &mut Recording) -> Option<StackEnd> {
+    fn unwind(&mut self, at: &Moment, into: &mut PerfData) -> Option<StackEnd> {
         let mut registers = self.registers(at, into)?;
         let start = registers.get(registers.stack_pointer())?;
         let instruction = registers.get(registers.program_counter())?;
@@ -173,7 +173,7 @@ impl<'a> Walker<'a> {
         registers: &mut Registers,
         stack: Memory,
         maps: &Maps,
-        into: &mut Recording,
+        into: &mut PerfData,
     ) -> StackEnd {
         while self.frames.len() < MAX_FRAMES {
             let Some(step) = self.last_step(into) else { return StackEnd::NoUnwindTable };
@@ -188,7 +188,7 @@ impl<'a> Walker<'a> {
         StackEnd::TooDeep
     }
 
-    fn last_step(&mut self, recording: &Recording) -> Option<&Step> {
+    fn last_step(&mut self, recording: &PerfData) -> Option<&Step> {
         let id = *self.frames.last()?;
         if self.steps.len() <= id.index() {
             self.steps.resize_with(id.index() + 1, || None);
@@ -201,7 +201,7 @@ impl<'a> Walker<'a> {
         self.steps[id.index()].as_ref()?.as_deref()
     }
 
-    fn tables(&mut self, file: Id<MappedFile>, recording: &Recording) -> Option<&mut Tables> {
+    fn tables(&mut self, file: Id<MappedFile>, recording: &PerfData) -> Option<&mut Tables> {
         let warm_up = self.binaries.warm_up;
         let open = || {
             let binary = self.binaries.open(file, &recording.files[file])?.as_ref().ok()?;

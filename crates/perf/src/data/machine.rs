@@ -34,7 +34,7 @@ type SampleKey = (usize, Id<Thread>, StackId<Id<Location>>, StackEnd);
 pub struct Machine<'a> {
     pub header: Header,
     pub damage: Vec<String>,
-    recording: Recording,
+    recording: PerfData,
     walker: Walker<'a>,
     allowance: Allowance,
     /// By pid. A child shares its parent's until one of them maps something.
@@ -58,7 +58,7 @@ impl<'a> Machine<'a> {
         Self {
             header,
             damage: Vec::new(),
-            recording: Recording::default(),
+            recording: PerfData::default(),
             walker,
             allowance,
             maps: FxHashMap::default(),
@@ -213,7 +213,7 @@ impl<'a> Machine<'a> {
         all[at].period = all[at].period.saturating_add(period);
     }
 
-    pub fn finish(mut self) -> Result<Recording, Error> {
+    pub fn finish(mut self) -> Result<PerfData, Error> {
         if self.header.attributes.is_empty() {
             return Err(Error::Damaged(16, "it does not say which events it holds".into()));
         }
@@ -223,7 +223,7 @@ impl<'a> Machine<'a> {
         self.damage.extend(self.malformed.map(|(position, count)| {
             format!("it has malformed records ({count}), the first at byte {position}")
         }));
-        Ok(Recording {
+        Ok(PerfData {
             events: self.header.attributes.iter().map(|attribute| attribute.event()).collect(),
             lost: self.recording.lost.max(self.lost_in_all),
             damage: self.damage,

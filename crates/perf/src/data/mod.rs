@@ -47,7 +47,7 @@ pub fn read<R: Read + Seek>(
     more: Vec<R>,
     depth: Depth,
     binaries: &mut Binaries,
-) -> Result<Recording, Error> {
+) -> Result<PerfData, Error> {
     let (header, data) = Header::read(&mut input)?;
     let mut queue = Queue::default();
     let mut parts = vec![Records::new(input, data, &queue.pool)?];

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::{Id, Interner, StackId, Stacks};
 
 #[derive(Debug, Default)]
-pub struct Recording {
+pub struct PerfData {
     pub events: Vec<Event>,
     pub threads: Interner<Thread>,
     pub files: Interner<MappedFile>,
@@ -102,7 +102,7 @@ pub enum StackEnd {
     NoUnwindTable,
 }
 
-impl Recording {
+impl PerfData {
     /// The instruction that was running.
     pub fn leaf(&self, samples: &Samples) -> Location {
         self.locations[self.stacks.leaf(samples.stack)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use llheat_binary::{Bytes, Search};
 
-use crate::data::{MappedFile, Recording};
+use crate::data::{MappedFile, PerfData};
 
 /// The kernel gives no sizes. A larger gap after a symbol holds something else.
 const MAX_KERNEL_FUNCTION_BYTES: u64 = 128 << 10;
@@ -61,7 +61,7 @@ impl SymbolList {
     }
 
     /// From the copy that perf kept, else from this machine if it still runs that kernel.
-    pub fn of_kernel(file: &MappedFile, recording: &Recording, search: &Search) -> Option<Self> {
+    pub fn of_kernel(file: &MappedFile, recording: &PerfData, search: &Search) -> Option<Self> {
         let (anchor, address) = recording.kernel_anchor.as_ref().filter(|it| it.1 != 0)?;
         let (mut places, id) = (Vec::<PathBuf>::new(), file.build_id.as_deref());
         if let Some(id) = id {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::data::{Event, MappedFile, Recording, Samples, StackEnd};
+use crate::data::{Event, MappedFile, PerfData, Samples, StackEnd};
 use crate::{Binaries, FunctionId, Id, Kind, Profile, Split, Unit, Weight, names};
 use named::{Named, sampled_locations};
 use source::Source;
@@ -39,7 +39,7 @@ pub struct Gaps {
 
 /// The recording's samples must all be of `event`.
 pub fn profile(
-    recording: &Recording,
+    recording: &PerfData,
     event: &Event,
     binaries: &mut Binaries,
     options: Options,
@@ -89,7 +89,7 @@ fn weight(samples: &Samples) -> Weight {
 }
 
 fn unusable(
-    recording: &Recording,
+    recording: &PerfData,
     sources: &FxHashMap<Id<MappedFile>, Source>,
     profile: &Profile,
 ) -> Vec<(String, f64)> {

@@ -9,11 +9,11 @@ use rustc_hash::FxHashMap;
 
 use super::source::{Label, Source};
 use super::{Options, classes};
-use crate::data::{Location, MappedFile, Recording};
+use crate::data::{Location, MappedFile, PerfData};
 use crate::{Function, FunctionId, Id, Interner, Profile, names};
 
 /// Sorted by file and offset, so that neighbours use the same tables.
-pub fn sampled_locations(recording: &Recording) -> Vec<Id<Location>> {
+pub fn sampled_locations(recording: &PerfData) -> Vec<Id<Location>> {
     let stacks = &recording.stacks;
     let mut is_seen = vec![false; stacks.count()];
     let mut is_sampled = vec![false; recording.locations.values().len()];
@@ -40,7 +40,7 @@ pub struct Named {
 
 impl Named {
     pub fn new(
-        recording: &Recording,
+        recording: &PerfData,
         locations: &[Id<Location>],
         sources: &FxHashMap<Id<MappedFile>, Source>,
         options: Options,

@@ -7,7 +7,7 @@ use llheat_model::names::demangle;
 use smallvec::{SmallVec, smallvec};
 
 use super::lists::SymbolList;
-use crate::data::{FileKind, MappedFile, Recording};
+use crate::data::{FileKind, MappedFile, PerfData};
 use crate::{Binaries, Function, Id, Kind};
 
 /// What is known of a function, before any text is made of it.
@@ -38,7 +38,7 @@ enum Names {
 }
 
 impl Source {
-    pub fn open(id: Id<MappedFile>, recording: &Recording, binaries: &mut Binaries) -> Self {
+    pub fn open(id: Id<MappedFile>, recording: &PerfData, binaries: &mut Binaries) -> Self {
         let file = &recording.files[id];
         let list = |list: Option<SymbolList>, problem: &str| {
             list.map_or_else(|| Names::None(Some(problem.into())), Names::List)

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 
 use llheat_perf::Binaries;
-use llheat_perf::data::{self, Depth, Error, Recording};
+use llheat_perf::data::{self, Depth, Error, PerfData};
 
 pub const CHAIN: u64 = 1 << 5;
 pub const BRANCHES: u64 = 1 << 11;
@@ -83,12 +83,12 @@ impl File {
     }
 }
 
-pub fn read(bytes: &[u8]) -> Result<Recording, Error> {
+pub fn read(bytes: &[u8]) -> Result<PerfData, Error> {
     data::read(Cursor::new(bytes), Vec::new(), Depth::Stacks, &mut Binaries::default())
 }
 
 /// Each as `thread period file+offset ...`, innermost first.
-pub fn stacks(recording: &Recording) -> Vec<String> {
+pub fn stacks(recording: &PerfData) -> Vec<String> {
     let line = |samples: &data::Samples| {
         let frames = recording.chain(samples).map(|location| {
             let file = recording.files[location.file].path.file_name().unwrap();

@@ -7,7 +7,7 @@ use crate::{Call, Module, Name};
 bitflags::bitflags! {
     /// Recordings store these bits, so a bit keeps its meaning.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Traits: u32 {
+    pub struct Attributes: u32 {
         const NO_RETURN = 1 << 0;
         const NO_UNWIND = 1 << 1;
         const RETURNS_TWICE = 1 << 2;
@@ -28,7 +28,7 @@ bitflags::bitflags! {
     }
 }
 
-impl Traits {
+impl Attributes {
     /// What one string of a function's `!annotation` says.
     pub(crate) fn from_annotation(text: &[u8]) -> Self {
         if text == b"instr_prof_hash_mismatch" { Self::HASH_MISMATCH } else { Self::empty() }
@@ -53,20 +53,20 @@ impl Traits {
     }
 }
 
-/// The traits of every function that a module defines or declares.
-pub struct Callees(FxHashMap<Name, Traits>);
+/// The attributes of every function that a module defines or declares.
+pub struct Callees(FxHashMap<Name, Attributes>);
 
 impl Callees {
     pub fn new(module: &Module) -> Self {
-        let declared = module.declarations.iter().map(|it| (it.symbol.clone(), it.traits));
-        let defined = module.functions.iter().map(|it| (it.symbol.clone(), it.traits));
+        let declared = module.declarations.iter().map(|it| (it.symbol.clone(), it.attributes));
+        let defined = module.functions.iter().map(|it| (it.symbol.clone(), it.attributes));
         Self(declared.chain(defined).collect())
     }
 
     /// The call's own, with its callee's.
-    pub fn traits_of(&self, call: &Call) -> Traits {
+    pub fn attributes_of(&self, call: &Call) -> Attributes {
         let of_callee = call.callee.symbol().and_then(|symbol| self.0.get(symbol));
-        call.traits | of_callee.copied().unwrap_or_default()
+        call.attributes | of_callee.copied().unwrap_or_default()
     }
 
     pub fn contains(&self, symbol: &str) -> bool {
