@@ -8,8 +8,7 @@ libfuzzer_sys::fuzz_target!(init: llheat_fuzz::use_one_thread(), |bytes: &[u8]| 
     let options = Options {
         triple: "x86_64-pc-linux-gnu".into(),
         has_opaque_pointers: true,
-        directory: "/".into(),
-        system_directories: Vec::new(),
+        sources: Default::default(),
         keeps_debug_info: bytes.len().is_multiple_of(2),
     };
     _ = instrument(bytes, &options);

@@ -172,6 +172,11 @@ impl Binary {
         self.debug_info().into_iter().flat_map(move |info| info.routines(address.0))
     }
 
+    /// The MD5 of a source file, from each unit that `frames` has read so far.
+    pub fn checksums(&self, file: &str) -> impl Iterator<Item = u128> {
+        self.debug_info().into_iter().flat_map(move |info| info.checksums(file))
+    }
+
     pub(crate) fn is_from_gcc(&self, address: LinkAddress) -> bool {
         self.debug_info().is_some_and(|info| info.is_from_gcc(address.0))
     }

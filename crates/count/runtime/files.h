@@ -119,12 +119,16 @@ static long map_file(struct slab *slab, long file) {
   if (address < 0) return address;
 
   struct header *header = slab->header = (struct header *)address;
-  if (header->magic != MAGIC) fill_header(header, image);
-  if (header->state == RUNNING) header->marks |= WAS_KILLED;
-  if (header->state == LEFT_RUNNING) header->marks |= WAS_LEFT_RUNNING;
   struct timespec now;
   if (KERNEL(SYS_clock_gettime, CLOCK_REALTIME, &now) == 0)
     header->last_run = (word)now.tv_sec * 1000000000 + now.tv_nsec;
+  if (header->magic != MAGIC) {
+    /* By this number a sum knows the file again, so that it is never counted twice. */
+    header->marks = mix(mix(header->last_run, KERNEL(SYS_gettid)), address) << 8;
+    fill_header(header, image);
+  }
+  if (header->state == RUNNING) header->marks |= WAS_KILLED;
+  if (header->state == LEFT_RUNNING) header->marks |= WAS_LEFT_RUNNING;
   return 0;
 }
 

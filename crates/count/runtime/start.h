@@ -98,8 +98,8 @@ static word parent_of(word process_id, struct text *room) {
   return parent;
 }
 
-/* Test runners such as lit clear the environment, so `llheat run` leaves links as well: one under
- * its process id, since runs of a project may overlap, and one for programs that have left it. */
+/* Test runners such as lit clear the environment, so `llheat run` also leaves a link under its
+ * process id. Only the processes that it started find that. */
 static const char *linked_folder(struct process *process) {
   struct text *link = &process->other_path, *target = &process->path;
   if (!in_run_folder(process, "/out")) return 0;
@@ -107,7 +107,7 @@ static const char *linked_folder(struct process *process) {
     in_run_folder(process, "/out."), add_number(link, id, 10, 1);
     if (read_link(target, link->bytes)) return target->bytes;
   }
-  return read_link(target, in_run_folder(process, "/out")) ? target->bytes : 0;
+  return 0;
 }
 
 static void find_folder(struct process *process) {

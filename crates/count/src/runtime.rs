@@ -13,8 +13,8 @@ pub const SOURCES: [(&str, &str); 5] = [
 pub const FLAGS: [&str; 6] =
     ["-std=gnu11", "-O1", "-fPIC", "-ffreestanding", "-fno-stack-protector", "-w"];
 
-/// In a run folder: a symbolic link to the recording, for when `LLHEAT_OUT` is unset. One with a
-/// dot and an ancestor's process id after this name comes first.
+/// In a run folder, with a dot and an ancestor's process id after it: a symbolic link to the
+/// recording, for when `LLHEAT_OUT` is unset.
 pub const OUT_LINK: &str = "out";
 /// In a run folder: a program below this is recorded under the rest of its path.
 pub const PROGRAMS: &str = "programs";

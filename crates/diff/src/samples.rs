@@ -120,7 +120,7 @@ fn sort_by_depth(path: &mut [Row], profiles: &[Profile]) {
         path.iter().map(|row| (row.item.name.clone(), (0.0, 0.0))).collect();
     for profile in profiles {
         let is_on_path: Vec<bool> =
-            profile.functions.values().iter().map(|it| above.contains_key(&*it.name)).collect();
+            profile.functions.values().map(|it| above.contains_key(&*it.name)).collect();
         profile.for_each(|frames, weight| {
             let mut seen = FxHashSet::default();
             let firsts = frames
@@ -144,7 +144,7 @@ fn keep_one_chain(path: &mut Vec<Row>, profiles: &[Profile]) {
         path.iter().enumerate().map(|(at, row)| (row.item.name.as_str(), at)).collect();
     let mut stacks: FxHashSet<Vec<usize>> = FxHashSet::default();
     for profile in profiles {
-        let functions = profile.functions.values().iter();
+        let functions = profile.functions.values();
         let places: Vec<_> = functions.map(|it| places.get(&*it.name).copied()).collect();
         profile.for_each(|frames, _| {
             stacks.insert(frames.iter().filter_map(|frame| places[frame.index()]).collect());

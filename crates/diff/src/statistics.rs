@@ -1,5 +1,8 @@
 //! The chance that noise alone makes a difference as large as the one that was seen.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::function::erf::erfc;
+
 /// Welch's t-test, two-sided. `least_variance` is what one run has at the very least, since a few
 /// runs of a coarse timer may all read the same.
 ///
@@ -36,7 +39,7 @@ pub fn of_samples(old: f64, new: f64, steps: [f64; 2]) -> f64 {
     let steps = steps.map(|step| if step > 0.0 { step } else { steps[0].max(steps[1]) });
     let variance = (steps[0] + steps[1]) * (old + new) / 2.0;
     let excess = (new - old).abs() - steps[0].max(steps[1]);
-    if excess <= 0.0 { 1.0 } else { libm::erfc(excess / (2.0 * variance).sqrt()) }
+    if excess <= 0.0 { 1.0 } else { erfc(excess / (2.0 * variance).sqrt()) }
 }
 
 struct Side {
@@ -56,23 +59,10 @@ impl Side {
 }
 
 fn student_tails(t: f64, freedom: f64) -> f64 {
-    incomplete_beta(freedom / (freedom + t * t), freedom / 2.0, 0.5)
-}
-
-/// Regularised, by its continued fraction, which converges fast below the mean.
-fn incomplete_beta(x: f64, a: f64, b: f64) -> f64 {
-    const TERMS: u32 = 200;
-    if x > (a + 1.0) / (a + b + 2.0) {
-        return 1.0 - incomplete_beta(1.0 - x, b, a);
-    }
-    let numerator = |term: u32| {
-        let (m, n) = (f64::from(term / 2), f64::from(term));
-        let factor = if term.is_multiple_of(2) { m * (b - m) } else { -(a + m) * (a + b + m) };
-        factor * x / ((a + n - 1.0) * (a + n))
-    };
-    let fraction = (1..=TERMS).rev().fold(1.0, |below, term| 1.0 + numerator(term) / below);
-    let log_beta = libm::lgamma(a) + libm::lgamma(b) - libm::lgamma(a + b);
-    (a * x.ln() + b * (1.0 - x).ln() - log_beta).exp() / (a * fraction)
+    StudentsT::new(0.0, 1.0, freedom)
+        .ok()
+        .filter(|_| !t.is_nan())
+        .map_or(1.0, |student| 2.0 * student.sf(t))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What the stand-ins of a run have done, which each of them notes in the run's folder.
+//! What the compiler wrappers of a run have done, which each of them notes in the run's log.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -7,12 +7,11 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use llheat_model::text::first_and_more as some_of;
+
 use crate::jobs::Job;
-use crate::{Error, cache};
 
-/// Each entry is a `Note`, a file's name and a zero.
-const LOG: &str = "log";
-
+/// Each entry of the log is one of these, a file's name and a zero.
 #[derive(Clone, Copy)]
 #[repr(u8)]
 pub(crate) enum Note {
@@ -25,22 +24,17 @@ pub(crate) enum Note {
 #[derive(Default)]
 pub struct BuildLog {
     pub counted_files: usize,
-    /// The files that `RunFolder::collect` has brought.
     pub side_files: usize,
     /// Object files and archives that were linked, but have no counters.
     pub plain_objects: BTreeSet<String>,
-    /// Sources that the stand-ins had to compile without counters.
+    /// Sources that the compiler wrappers had to compile without counters.
     pub uncounted_files: BTreeSet<String>,
 }
 
 impl BuildLog {
-    pub(crate) fn start(folder: &Path) -> Result<(), Error> {
-        cache::write(&folder.join(LOG), b"", 0o644)
-    }
-
-    pub(crate) fn read(folder: &Path) -> Self {
+    pub(crate) fn read(path: &Path) -> Self {
         let mut log = Self::default();
-        let bytes = fs::read(folder.join(LOG)).unwrap_or_default();
+        let bytes = fs::read(path).unwrap_or_default();
         for (&kind, file) in bytes.split(|&byte| byte == 0).filter_map(<[u8]>::split_first) {
             if kind == Note::Counted as u8 {
                 log.counted_files += 1;
@@ -54,24 +48,41 @@ impl BuildLog {
         }
         log
     }
+
+    /// What the counts lack. The build's own output says so too, but may be long or hidden.
+    pub fn missing_code(&self) -> impl Iterator<Item = String> {
+        let objects = some_of(&self.plain_objects).map(|objects| {
+            format!(
+                "objects without counters were linked ({objects}), so their loops are missing; \
+                 if they are from an earlier build, clean it first"
+            )
+        });
+        let sources = some_of(&self.uncounted_files).map(|sources| {
+            format!(
+                "sources were compiled without counters ({sources}); the build's output says why"
+            )
+        });
+        sources.into_iter().chain(objects)
+    }
 }
 
 /// The log only serves hints, so a failure to write it must not fail the build.
-pub(crate) fn note(folder: &Path, note: Note, file: &OsStr) {
+pub(crate) fn note(log: &Path, note: Note, file: &OsStr) {
     let entry = [&[note as u8], file.as_bytes(), b"\0"].concat();
     _ = OpenOptions::new()
         .append(true)
-        .open(folder.join(LOG))
+        .create(true)
+        .open(log)
         .and_then(|mut log| log.write_all(&entry));
 }
 
 /// Objects left from a build without llheat would make a table look whole when it is not.
-pub(crate) fn note_plain_objects(folder: &Path, link: &Job) {
+pub(crate) fn note_plain_objects(log: &Path, link: &Job) {
     let lacks_counters =
         |bytes: Vec<u8>| is_compiled(&bytes) && !llheat_count::runtime::is_counted(&bytes);
     for file in link.arguments.iter().map(Path::new).filter(|file| is_of_the_build(file)) {
         if file.is_file() && fs::read(file).is_ok_and(lacks_counters) {
-            note(folder, Note::PlainObject, file.as_os_str());
+            note(log, Note::PlainObject, file.as_os_str());
         }
     }
 }
@@ -92,4 +103,21 @@ fn is_compiled(bytes: &[u8]) -> bool {
     [b".comment\0", &b".llvm_addrsig\0"[..], BITCODE]
         .iter()
         .any(|sign| memchr::memmem::find(bytes, sign).is_some())
+}
+
+/// An object file or archive of a link that has counters.
+pub(crate) fn counted_input(link: &Job) -> Option<std::path::PathBuf> {
+    let joined =
+        |prefix| link.arguments.iter().filter_map(move |arg| arg.to_str()?.strip_prefix(prefix));
+    let folders = || joined("-L").map(OsStr::new).chain(link.values("-L")).map(Path::new);
+    let archives = joined("-l")
+        .flat_map(|name| folders().map(move |folder| folder.join(format!("lib{name}.a"))));
+    let is_object = |file: &std::path::PathBuf| {
+        file.extension().is_some_and(|ending| {
+            ["o", "a", "obj", "lo", "bc"].iter().any(|known| ending == *known)
+        }) && !file.starts_with("/usr")
+            && !file.starts_with("/lib")
+    };
+    let mut files = link.arguments.iter().map(Into::into).chain(archives).filter(is_object);
+    files.find(|file| fs::read(file).is_ok_and(|bytes| llheat_count::runtime::is_counted(&bytes)))
 }

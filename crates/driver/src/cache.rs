@@ -1,14 +1,14 @@
 //! The folders that llheat keeps for itself.
 
 use std::env;
-use std::fs::{self, DirBuilder, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use crate::Error;
+use crate::{Error, output};
 
 /// A folder that lasts from run to run. Builds put its path into shell commands unquoted, so one
 /// with odd characters will not do.
@@ -52,12 +52,5 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Error> {
     if fs::read(path).is_ok_and(|old| old == bytes) {
         return Ok(());
     }
-    let write = || {
-        let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        // The draft's own errors would name it, and it is gone by the time that they are read.
-        draft.as_file_mut().write_all(bytes)?;
-        draft.as_file().set_permissions(Permissions::from_mode(mode))?;
-        Ok(draft.into_temp_path().persist(path)?)
-    };
-    write().map_err(Error::io(path))
+    output::write_with_mode(path, mode, |out| out.write_all(bytes))
 }

@@ -8,7 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Error, stand_ins};
+use crate::{Error, wrappers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -21,13 +21,13 @@ pub struct Clang {
     pub path: PathBuf,
 }
 
-/// PATH without our stand-ins. A wrapper such as ccache would find them, and call us again.
+/// PATH without our compiler wrappers. A wrapper such as ccache would find them, and call us again.
 pub(crate) fn real_path() -> Vec<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
-    env::split_paths(&path).filter(|folder| !stand_ins::are_in(folder)).collect()
+    env::split_paths(&path).filter(|folder| !wrappers::are_in(folder)).collect()
 }
 
-/// A command that does not see our stand-ins.
+/// A command that does not see our compiler wrappers.
 pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     if let Ok(path) = env::join_paths(real_path()) {
@@ -40,7 +40,7 @@ fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
-fn locate(name: &Path) -> Option<PathBuf> {
+pub(crate) fn locate(name: &Path) -> Option<PathBuf> {
     let found = if name.components().count() > 1 {
         Some(name.to_path_buf()).filter(|path| is_program(path))
     } else {

@@ -6,9 +6,10 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
+
+use serde::{Deserialize, Serialize};
 
 use crate::jobs::{Job, Listing};
 use crate::{Error, clang, process};
@@ -16,7 +17,7 @@ use crate::{Error, clang, process};
 /// The first clang that can be told where to put its trace.
 const NAMES_ITS_TRACE: u32 = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SideFile {
     /// `-ftime-trace`, without the events of fewer microseconds than `granularity`.
     Trace { granularity: u32 },
@@ -26,35 +27,16 @@ pub enum SideFile {
     Remarks,
 }
 
-/// What a run asks of the stand-ins. It is left for them as a file in the run folder.
+/// Which file each compilation is to leave, and where.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub kind: SideFile,
-    pub folder: PathBuf,
+    pub folder: OsString,
     /// Files are named by their source's path from here.
-    pub project: PathBuf,
+    pub project: OsString,
 }
 
 impl Request {
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let kind = match self.kind {
-            SideFile::Trace { granularity } => granularity.to_string(),
-            SideFile::TimeReport => "report".into(),
-            SideFile::Remarks => "remarks".into(),
-        };
-        [kind.as_bytes(), self.folder.as_os_str().as_bytes(), self.project.as_os_str().as_bytes()]
-            .join(&0)
-    }
-
-    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let mut fields = bytes.split(|&byte| byte == 0).map(OsStr::from_bytes);
-        let kind = match fields.next()?.to_str()? {
-            "report" => SideFile::TimeReport,
-            "remarks" => SideFile::Remarks,
-            number => SideFile::Trace { granularity: number.parse().ok()? },
-        };
-        Some(Self { kind, folder: fields.next()?.into(), project: fields.next()?.into() })
-    }
-
     pub fn covers(&self, job: &Job) -> bool {
         match self.kind {
             SideFile::Remarks => job.makes_code(),
@@ -85,7 +67,7 @@ impl Request {
         };
         let is_there = status.success() && written.is_file();
         if is_there {
-            self.keep(&written, job).map_err(Error::io(&self.folder))?;
+            self.keep(&written, job).map_err(Error::io(self.folder.as_ref()))?;
         }
         if written.starts_with(scratch) {
             _ = fs::remove_file(&written);
@@ -99,8 +81,8 @@ impl Request {
         let subject = fs::canonicalize(subject).unwrap_or_else(|_| "stdin".into());
         let below = subject.strip_prefix(&self.project).unwrap_or(&subject).components();
         let below: PathBuf = below.filter(|part| matches!(part, Component::Normal(_))).collect();
-        let stem = self.folder.join(below);
-        fs::create_dir_all(stem.parent().unwrap_or(&self.folder))?;
+        let stem = Path::new(&self.folder).join(below);
+        fs::create_dir_all(stem.parent().unwrap_or(self.folder.as_ref()))?;
         let extension = match self.kind {
             SideFile::Trace { .. } => "json",
             SideFile::TimeReport => "txt",

@@ -5,11 +5,15 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ExitStatus, Output, Stdio};
+use std::time::SystemTime;
 
+use llheat_count::instrument::sources::Sources;
 use llheat_count::instrument::{self, Options};
 
 use crate::jobs::{CODE_ACTIONS, Job, Listing};
 use crate::{Error, clang, process};
+
+const PREFIX_MAP: &str = "-fdebug-prefix-map=";
 
 pub struct Compiled {
     pub status: ExitStatus,
@@ -26,7 +30,7 @@ pub struct Compilation<'a> {
 
 impl Compilation<'_> {
     pub fn run(&self) -> Result<Compiled, Error> {
-        let stdin = self.copy_of_stdin()?;
+        let (stdin, started) = (self.copy_of_stdin()?, SystemTime::now());
         let run = |job: &Job| capture(job, stdin.as_deref());
         let done = |status, uncounted_because, warnings| {
             Ok(Compiled { status, uncounted_because, warnings })
@@ -41,7 +45,7 @@ impl Compilation<'_> {
             return done(show(&front.stdout, &front), None, Vec::new());
         }
         let (ir, warnings) =
-            match self.add_counters(fs::read(&ir_file).map_err(Error::io(&ir_file))?) {
+            match self.add_counters(fs::read(&ir_file).map_err(Error::io(&ir_file))?, started) {
                 Ok(counted) => counted,
                 Err(why) => {
                     let plain = run(self.job)?;
@@ -107,13 +111,15 @@ impl Compilation<'_> {
             "-o" | "-opt-record-file" => 2,
             "-discard-value-names" | "-emit-llvm-uselists" => 1,
             "-gno-column-info" if !self.has_debug_info() => 1,
+            _ if argument.starts_with(PREFIX_MAP) && !self.has_debug_info() => 1,
             _ if argument.starts_with("-fthin-link-bitcode=") => 1,
             _ => usize::from(CODE_ACTIONS.contains(&argument)),
         });
         job.arguments.extend(["-emit-llvm", "-disable-llvm-passes"].map(OsString::from));
         if !self.has_debug_info() {
+            // Version 5 has the checksums of the sources.
             job.arguments.extend(
-                ["-debug-info-kind=line-tables-only", "-dwarf-version=4"].map(OsString::from),
+                ["-debug-info-kind=line-tables-only", "-dwarf-version=5"].map(OsString::from),
             );
         }
         job.arguments.extend(["-o".into(), ir.into()]);
@@ -143,11 +149,15 @@ impl Compilation<'_> {
     }
 
     /// Returns the counted IR and warnings, or why it cannot be counted.
-    fn add_counters(&self, ir: Vec<u8>) -> Result<(Vec<u8>, Vec<String>), String> {
+    fn add_counters(
+        &self,
+        ir: Vec<u8>,
+        started: SystemTime,
+    ) -> Result<(Vec<u8>, Vec<String>), String> {
         if instrument::has_counters(&ir) {
             return Ok((ir, Vec::new()));
         }
-        let counted = instrument::instrument(&ir, &self.options());
+        let counted = instrument::instrument(&ir, &self.options(started));
         let counted = counted.map_err(|error| format!("its IR could not be read: {error}"))?;
         let warn = |symbol| {
             format!(
@@ -157,7 +167,11 @@ impl Compilation<'_> {
         Ok((counted.text, counted.uncounted.iter().map(warn).collect()))
     }
 
-    fn options(&self) -> Options {
+    fn is_of_ir(&self) -> bool {
+        self.job.values("-x").any(|language| language == "ir")
+    }
+
+    fn sources(&self, started: SystemTime) -> Sources {
         let flags = [
             "-isystem",
             "-internal-isystem",
@@ -167,15 +181,27 @@ impl Compilation<'_> {
             "-c-isystem",
         ];
         let system = flags.iter().flat_map(|flag| self.job.values(flag));
+        let maps = self
+            .job
+            .arguments
+            .iter()
+            .filter_map(|arg| arg.to_str()?.strip_prefix(PREFIX_MAP)?.split_once('='));
+        Sources {
+            directory: std::env::current_dir().unwrap_or_default(),
+            system_directories: system.map(PathBuf::from).collect(),
+            prefix_maps: maps.map(|(real, recorded)| (real.into(), recorded.into())).collect(),
+            read_after: (!self.is_of_ir()).then_some(started),
+        }
+    }
+
+    fn options(&self, started: SystemTime) -> Options {
         let is_new = self.listing.major_version().is_none_or(|major| major >= 15);
         Options {
             triple: self.listing.triple.clone(),
             has_opaque_pointers: (is_new || self.job.has("-opaque-pointers"))
                 && !self.job.has("-no-opaque-pointers"),
-            directory: std::env::current_dir().unwrap_or_default(),
-            system_directories: system.map(PathBuf::from).collect(),
-            keeps_debug_info: self.has_debug_info()
-                || self.job.values("-x").any(|language| language == "ir"),
+            sources: self.sources(started),
+            keeps_debug_info: self.has_debug_info() || self.is_of_ir(),
         }
     }
 }

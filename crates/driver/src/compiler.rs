@@ -1,5 +1,5 @@
 //! The counting compiler: takes clang's command line, and does what clang would, with counters.
-//! As the stand-in of a plain project it adds none, and only collects what the run asked for.
+//! Its task may also ask for side files, or for no counters.
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Write};
@@ -12,13 +12,12 @@ use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::leftovers::remove_output;
-use crate::{Clang, Error, Language, cache, clang, process, run_folder, runtime};
+use crate::{Clang, Error, Language, Task, cache, clang, process, runtime};
 
 pub struct Compiler {
     pub clang: Clang,
     pub language: Language,
-    /// The folder of the `llheat run` that this compiler works for.
-    pub run_folder: Option<PathBuf>,
+    pub task: Task,
 }
 
 /// One command line, and what is known about it.
@@ -26,12 +25,12 @@ struct Call<'a> {
     arguments: &'a [OsString],
     listing: &'a Listing,
     scratch: &'a Path,
-    request: Option<Request>,
+    request: Option<&'a Request>,
 }
 
 impl Call<'_> {
     fn request_for(&self, job: &Job) -> Option<&Request> {
-        self.request.as_ref().filter(|request| request.covers(job))
+        self.request.filter(|request| request.covers(job))
     }
 }
 
@@ -51,9 +50,9 @@ fn warn(message: &str) {
 impl Compiler {
     /// Returns clang's exit status.
     pub fn run(&self, arguments: &[OsString]) -> Result<u8, Error> {
-        let request = self.run_folder.as_deref().and_then(run_folder::request);
-        let is_idle = !self.counts() && request.is_none();
-        if is_idle || arguments.iter().any(|it| it == "-###" || it == "-cc1" || it == "-cc1as") {
+        let is_idle = !self.counts() && self.task.side_files.is_none();
+        let has = |flags: &[&str]| arguments.iter().any(|arg| flags.iter().any(|flag| arg == flag));
+        if is_idle && has(&["-c", "-E", "-S"]) || has(&["-###", "-cc1", "-cc1as"]) {
             return self.pass_on(&[], arguments);
         }
         let scratch = cache::scratch()?;
@@ -64,18 +63,37 @@ impl Compiler {
             }
             return self.pass_on(&[], arguments);
         }
+        let request = self.task.side_files.as_ref();
         let call = Call { arguments, listing: &listing, scratch: scratch.path(), request };
-        if self.counts() {
-            self.count(&call)
-        } else if listing.jobs.iter().any(|job| call.request_for(job).is_some()) {
-            self.run_jobs(&call, None)
-        } else {
-            self.pass_on(&[], arguments)
-        }
+        if self.counts() { self.count(&call) } else { self.compile_plain(&call) }
     }
 
     fn counts(&self) -> bool {
-        !self.run_folder.as_deref().is_some_and(run_folder::is_plain)
+        self.task.counters.is_some()
+    }
+
+    fn log(&self) -> Option<&Path> {
+        self.task.log.as_deref().map(Path::new)
+    }
+
+    fn compile_plain(&self, call: &Call) -> Result<u8, Error> {
+        let &Call { arguments, listing, .. } = call;
+        // An earlier run may have left objects with counters, which cannot be linked without it.
+        let mut links =
+            listing.jobs.iter().filter(|job| job.is_link() && runtime::is_needed(listing, job));
+        let runtime = links.find_map(|link| Some((link, build_log::counted_input(link)?))).map(|(link, file)| {
+            warn(&format!(
+                "{} has counters from `llheat run`, so what is linked from it counts too; clean the build",
+                file.display()
+            ));
+            runtime::object(&self.clang, listing, link, None)
+        });
+        let runtime = runtime.transpose()?;
+        if runtime.is_some() || listing.jobs.iter().any(|job| call.request_for(job).is_some()) {
+            self.run_jobs(call, runtime)
+        } else {
+            self.pass_on(&[], arguments)
+        }
     }
 
     fn count(&self, call: &Call) -> Result<u8, Error> {
@@ -89,10 +107,10 @@ impl Compiler {
             return self.pass_on(&[], arguments);
         }
         let runtime = link.filter(|link| runtime::is_needed(listing, link)).map(|link| {
-            if let Some(folder) = &self.run_folder {
-                build_log::note_plain_objects(folder, link);
+            if let Some(log) = self.log() {
+                build_log::note_plain_objects(log, link);
             }
-            runtime::object(&self.clang, listing, link, self.run_folder.as_deref())
+            runtime::object(&self.clang, listing, link, self.task.links.as_deref().map(Path::new))
         });
         let runtime = runtime.transpose()?;
         if !compiles {
@@ -216,8 +234,8 @@ impl Compiler {
     }
 
     fn note(&self, note: Note, file: &OsStr) {
-        if let Some(folder) = &self.run_folder {
-            build_log::note(folder, note, file);
+        if let Some(log) = self.log() {
+            build_log::note(log, note, file);
         }
     }
 }

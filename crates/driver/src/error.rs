@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use llheat_model::Diagnostic;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is no clang on PATH")]
@@ -15,6 +17,12 @@ pub enum Error {
     Spawn { program: PathBuf, source: io::Error },
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: io::Error },
+    #[error("cannot run {name}: {source}")]
+    UserCommand { name: String, source: io::Error },
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error("cannot write in {}: {source}", path.display())]
+    Directory { path: PathBuf, source: io::Error },
     #[error("clang cannot compile the counting runtime:\n{0}")]
     Runtime(String),
     #[error("{} is too long a path for llheat's own files", .0.display())]
@@ -33,6 +41,12 @@ pub enum Error {
     Stopped,
 }
 
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        Self::error(&error, error.help())
+    }
+}
+
 impl Error {
     pub fn help(&self) -> &'static str {
         match self {
@@ -41,7 +55,15 @@ impl Error {
             }
             Self::Spawn { .. } => "check that it exists and may be run",
             Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound => "check the path",
-            Self::Io { .. } => "check the path, its permissions and the space on the disk",
+            Self::UserCommand { .. } => {
+                "give the program and each argument as separate words; for a shell command use sh -c '...'"
+            }
+            Self::Io { .. } | Self::Write { .. } => {
+                "check the path, its permissions and the space on the disk"
+            }
+            Self::Directory { .. } => {
+                "check its permissions and the space on the disk, or name another folder with --out"
+            }
             Self::Runtime(_) => {
                 "install the C library's headers for this target (Debian: libc6-dev)"
             }
@@ -64,13 +86,11 @@ impl Error {
         |source| Self::Io { path: path.into(), source }
     }
 
+    pub(crate) fn directory(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
+        |source| Self::Directory { path: path.into(), source }
+    }
+
     pub(crate) fn spawn(program: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
         |source| Self::Spawn { program: program.into(), source }
-    }
-}
-
-impl From<Error> for llheat_model::Diagnostic {
-    fn from(error: Error) -> Self {
-        Self::error(&error, error.help())
     }
 }

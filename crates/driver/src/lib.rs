@@ -1,7 +1,9 @@
-//! Runs compilers and builds with counters. It knows nothing of analyses.
+//! Runs compilers, builds and the user's programs, and writes files whole. It knows nothing of
+//! analyses or flags.
 //!
 //! An inner part of llheat, with no stable API.
 
+mod args;
 mod build_log;
 mod cache;
 pub mod cargo;
@@ -9,28 +11,35 @@ mod clang;
 mod collect;
 mod compile;
 mod compiler;
+pub mod counted;
+mod directory;
 mod error;
 mod jobs;
 mod leftovers;
 mod loose_files;
+mod output;
+pub mod perf;
+mod plan;
 mod process;
 pub mod project;
 pub mod rerun;
-mod run_folder;
 mod runtime;
-mod stand_ins;
+mod signals;
+mod task;
+pub mod timed;
 mod version;
-mod words;
+mod wrappers;
 
-pub use build_log::BuildLog;
+pub use args::take_value;
 pub use cache::scratch;
 pub use clang::{Clang, Language};
 pub use collect::SideFile;
 pub use compiler::Compiler;
+pub use directory::{Directory, Lock};
 pub use error::Error;
 pub use jobs::Listing;
-pub use llheat_count::runtime::NOWHERE;
-pub use loose_files::build_files;
-pub use process::{check_not_stopped, is_heeded, stoppable};
-pub use run_folder::RunFolder;
-pub use words::take_value;
+pub use output::write_file;
+pub use plan::{Plan, Sources};
+pub use process::{OnInterrupt, run_user_command};
+pub use signals::{check_not_stopped, defer, stoppable};
+pub use task::{Counters, Task};

@@ -2,12 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use llheat_count::runtime::PROGRAMS;
+use llheat_model::Diagnostic;
 use rayon::prelude::*;
 
-use crate::{Clang, Compiler, Error, Language, RunFolder};
+use crate::plan::Build;
+use crate::{Clang, Compiler, Error, Language};
 
 /// `None` for a file that goes straight to the linker.
 fn language_of(file: &Path) -> Option<Language> {
@@ -26,10 +29,44 @@ fn as_argument(file: &Path) -> OsString {
 }
 
 /// Compiles at -O2 unless `flags` say otherwise, and links with libm and threads. The program is
-/// named after the first file. `None` if clang has reported an error.
-pub fn build_files(
+/// named after the first file.
+pub(crate) fn build(
     clang: &Clang,
-    folder: &RunFolder,
+    build: &Build,
+    files: &[PathBuf],
+    flags: &[String],
+) -> Result<PathBuf, Diagnostic> {
+    if let Some(file) = files.iter().find(|file| !file.is_file()) {
+        return Err(Diagnostic::error(
+            format!("{} is not a file", file.display()),
+            "name source files, with the program's arguments after `--`; for a project use --build",
+        ));
+    }
+    compile_and_link(clang, build, files, flags)?.ok_or_else(|| {
+        let help = files.iter().find_map(|file| help_for_no_source(file));
+        Diagnostic::error(
+            "the build failed",
+            help.unwrap_or("see clang's messages above; --cflags adds flags"),
+        )
+    })
+}
+
+/// The linker's complaint about such a file does not say what to do instead.
+fn help_for_no_source(file: &Path) -> Option<&'static str> {
+    let may_be_run = file.metadata().is_ok_and(|found| found.permissions().mode() & 0o111 != 0);
+    match file.extension().and_then(|ending| ending.to_str()) {
+        Some("rs") => Some("count Rust with `llheat cargo run`"),
+        None | Some("out" | "sh") if may_be_run => Some(
+            "llheat has to build what it counts: name the sources, or use `--build CMD -- PROGRAM`",
+        ),
+        _ => None,
+    }
+}
+
+/// `None` if clang has reported an error.
+fn compile_and_link(
+    clang: &Clang,
+    build: &Build,
     files: &[PathBuf],
     flags: &[String],
 ) -> Result<Option<PathBuf>, Error> {
@@ -47,13 +84,12 @@ pub fn build_files(
         arguments.extend(
             inputs.into_iter().chain(flags.iter().filter(suits).map(Into::into)).chain(rest),
         );
-        let compiler =
-            Compiler { clang: clang.clone(), language, run_folder: Some(folder.path().into()) };
+        let compiler = Compiler { clang: clang.clone(), language, task: build.task.clone() };
         compiler.run(&arguments).map(|status| status == 0)
     };
     let compile = |(at, file): (usize, &PathBuf)| {
         let Some(language) = language_of(file) else { return Ok(Some(as_argument(file))) };
-        let object = OsString::from(folder.path().join(format!("{at}.o")));
+        let object = OsString::from(build.scratch.join(format!("{at}.o")));
         let rest = vec!["-c".into(), as_argument(file), "-o".into(), object.clone()];
         Ok(run(language, Vec::new(), rest)?.then_some(object))
     };
@@ -62,8 +98,8 @@ pub fn build_files(
 
     let first = files.first().map_or(Path::new("program"), |file| file);
     let source = first.canonicalize().map_err(Error::io(first))?.with_extension("");
-    let program = folder.path().join(PROGRAMS).join(source.strip_prefix("/").unwrap_or(&source));
-    let parent = program.parent().unwrap_or(folder.path());
+    let program = build.scratch.join(PROGRAMS).join(source.strip_prefix("/").unwrap_or(&source));
+    let parent = program.parent().unwrap_or(&build.scratch);
     fs::create_dir_all(parent).map_err(Error::io(parent))?;
     let has_cxx = files.iter().any(|file| language_of(file) == Some(Language::Cxx));
     let rest = vec!["-lm".into(), "-o".into(), program.clone().into()];

@@ -19,6 +19,15 @@ pub fn on_cycles(graph: &Graph, nodes: &[Node]) -> Vec<bool> {
     found
 }
 
+/// For each node, one member of its component.
+pub fn leaders(graph: &Graph) -> Vec<Node> {
+    let mut leaders: Vec<Node> = graph.nodes().collect();
+    for members in Components::new(graph).cyclic(&leaders) {
+        members.iter().for_each(|&member| leaders[member] = members[0]);
+    }
+    leaders
+}
+
 /// Buffers that many searches of one graph share.
 pub(crate) struct Components<'a> {
     graph: &'a Graph,

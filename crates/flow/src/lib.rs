@@ -17,7 +17,7 @@ mod sets;
 mod shapes;
 pub mod spanning;
 
-pub use components::on_cycles;
+pub use components::{leaders, on_cycles};
 pub use dominators::Dominators;
 pub use forest::{Cycle, Forest};
 pub use graph::{Edge, Graph, LoopId, Node};

@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const LOCAL_UNNAMED_ADDR = 1 << 12;
         /// Not an attribute either: PGO found a record of this name, but for different code.
         const HASH_MISMATCH = 1 << 13;
+        /// Nor this: the function has a `select`, which may be a `?:` that has no branch.
+        const HAS_SELECT = 1 << 14;
     }
 }
 

@@ -49,10 +49,31 @@ pub enum ProfileKind {
     Sampled,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SourceFile {
     pub directory: String,
     pub name: String,
+    pub checksum: Option<Checksum>,
+}
+
+/// The MD5 of a source file's bytes, as DWARF 5 has it.
+pub type Checksum = u128;
+
+impl SourceFile {
+    pub(crate) fn place(&self) -> (&str, &str) {
+        (&self.directory, &self.name)
+    }
+
+    /// Of the entries for one file, one with a checksum comes first.
+    pub(crate) fn order(&self, other: &Self) -> std::cmp::Ordering {
+        self.place().cmp(&other.place()).then(other.checksum.cmp(&self.checksum))
+    }
+}
+
+/// `None` for another kind of hash, which is longer.
+pub fn parse_checksum(digits: &[u8]) -> Option<Checksum> {
+    Checksum::from_str_radix(str::from_utf8(digits).ok().filter(|digits| digits.len() == 32)?, 16)
+        .ok()
 }
 
 /// An index into [`Module::files`].

@@ -21,6 +21,11 @@ impl Status {
     pub const FAILED: Self = Self(1);
     pub const WRONG_USAGE: Self = Self(2);
     pub const GATE_TRIPPED: Self = Self(3);
+
+    /// For a command that has shown what a run of the user's gave.
+    pub fn of_run(has_failed: bool) -> Self {
+        if has_failed { Self::FAILED } else { Self::DONE }
+    }
 }
 
 /// What a command returns. Its cause is always printed.

@@ -25,20 +25,13 @@
 #![warn(missing_docs, clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod api;
-mod cargo;
-mod cc;
-mod child;
 mod cli;
 mod compare;
 mod console;
 mod counts;
-mod import;
-mod interrupts;
+mod guard;
 mod output;
 mod page;
-mod record;
-mod run;
-mod timed_build;
 
 /// The manual's example must compile too.
 #[cfg(doctest)]

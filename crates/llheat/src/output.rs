@@ -1,16 +1,12 @@
 //! Where results go: standard output, or a file that appears whole or not at all.
 
-use std::fs::{File, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anstream::adapter::StripBytes;
 use anstream::{AutoStream, ColorChoice};
-use llheat_load::{Kind, is_stdio};
+use llheat_load::is_stdio;
 use llheat_model::Diagnostic;
-
-use crate::interrupts::{self, UntilInterrupted};
 
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -67,12 +63,7 @@ pub fn to_file(
     if is_stdio(path) {
         return to_stdout(false, write);
     }
-    replace(path, write).map_err(|error| {
-        Diagnostic::error(
-            format!("cannot write {}: {error}", path.display()),
-            "check the path, its permissions and the space on the disk",
-        )
-    })
+    Ok(llheat_driver::write_file(path, write)?)
 }
 
 /// To `path` if there is one, else to standard output. A file gets no colours.
@@ -86,37 +77,6 @@ pub fn to(
         Some(path) if has_colours => to_file(path, |out| write(&mut Plain::new(out))),
         Some(path) => to_file(path, write),
     }
-}
-
-/// A perf profile may be impossible to make again.
-pub fn spare_profile(input: &Path, output: &Path) -> Result<(), Diagnostic> {
-    let is_input = || output.canonicalize().ok() == input.canonicalize().ok();
-    let is_profile =
-        || llheat_load::File::open(output).is_ok_and(|file| file.kind == Kind::PerfData);
-    if !is_stdio(output) && output.is_file() && (is_input() || is_profile()) {
-        let message = format!("-o would replace the profile {}", output.display());
-        return Err(Diagnostic::usage(message, "give the output another name"));
-    }
-    Ok(())
-}
-
-fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let old = path.metadata().ok();
-    // Renaming would put a plain file in the place of a pipe or a device.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return buffered(File::create(path)?, write);
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let permissions = old.map_or(Permissions::from_mode(0o666), |old| old.permissions());
-    interrupts::defer(|| {
-        let draft =
-            tempfile::Builder::new().prefix(".llheat").permissions(permissions).tempfile_in(folder);
-        // Its message would name the draft, which the user never asked for.
-        let draft = draft.map_err(|error| io::Error::from(error.kind()))?;
-        buffered(UntilInterrupted(draft.as_file()), write)?;
-        Ok(draft.persist(&path).map(drop)?)
-    })
 }
 
 fn buffered(

@@ -6,24 +6,27 @@ use llheat_analysis::function_rows;
 use llheat_analysis::samples::Sampled;
 use llheat_ir::Detail;
 use llheat_load::perf::{self, PerfInput, SampleFilter, Stacks};
+use llheat_load::source::{self, Compiled};
 use llheat_load::timings::Request;
-use llheat_load::{Input, Inputs, Subject, programs, source};
+use llheat_load::{Input, Inputs, Subject, is_stdio, programs};
 use llheat_model::{Diagnostic, Diagnostics, Progress, file_name};
-use llheat_page::{Assembly, Changes, Page, Passes, Rows, Samples, SourceText, Topic};
+use llheat_page::{Assembly, Changes, Page, Passes, Rows, Samples, Topic};
 use llheat_report::Selection;
 
 use crate::compare::{self, By, Compared, Run};
+use crate::console::Console;
 use crate::counts::Counts;
+use crate::output;
 
 /// Of programs or inputs, in a title.
 const MOST_NAMES: usize = 3;
 const WHAT_TO_GIVE: &str = "give recordings, IR, timing reports, traces or perf profiles";
 
-#[derive(Default)]
-pub struct Options {
+pub struct Options<'a> {
     pub programs: programs::Options,
     pub samples: SampleFilter,
-    pub has_source: bool,
+    /// `None` keeps the text of sources out of the page.
+    pub sources: Option<&'a source::Reader<'a>>,
 }
 
 /// A side's paths by what they hold. A folder is under each subject that it has.
@@ -122,9 +125,14 @@ pub fn of_inputs(
 }
 
 /// The page of counts that have been read already, with all their detail.
-pub fn of_counts(counts: &Counts, name: &Path, diagnostics: &mut Diagnostics) -> Page {
+pub fn of_counts(
+    counts: &Counts,
+    name: &Path,
+    sources: &source::Reader,
+    diagnostics: &mut Diagnostics,
+) -> Page {
     let mut page = Page { inputs: vec![name.display().to_string()], ..Page::default() };
-    show_counts(&mut page, counts, true, diagnostics);
+    show_counts(&mut page, counts, Some(sources), diagnostics);
     with_notes(page, diagnostics)
 }
 
@@ -142,7 +150,12 @@ fn add_changes(page: &mut Page, view: Topic, Compared { comparison, measure, .. 
     page.changes.push(Changes::new(view, measure, &comparison, &mut page.notes));
 }
 
-fn show_counts(page: &mut Page, counts: &Counts, has_source: bool, diagnostics: &mut Diagnostics) {
+fn show_counts(
+    page: &mut Page,
+    counts: &Counts,
+    sources: Option<&source::Reader>,
+    diagnostics: &mut Diagnostics,
+) {
     // The advice that a warning on -O0 would qualify is only a small part of the page.
     let (loops, calls) =
         (counts.loops(diagnostics), counts.calls(Default::default(), &mut Diagnostics::default()));
@@ -154,22 +167,14 @@ fn show_counts(page: &mut Page, counts: &Counts, has_source: bool, diagnostics: 
         calls: &calls.rows,
         thresholds: &calls.thresholds,
     };
-    let counted = counts.inputs.last_written();
-    let read_source = |path: &str| {
-        let source = source::read(Path::new(path)).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound => "file not found".into(),
-            _ => error.to_string(),
-        })?;
-        Ok(SourceText {
-            is_newer: counted.is_some() && source.modified > counted,
-            text: source.text,
-        })
-    };
-    page.counts = Some(llheat_page::Counts::new(
-        &rows,
-        has_source.then_some(&read_source as _),
-        &mut page.notes,
-    ));
+    let compiled = Compiled::of_programs(programs, counts.inputs.last_written());
+    let read = sources.map(|sources| {
+        move |path: &str| {
+            sources.read(path.as_ref(), compiled.get(path).unwrap_or(&Compiled::default()))
+        }
+    });
+    page.counts =
+        Some(llheat_page::Counts::new(&rows, read.as_ref().map(|read| read as _), &mut page.notes));
     page.title =
         title(&programs.iter().map(|program| &*program.name).collect::<Vec<_>>(), "programs");
 }
@@ -182,7 +187,7 @@ fn add_counts(
 ) -> Result<(), Diagnostic> {
     let Some(inputs) = &new.counts else { return Ok(()) };
     let counts = Counts::read(inputs, options.programs, Detail::Full, diagnostics)?;
-    show_counts(page, &counts, options.has_source, diagnostics);
+    show_counts(page, &counts, options.sources, diagnostics);
     let Some(inputs) = &old.counts else { return Ok(()) };
     let sides = [
         old.run(inputs.programs(options.programs, Detail::Full, diagnostics)?),
@@ -260,11 +265,12 @@ fn add_samples(
             let (mut notes, search) = (Diagnostics::default(), options.samples.search());
             let sampled = Sampled::new(&data.recording, &mut data.binaries, &mut notes);
             let read_source = |binary: &_, file: &_, warnings: &mut _| {
-                source::of_binary(binary, file, &search, warnings)
+                options.sources?.of_binary(binary, file, &search, warnings)
             };
             let annotations = sampled.annotate_hottest(Assembly::WANTED, &read_source, &mut notes);
             notes.into_iter().for_each(|note| page.notes.add(Topic::Assembly, note.to_string()));
-            page.assembly = Assembly::list(&annotations, options.has_source, &mut page.notes);
+            page.assembly =
+                Assembly::list(&annotations, options.sources.is_some(), &mut page.notes);
         }
         runs[side].push(Run { name: input.name.clone(), data: profile.simplified() });
     }
@@ -277,6 +283,26 @@ fn add_samples(
             Topic::Samples,
             compare::samples(runs, By::Function, "self", &[], diagnostics)?,
         );
+    }
+    Ok(())
+}
+
+/// Writes the page, and says whose source it holds, since that goes wherever the page goes.
+pub fn write(
+    page: &Page,
+    sources: source::Reader,
+    file: &Path,
+    console: &mut Console,
+) -> Result<(), Diagnostic> {
+    console.flush();
+    output::to_file(file, |out| page.write(out))?;
+    let folders: Vec<String> =
+        sources.into_folders().iter().map(|folder| folder.display().to_string()).collect();
+    if !folders.is_empty() {
+        console.note(&format!("the page holds source text from {}", folders.join(", ")));
+    }
+    if !is_stdio(file) {
+        console.note(&format!("wrote {}", file.display()));
     }
     Ok(())
 }

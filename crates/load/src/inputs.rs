@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use llheat_ir::Detail;
 use llheat_ir::container::{self, Content};
-use llheat_model::{Diagnostic, Diagnostics};
+use llheat_model::{DRAFT_PREFIX, Diagnostic, Diagnostics, PENDING};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -204,11 +204,19 @@ impl Inputs {
 }
 
 /// The plain files below a folder, sorted. Links to folders are not followed, since they may go
-/// round in circles.
+/// round in circles. Drafts are left out, and so is what a [`PENDING`] folder replaces.
 pub fn files_below(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf> {
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder) {
+    let mut pending = Vec::new();
+    let is_draft = |entry: &walkdir::DirEntry| {
+        entry.depth() > 0
+            && entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes())
+    };
+    for entry in WalkDir::new(folder).into_iter().filter_entry(|entry| !is_draft(entry)) {
         match entry {
+            Ok(entry) if entry.file_name() == PENDING && entry.depth() > 0 => {
+                pending.push(entry.into_path())
+            }
             Ok(entry)
                 if entry.file_type().is_file()
                     || entry.path_is_symlink() && entry.path().is_file() =>
@@ -221,6 +229,11 @@ pub fn files_below(folder: &Path, diagnostics: &mut Diagnostics) -> Vec<PathBuf>
                 diagnostics.extend(error.io_error().map(|error| file::unreadable(&path, error)));
             }
         }
+    }
+    for new in pending {
+        files.retain(|file| {
+            file.starts_with(&new) || !new.parent().is_some_and(|old| file.starts_with(old))
+        });
     }
     files.sort();
     files

@@ -11,6 +11,7 @@ mod estimate;
 pub mod filter;
 pub mod guess;
 mod imbalance;
+pub mod library;
 mod loop_identity;
 mod loops;
 pub mod names;
@@ -36,7 +37,10 @@ pub use llheat_flow::{Edge, Graph, LoopId, Node};
 pub use loop_identity::LoopIdentity;
 pub use loops::{Body, Caller, Loop, Loops};
 pub use network::{Network, Part};
-pub use paths::{MAX_PATH_BYTES, file_name, resolve_path, short_names};
+pub use paths::{
+    DRAFT_PREFIX, MAX_PATH_BYTES, PENDING, checksum, file_name, is_source_name, resolve_path,
+    short_names,
+};
 pub use profile_use::{
     LineColumn, MatchStats, Mismatch, MismatchKind, OwnSource, ProfileUse, SourceLoop,
 };

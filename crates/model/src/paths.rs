@@ -5,6 +5,31 @@ use std::path::{Component, Path, PathBuf};
 
 /// No longer path can be opened.
 pub const MAX_PATH_BYTES: usize = 4096;
+/// A file or folder whose name starts so is still being written, and is no input.
+pub const DRAFT_PREFIX: &str = ".llheat-draft-";
+/// A folder of this name is whole, and is about to replace what lies beside it.
+pub const PENDING: &str = ".llheat-new";
+
+pub fn checksum(text: &[u8]) -> llheat_ir::Checksum {
+    llheat_ir::Checksum::from_be_bytes(<md5::Md5 as md5::Digest>::digest(text).into())
+}
+
+/// Whether its name is that of source code, or of a file that describes a build.
+pub fn is_source_name(path: &Path) -> bool {
+    const ENDINGS: &str = "c cc cp cpp cxx c++ cppm h hh hpp hxx h++ inc inl ipp tcc def i ii m mm cu cuh cl \
+        s asm f for f90 f95 f03 f08 rs go zig swift y yy l td py sh cmake mk ninja toml";
+    const NAMES: [&str; 6] = [
+        "Makefile",
+        "makefile",
+        "CMakeLists.txt",
+        "meson.build",
+        "configure",
+        "compile_commands.json",
+    ];
+    let ending = path.extension().unwrap_or_default();
+    ENDINGS.split(' ').any(|known| ending.eq_ignore_ascii_case(known))
+        || NAMES.iter().any(|name| path.ends_with(name))
+}
 
 /// Takes out `.` and `..`, so that one header has one name however it was included.
 pub fn resolve_path(path: &Path) -> PathBuf {

@@ -11,6 +11,8 @@ pub struct ProfileUse {
     pub is_front_end: bool,
     /// Whether passes changed some of the code first, and inlined some.
     pub is_simplified: bool,
+    /// Whether the build's flags show that its counters are updated atomically.
+    pub is_atomic: bool,
     /// The functions whose counts are those of several programs together.
     pub shared: Vec<Name>,
     pub match_stats: MatchStats,

@@ -76,6 +76,8 @@ pub struct SourcePath {
     /// The unit's own source file, as opposed to one that it included.
     pub is_main: bool,
     pub is_system: bool,
+    /// Of the text that was compiled.
+    pub checksum: Option<llheat_ir::Checksum>,
 }
 
 /// A function with its loops, and with what is known of how it ran.

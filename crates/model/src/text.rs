@@ -58,6 +58,16 @@ pub fn fit(text: &str, width: usize) -> String {
     kept.chain(['…']).collect()
 }
 
+/// "a.c", or "a.c and 2 more". `None` if there is nothing.
+pub fn first_and_more(items: impl IntoIterator<Item: std::fmt::Display>) -> Option<String> {
+    let mut items = items.into_iter();
+    let first = items.next()?;
+    Some(match items.count() {
+        0 => first.to_string(),
+        more => format!("{first} and {more} more"),
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 pub use changes::Changes;
-pub use counts::{Counts, ReadSource, Rows, SourceText};
+pub use counts::{Counts, ReadSource, Rows};
 pub use notes::{Notes, Topic};
 pub use passes::Passes;
 pub use samples::{Assembly, Samples};

@@ -1,7 +1,7 @@
 //! The binaries of a recording, each opened once and only if it is the build that ran.
 
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -9,12 +9,16 @@ use std::time::{Duration, SystemTime};
 use llheat_binary::{Binary, OpenError, Search};
 use rustc_hash::FxHashMap;
 
-use crate::data::{FileKind, MappedFile};
+use crate::data::{FileKind, MappedFile, PerfData};
 use crate::{Id, WarmUp};
 
 pub(crate) const VDSO: &str = "[vdso]";
 /// The clocks of two file systems may differ by this much.
 const CLOCK_SLACK: Duration = Duration::from_millis(20);
+/// How long perf may take to finish its file.
+const FINISHING_TIME: Duration = Duration::from_secs(60);
+/// A JIT compiler may write its map after the recording: at its exit, or when it is asked to.
+const LATE_MAP_TIME: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unusable {
@@ -29,6 +33,8 @@ pub struct Binaries {
     pub search: Search,
     pub warm_up: WarmUp,
     recorded_at: Option<SystemTime>,
+    /// The user who owns the recording's file.
+    pub recorded_by: Option<u32>,
     /// That of the recorded machine, as `uname -r` says it.
     pub(crate) kernel_release: Option<String>,
     opened: FxHashMap<Id<MappedFile>, Result<Arc<Binary>, Unusable>>,
@@ -38,6 +44,33 @@ impl Binaries {
     /// Where no build id was recorded, a file that changed after `recorded_at` is not taken.
     pub fn new(search: Search, recorded_at: Option<SystemTime>) -> Self {
         Self { search, recorded_at, ..Self::default() }
+    }
+
+    /// Why a JIT compiler's map cannot be that of the recorded process. Process ids repeat, and any
+    /// user may write to /tmp.
+    pub(crate) fn misfit_of_map(
+        &self,
+        map: &fs::Metadata,
+        pid: u32,
+        recording: &PerfData,
+    ) -> Option<&'static str> {
+        let own_user = fs::metadata("/proc/self").ok().map(|own| own.uid());
+        let lifetime = recording
+            .end_time
+            .saturating_sub(recording.start_times.get(&pid).copied().unwrap_or(0));
+        let end = self.recorded_at.unwrap_or_else(SystemTime::now);
+        match end.duration_since(map.modified().ok()?) {
+            _ if ![Some(0), own_user, self.recorded_by].contains(&Some(map.uid())) => {
+                Some("belongs to another user")
+            }
+            Ok(age) if age > Duration::from_nanos(lifetime) + FINISHING_TIME => {
+                Some("is older than the process")
+            }
+            Err(later) if later.duration() > LATE_MAP_TIME => {
+                Some("was written long after the recording")
+            }
+            _ => None,
+        }
     }
 
     /// `None` for code that is in no binary, such as the kernel's.

@@ -4,7 +4,8 @@ use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::ops::Index;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 /// The place of a `T` in its table.
 #[derive(Debug)]
@@ -41,33 +42,27 @@ impl<T> Hash for Id<T> {
 
 /// Numbers values in the order in which they first come.
 #[derive(Clone, Debug)]
-pub struct Interner<T> {
-    values: Vec<T>,
-    ids: FxHashMap<T, Id<T>>,
-}
+pub struct Interner<T>(IndexSet<T, FxBuildHasher>);
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), ids: FxHashMap::default() }
+        Self(IndexSet::default())
     }
 }
 
-impl<T: Clone + Eq + Hash> Interner<T> {
+impl<T: Eq + Hash> Interner<T> {
     pub fn intern(&mut self, value: T) -> Id<T> {
-        *self.ids.entry(value).or_insert_with_key(|value| {
-            self.values.push(value.clone());
-            Id::new(self.values.len() - 1)
-        })
+        Id::new(self.0.insert_full(value).0)
     }
 }
 
 impl<T> Interner<T> {
-    pub fn values(&self) -> &[T] {
-        &self.values
+    pub fn values(&self) -> indexmap::set::Iter<'_, T> {
+        self.0.iter()
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Id<T>, &T)> + ExactSizeIterator {
-        self.values.iter().enumerate().map(|(at, value)| (Id::new(at), value))
+        self.0.iter().enumerate().map(|(at, value)| (Id::new(at), value))
     }
 }
 
@@ -75,6 +70,6 @@ impl<T> Index<Id<T>> for Interner<T> {
     type Output = T;
 
     fn index(&self, id: Id<T>) -> &T {
-        &self.values[id.index()]
+        &self.0[id.index()]
     }
 }

@@ -141,7 +141,7 @@ struct Sum {
 impl Profile {
     /// For a profile that has not been simplified.
     pub fn by_pass(&self) -> ByPass {
-        let mut clues: Vec<Clue> = self.functions.values().iter().map(Clue::of).collect();
+        let mut clues: Vec<Clue> = self.functions.values().map(Clue::of).collect();
         name_target_passes(&mut clues);
         place_legacy_managers(&mut clues);
         let mut sums: FxHashMap<Owner, Sum> = FxHashMap::default();

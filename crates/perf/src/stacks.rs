@@ -2,12 +2,16 @@
 
 use std::hash::Hash;
 
-use crate::{Id, Interner};
+use rustc_hash::FxHashMap;
+
+use crate::Id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Link<F> {
     pub caller: Option<StackId<F>>,
     pub frame: F,
+    /// The first stack that was made on top of this one, or 0.
+    first_callee: u32,
 }
 
 pub type StackId<F> = Id<Link<F>>;
@@ -15,20 +19,36 @@ pub type StackId<F> = Id<Link<F>>;
 /// A caller's stack always has a lower number than its callees'.
 #[derive(Clone, Debug)]
 pub struct Stacks<F> {
-    links: Interner<Link<F>>,
+    links: Vec<Link<F>>,
+    /// Most stacks have one callee, and a table of all would outgrow the processor's caches.
+    later_callees: FxHashMap<(Option<StackId<F>>, F), StackId<F>>,
     /// The stack that was added last, outermost first. The next mostly begins in the same way.
     last: Vec<(F, StackId<F>)>,
 }
 
 impl<F> Default for Stacks<F> {
     fn default() -> Self {
-        Self { links: Interner::default(), last: Vec::new() }
+        Self { links: Vec::new(), later_callees: FxHashMap::default(), last: Vec::new() }
     }
 }
 
 impl<F: Copy + Eq + Hash> Stacks<F> {
     pub fn push(&mut self, caller: Option<StackId<F>>, frame: F) -> StackId<F> {
-        self.links.intern(Link { caller, frame })
+        let new = Id::new(self.links.len());
+        let found = match caller
+            .map(|caller| (caller.index(), self.links[caller.index()].first_callee as usize))
+        {
+            Some((caller, 0)) => {
+                self.links[caller].first_callee = new.index() as u32;
+                new
+            }
+            Some((_, first)) if self.links[first].frame == frame => Id::new(first),
+            _ => *self.later_callees.entry((caller, frame)).or_insert(new),
+        };
+        if found == new {
+            self.links.push(Link { caller, frame, first_callee: 0 });
+        }
+        found
     }
 
     /// `frames` come outermost first.
@@ -46,11 +66,11 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     }
 
     pub fn leaf(&self, stack: StackId<F>) -> F {
-        self.links[stack].frame
+        self.links[stack.index()].frame
     }
 
     pub fn caller(&self, stack: StackId<F>) -> Option<StackId<F>> {
-        self.links[stack].caller
+        self.links[stack.index()].caller
     }
 
     /// Innermost first.
@@ -59,7 +79,7 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     }
 
     pub fn count(&self) -> usize {
-        self.links.values().len()
+        self.links.len()
     }
 
     /// Callers first.
@@ -70,7 +90,7 @@ impl<F: Copy + Eq + Hash> Stacks<F> {
     /// A value for each stack, made from its caller's value and its last frame.
     pub fn fold<T: Copy>(&self, outside: T, mut step: impl FnMut(T, F) -> T) -> Vec<T> {
         let mut values: Vec<T> = Vec::with_capacity(self.count());
-        for link in self.links.values() {
+        for link in &self.links {
             values.push(step(link.caller.map_or(outside, |at| values[at.index()]), link.frame));
         }
         values

@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use crate::{FunctionId, Profile, Stacks, Weight};
 
 pub struct Node {
@@ -10,7 +12,7 @@ pub struct Node {
     /// In a tree of callers, the part of the total in which its root was running.
     pub own: Weight,
     /// Places among the tree's nodes, rising.
-    pub children: Vec<usize>,
+    pub children: SmallVec<[usize; 2]>,
 }
 
 /// The nodes come heaviest first, and after their parents. So the first few are a tree too.
@@ -72,7 +74,12 @@ impl Tree {
                 None => tree.roots.push(place),
             }
             let (total, own) = (totals[path.index()], own[path.index()]);
-            tree.nodes.push(Node { function: paths.leaf(path), total, own, children: Vec::new() });
+            tree.nodes.push(Node {
+                function: paths.leaf(path),
+                total,
+                own,
+                children: SmallVec::new(),
+            });
         }
         tree
     }

@@ -10,10 +10,10 @@ pub struct Fault {
 /// What is wrong at the place that a [`Parser`] has come to.
 pub type Parsed<T> = Result<T, &'static str>;
 
-/// A comment, a directive, or the fence around text that was pasted.
+/// A comment or a directive.
 pub fn is_filler(line: &str) -> bool {
     let line = line.trim_ascii_start();
-    line.is_empty() || line.starts_with(['#', '%', '`'])
+    line.is_empty() || line.starts_with(['#', '%'])
 }
 
 /// Of the remark that opens with `line`.
@@ -85,7 +85,7 @@ impl<'a> Parser<'a> {
             let indent = self.rest.len() - content.len();
             self.rest = content;
             match content.as_bytes().first()? {
-                b'\n' | b'#' | b'%' | b'`' => self.skip_line(),
+                b'\n' | b'#' | b'%' => self.skip_line(),
                 _ => return Some(indent),
             }
         }

@@ -33,7 +33,7 @@ pub fn sniff(head: &[u8]) -> Option<Format> {
         return Some(Format::Bitstream);
     }
     let head = String::from_utf8_lossy(head);
-    let mut lines = head.trim_start_matches('\u{feff}').split(['\n', '\r']);
+    let mut lines = head.split(['\n', '\r']);
     let first = lines.find(|line| !document::is_filler(line))?;
     document::kind(first).map(|_| Format::Yaml)
 }
@@ -62,7 +62,7 @@ pub fn read(
                 return Err(Error::Syntax { line, message: "this remark is cut short" });
             }
             has_end_marks |= is_ended;
-            match document::parse(text.trim_start_matches('\u{feff}'), &wants) {
+            match document::parse(&text, &wants) {
                 Ok(remark) => remark.iter().for_each(&mut visit),
                 Err(Fault { lines_before, message }) => {
                     return Err(Error::Syntax { line: line + lines_before, message });

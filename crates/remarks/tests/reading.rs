@@ -58,7 +58,7 @@ fn reads_every_form_of_string() {
         "Missed TooCostly caféé Some((\"a, {long} 'name'.c\", 12, 3)) 'operator:'\tno",
         "Analysis CantReorderFPOps main None one\n  two\nthree, four",
     ];
-    let saved_on_windows = format!("\u{feff}```yaml\n# kept\n{SAMPLE}```\n").replace('\n', "\r\n");
+    let saved_on_windows = format!("# kept\n{SAMPLE}").replace('\n', "\r\n");
     let changes = [("...\n", ""), ("\n", "\r"), ("\n", " \t\n")];
     let [unmarked, returns, blanks] = changes.map(|(from, to)| SAMPLE.replace(from, to));
     for text in [SAMPLE, SAMPLE.trim_end(), &saved_on_windows, &unmarked, &returns, &blanks] {

@@ -6,7 +6,7 @@ use llheat_analysis::{BlockRow, Rate, Successor};
 use llheat_model::{Quality, Site};
 use llheat_table::{Column, Columns, Style, Value};
 
-use crate::row::quality;
+use crate::row::{quality, quality_reason};
 use crate::{Options, Row, decimal, site};
 
 impl Row for BlockRow {
@@ -51,6 +51,7 @@ impl Row for BlockRow {
                 };
                 row.successors.iter().filter(|_| edges).map(edge).collect::<Vec<_>>().join(", ")
             }),
+            quality_reason(|row: &Self| row.quality),
         ])
     }
 

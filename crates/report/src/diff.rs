@@ -9,7 +9,7 @@ use llheat_table::{
 };
 use serde_json::json;
 
-use crate::row::quality;
+use crate::row::{quality, quality_reason};
 use crate::site::Places;
 
 /// In Markdown, the rows after these are folded away.
@@ -73,6 +73,7 @@ pub fn columns<'a>(unit: Unit, test: Test) -> Columns<'a, &'a Row> {
         Column::new("file", |row: &Row| row.item.file.as_deref()),
         Column::new("line", |row: &Row| row.item.line),
         quality(60, |row: &Row| row.item.quality),
+        quality_reason(|row: &Row| row.item.quality),
     ])
 }
 

@@ -6,7 +6,7 @@ use llheat_analysis::{FunctionRow, Hint};
 use llheat_model::{Quality, Site};
 use llheat_table::{Column, Columns, Style};
 
-use crate::row::{hotness_name, quality};
+use crate::row::{hotness_name, quality, quality_reason};
 use crate::{Options, Row, site};
 
 impl Row for FunctionRow {
@@ -40,6 +40,7 @@ impl Row for FunctionRow {
                 .cell(|row| {
                     row.hint.filter(|&hint| hint != Hint::Neither).map_or("", Hint::name).into()
                 }),
+            quality_reason(|row: &Self| row.quality),
         ])
     }
 

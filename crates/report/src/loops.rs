@@ -7,7 +7,7 @@ use llheat_model::text::{fit, number};
 use llheat_model::{Bucket, Quality, Site, Statement};
 use llheat_table::{Column, Columns, Style, Value};
 
-use crate::row::{hotness_name, quality};
+use crate::row::{hotness_name, quality, quality_reason};
 use crate::{Options, Row, decimal, histogram, site};
 
 const NOTED_NAME_WIDTH: usize = 20;
@@ -103,6 +103,7 @@ impl Row for LoopRow {
             Column::new("remark", move |row| decision(row)?.reason.as_deref())
                 .labelled("LLVM's remark")
                 .only_if(options.remarks),
+            quality_reason(Self::quality),
         ])
     }
 

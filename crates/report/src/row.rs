@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use llheat_analysis::Hotness;
-use llheat_model::{Quality, Site};
+use llheat_model::{Quality, Reason, Site};
 use llheat_table::{Column, Columns, Style};
 
 /// What changes a table's columns.
@@ -59,6 +59,17 @@ pub fn quality<'a, R: Copy>(
         .cell(move |row| match quality(row) {
             Quality::Exact => String::new(),
             other => other.name().into(),
+        })
+}
+
+/// It comes last, so that the other fields of CSV keep their places.
+pub fn quality_reason<'a, R: Copy>(
+    quality: impl Fn(R) -> Quality + Copy + Send + Sync + 'a,
+) -> Column<'a, R> {
+    Column::new("quality_reason", move |row| quality(row).reason().map(Reason::name))
+        .labelled("Not exact because")
+        .footnote(move |row| {
+            Some(format!("{}: {}", quality(row).name(), quality(row).reason()?.explanation()))
         })
 }
 

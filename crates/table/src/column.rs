@@ -1,6 +1,7 @@
 //! A table's list of columns. `R` is a cheap handle on a row, mostly a reference.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 use llheat_model::text::{number, percent};
 
@@ -17,6 +18,7 @@ pub struct Column<'a, R> {
     pub(crate) is_in_csv: bool,
     shown: Option<(u32, &'static str, Style)>,
     cell: Option<Get<'a, R, String>>,
+    footnote: Option<Get<'a, R, Option<String>>>,
     sort_key: Option<&'static str>,
     compare: Option<Compare<'a, R>>,
     label: Option<&'static str>,
@@ -44,6 +46,7 @@ impl<'a, R: Copy> Column<'a, R> {
             is_in_csv: true,
             shown: None,
             cell: None,
+            footnote: None,
             sort_key: None,
             compare: None,
             label: None,
@@ -74,6 +77,11 @@ impl<'a, R: Copy> Column<'a, R> {
     /// What people see instead of the plain value.
     pub fn cell(self, cell: impl Fn(R) -> String + Send + Sync + 'a) -> Self {
         Self { cell: Some(Box::new(cell)), ..self }
+    }
+
+    /// A line that people see below the rows, once for all that have it.
+    pub fn footnote(self, footnote: impl Fn(R) -> Option<String> + Send + Sync + 'a) -> Self {
+        Self { footnote: Some(Box::new(footnote)), ..self }
     }
 
     /// `--sort` takes the last part of its key.
@@ -223,6 +231,9 @@ impl<'a, R: Copy> Columns<'a, R> {
                 sheet.shares = rows.iter().map(|&row| column.value(row).number()).collect();
             }
         }
+        let footnotes = self.list.iter().filter_map(|column| column.footnote.as_ref());
+        let footnotes = footnotes.flat_map(|footnote| rows.iter().filter_map(|&row| footnote(row)));
+        sheet.footnotes = BTreeSet::from_iter(footnotes).into_iter().collect();
         sheet
     }
 }

@@ -20,7 +20,11 @@ pub fn write(sheet: &Sheet, out: &mut dyn Write) -> io::Result<()> {
     for at in 0..sheet.row_count() {
         line(&|column| escape(&column.cells[at]))?;
     }
-    sheet.rest.iter().try_for_each(|rest| writeln!(out, "\n{}", escape(rest)))
+    sheet
+        .rest
+        .iter()
+        .chain(&sheet.footnotes)
+        .try_for_each(|line| writeln!(out, "\n{}", escape(line)))
 }
 
 /// Keeps a user's text from being read as markup.

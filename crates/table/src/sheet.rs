@@ -15,6 +15,8 @@ pub struct Sheet {
     pub shares: Vec<Option<f64>>,
     /// One line for the rows that are not shown.
     pub rest: Option<String>,
+    /// Lines below that.
+    pub footnotes: Vec<String>,
 }
 
 /// A column of a sheet.

@@ -56,10 +56,8 @@ pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -
         let share = sheet.shares.get(at).copied().flatten().unwrap_or(0.0);
         line(&|column| (&column.cells[at], style(column.style, share)))?;
     }
-    match sheet.rest {
-        Some(rest) => writeln!(out, "{DIM}{rest} (--top N shows more){DIM:#}"),
-        None => Ok(()),
-    }
+    let rest = sheet.rest.map(|rest| rest + " (--top N shows more)");
+    rest.iter().chain(&sheet.footnotes).try_for_each(|line| writeln!(out, "{DIM}{line}{DIM:#}"))
 }
 
 /// The colour of a share.

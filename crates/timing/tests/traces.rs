@@ -157,8 +157,7 @@ fn order_and_spelling_do_not_matter() {
         random.shuffle(&mut events);
         let value: serde_json::Value = serde_json::from_str(&trace(&events)).unwrap();
         let list = value["traceEvents"].to_string();
-        let fenced = [format!("\n```json\r\n{value}\r\n```\r\n"), format!("~~~\n{list}\n~~~")];
-        for text in [trace(&events), format!("{value:#}"), list].into_iter().chain(fenced) {
+        for text in [trace(&events), format!("{value:#}"), list] {
             assert!(is_trace(text.as_bytes()), "{text}");
             assert_eq!(tables(read(text.as_bytes(), Filter::default()).0), expected);
         }

@@ -3,6 +3,7 @@
 
 use llheat_flow::{Graph, on_cycles};
 use llheat_ir::{Attributes, Call, Callee, Callees, Linkage, Name};
+use llheat_model::library::{Behaviour, behaviour};
 use llheat_model::{Cause, FunctionProfile, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -59,13 +60,13 @@ impl CallGraph {
         } else if !callees.contains(symbol) {
             // Neither defined nor declared: an alias, which may stand for anything.
             self.call_indirectly.insert(id);
-        } else if may_call_back(symbol)
+        } else if behaviour(symbol) != Behaviour::Returns
+&& !symbol.starts_with("_Zn")
             // A `noreturn` call is an origin of exits by itself. Most Rust functions have one.
             && !callees.attributes_of(call).contains(Attributes::NO_RETURN)
         {
             self.call_out.insert(id);
-            self.handles_signals |=
-                symbol.ends_with("signal") && !symbol.contains("cond") || symbol == "sigaction";
+            self.handles_signals |= behaviour(symbol) == Behaviour::InstallsHandler;
         }
     }
 
@@ -218,15 +219,4 @@ fn most_runs(profile: &FunctionProfile, block: Node, encoding: WeightEncoding) -
     let is_sure = (counts.quality == Quality::Exact || entries == 0)
         && counts.block_quality(block) == counts.quality;
     (runs > 0 || !is_sure).then_some(runs)
-}
-
-/// Whether a function of some library might call one of the program's.
-fn may_call_back(symbol: &str) -> bool {
-    let starts =
-        ["llvm.", "str", "mem", "__cxa_", "__ctype", "__errno", "_Zn", "_Zd", "pthread_mutex"];
-    let ends = ["printf", "scanf", "alloc", "free", "puts", "putc", "putchar", "jmp"];
-    let names = ["exit", "fopen", "fclose", "fread", "fwrite", "fflush", "atoi", "rand", "sqrt"];
-    !(starts.iter().any(|start| symbol.starts_with(start))
-        || ends.iter().any(|end| symbol.ends_with(end))
-        || names.contains(&symbol))
 }

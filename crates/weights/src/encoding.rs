@@ -75,6 +75,10 @@ impl WeightEncoding {
         }
     }
 
+    pub fn may_be_front_end(&self) -> bool {
+        !self.is_sampled && (self.bias == Bias::PlusOne || !self.is_established)
+    }
+
     /// Picks the bias under which more functions conserve flow.
     fn vote(self, module: &Module) -> Self {
         let plus_one = Self { bias: Bias::PlusOne, ..self };

@@ -4,13 +4,31 @@
 //! count. It keeps that count up to date between statements, but not within an expression.
 
 use llheat_flow::{Dominators, Edge, Graph, Node};
-use llheat_ir::{Function, TerminatorKind};
-use llheat_model::Imbalance;
+use llheat_ir::{Attributes, Function, TerminatorKind};
+use llheat_model::{FunctionProfile, Imbalance};
 
 use crate::encoding::{Observed, is_guard};
 
 /// How many blocks one expression is searched over, which keeps the whole search linear.
 const REACH: usize = 64;
+
+/// The front end has no counter for a `?:`, `&&` or `||` in a default argument or a default member
+/// initialiser, and counts it as an entry of the function. Its weight is then that of the entry.
+pub fn may_inflate_entries(FunctionProfile { function, .. }: &FunctionProfile) -> bool {
+    let is_like_entry =
+        |weight: &u64| function.entry_count.is_some_and(|entries| weight.abs_diff(entries) <= 1);
+    let is_suspect = |block: &llheat_ir::Block| {
+        let is_arm = |&next: &u32| {
+            let name = &function.blocks[next as usize].name;
+            name.bytes().all(|byte| byte.is_ascii_digit())
+                || ["cond.", "land.", "lor."].iter().any(|start| name.starts_with(start))
+        };
+        let terminator = &block.terminator;
+        terminator.weights.as_ref().is_some_and(|weights| weights.values.iter().any(is_like_entry))
+            && terminator.successors.iter().any(is_arm)
+    };
+    function.attributes.contains(Attributes::HAS_SELECT) || function.blocks.iter().any(is_suspect)
+}
 
 pub struct FrontEndErrors<'a> {
     pub function: &'a Function,

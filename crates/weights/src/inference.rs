@@ -54,7 +54,7 @@ impl<'a> Inference<'a> {
         flow
     }
 
-    pub fn from_counts(&self, observed: &Observed, constraints: Constraints) -> Flow {
+    pub fn repair_counts(&self, observed: &Observed, constraints: Constraints) -> Flow {
         let equations @ Equations { function, graph, .. } = self.equations;
         let mut known = repair::Observed::unknown(graph);
         known.entries = observed.entries.map(|count| {
@@ -93,7 +93,7 @@ impl<'a> Inference<'a> {
     }
 
     /// Whole counts near `entries` times the frequencies. `None` if one of those has no bound.
-    pub fn from_estimate(&self, entries: u64, estimate: &Estimate) -> Option<Flow> {
+    pub fn spread_estimate(&self, entries: u64, estimate: &Estimate) -> Option<Flow> {
         let graph = self.equations.graph;
         let mut known = repair::Observed::unknown(graph);
         known.entries = Some(observation(entries, u32::MAX));

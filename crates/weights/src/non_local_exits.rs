@@ -26,7 +26,7 @@ pub fn mark(
     let mut exits: FxHashMap<Id, NonLocalExit> = FxHashMap::default();
     let mut landings: Vec<(Id, Name)> = Vec::new();
     let mut uncounted: Vec<(Id, NonLocalExit)> = Vec::new();
-    let is_catching = units.iter().any(catches);
+    let is_catching = functions(units).any(|(id, profile)| catches(&units[id.0], profile));
     for (at, unit) in units.iter_mut().enumerate() {
         for (number, profile) in unit.functions.iter_mut().enumerate() {
             let found = origins(profile, &unit.callees, outside);
@@ -89,14 +89,13 @@ fn is_system(profile: &FunctionProfile, files: &[SourcePath]) -> bool {
     profile.function.position.is_some_and(|at| files[at.file.0 as usize].is_system)
 }
 
-/// Whether the user's own code has a `catch`.
-fn catches(unit: &SolvedUnit) -> bool {
-    let is_own = |profile: &&FunctionProfile| {
-        !is_system(profile, &unit.files) && profile.function.symbol != "__clang_call_terminate"
-    };
-    let blocks = unit.functions.iter().filter(is_own).flat_map(|profile| &profile.function.blocks);
-    let mut calls = blocks.flat_map(|block| &block.calls);
-    unit.callees.contains(CATCH) && calls.any(|call| call.callee.symbol() == Some(CATCH))
+/// Whether it is the user's own code, and has a `catch`.
+pub fn catches(unit: &SolvedUnit, profile: &FunctionProfile) -> bool {
+    let mut calls = profile.function.blocks.iter().flat_map(|block| &block.calls);
+    unit.callees.contains(CATCH)
+        && !is_system(profile, &unit.files)
+        && profile.function.symbol != "__clang_call_terminate"
+        && calls.any(|call| call.callee.symbol() == Some(CATCH))
 }
 
 fn cause_of(symbol: &str, attributes: Attributes) -> Option<Cause> {

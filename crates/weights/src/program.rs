@@ -15,7 +15,7 @@ use crate::encoding::WeightEncoding;
 use crate::function::Context;
 use crate::inlined::RepeatedWeights;
 use crate::limits::{self, Limit};
-use crate::{duplicates, function, non_local_exits, rust, simplified};
+use crate::{duplicates, function, hazards, non_local_exits, rust, simplified};
 
 /// IR does not say which headers are the system's, so these folders are taken for that.
 const SYSTEM_FOLDERS: [&str; 5] =
@@ -50,10 +50,17 @@ pub(crate) struct SolvedUnit {
     pub callees: Callees,
     pub functions: Vec<FunctionProfile>,
     pub files: Vec<SourcePath>,
-    declarations: Vec<Declaration>,
+    pub declarations: Vec<Declaration>,
     summary: Option<Summary>,
     /// The limits that were met, each with the function that met it.
     limits: Vec<(Limit, Name)>,
+}
+
+pub(crate) struct SolvedProgram {
+    name: String,
+    pub units: Vec<SolvedUnit>,
+    pub profile_use: Option<ProfileUse>,
+    pub warnings: Vec<String>,
 }
 
 /// Solves each program. Those without a `main` come first in the result; the order is otherwise
@@ -61,24 +68,24 @@ pub(crate) struct SolvedUnit {
 pub fn programs(mut all: Vec<ProgramModules>) -> Programs {
     // What has no `main` is a library, whose exits and throws matter to the others.
     all.sort_by_cached_key(|program| has_main(&program.modules));
-    let mut found = Programs::default();
+    let libraries = all.partition_point(|program| !has_main(&program.modules));
     let mut library_exits: FxHashMap<Name, NonLocalExit> = FxHashMap::default();
-    let (mut is_solved, mut may_race) = (false, false);
+    let mut solved = Vec::new();
     for ProgramModules { name, modules, profile_use } in all {
-        let is_library = !has_main(&modules);
         let mut warnings = Vec::new();
         let mut units = solve(modules, profile_use.as_ref(), &mut warnings);
         let exits = non_local_exits::mark(&mut units, &library_exits);
         warnings.extend(exit_warning(&exits));
-        if is_library {
+        if solved.len() < libraries {
             library_exits.extend(exits);
         }
-        let has_counts =
-            |unit: &SolvedUnit| unit.functions.iter().any(|profile| profile.counts.is_some());
-        is_solved |= units.iter().any(|unit| has_counts(unit) && !unit.encoding.is_sampled);
-        // `llheat cargo` has the counters updated atomically.
-        may_race |= !profile_use.as_ref().is_some_and(ProfileUse::is_rust);
         warnings.extend(caveats(&units).map(String::from));
+        solved.push(SolvedProgram { name, units, profile_use, warnings });
+    }
+    hazards::mark(&mut solved, libraries);
+
+    let mut found = Programs::default();
+    for SolvedProgram { name, units, profile_use, warnings } in solved {
         found
             .warnings
             .extend(warnings.into_iter().map(|warning| Diagnostic::warning(warning).about(&name)));
@@ -94,12 +101,6 @@ pub fn programs(mut all: Vec<ProgramModules>) -> Programs {
             summary: unit.summary,
         });
         found.programs.push(Program { name, units: units.collect(), profile_use });
-    }
-    if is_solved {
-        let threads = if may_race { ", and that threads did not race" } else { "" };
-        found.warnings.warn(format!(
-            "counts solved from weights assume that callees outside these files returned{threads}"
-        ));
     }
     found
 }
@@ -213,6 +214,7 @@ fn source_path(file: &SourceFile, source_name: Option<&str>) -> SourcePath {
     let path = path.to_string_lossy().into_owned();
     SourcePath {
         is_main,
+        checksum: file.checksum,
         is_system: !is_main && SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)),
         path,
     }

@@ -58,7 +58,7 @@ impl Solver<'_> {
 
         let constraints =
             Constraints { assume, entries_are_firm: true, calls_may_not_return: false };
-        let flow = self.inference.from_counts(observed, constraints);
+        let flow = self.inference.repair_counts(observed, constraints);
         if !self.inference.keeps_all(observed, assume, &flow) {
             return None;
         }

@@ -158,7 +158,7 @@ impl Solver<'_> {
         let solved = found.counts.as_mut()?;
         observed.entries = Some(solved.blocks[0]);
         let from_estimate = (self.estimate)()
-            .and_then(|estimate| self.inference.from_estimate(solved.blocks[0], estimate));
+            .and_then(|estimate| self.inference.spread_estimate(solved.blocks[0], estimate));
         if let Some(flow) = from_estimate
             .filter(|flow| self.inference.keeps_all(&observed, Assume::NoUnwinding, flow))
         {
@@ -208,7 +208,7 @@ impl Solver<'_> {
                 (!encoding.is_sampled, !encoding.is_sampled);
             let constraints =
                 Constraints { assume: Assume::NoUnwinding, entries_are_firm, calls_may_not_return };
-            inference.from_counts(&Observed { entries, ..observed.clone() }, constraints)
+            inference.repair_counts(&Observed { entries, ..observed.clone() }, constraints)
         };
         let nearest = (!encoding.is_optimised).then(as_counts);
         let are_counts = nearest.as_ref().is_some_and(|flow| {
@@ -220,7 +220,7 @@ impl Solver<'_> {
             equations.function.entry_count.filter(|&count| count > 0 || encoding.is_optimised);
         let from_estimate = entries
             .filter(|_| !are_counts)
-            .and_then(|entries| inference.from_estimate(entries, (self.estimate)()?));
+            .and_then(|entries| inference.spread_estimate(entries, (self.estimate)()?));
         let is_from_estimate = from_estimate.is_some();
         let flow = from_estimate.or(nearest).unwrap_or_else(as_counts);
         Solution { is_from_estimate, ..Solution::of(self.counts(&flow)) }

@@ -1,4 +1,4 @@
-//! Strongly connected components of a call graph, after Kosaraju.
+//! Strongly connected components of a call graph.
 
 use llheat_model::{Graph, Node};
 
@@ -17,20 +17,8 @@ impl Components {
         let ends = roots.chain(calls.map(|(from, to)| (shift(from), shift(to))));
         let graph = Graph::new(functions + 1, ends.collect());
         let top_down = graph.reverse_postorder();
-
-        let mut leaders = vec![None; functions + 1];
-        let mut work = Vec::new();
-        for &leader in &top_down {
-            work.push(leader);
-            while let Some(node) = work.pop() {
-                if leaders[node].is_none() {
-                    leaders[node] = Some(leader);
-                    work.extend(graph.predecessors(node));
-                }
-            }
-        }
         Self {
-            leaders: leaders.into_iter().skip(1).flatten().collect(),
+            leaders: llheat_flow::leaders(&graph).split_off(1),
             bottom_up: top_down[1..].iter().rev().map(|node| Node(node.0 - 1)).collect(),
         }
     }

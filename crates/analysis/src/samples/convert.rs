@@ -6,7 +6,7 @@ use llheat_binary::Binary;
 use llheat_binary::profile::Profile;
 use llheat_model::{Diagnostic, Diagnostics, text};
 use llheat_perf::Binaries;
-use llheat_perf::data::{CallGraph, Recording};
+use llheat_perf::data::{CallGraph, PerfData};
 use llheat_profile::sample;
 
 use super::evidence::{evidence, open_wanted};
@@ -28,7 +28,7 @@ pub struct Converted {
 
 /// With no `wanted` binaries it takes all but the system's.
 pub fn convert(
-    recording: &Recording,
+    recording: &PerfData,
     call_graph: CallGraph,
     binaries: &mut Binaries,
     wanted: &[PathBuf],

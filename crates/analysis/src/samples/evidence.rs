@@ -7,14 +7,14 @@ use llheat_binary::profile::Evidence;
 use llheat_binary::{Binary, FileOffset, Function, LinkAddress};
 use llheat_model::{Diagnostic, file_name};
 use llheat_perf::Id;
-use llheat_perf::data::{CallGraph, Location, MappedFile, Recording};
+use llheat_perf::data::{CallGraph, Location, MappedFile, PerfData};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 type Binaries = FxHashMap<Id<MappedFile>, Arc<Binary>>;
 
 /// Those that have samples, are wanted, and can be opened.
 pub fn open_wanted(
-    recording: &Recording,
+    recording: &PerfData,
     binaries: &mut llheat_perf::Binaries,
     wanted: &[PathBuf],
 ) -> Result<Binaries, Diagnostic> {
@@ -49,7 +49,7 @@ fn is_system_library(path: &Path) -> bool {
 }
 
 pub fn evidence<'a>(
-    recording: &Recording,
+    recording: &PerfData,
     call_graph: CallGraph,
     binaries: &'a Binaries,
     weight_of_period: f64,

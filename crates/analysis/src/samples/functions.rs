@@ -9,7 +9,7 @@ use llheat_binary::annotation::Heat;
 use llheat_binary::{Binary, FileOffset, Function, LinkAddress};
 use llheat_model::{Diagnostics, text};
 use llheat_perf::Binaries;
-use llheat_perf::data::{FileKind, Recording};
+use llheat_perf::data::{FileKind, PerfData};
 use rustc_hash::FxHashMap;
 
 pub const SYMFS_HELP: &str =
@@ -44,7 +44,7 @@ pub struct Sampled {
 impl Sampled {
     /// Warns of each binary that has samples and cannot be used.
     pub fn new(
-        recording: &Recording,
+        recording: &PerfData,
         binaries: &mut Binaries,
         diagnostics: &mut Diagnostics,
     ) -> Self {

@@ -79,11 +79,13 @@ impl Surroundings for Lookup<'_> {
     }
 
     fn source_line(&mut self, binary: &Binary, file: &str, line: u32) -> Option<Arc<str>> {
-        if !self.sources.contains_key(file) {
+        // Two binaries may have been built from two versions of a file.
+        let key = format!("{}\0{file}", binary.path().display());
+        if !self.sources.contains_key(&key) {
             let source = self.read_source(binary, file);
-            self.sources.insert(file.into(), source);
+            self.sources.insert(key.clone(), source);
         }
-        let Source { text, starts } = self.sources.get(file)?.as_ref()?;
+        let Source { text, starts } = self.sources.get(&key)?.as_ref()?;
         let start = *starts.get(line.checked_sub(1)? as usize)?;
         let end = starts.get(line as usize).copied().unwrap_or(text.len());
         Some(text[start..end].trim().replace('\t', " ").into())

@@ -26,6 +26,8 @@ struct Sequence {
 #[derive(Default)]
 pub struct Lines {
     files: Vec<Option<String>>,
+    /// The MD5 of each file. DWARF has it for all of them or for none.
+    checksums: Vec<u128>,
     rows: Vec<(u64, Position)>,
     sequences: Vec<Sequence>,
 }
@@ -69,6 +71,8 @@ impl Lines {
             let path = path(unit, header, index);
             allowance.spend(ENTRY_BYTES + path.as_ref().map_or(0, String::len))?;
             lines.files.push(path);
+            let file = header.file(index as u64).filter(|_| header.file_has_md5());
+            lines.checksums.extend(file.map(|file| u128::from_be_bytes(*file.md5())));
         }
         Ok(lines)
     }
@@ -78,6 +82,12 @@ impl Lines {
         let sequence = self.sequences[..before].last().filter(|it| address < it.addresses.end)?;
         let rows = &self.rows[sequence.rows.clone()];
         rows[..rows.partition_point(|&(start, _)| start <= address)].last().map(|row| row.1)
+    }
+
+    pub fn checksum(&self, path: &str) -> Option<u128> {
+        self.checksums
+            .get(self.files.iter().position(|file| file.as_deref() == Some(path))?)
+            .copied()
     }
 
     pub fn file(&self, index: u32) -> Option<&str> {

@@ -119,6 +119,10 @@ impl DebugInfo {
         chain.into_iter().flatten().map(|(routine, _)| routine.name.as_deref())
     }
 
+    pub fn checksums(&self, file: &str) -> impl Iterator<Item = u128> {
+        self.units.iter().filter_map(move |unit| unit.get()?.lines.get()?.checksum(file))
+    }
+
     pub fn is_from_gcc(&self, address: u64) -> bool {
         self.unit_at(address).is_some_and(|(_, unit)| unit.is_from_gcc)
     }

@@ -10,14 +10,12 @@ mod module_info;
 mod placement;
 mod plan;
 mod scan;
+pub mod sources;
 mod span;
 mod support;
 mod tail;
 
-use std::path::{Path, PathBuf};
-
-use llheat_ir::{Module, Name, SourceFile, text};
-use llheat_model::{SourcePath, resolve_path};
+use llheat_ir::{Name, text};
 use memchr::memmem;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -32,9 +30,7 @@ use support::{Descriptor, Dialect};
 pub struct Options {
     pub triple: String,
     pub has_opaque_pointers: bool,
-    /// Where the compiler ran.
-    pub directory: PathBuf,
-    pub system_directories: Vec<PathBuf>,
+    pub sources: sources::Sources,
     /// False if the line tables are only there for us, and must not reach the object file.
     pub keeps_debug_info: bool,
 }
@@ -86,7 +82,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
     let has_loops = skipped.iter().filter(|(_, plan)| !plan.loops.list.is_empty());
     let uncounted = has_loops.map(|&(at, _)| module.functions[at].symbol.clone()).collect();
     (map.handlers, map.switches_stacks) = (module_info.handlers, module_info.switches_stacks);
-    map.files = source_paths(&module, options);
+    map.files = options.sources.describe(module.source_name.as_deref(), &module.files);
     let mut functions = module.functions;
     map.functions = (plans.into_iter())
         .map(|(at, Plan { loops, counters, .. })| MappedFunction {
@@ -135,17 +131,4 @@ fn code_id(text: &[u8], map: &Map) -> u64 {
         numbers.for_each(|number| hash.update(&number.to_le_bytes()));
     }
     hash.digest()
-}
-
-fn source_paths(module: &Module, options: &Options) -> Vec<SourcePath> {
-    let resolve = |path: &Path| resolve_path(&options.directory.join(path));
-    let of_file = |file: &SourceFile| resolve(&Path::new(&file.directory).join(&file.name));
-    let main = module.source_name.as_ref().map(|name| resolve(Path::new(name)));
-    let system: Vec<_> = options.system_directories.iter().map(|path| resolve(path)).collect();
-    let describe = |path: PathBuf| {
-        let is_main = main.as_ref() == Some(&path);
-        let is_system = !is_main && system.iter().any(|directory| path.starts_with(directory));
-        SourcePath { path: path.to_string_lossy().into_owned(), is_main, is_system }
-    };
-    module.files.iter().map(of_file).map(describe).collect()
 }

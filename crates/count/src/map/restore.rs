@@ -39,6 +39,7 @@ impl Map {
             path: file.path.clone(),
             is_main: file.main,
             is_system: file.system,
+            checksum: file.md5.as_ref().and_then(|digits| ir::parse_checksum(digits.as_bytes())),
         };
         Some(super::Map {
             functions: functions.collect::<Option<_>>()?,

@@ -35,6 +35,8 @@ pub struct File {
     pub path: String,
     pub main: bool,
     pub system: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub md5: Option<String>,
 }
 
 /// File, line and column.
@@ -112,6 +114,7 @@ impl From<&super::Map> for Map {
             path: file.path.clone(),
             main: file.is_main,
             system: file.is_system,
+            md5: file.checksum.map(|checksum| format!("{checksum:032x}")),
         };
         Self {
             files: map.files.iter().map(file).collect(),

@@ -27,6 +27,28 @@ pub fn last_run(head: &[u8]) -> Option<u64> {
     words(head).nth(5).filter(|_| head.starts_with(MAGIC))
 }
 
+/// What the start of a file says of where its counts come from.
+pub struct Stamp {
+    /// Chosen when a program makes the file, so that it stays through copies and later runs. It is 0
+    /// in a sum, and in format 1.
+    pub origin: u64,
+    pub build: u64,
+    pub last_run: u64,
+    pub is_running: bool,
+}
+
+pub fn stamp(head: &[u8]) -> Option<Stamp> {
+    let [_, _, state, marks, _, last_run, build, ..] = words(head).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    head.starts_with(MAGIC).then_some(Stamp {
+        origin: marks >> 8,
+        build,
+        last_run,
+        is_running: state == RUNNING,
+    })
+}
+
 struct Cursor<'a> {
     path: &'a Path,
     bytes: &'a [u8],

@@ -13,6 +13,8 @@ pub struct Description {
     pub modules: usize,
     front_end: bool,
     simplified: bool,
+    #[serde(default)]
+    atomic: bool,
     shared: Vec<Name>,
     total: Option<u64>,
     matched: usize,
@@ -55,6 +57,7 @@ impl Description {
             modules,
             front_end: profile_use.is_front_end,
             simplified: profile_use.is_simplified,
+            atomic: profile_use.is_atomic,
             shared: profile_use.shared.clone(),
             total: profile_use.match_stats.total,
             matched: profile_use.match_stats.matched,
@@ -84,6 +87,7 @@ impl Description {
         let profile_use = ProfileUse {
             is_front_end: self.front_end,
             is_simplified: self.simplified,
+            is_atomic: self.atomic,
             shared: self.shared,
             match_stats: MatchStats::new(self.matched, mismatches.collect(), self.total),
             own_sources: self.sources.into_iter().map(source).collect(),

@@ -1,12 +1,17 @@
 //! Which files of a folder belong to a recording.
 
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::{Error, counts_file, imported};
+use walkdir::WalkDir;
+
+use super::{counts_file, imported};
 
 pub const COUNTS: &str = "counts";
+pub const SUM: &str = "llheat-sum.json";
+/// Each run that collected remarks has a folder in this.
+pub const REMARKS: &str = "llheat-remarks";
 pub const MAPS: &str = "maps";
 /// The ending of an imported program, which lies among the counts files and is treated as one.
 pub const IMPORTED: &str = ".imported";
@@ -44,29 +49,27 @@ pub(super) fn is_loss_mark(file: &Path) -> bool {
         && fs::metadata(file).is_ok_and(|it| it.len() == 0)
 }
 
-fn last_run_in(file: &Path) -> Option<u64> {
-    let mut head = [0; counts_file::HEADER_WORDS * 8];
+pub(super) fn head_of(file: &Path) -> Option<[u8; counts_file::HEADER_WORDS * 8]> {
+    let mut head = [0; _];
     File::open(file).and_then(|mut file| file.read_exact(&mut head)).ok()?;
-    last_run_of(&head)
+    Some(head)
 }
 
 fn last_run_of(head: &[u8]) -> Option<u64> {
     counts_file::last_run(head).or_else(|| imported::made(head))
 }
 
-fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+fn list(folder: &Path) -> io::Result<Vec<PathBuf>> {
     match fs::read_dir(folder) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(Vec::new())
         }
-        entries => entries
-            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-            .map_err(Error::io(folder)),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect(),
     }
 }
 
 /// The counts files directly in one recording.
-pub(super) fn counts_files(recording: &Path) -> Result<Vec<PathBuf>, Error> {
+pub(super) fn counts_files(recording: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = list(&recording.join(COUNTS))?;
     files.retain(|path| is_named_as_counts(path));
     Ok(files)
@@ -74,7 +77,7 @@ pub(super) fn counts_files(recording: &Path) -> Result<Vec<PathBuf>, Error> {
 
 /// When a program last began to record here, in nanoseconds since 1970. `None` if none has.
 pub fn last_run(recording: &Path) -> Option<u64> {
-    counts_files(recording).ok()?.iter().filter_map(|file| last_run_in(file)).max()
+    counts_files(recording).ok()?.iter().filter_map(|file| last_run_of(&head_of(file)?)).max()
 }
 
 /// Whether a file that starts so holds counts.
@@ -88,25 +91,64 @@ pub fn is_counts_path(file: &Path) -> bool {
         && is_named_as_counts(file)
 }
 
-/// Whether `file` holds counts.
-pub fn is_counts_file(file: &Path) -> bool {
-    is_counts_path(file) || last_run_in(file).is_some()
+/// Whether a program found no room for its counters there, and so left their file empty.
+pub fn has_lost_counts(recording: &Path) -> bool {
+    let is_empty = |file: &PathBuf| file.metadata().is_ok_and(|found| found.len() == 0);
+    counts_files(recording).is_ok_and(|files| files.iter().any(is_empty))
 }
 
-/// Removes a recording's own files, and leaves all others.
-pub fn clear(recording: &Path) -> Result<(), Error> {
-    let mut maps = list(&recording.join(MAPS))?;
-    maps.retain(|path| is_our_name(path, ".map") || is_our_name(path, ".draft"));
-    // Counts first, so that an interruption leaves none without its map.
-    for file in counts_files(recording)?.iter().chain(&maps) {
-        remove(file)?;
-    }
-    Ok(())
+/// A name that no other run of the recording has.
+pub fn new_remarks_folder(recording: &Path) -> PathBuf {
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    recording.join(REMARKS).join(format!("run-{now:x}"))
 }
 
-pub(super) fn remove(file: &Path) -> Result<(), Error> {
-    match fs::remove_file(file) {
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(file)(error)),
-        _ => Ok(()),
+/// The files in a recording's folder that llheat or a counted program wrote.
+pub fn own_files(recording: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = counts_files(recording)?;
+    files.extend(sum_file(recording));
+    let is_map = |path: &PathBuf| is_our_name(path, ".map") || is_our_name(path, ".draft");
+    files.extend(list(&recording.join(MAPS))?.into_iter().filter(is_map));
+    let ends = |path: &Path, ending: &str| {
+        path.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes())
+    };
+    for run in list(&recording.join(REMARKS))? {
+        if run.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"run-")) {
+            let below = WalkDir::new(run).follow_root_links(false).into_iter().flatten();
+            files.extend(
+                below.map(|entry| entry.into_path()).filter(|path| ends(path, ".opt.yaml")),
+            );
+        }
     }
+    Ok(files)
+}
+
+/// The list of parts, if the recording is a sum.
+pub(super) fn sum_file(recording: &Path) -> Option<PathBuf> {
+    Some(recording.join(COUNTS).join(SUM)).filter(|file| file.is_file())
+}
+
+/// Whether a program wrote this counts file itself, as `<id>.<n>.counts`.
+pub(super) fn is_of_a_thread(file: &Path) -> bool {
+    is_our_name(file, ".counts") && file.with_extension("") != image_of(file)
+}
+
+/// Whether `merge` wrote the recording there, and no program has added to it since.
+pub fn is_sum(recording: &Path) -> bool {
+    let files = counts_files(recording).unwrap_or_default();
+    !files.iter().any(|file| is_of_a_thread(file))
+        && (sum_file(recording).is_some() || !files.iter().any(|file| is_our_name(file, IMPORTED)))
+}
+
+/// Gives the counts file `new` a number that is free both beside it and beside `old`. Any other
+/// file has its content in its name, and is left alone.
+pub fn make_room(new: &Path, old: &Path) -> io::Result<()> {
+    if !is_of_a_thread(new) || !new.exists() {
+        return Ok(());
+    }
+    let numbered =
+        |file: &Path, number: u64| image_of(file).with_extension(format!("{number}.counts"));
+    let is_free =
+        |&number: &u64| !numbered(new, number).exists() && !numbered(old, number).exists();
+    fs::rename(new, numbered(new, (0..).find(is_free).unwrap_or(0)))
 }

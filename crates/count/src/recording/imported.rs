@@ -31,8 +31,9 @@ pub struct Imported {
 pub struct StoredModule(Vec<u8>);
 
 impl StoredModule {
-    pub fn new(bytes: &[u8]) -> Self {
-        Self(gzip::compress(bytes))
+    /// Keeps what the tables need of IR as text, and none of the program's data.
+    pub fn new(text: &[u8]) -> Self {
+        Self(gzip::compress(&super::redact::redact(text)))
     }
 }
 

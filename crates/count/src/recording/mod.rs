@@ -4,8 +4,10 @@ mod counts_file;
 mod description;
 mod folder;
 mod imported;
+mod parts;
 mod programs;
 mod read;
+mod redact;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -15,8 +17,12 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use folder::{clear, is_counts_file, is_counts_head, is_counts_path, last_run};
+pub use folder::{
+    REMARKS, has_lost_counts, is_counts_head, is_counts_path, is_sum, last_run, make_room,
+    new_remarks_folder, own_files,
+};
 pub use imported::{Imported, StoredModule};
+pub use parts::{Distinct, Part};
 pub use programs::Builds;
 
 use llheat_model::file_name;
@@ -71,6 +77,8 @@ pub struct Recording {
     imported: Vec<Imported>,
     /// The empty files left by programs and libraries that ran and could write no counts.
     losses: Vec<PathBuf>,
+    /// What a sum is made of, so that it is never added to those again.
+    pub parts: Vec<Part>,
 }
 
 struct LoadedMap {
@@ -199,7 +207,10 @@ impl Image {
     }
 
     fn add(&mut self, other: Image, maps: &HashMap<u64, LoadedMap>) {
-        self.last_run = self.last_run.max(other.last_run);
+        // An edit that changed no code leaves the build as it is, but gives its map new checksums.
+        if other.last_run > self.last_run {
+            (self.last_run, self.modules) = (other.last_run, other.modules);
+        }
         self.has_lost_counts |= other.has_lost_counts;
         self.had_threads |= other.had_threads;
         let spans: Vec<_> = self.spans().collect();

@@ -32,16 +32,16 @@ pub struct Crate {
     variables: BTreeMap<String, String>,
 }
 
-/// Becomes rustc, whose path is the first of `words`. Returns only if it cannot.
-pub(super) fn compile(folder: &Path, words: &[OsString]) -> Error {
-    let (rustc, words) =
-        words.split_first().map_or((Path::new("rustc"), words), |(it, rest)| (it.as_ref(), rest));
-    let asked = Crate::asked(folder, rustc, words);
+/// Becomes rustc, whose path is the first of `args`. Returns only if it cannot.
+pub(super) fn compile(folder: &Path, args: &[OsString]) -> Error {
+    let (rustc, args) =
+        args.split_first().map_or((Path::new("rustc"), args), |(it, rest)| (it.as_ref(), rest));
+    let asked = Crate::asked(folder, rustc, args);
     let mut command = Command::new(rustc);
     let counters =
         |key: &str| format!("-Cprofile-generate={}", folder.join(PROFILES).join(key).display());
     if asked.value("--out-dir=").is_none() {
-        command.args(words);
+        command.args(args);
     } else if asked.is_part_of_the_build() {
         // The path in the last crate is the one that holds, so what they call is counted apart.
         command.args(&asked.arguments).arg(counters("build"));
@@ -64,18 +64,18 @@ fn key_of(folder: &Path, stem: &str) -> String {
 }
 
 /// Each option as one word, without those that clash with ours.
-fn arguments_in(words: &[OsString]) -> Vec<String> {
+fn arguments_in(args: &[OsString]) -> Vec<String> {
     let from_file = |word: String| match word.strip_prefix('@').map(fs::read_to_string) {
         Some(Ok(text)) => text.lines().map(String::from).collect(),
         _ => vec![word],
     };
-    let mut words = words.iter().flat_map(|word| from_file(word.to_string_lossy().into()));
+    let mut args = args.iter().flat_map(|word| from_file(word.to_string_lossy().into()));
     let mut arguments = Vec::new();
-    while let Some(word) = words.next() {
+    while let Some(word) = args.next() {
         arguments.push(match word.as_str() {
-            "-C" | "--codegen" => format!("-C{}", words.next().unwrap_or_default()),
+            "-C" | "--codegen" => format!("-C{}", args.next().unwrap_or_default()),
             "--crate-name" | "--crate-type" | "--emit" | "--extern" | "--out-dir" => {
-                format!("{word}={}", words.next().unwrap_or_default())
+                format!("{word}={}", args.next().unwrap_or_default())
             }
             _ => word,
         });
@@ -106,11 +106,11 @@ fn added_variables(folder: &Path) -> BTreeMap<String, String> {
 }
 
 impl Crate {
-    fn asked(folder: &Path, rustc: &Path, words: &[OsString]) -> Self {
+    fn asked(folder: &Path, rustc: &Path, args: &[OsString]) -> Self {
         Self {
             rustc: rustc.into(),
             directory: env::current_dir().unwrap_or_default(),
-            arguments: arguments_in(words),
+            arguments: arguments_in(args),
             variables: added_variables(folder),
         }
     }

@@ -1,6 +1,6 @@
 //! Builds and runs a Rust workspace with LLVM's counters, in a target folder of its own.
 //!
-//! Cargo calls a stand-in for each of the workspace's crates. That adds our flags after the user's,
+//! Cargo calls a wrapper for each of the workspace's crates. That adds our flags after the user's,
 //! and leaves a record from which the crate can be compiled again with the profile.
 
 mod compilation;
@@ -34,7 +34,7 @@ pub struct Workspace {
     folder: PathBuf,
     toolchain: Option<OsString>,
     /// Cargo's command and its arguments, without `--target-dir`.
-    words: Vec<OsString>,
+    args: Vec<OsString>,
     /// Two runs at once would take each other's profiles.
     _lock: File,
 }
@@ -47,36 +47,32 @@ pub struct Executable {
     pub crates: Vec<Crate>,
 }
 
-/// Becomes rustc or rustdoc, if the first of `words` is one of our links. The error is why it could not.
-pub fn stand_in(words: &[OsString]) -> Option<Error> {
-    let (link, words) = words.split_first()?;
+/// Becomes rustc or rustdoc, if the first of `args` is one of our links. The error is why it could not.
+pub fn become_wrapped_tool(args: &[OsString]) -> Option<Error> {
+    let (link, args) = args.split_first()?;
     let link = Path::new(link);
     match link.file_name()?.to_str()? {
-        RUSTC_LINK => Some(compilation::compile(link.parent()?, words)),
+        RUSTC_LINK => Some(compilation::compile(link.parent()?, args)),
         RUSTDOC_LINK => {
             let rustdoc = PathBuf::from(env::var_os(USERS_RUSTDOC).unwrap_or("rustdoc".into()));
             // It links by itself, and would leave out the code that writes the counts.
-            Some(Error::spawn(&rustdoc)(
-                Command::new(&rustdoc).args(words).arg(WITH_RUNTIME).exec(),
-            ))
+            Some(Error::spawn(&rustdoc)(Command::new(&rustdoc).args(args).arg(WITH_RUNTIME).exec()))
         }
         _ => None,
     }
 }
 
 impl Workspace {
-    /// `words` are what would follow `cargo`. `on_wait` is called if another run has to end first.
-    pub fn find(words: &[OsString], on_wait: impl FnOnce(&Path)) -> Result<Self, Error> {
-        let mut words = words.to_vec();
-        let toolchain = words
-            .first()
-            .is_some_and(|it| it.as_bytes().starts_with(b"+"))
-            .then(|| words.remove(0));
-        let target = match take_value(&mut words, "--target-dir") {
+    /// `args` are what would follow `cargo`. `on_wait` is called if another run has to end first.
+    pub fn find(args: &[OsString], on_wait: impl FnOnce(&Path)) -> Result<Self, Error> {
+        let mut args = args.to_vec();
+        let toolchain =
+            args.first().is_some_and(|it| it.as_bytes().starts_with(b"+")).then(|| args.remove(0));
+        let target = match take_value(&mut args, "--target-dir") {
             Some(target) => target.into(),
             None => target_folder(
                 toolchain.as_deref(),
-                take_value(&mut words.clone(), "--manifest-path"),
+                take_value(&mut args.clone(), "--manifest-path"),
             )?,
         };
         let folder = target.join("llheat");
@@ -90,7 +86,7 @@ impl Workspace {
             Ok((folder.canonicalize()?, lock))
         };
         let (folder, _lock) = lock().map_err(Error::io(&folder))?;
-        Ok(Self { folder, toolchain, words, _lock })
+        Ok(Self { folder, toolchain, args, _lock })
     }
 
     /// Cargo, ready to run. The counts of earlier runs are dropped.
@@ -106,7 +102,7 @@ impl Workspace {
         cache::write(&self.folder.join(INHERITED), names.join(OsStr::new("\n")).as_bytes(), 0o644)?;
 
         // As flags, since tests that run cargo themselves would inherit variables.
-        let (name, rest) = self.words.split_at(self.words.len().min(1));
+        let (name, rest) = self.args.split_at(self.args.len().min(1));
         let mut command = cargo(self.toolchain.as_deref());
         command.args(name).arg("--target-dir").arg(&self.folder);
         for (key, name) in [("rustc-workspace-wrapper", RUSTC_LINK), ("rustdoc", RUSTDOC_LINK)] {
@@ -126,7 +122,7 @@ impl Workspace {
     }
 
     pub fn executables(&self) -> Result<Vec<Executable>, Error> {
-        let is_bench = self.words.first().is_some_and(|name| name == "bench");
+        let is_bench = self.args.first().is_some_and(|name| name == "bench");
         let harness = if is_bench { "benches" } else { "tests" };
         let mut found = Vec::new();
         for profiles in self.folder.join(PROFILES).read_dir().into_iter().flatten().flatten() {

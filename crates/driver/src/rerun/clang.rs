@@ -9,7 +9,7 @@ use super::dump::Dump;
 use super::{Annotated, Stage};
 use crate::jobs::{CODE_ACTIONS, Job, Listing};
 use crate::project::Entry;
-use crate::{Clang, Error, Language, cache, clang, process, stand_ins};
+use crate::{Clang, Error, Language, cache, clang, process, wrappers};
 
 /// The driver's flags that make or take a profile, or that make it write a file.
 const DROPPED: &[&str] = &[
@@ -43,7 +43,7 @@ impl<'a> Rerun<'a> {
         let own = if own.components().count() > 1 { entry.directory.join(own) } else { own.into() };
         let is_clang = |found: &Clang| {
             let real = found.path.canonicalize().unwrap_or_default();
-            let is_ours = real.parent().is_some_and(stand_ins::are_in);
+            let is_ours = real.parent().is_some_and(wrappers::are_in);
             let is_named = |path: &Path| {
                 path.file_name().is_some_and(|it| it.to_string_lossy().contains("clang"))
             };
@@ -66,6 +66,13 @@ impl<'a> Rerun<'a> {
             let path = takes.contains(&flag).then(|| entry.directory.join(path))?;
             Some(if path.is_dir() { path.join("default.profdata") } else { path })
         })
+    }
+
+    /// Whether the build's flags keep threads from racing on LLVM's counters.
+    pub fn has_atomic_counters(entry: &Entry) -> bool {
+        let update =
+            entry.arguments.iter().rev().find_map(|arg| arg.strip_prefix("-fprofile-update="));
+        update.is_some_and(|update| update.ends_with("atomic"))
     }
 
     /// `None` for what makes no code from C, C++ or their like.
@@ -110,7 +117,7 @@ impl<'a> Rerun<'a> {
             Stage::Sample => "-fprofile-sample-use=",
         });
         takes.push(profile);
-        // The user's words may end in `--` and a file.
+        // The user's args may end in `--` and a file.
         let end = user.iter().position(|&word| word == "--").unwrap_or(user.len());
         let ours = [takes, "-gline-tables-only".into(), "-gcolumn-info".into(), "-###".into()];
         command.args(&user[..end]).args(ours).args(&user[end..]);
@@ -164,10 +171,10 @@ fn front_end(command: &mut Command, output: &Path) -> Result<Result<Vec<u8>, Str
 }
 
 fn without_profile_flags(arguments: &[String]) -> Vec<&str> {
-    let (mut kept, mut words) = (Vec::new(), arguments.iter());
-    while let Some(word) = words.next() {
+    let (mut kept, mut args) = (Vec::new(), arguments.iter());
+    while let Some(word) = args.next() {
         if word == "-MJ" {
-            words.next();
+            args.next();
         } else if !DROPPED.iter().any(|flag| word.starts_with(flag)) {
             kept.push(word.as_str());
         }
@@ -175,7 +182,7 @@ fn without_profile_flags(arguments: &[String]) -> Vec<&str> {
     kept
 }
 
-/// How many of a job's words, from this one, ask for a file or a report.
+/// How many of a job's args, from this one, ask for a file or a report.
 fn output_width(flag: &str) -> usize {
     const WITH_VALUE: &[&str] = &[
         "-MT",

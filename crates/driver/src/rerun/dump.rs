@@ -70,7 +70,7 @@ impl Dump {
             _ = child.kill();
         }
         let ended = child.wait().map_err(Error::spawn(&program))?;
-        process::check_not_stopped()?;
+        crate::check_not_stopped()?;
         let heard = heard.map_err(Error::spawn(&program))?;
         let ir = heard.ir.or_else(|| self.written()).filter(|_| heard.is_past || ended.success());
         Ok(ir.ok_or_else(|| match String::from_utf8_lossy(&heard.messages).trim() {

@@ -199,6 +199,9 @@ impl<'a> Reader<'a> {
 
     #[inline]
     fn instruction(&mut self, record: &Record<Opcode>) -> Result<()> {
+        if record.code == Opcode::SELECT {
+            self.function.attributes |= crate::Attributes::HAS_SELECT;
+        }
         let Self { tables, account, values, function: Function { blocks, .. }, conditions, .. } =
             self;
         if !self.is_open {

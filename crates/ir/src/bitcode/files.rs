@@ -16,15 +16,18 @@ pub(super) fn merge(
     functions: &mut [(Function, Vec<SourceFile>)],
 ) -> Vec<SourceFile> {
     let mut all: Vec<_> = shared.iter().chain(functions.iter().flat_map(|(_, own)| own)).collect();
-    all.sort_unstable();
-    all.dedup();
+    all.sort_unstable_by(|a, b| a.order(b));
+    all.dedup_by(|a, b| a.place() == b.place());
     let all: Vec<SourceFile> = all.into_iter().cloned().collect();
     if all.is_empty() {
         return all;
     }
 
     let ids = |files: &[SourceFile]| -> Vec<FileId> {
-        files.iter().map(|file| FileId(all.partition_point(|other| other < file) as u32)).collect()
+        files
+            .iter()
+            .map(|file| FileId(all.partition_point(|other| other.place() < file.place()) as u32))
+            .collect()
     };
     let shared = ids(shared);
     functions.par_iter_mut().for_each(|(function, own)| {

@@ -81,9 +81,9 @@ impl<'a> Metadata<'a> {
         let wanted = |code| match code {
             Code::TUPLE | Code::DISTINCT_TUPLE => ALL,
             Code::SUBPROGRAM => 6,
-            Code::LOCATION => 5,
+            Code::LOCATION | Code::FILE => 5,
             Code::LEXICAL_BLOCK_FILE => 4,
-            Code::FILE | Code::LEXICAL_BLOCK => 3,
+            Code::LEXICAL_BLOCK => 3,
             Code::VALUE | Code::STRINGS => 2,
             _ => 0,
         };
@@ -111,7 +111,13 @@ impl<'a> Metadata<'a> {
                         .spend(size_of::<SourceFile>() + name.len() + directory.len())
                         .at(record.at)?;
                     let [name, directory] = [name, directory].map(String::from_utf8_lossy);
-                    self.files.push(SourceFile { directory: directory.into(), name: name.into() });
+                    let checksum =
+                        node(4).ok().and_then(|id| crate::parse_checksum(self.text(id)?));
+                    self.files.push(SourceFile {
+                        directory: directory.into(),
+                        name: name.into(),
+                        checksum,
+                    });
                     Node::File(FileId(self.first_file + self.files.len() as u32 - 1))
                 }
                 Code::SUBPROGRAM => Node::Subprogram {

@@ -160,6 +160,9 @@ impl<'a> Reader<'a> {
                 if opcode == b"icmp" {
                     open.conditions.compare = Some((result, rest));
                 }
+                if opcode == b"select" {
+                    self.function.attributes |= Attributes::HAS_SELECT;
+                }
                 open.skipped = Some((start, offset));
                 let wanted = open.block.position.is_none() || self.detail == Detail::Full;
                 let location = if wanted { instruction::location_in(rest, offset) } else { None };

@@ -20,11 +20,6 @@ impl Fault {
         Self { offset, message: message.into() }
     }
 
-    /// For a fault in a part that starts at `start`.
-    pub fn within(self, start: usize) -> Self {
-        Self { offset: start + self.offset, ..self }
-    }
-
     pub fn locate(self, text: &[u8]) -> Error {
         let before = &text[..self.offset.min(text.len())];
         let line_start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);

@@ -44,7 +44,7 @@ pub(super) struct Found {
 impl<'a> Index<'a> {
     pub fn new(text: &'a [u8]) -> Result<Self, Fault> {
         let line_start = |from: usize| match from {
-            0 => super::start_of(text),
+            0 => 0,
             _ if from >= text.len() => text.len(),
             _ => memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1),
         };

@@ -120,10 +120,10 @@ fn read_files<'d>(
     nodes: impl Iterator<Item = &'d Definition>,
 ) -> (Vec<SourceFile>, FxHashMap<u32, FileId>) {
     let mut listed: Vec<_> = nodes.map(|it| (node::file(it.lexer(text)), it.id)).collect();
-    listed.sort();
+    listed.sort_by(|a, b| a.0.order(&b.0));
     let (mut files, mut ids) = (Vec::new(), FxHashMap::default());
     for (file, id) in listed {
-        if files.last() != Some(&file) {
+        if files.last().map(SourceFile::place) != Some(file.place()) {
             files.push(file);
         }
         ids.insert(id, FileId(files.len() as u32 - 1));

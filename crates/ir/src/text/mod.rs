@@ -7,7 +7,6 @@
 mod body;
 mod debug;
 mod error;
-mod fence;
 mod header;
 mod index;
 mod instruction;
@@ -30,24 +29,13 @@ use error::Fault;
 use index::Index;
 use lexer::{Lexer, Token};
 
-/// The text may also be Markdown with one fenced block of IR.
 pub fn read(text: &[u8], detail: Detail) -> Result<Module, Error> {
-    // A fence is never IR, so sound text need not be searched for one.
-    let read = read_module(text, detail).or_else(|fault| {
-        let content = fence::find_ir(text)?.ok_or(fault)?;
-        read_module(&text[content.clone()], detail).map_err(|fault| fault.within(content.start))
-    });
-    read.map(|(module, _)| module).map_err(|fault| fault.locate(text))
+    read_module(text, detail).map(|(module, _)| module).map_err(|fault| fault.locate(text))
 }
 
 /// Also says where each part stands in `text`, for a caller that edits it.
 pub fn read_with_layout(text: &[u8]) -> Result<(Module, Layout), Error> {
     read_module(text, Detail::Full).map_err(|fault| fault.locate(text))
-}
-
-/// Past a byte order mark.
-fn start_of(text: &[u8]) -> usize {
-    if text.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 }
 }
 
 /// A function and what follows it, up to the next function.
@@ -61,7 +49,7 @@ struct Stretch {
 fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
     let index = Index::new(text)?;
     let budget = Budget::for_file(text);
-    let bounds = [&[start_of(text)][..], &index.definitions, &[text.len()]].concat();
+    let bounds = [&[0][..], &index.definitions, &[text.len()]].concat();
     let stretches: Vec<_> = bounds
         .par_windows(2)
         .map(|ends| read_stretch(Lexer::new(&text[..ends[1]], ends[0]), &index, detail, &budget))

@@ -51,10 +51,11 @@ pub(super) fn elements(node: Lexer) -> impl Iterator<Item = u32> {
 }
 
 pub(super) fn file(node: Lexer) -> SourceFile {
-    let mut file = SourceFile { directory: String::new(), name: String::new() };
+    let mut file = SourceFile::default();
     for field in fields(node).1 {
         match field {
             (b"filename", Token::Text(name)) => file.name = lexer::unescape(name).into(),
+            (b"checksum", Token::Text(digits)) => file.checksum = crate::parse_checksum(digits),
             (b"directory", Token::Text(name)) => file.directory = lexer::unescape(name).into(),
             _ => {}
         }

@@ -1,15 +1,9 @@
 //! Tells IR from other text by its first statement.
 
-use super::fence;
 use super::lexer::{Lexer, Token};
 
 /// Whether a file that starts with `head` is meant as IR. The head may end in mid-line.
 pub fn sniff(head: &[u8]) -> bool {
-    let head = &head[super::start_of(head)..];
-    is_ir(fence::opening(head).unwrap_or(head))
-}
-
-pub(super) fn is_ir(head: &[u8]) -> bool {
     let mut lexer = Lexer::new(head, 0);
     lexer.skip_blank_lines();
     let start = lexer.offset();

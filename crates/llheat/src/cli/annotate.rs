@@ -86,7 +86,7 @@ impl Annotate {
         let sampled = Sampled::new(&data.recording, &mut data.binaries, diagnostics);
         let syntax = if self.intel { Syntax::Intel } else { Syntax::Att };
         let read_source = |binary: &_, file: &_, warnings: &mut _| {
-            source::of_binary(binary, file, &filter.search(), warnings)
+            source::Reader::default().of_binary(binary, file, &filter.search(), warnings)
         };
         let annotation = &sampled.annotate(wanted, syntax, &read_source, diagnostics)?;
         let top = match (view, self.format) {

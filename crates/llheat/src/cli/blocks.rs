@@ -6,7 +6,8 @@ use std::path::Path;
 use clap::{Args, ValueEnum};
 use llheat_analysis::{BlockRow, IrInstructions, LoopRow, block_rows, group_templates, loop_rows};
 use llheat_ir::Detail;
-use llheat_model::{Diagnostic, Diagnostics, Site};
+use llheat_load::source::{self, Compiled};
+use llheat_model::{Diagnostic, Diagnostics, Program, Site};
 use llheat_report::source::write_source;
 use llheat_report::{Options, Selection, Table, drawing};
 use llheat_table::Format;
@@ -113,7 +114,7 @@ fn is_same_function(a: &BlockRow, b: &BlockRow) -> bool {
 
 fn list_sources(
     blocks: &Table<BlockRow>,
-    counts: &Counts,
+    counts: &'static Counts,
     selection: &Selection,
     console: &mut Console,
 ) -> Outcome {
@@ -141,19 +142,18 @@ fn list_sources(
             "compile the IR with -g or -gline-tables-only",
         ));
     }
-    let mut listings = Vec::new();
-    for ((_, path), (rows, loops)) in files {
-        let help = "--source reads each file where it was compiled; --file chooses others";
-        let source = llheat_load::source::read(Path::new(&path))
-            .map_err(|error| Diagnostic::error(error, help).about(&path));
-        let Some(source) = console.diagnostics.ok(source) else { continue };
-        let last_line = rows.iter().flat_map(|row| &row.lines).max();
-        if last_line.is_some_and(|&last| last as usize > source.text.lines().count()) {
-            console.diagnostics.warn(format!(
-                "{path} has changed since it was compiled, so the counts may stand at wrong lines"
-            ));
-        }
-        listings.push((source.text, rows, loops));
+    let (mut listings, written) = (Vec::new(), counts.inputs.last_written());
+    let of_program =
+        |program: &'static Program| (&*program.name, Compiled::of_programs([program], written));
+    let compiled: BTreeMap<_, _> = counts.programs.iter().map(of_program).collect();
+    for ((program, path), (rows, loops)) in files {
+        let compiled = compiled.get(&*program).and_then(|files| files.get(&*path));
+        let text = source::Reader::default()
+            .read(Path::new(&*path), compiled.unwrap_or(&Compiled::default()));
+        let help = "--source needs each file as and where it was compiled; count again, or choose others with --file";
+        let text =
+            console.diagnostics.ok(text.map_err(|why| Diagnostic::error(why, help).about(&path)));
+        listings.extend(text.map(|text| (text, rows, loops)));
     }
     let is_excerpt = !selection.function.is_empty();
     console.print(Format::Table, |writer| {

@@ -70,6 +70,7 @@ impl Calls {
         if self.by == Grouping::Callee {
             return self.by_callee(console);
         }
+        self.replay.check_output(&self.inputs.paths)?;
         let (diagnostics, selection) = (&mut console.diagnostics, self.table.selection());
         let inputs = self.inputs.open(&self.remarks, diagnostics);
         if self.missed && self.remarks.is_empty() && !inputs.has_remarks() {

@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use llheat_driver::Clang;
+use llheat_count::recording;
+use llheat_driver::{Clang, Directory, Lock};
 use llheat_load::{Input, Inputs, Subject, is_stdio, profiles};
 use llheat_model::Diagnostic;
 use llheat_model::text::counted;
 use llheat_profile::{Encoding, OLDEST_LLVM};
 
 use crate::console::{Console, Outcome, Status};
-use crate::{interrupts, output};
+use crate::guard::Product;
+use crate::output;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -51,6 +53,18 @@ fn llvm_version(text: &str) -> Result<u32, String> {
 
 impl Merge {
     pub fn run(&self, clang: Option<&Path>, console: &mut Console) -> Outcome {
+        // The output may be an input too, which no other merge may change until we are done.
+        let directory =
+            self.out.is_dir().then(|| Directory::of_recording(&self.out)).transpose()?;
+        let lock = match (&directory, self.out.canonicalize().ok().filter(|_| self.reads_output()))
+        {
+            (Some(directory), _) => Some(directory.lock(&console.progress)?),
+            (None, file) => file
+                .as_deref()
+                .and_then(Path::parent)
+                .map(|folder| Lock::of_folder(folder, &console.progress))
+                .transpose()?,
+        };
         let plain = self.paths.iter().map(|path| (1, path));
         let weighted = self.weighted_input.iter().map(|(weight, path)| (*weight, path));
         let open = |(weight, path): (u64, &PathBuf)| {
@@ -69,13 +83,35 @@ impl Merge {
         }
         let sum = inputs.recording(&mut console.diagnostics)?;
         // What could not be read there would be deleted with the rest.
-        if console.diagnostics.has_errors()
-            && llheat_count::recording::last_run(&self.out).is_some()
-        {
+        let has_recording = recording::last_run(&self.out).is_some();
+        if console.diagnostics.has_errors() && has_recording {
             return Err(self.left_as_it_was("folder"));
         }
-        interrupts::defer(|| sum.write(&self.out))?;
+        if has_recording && !recording::is_sum(&self.out) && !self.reads_output() {
+            return Err(Diagnostic::usage(
+                format!("the sum would replace {}, whose runs are not in it", self.out.display()),
+                "give the output another name, or name that recording as an input too",
+            ));
+        }
+        let (directory, lock) = match directory.zip(lock) {
+            Some(locked) => locked,
+            None => {
+                let directory = Directory::of_recording(&self.out)?;
+                let lock = directory.lock(&console.progress)?;
+                (directory, lock)
+            }
+        };
+        directory.write(&sum, &lock)?;
         Ok(Status::DONE)
+    }
+
+    /// Whether the output is one of the inputs, or lies below one.
+    fn reads_output(&self) -> bool {
+        let mut inputs = self.paths.iter().chain(self.weighted_input.iter().map(|(_, path)| path));
+        let is_within = |out: &Path, input: &Path| {
+            input.canonicalize().is_ok_and(|input| out.starts_with(input))
+        };
+        self.out.canonicalize().is_ok_and(|out| inputs.any(|input| is_within(&out, input)))
     }
 
     fn left_as_it_was(&self, sort: &str) -> Diagnostic {
@@ -92,6 +128,7 @@ impl Merge {
         clang: Option<&Path>,
         console: &mut Console,
     ) -> Outcome {
+        Product::Profile.check(&self.out, [])?;
         let Console { diagnostics, progress, .. } = console;
         // Starting clang can take as long as the sum does.
         let (summed, llvm) = rayon::join(

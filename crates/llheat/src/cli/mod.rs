@@ -3,29 +3,32 @@
 mod annotate;
 mod blocks;
 mod calls;
+mod cargo;
+mod cc;
 mod check;
 mod diff;
-pub mod flags;
+mod flags;
 mod functions;
-pub mod loop_table;
+mod import;
+mod loop_table;
 mod loops;
 mod manual;
 mod merge;
 mod passes;
+mod record;
 mod replay;
 mod report;
+mod run;
 mod samples;
 mod tree;
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use llheat_driver::Language;
 
 use crate::console::{Console, Outcome};
-use crate::{cargo, cc, import, interrupts, record, run};
 
 /// Shows where the heat is in the loops, blocks and calls of a program, and in the compiler.
 #[derive(Parser)]
@@ -51,13 +54,13 @@ enum Command {
     Run(run::Run),
     /// Compile and link as clang does, with counters
     #[command(after_help = "Example:\n  make CC='llheat cc' && ./program && llheat loops")]
-    Cc(Compile),
+    Cc(cc::Compile),
     /// Compile and link as clang++ does, with counters
     #[command(
         name = "c++",
         after_help = "Example:\n  llheat c++ -O2 main.cpp && ./a.out && llheat loops"
     )]
-    Cxx(Compile),
+    Cxx(cc::Compile),
     /// Count a Rust workspace: cargo run, test or bench, then the loop table
     Cargo(cargo::Cargo),
     /// Make a recording from a PGO profile and compile_commands.json
@@ -94,20 +97,13 @@ enum Command {
     Man(manual::Man),
 }
 
-#[derive(Args)]
-struct Compile {
-    /// Anything that clang takes
-    #[arg(value_name = "ARGS")]
-    words: Vec<OsString>,
-}
-
 /// The `llheat` program. It is no part of the API.
 #[doc(hidden)]
 pub fn command_line() -> ExitCode {
-    let (mut console, words) = (Console::default(), Vec::from_iter(std::env::args_os()));
-    let outcome = match llheat_driver::cargo::stand_in(&words) {
+    let (mut console, args) = (Console::default(), Vec::from_iter(std::env::args_os()));
+    let outcome = match llheat_driver::cargo::become_wrapped_tool(&args) {
         Some(error) => Err(error.into()),
-        None => dispatch(Cli::parse_from(cargo::shield(cc::shield(words))), &mut console),
+        None => dispatch(Cli::parse_from(cargo::shield(cc::shield(args))), &mut console),
     };
     console.finish(outcome).0.into()
 }
@@ -115,11 +111,11 @@ pub fn command_line() -> ExitCode {
 fn dispatch(Cli { clang, command }: Cli, console: &mut Console) -> Outcome {
     let clang = clang.as_deref();
     match command {
-        Command::Run(flags) => run::run(&flags, clang, console),
-        Command::Cc(flags) => cc::run(flags.words, Language::C, clang),
-        Command::Cxx(flags) => cc::run(flags.words, Language::Cxx, clang),
-        Command::Cargo(flags) => cargo::run(&flags, console),
-        Command::Import(flags) => import::run(&flags, clang, console),
+        Command::Run(flags) => flags.run(clang, console),
+        Command::Cc(flags) => flags.run(Language::C, clang),
+        Command::Cxx(flags) => flags.run(Language::Cxx, clang),
+        Command::Cargo(flags) => flags.run(console),
+        Command::Import(flags) => flags.run(clang, console),
         Command::Loops(flags) => flags.run(console),
         Command::Functions(flags) => flags.run(console),
         Command::Blocks(flags) => flags.run(console),
@@ -127,7 +123,7 @@ fn dispatch(Cli { clang, command }: Cli, console: &mut Console) -> Outcome {
         Command::Check(flags) => flags.run(console),
         Command::Merge(flags) => flags.run(clang, console),
         Command::Passes(flags) => flags.run(clang, console),
-        Command::Record(flags) => interrupts::stoppable(|| record::run(&flags, console)),
+        Command::Record(flags) => flags.run(console),
         Command::Tree(flags) => flags.run(console),
         Command::Annotate(flags) => flags.run(console),
         Command::Samples(flags) => flags.run(console),

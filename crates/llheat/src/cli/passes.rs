@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{ArgGroup, Args, ValueEnum};
+use llheat_driver::{Clang, SideFile, timed};
 use llheat_load::timings::{Names, Request, Source, Timings, only_in_traces};
 use llheat_load::{Inputs, Subject};
-use llheat_model::Diagnostic;
 use llheat_model::filter::Pattern;
+use llheat_model::{Diagnostic, Diagnostics, Progress};
 use llheat_report::passes::{PassReport, ViewReport, sort_keys, write_overview};
 use llheat_table::Format;
 use llheat_timing::{Breakdown, Query, View};
 
 use super::flags::format;
 use crate::console::{Console, Outcome, Status};
-use crate::{interrupts, timed_build};
 
 /// In each table of `--by all`.
 const TOP_IN_AN_OVERVIEW: usize = 10;
@@ -32,7 +32,7 @@ pub struct Passes {
     /// Logs with timing reports, traces, folders to search for them, or -
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A shell command that builds the project; it gets CC, CXX and stand-ins on PATH
+    /// A shell command that builds the project; it gets CC, CXX and compiler wrappers on PATH
     #[arg(long, value_name = "CMD")]
     build: Option<OsString>,
     /// Keep the timings of --build in this folder, to ask more of them later
@@ -162,24 +162,21 @@ impl Passes {
     pub fn run(&self, clang: Option<&Path>, console: &mut Console) -> Outcome {
         self.check()?;
         let Some(script) = &self.build else {
-            let (timings, narrowed_to) = self.read(&self.paths, console)?;
+            let (timings, narrowed_to) =
+                self.read(&self.paths, &mut console.diagnostics, &console.progress)?;
             return self.print(&timings, narrowed_to, console).map(|()| Status::DONE);
         };
-        let ((timings, narrowed_to), failure) = interrupts::stoppable(|| {
-            let kind = match self.from {
-                Some(SourceFlag::Reports) => llheat_driver::SideFile::TimeReport,
-                _ => llheat_driver::SideFile::Trace { granularity: self.granularity },
-            };
-            let built =
-                timed_build::run(script, kind, self.out.as_deref(), clang, &console.progress)?;
-            Ok::<_, Diagnostic>((
-                self.read(std::slice::from_ref(&built.folder), console)?,
-                built.failure,
-            ))
-        })?;
+        let kind = match self.from {
+            Some(SourceFlag::Reports) => SideFile::TimeReport,
+            _ => SideFile::Trace { granularity: self.granularity },
+        };
+        let Console { diagnostics, progress, .. } = console;
+        let read = |folder: &Path| self.read(&[folder.into()], diagnostics, progress);
+        let ((timings, narrowed_to), failure) =
+            timed::run(Clang::find(clang)?, script, kind, self.out.as_deref(), progress, read)?;
         console.diagnostics.warn_all(&failure);
         self.print(&timings, narrowed_to, console)?;
-        Ok(if failure.is_some() { Status::FAILED } else { Status::DONE })
+        Ok(Status::of_run(failure.is_some()))
     }
 
     /// Before a long build, and not after it.
@@ -227,7 +224,8 @@ impl Passes {
     fn read(
         &self,
         paths: &[PathBuf],
-        Console { diagnostics, progress, .. }: &mut Console,
+        diagnostics: &mut Diagnostics,
+        progress: &dyn Progress,
     ) -> Result<(Timings, Option<String>), Diagnostic> {
         let inputs = Inputs::open(paths, Subject::Timings, diagnostics);
         let source = match self.from {

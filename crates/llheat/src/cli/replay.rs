@@ -13,6 +13,7 @@ use serde_json::json;
 use super::flags::fraction;
 use crate::console::Console;
 use crate::counts::Calls;
+use crate::guard::Product;
 use crate::output;
 
 const USUAL_GROWTH: f64 = 0.1;
@@ -32,6 +33,12 @@ pub struct Replay {
 impl Replay {
     pub fn is_asked(&self) -> bool {
         self.emit_replay.is_some()
+    }
+
+    pub fn check_output(&self, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+        self.emit_replay
+            .iter()
+            .try_for_each(|path| Product::Replay.check(path, inputs.iter().map(PathBuf::as_path)))
     }
 
     pub fn takes_stdout(&self) -> bool {

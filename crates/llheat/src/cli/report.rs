@@ -4,12 +4,12 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::Args;
-use llheat_load::{Inputs, Subject, is_stdio};
+use llheat_load::{Inputs, Subject, is_stdio, source};
 use llheat_model::Diagnostic;
 
-use super::flags::{ProgramFlags, SampleFlags, or_default_recording};
+use super::flags::{ProgramFlags, SampleFlags, folder, or_default_recording};
 use crate::console::{Console, Outcome, Status};
-use crate::output;
+use crate::guard::Product;
 use crate::page::{self, Options};
 
 #[derive(Args)]
@@ -36,6 +36,9 @@ pub struct Report {
     /// Keep the text of source files out of the page
     #[arg(long)]
     no_source: bool,
+    /// Take source text from below this folder even where the input has no checksum of it
+    #[arg(long, value_name = "DIR", value_parser = folder(), conflicts_with = "no_source")]
+    source_dir: Vec<PathBuf>,
     #[command(flatten)]
     programs: ProgramFlags,
     #[command(flatten)]
@@ -50,22 +53,21 @@ impl Report {
                 "add -o report.html",
             ));
         }
+        let inputs = [&self.paths, &self.baseline, &self.remarks].into_iter().flatten();
+        Product::Page.check(&self.output, inputs.map(PathBuf::as_path))?;
         let diagnostics = &mut console.diagnostics;
         let mut new = Inputs::open(&or_default_recording(&self.paths), Subject::Ir, diagnostics);
         new.add_remarks(&self.remarks, diagnostics);
         let old = Inputs::open(&self.baseline, Subject::Ir, diagnostics);
+        let sources = source::Reader::for_page(&self.source_dir);
         let options = Options {
             programs: self.programs.into(),
             samples: self.samples.filter(),
-            has_source: !self.no_source,
+            sources: (!self.no_source).then_some(&sources),
         };
         let mut page = page::of_inputs(&new, &old, &options, diagnostics, &console.progress)?;
         page.title = self.title.clone().unwrap_or(page.title);
-        console.flush();
-        output::to_file(&self.output, |out| page.write(out))?;
-        if !is_stdio(&self.output) {
-            console.note(&format!("wrote {}", self.output.display()));
-        }
+        page::write(&page, sources, &self.output, console)?;
         Ok(Status::DONE)
     }
 }

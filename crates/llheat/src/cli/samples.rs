@@ -10,6 +10,7 @@ use llheat_perf::data::Depth;
 
 use super::flags::SampleFlags;
 use crate::console::{Console, Outcome, Status};
+use crate::guard::Product;
 use crate::output;
 
 #[derive(Args)]
@@ -34,7 +35,7 @@ pub struct Samples {
 
 impl Samples {
     pub fn run(&self, console: &mut Console) -> Outcome {
-        output::spare_profile(&self.path, &self.output)?;
+        Product::SampleProfile.check(&self.output, [&*self.path])?;
         let diagnostics = &mut console.diagnostics;
         let input = Input::open(&self.path, Subject::Perf, diagnostics)?;
         let mut data =

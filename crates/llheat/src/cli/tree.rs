@@ -19,6 +19,7 @@ use llheat_table::Format;
 
 use super::flags::{SampleFlags, never_freed, share};
 use crate::console::{Console, Outcome, Status};
+use crate::guard::Product;
 use crate::output;
 
 const SCREEN_LINES: usize = 40;
@@ -240,10 +241,13 @@ impl Tree {
         if output == Output::Pprof && self.output.is_none() && std::io::stdout().is_terminal() {
             return Err(Diagnostic::usage("a pprof profile is no text", "add -o profile.pb.gz"));
         }
-        self.output
-            .iter()
-            .try_for_each(|path| output::spare_profile(&self.path, path))
-            .map(|()| output)
+        let product = match output {
+            Output::Svg => Product::FlameGraph,
+            Output::Folded => Product::Folded,
+            Output::Pprof => Product::Pprof,
+            _ => Product::Rows,
+        };
+        self.output.iter().try_for_each(|path| product.check(path, [&*self.path])).map(|()| output)
     }
 }
 

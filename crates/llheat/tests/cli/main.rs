@@ -21,6 +21,7 @@ mod profiles;
 mod recordings;
 mod released;
 mod report;
+mod safety;
 mod sandbox;
 mod tables;
 mod tree;

@@ -10,7 +10,7 @@ fn counted() -> Sandbox {
     sandbox
 }
 
-fn data(sandbox: &Sandbox) -> Value {
+pub fn data(sandbox: &Sandbox) -> Value {
     let element = r#"s|^<script id="data"[^>]*>\(.*\)</script>|\1|p"#;
     sandbox.run(&format!("sed -n '{element}' report.html | base64 -d | gunzip")).json()
 }

@@ -1,8 +1,10 @@
 //! Reads a perf.data, and words what is amiss with it.
 
+use std::os::unix::fs::MetadataExt;
+
 use llheat_model::text::{number, percent};
 use llheat_model::{Diagnostic, Diagnostics};
-use llheat_perf::data::{self, Depth, Event, Recording};
+use llheat_perf::data::{self, Depth, Event, PerfData};
 use llheat_perf::{Binaries, WarmUp};
 
 use super::samples::SampleFilter;
@@ -15,8 +17,8 @@ const COUNTERS_SECTION: &str = "llheat_modules";
 const NOTABLE_LOSS: f64 = 0.01;
 
 /// A perf.data, of whose samples only the chosen are left. There is at least one.
-pub struct PerfData {
-    pub recording: Recording,
+pub struct ChosenSamples {
+    pub recording: PerfData,
     pub event: Event,
     /// Opens the recording's files, with those that the unwinder needed open already.
     pub binaries: Binaries,
@@ -31,22 +33,23 @@ pub fn read(
     depth: Depth,
     warm_up: WarmUp,
     diagnostics: &mut Diagnostics,
-) -> Result<PerfData, Diagnostic> {
+) -> Result<ChosenSamples, Diagnostic> {
     let open = |file: &File| file.seekable().map_err(|error| file.unreadable(&error));
     let parts = parts.iter().copied().map(open).collect::<Result<_, _>>()?;
     let mut binaries = Binaries::new(filter.search(), file.modified());
     binaries.warm_up = warm_up;
+    binaries.recorded_by = file.path.metadata().ok().map(|found| found.uid());
     let mut recording = data::read(open(file)?, parts, depth, &mut binaries)
         .map_err(|error| Diagnostic::error(&error, error.help()))?;
     let taken: u64 = recording.samples.iter().map(|samples| samples.count).sum();
     let lost = recording.lost as f64 / (recording.lost as f64 + taken as f64);
     let event = filter.apply(&mut recording, diagnostics)?;
-    let mut data = PerfData { recording, event, binaries, lost };
+    let mut data = ChosenSamples { recording, event, binaries, lost };
     data.warn(diagnostics);
     Ok(data)
 }
 
-impl PerfData {
+impl ChosenSamples {
     fn warn(&mut self, diagnostics: &mut Diagnostics) {
         let Self { recording, event, binaries, lost } = self;
         diagnostics.extend(recording.damage.iter().map(|damage| {

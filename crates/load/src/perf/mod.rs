@@ -9,7 +9,7 @@ use llheat_perf::WarmUp;
 use llheat_perf::data::Depth;
 
 use crate::{File, Input, Kind, Subject};
-pub use data::PerfData;
+pub use data::ChosenSamples;
 pub use samples::SampleFilter;
 pub use stacks::{Detail, Stacks};
 
@@ -67,7 +67,7 @@ impl PerfInput<'_> {
         filter: &SampleFilter,
         depth: Depth,
         diagnostics: &mut Diagnostics,
-    ) -> Result<PerfData, Diagnostic> {
+    ) -> Result<ChosenSamples, Diagnostic> {
         if self.file.kind != Kind::PerfData {
             let message = format!("{} is no perf.data, and only that holds addresses", self.name);
             let other = || Diagnostic::error(message, Subject::Perf.how_to_make());

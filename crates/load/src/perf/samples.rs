@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use llheat_binary::Search;
 use llheat_model::{Diagnostic, Diagnostics};
-use llheat_perf::data::{Event, Recording, Thread};
+use llheat_perf::data::{Event, PerfData, Thread};
 use wildmatch::WildMatch;
 
 #[derive(Clone, Default)]
@@ -69,10 +69,10 @@ impl SampleFilter {
     /// Drops the other samples, and returns the event of those that stay.
     pub(super) fn apply(
         &self,
-        recording: &mut Recording,
+        recording: &mut PerfData,
         diagnostics: &mut Diagnostics,
     ) -> Result<Event, Diagnostic> {
-        let Recording { events, threads, samples, damage, .. } = recording;
+        let PerfData { events, threads, samples, damage, .. } = recording;
         if samples.is_empty() {
             return Err(no_samples(damage.first().map(ToString::to_string)));
         }

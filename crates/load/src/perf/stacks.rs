@@ -6,7 +6,7 @@ use llheat_perf::data::{self, CallGraph, Event};
 use llheat_perf::text::{self, Format};
 use llheat_perf::{Profile, Split, naming};
 
-use super::data::PerfData;
+use super::data::ChosenSamples;
 use super::samples::SampleFilter;
 use crate::Subject;
 
@@ -34,10 +34,10 @@ pub struct Stacks {
     /// With whole names. `simplified` gives what `tree` shows.
     pub profile: Profile,
     /// The samples behind it, if the input is a perf.data.
-    pub data: Option<PerfData>,
+    pub data: Option<ChosenSamples>,
 }
 
-pub fn of_data(mut data: PerfData, detail: Detail, diagnostics: &mut Diagnostics) -> Stacks {
+pub fn of_data(mut data: ChosenSamples, detail: Detail, diagnostics: &mut Diagnostics) -> Stacks {
     let Detail { inline_frames, classes, split } = detail;
     let options = naming::Options { inline_frames, classes, split };
     let (profile, gaps) =
@@ -103,6 +103,11 @@ pub fn of_text(
     }
     let (Detail { inline_frames, split, .. }, takes) = (detail, &|thread: &_| filter.takes(thread));
     let mut read = format.read(text, &text::Options { takes, split, inline_frames });
+    if let Some(line) = read.out_of_memory_at {
+        let message =
+            format!("line {line}: there is not enough memory for so many different stacks");
+        return Err(Diagnostic::error(message, "give fewer stacks, or allow llheat more memory"));
+    }
     read.profiles.retain(|(profile, _)| profile.has_stacks() || !profile.listed.is_empty());
     if read.profiles.is_empty() && !read.threads.is_empty() {
         return Err(filter.no_thread_matches(read.threads.iter()));

@@ -1,5 +1,6 @@
 //! LLVM's profiles: which files to take, and their sums.
 
+mod overlap;
 mod programs;
 mod sum;
 
@@ -23,7 +24,9 @@ impl Inputs {
         diagnostics: &mut Diagnostics,
         progress: &dyn Progress,
     ) -> Result<Summed, Diagnostic> {
-        sum::sum(&self.profile_files(weights, output, diagnostics), diagnostics, progress)
+        let mut files = self.profile_files(weights, output, diagnostics);
+        overlap::drop_sums(&mut files, output, diagnostics);
+        sum::sum(&files, diagnostics, progress)
     }
 
     /// The sum of each program's profiles, by its name. With `is_suite`, named files are told apart

@@ -84,7 +84,6 @@ pub fn sum(
     let summed_files = files.len() - errors.len() - empty_files.len();
     errors.sort_by_key(|(source, _)| *source);
     diagnostics.extend(errors.into_iter().map(|(_, error)| error));
-    diagnostics.warn_all(doubt_of_double_counting(files));
     // A process that is killed, or still runs, leaves one. llvm-profdata passes over them too.
     if let Some(first) = empty_files.iter().min().map(|&first| name_of(first)) {
         let message = match empty_files.len() - 1 {
@@ -109,16 +108,6 @@ pub fn sum(
     diagnostics.warn_all(warnings);
     let profile = profile.ok_or_else(|| diagnostics.cause_or(nothing()))?;
     Ok(Summed { profile, files: summed_files })
-}
-
-/// A build folder often holds both the raw profiles and what was merged from them.
-fn doubt_of_double_counting(files: &[Weighted]) -> Option<String> {
-    let name = |origin| Some(files.iter().find(|file| file.origin() == origin)?.file.name());
-    let (raw, merged) = (name(Origin::FoundRaw)?, name(Origin::FoundMerged)?);
-    Some(format!(
-        "{merged} is summed with raw profiles such as {raw}; \
-         if it was merged from them, their counts are doubled"
-    ))
 }
 
 fn read_all(files: &[Weighted], progress: &dyn Progress) -> Worker {

@@ -7,7 +7,7 @@ mod modules;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use llheat_count::recording::{Builds, Recording};
+use llheat_count::recording::{Builds, Distinct, Recording};
 use llheat_ir::Detail;
 use llheat_model::{Diagnostic, Diagnostics, Program};
 use rayon::prelude::*;
@@ -36,8 +36,9 @@ impl Inputs {
         let inputs: Vec<&Input> = self.without_remarks().collect();
         let read: Vec<_> = inputs.par_iter().map(|input| read_modules(input, detail)).collect();
         let (mut sum, mut grouping) = (Recording::default(), Grouping::new(options.is_suite));
+        let left_out = self.distinct_runs(diagnostics).left_out;
         for (input, files) in inputs.into_iter().zip(read) {
-            let has_recording = add_recording(input, &mut sum, diagnostics);
+            let has_recording = add_recording(input, &left_out, &mut sum, diagnostics);
             if !has_recording && files.iter().all(|(_, modules)| modules.is_empty()) {
                 diagnostics.extend(input.lacks(Subject::Ir, "no recording and no LLVM IR"));
             }
@@ -63,15 +64,29 @@ impl Inputs {
 
     /// The sum of the recordings, as it is stored. Fails if there is none.
     pub fn recording(&self, diagnostics: &mut Diagnostics) -> Result<Recording, Diagnostic> {
+        let Distinct { left_out, parts, .. } = self.distinct_runs(diagnostics);
         let mut sum = Recording::default();
+        sum.parts = parts;
         for input in &self.list {
-            if !add_recording(input, &mut sum, diagnostics) {
+            if !add_recording(input, &left_out, &mut sum, diagnostics) {
                 diagnostics.extend(input.lacks(Subject::Recording, "no recording"));
             }
         }
         let nothing =
             Diagnostic::error("the inputs hold no recording", Subject::Recording.how_to_make());
         if sum.is_empty() { Err(diagnostics.cause_or(nothing)) } else { Ok(sum) }
+    }
+
+    fn distinct_runs(&self, diagnostics: &mut Diagnostics) -> Distinct {
+        let files = self
+            .without_remarks()
+            .flat_map(Input::new_files)
+            .filter(|file| file.kind == Kind::Recording);
+        let named: Vec<PathBuf> =
+            self.list.iter().filter_map(|input| input.path.canonicalize().ok()).collect();
+        let mut distinct = Distinct::of(files.map(|file| &*file.path), &named);
+        diagnostics.extend(distinct.diagnostics.drain(..));
+        distinct
     }
 }
 
@@ -86,11 +101,17 @@ fn read_modules(input: &Input, detail: Detail) -> Vec<(&File, modules::Modules)>
 }
 
 /// Returns whether there was anything to add or to report.
-fn add_recording(input: &Input, sum: &mut Recording, diagnostics: &mut Diagnostics) -> bool {
+fn add_recording(
+    input: &Input,
+    left_out: &HashSet<PathBuf>,
+    sum: &mut Recording,
+    diagnostics: &mut Diagnostics,
+) -> bool {
     let files = input.new_files().filter(|file| file.kind == Kind::Recording);
-    let (read, errors) =
-        Recording::read(&files.map(|file| file.path.clone()).collect::<Vec<PathBuf>>());
-    let has_any = !read.is_empty() || !errors.is_empty();
+    let (repeated, files): (Vec<_>, Vec<_>) =
+        files.map(|file| file.path.clone()).partition(|file| left_out.contains(file));
+    let (read, errors) = Recording::read(&files);
+    let has_any = !read.is_empty() || !errors.is_empty() || !repeated.is_empty();
     diagnostics.extend(errors.into_iter().map(Diagnostic::from));
     sum.absorb(read);
     has_any

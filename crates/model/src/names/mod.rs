@@ -4,7 +4,6 @@ mod brackets;
 mod clones;
 mod modules;
 mod shorten;
-mod watch;
 
 use std::fmt::{self, Write};
 
@@ -18,6 +17,10 @@ pub use shorten::{family, short, template_name, without_parameters};
 const MOST_GROWTH: usize = 256;
 /// Below the size at which rustc-demangle would put a complaint in the name.
 const MOST_BYTES: usize = 500_000;
+/// cpp_demangle parses the operand of each `new` or `delete` twice if it fails. Its recursion limit
+/// bounds the other places where it goes back. Letters in identifiers count too, since only parsing
+/// tells where those are; no name in LLVM or clang has more than 7.
+const MOST_NEW_AND_DELETE: usize = 14;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Parameters {
@@ -32,7 +35,7 @@ pub fn demangle(symbol: &str) -> String {
 fn readable(symbol: &str, parameters: Parameters) -> String {
     // A leading 1 marks a name that was given with `asm`.
     let symbol = symbol.trim_start_matches('\u{1}');
-    let of_cxx = || symbol.starts_with("_Z").then(|| watch::run(symbol, parameters))?;
+    let of_cxx = || symbol.starts_with("_Z").then(|| of_cxx(symbol, parameters))?;
     of_rust(symbol).or_else(of_cxx).unwrap_or_else(|| symbol.into())
 }
 
@@ -45,8 +48,11 @@ fn of_rust(symbol: &str) -> Option<String> {
     Bounded::text(symbol, |out| write!(out, "{parsed:#}"))
 }
 
-/// May never return: see [`watch`].
 fn of_cxx(symbol: &str, parameters: Parameters) -> Option<String> {
+    let is_operator = |pair: &&[u8]| matches!(*pair, b"nw" | b"na" | b"dl" | b"da");
+    if symbol.as_bytes().windows(2).filter(is_operator).count() > MOST_NEW_AND_DELETE {
+        return None;
+    }
     let Ok(parsed) = Symbol::new(symbol.as_bytes()) else {
         return modules::demangle(symbol, parameters);
     };
@@ -108,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn an_intricate_name_is_read_on_the_watched_thread() {
+    fn a_name_with_many_templates_is_read() {
         let symbol = format!("_Z1f{}", "1VIiE".repeat(20));
         assert_eq!(demangle(&symbol), format!("f({})", ["V<int>"; 20].join(", ")));
     }

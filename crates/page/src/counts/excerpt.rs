@@ -1,9 +1,6 @@
-//! Chooses the lines of a source file that go into the page, and checks that they are the ones
-//! that were compiled.
+//! Chooses the lines of a source file that go into the page.
 
-use llheat_analysis::LoopRow;
 use llheat_model::text;
-use llheat_report::loops::keyword;
 use llheat_report::source;
 use serde::Serialize;
 
@@ -48,22 +45,6 @@ pub fn around(lines: &[&str], wanted: impl Iterator<Item = u32>) -> Vec<Stretch>
         }
     }
     ranges.into_iter().map(|(start, end)| Stretch::new(start + 1, &lines[start..end])).collect()
-}
-
-/// A loop's position is that of its keyword, or of the macro that it came from. If a good part of
-/// a file's loops stand at no word, it is not the text that was compiled.
-pub fn has_moved(lines: &[&str], loops: &[&LoopRow]) -> bool {
-    let is_at_a_word = |row: &&LoopRow| {
-        keyword(row.statement)?;
-        let line = lines.get(row.id.site.line?.checked_sub(1)? as usize)?.as_bytes();
-        let at = row.id.site.column?.checked_sub(1)? as usize;
-        let is_letter =
-            |at: usize| line.get(at).is_some_and(|&it| it.is_ascii_alphabetic() || it == b'_');
-        // Columns count bytes, which decoding may have changed.
-        line.is_ascii().then(|| is_letter(at) && (at == 0 || !is_letter(at - 1)))
-    };
-    let checks: Vec<bool> = loops.iter().filter_map(is_at_a_word).collect();
-    4 * checks.iter().filter(|&&fits| !fits).count() > checks.len()
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-pub use sources::{ReadSource, SourceText};
+pub use sources::ReadSource;
 
 use crate::values::{Count, Text};
 use crate::{Notes, Topic};
@@ -89,7 +89,7 @@ impl Counts {
             .chain(blocks.iter().copied().flatten().map(Row::site))
             .chain(all.calls.iter().map(Row::site));
         let index = Index::new(all.programs, &functions, sites);
-        let (files, listings) = sources::collect(&blocks, &loops, &index, read_source, notes);
+        let (files, listings) = sources::collect(&blocks, &index, read_source, notes);
         let graphs = graphs::draw(&blocks, &loops, &index, notes);
         let (loops, loop_details) = rows::loops(&loops, &index);
         let (functions, calls) = (rows::functions(&functions, &index), rows::calls(&calls, &index));

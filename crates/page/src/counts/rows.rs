@@ -47,11 +47,11 @@ pub fn functions(rows: &[&FunctionRow], index: &Index) -> Vec<Box<RawValue>> {
     })
 }
 
+/// A field's key and label, and whether it is a share.
+pub type Detail = (String, &'static str, bool);
+
 /// Also returns the fields that the details of a loop list.
-pub fn loops(
-    rows: &[&LoopRow],
-    index: &Index,
-) -> (Vec<Box<RawValue>>, Vec<(String, &'static str, bool)>) {
+pub fn loops(rows: &[&LoopRow], index: &Index) -> (Vec<Box<RawValue>>, Vec<Detail>) {
     #[derive(Serialize)]
     struct Notes {
         notes: Vec<Text>,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use llheat_analysis::{BlockRow, LoopRow, Rate};
+use llheat_analysis::{BlockRow, Rate};
 use llheat_model::short_names;
 use llheat_model::text;
 use llheat_report::source::{Heat, heat_by_line};
@@ -15,13 +15,7 @@ use crate::values::{Count, Text};
 use crate::{Notes, Topic};
 
 /// Gives the file at a path, or a few words on why it cannot.
-pub type ReadSource<'a> = &'a dyn Fn(&str) -> Result<SourceText, String>;
-
-pub struct SourceText {
-    pub text: String,
-    /// Whether the file was written after the counts were.
-    pub is_newer: bool,
-}
+pub type ReadSource<'a> = &'a dyn Fn(&str) -> Result<String, String>;
 
 #[derive(Serialize)]
 pub struct File {
@@ -31,7 +25,7 @@ pub struct File {
     /// Of the whole file, if it was read.
     length: Option<usize>,
     stretches: Vec<Stretch>,
-    /// Why its text is missing, or is to be doubted.
+    /// Why its text is missing.
     caveat: Option<Text>,
 }
 
@@ -52,11 +46,10 @@ pub struct Listing {
 
 /// What the programs did in one file.
 #[derive(Default)]
-struct Use<'a> {
+struct Use {
     last_line: u32,
     /// The lines that ran, or may have run.
     wanted: BTreeSet<u32>,
-    loops: Vec<&'a LoopRow>,
     is_system: bool,
 }
 
@@ -64,13 +57,12 @@ struct Use<'a> {
 /// library code last.
 pub fn collect(
     blocks: &[&[BlockRow]],
-    loops: &[&LoopRow],
     index: &Index,
     read: Option<ReadSource>,
     notes: &mut Notes,
 ) -> (Vec<File>, Vec<Listing>) {
     let listings = listings(blocks, index);
-    let uses = uses(&listings, loops, index);
+    let uses = uses(&listings, index);
     let names = short_names(&index.paths);
     let mut files: Vec<File> = index.paths.iter().zip(names).map(File::unread).collect();
     let Some(read) = read else {
@@ -86,14 +78,8 @@ pub fn collect(
             continue;
         }
         let (path, file) = (index.paths[at], &mut files[at]);
-        let source = read(path).map_err(|why| format!("it cannot be read ({why})"));
-        let caveat = match source.and_then(|source| file.fill(&source, &uses[at], &mut room)) {
-            Err(why) => Some(format!("The text of {path} is left out: {why}.")),
-            Ok(Doubt::Newer) => Some(format!(
-                "{path} was written after the counts, so they may stand at the wrong lines."
-            )),
-            Ok(Doubt::None) => None,
-        };
+        let filled = read(path).and_then(|text| file.fill(&text, &uses[at], &mut room));
+        let caveat = filled.err().map(|why| format!("The text of {path} is left out: {why}."));
         match &caveat {
             Some(_) if uses[at].is_system => libraries_lacking += 1,
             Some(caveat) => notes.add(Topic::Source, caveat),
@@ -135,7 +121,7 @@ fn listings(blocks: &[&[BlockRow]], index: &Index) -> Vec<Listing> {
     listings
 }
 
-fn uses<'a>(listings: &[Listing], loops: &[&'a LoopRow], index: &Index) -> Vec<Use<'a>> {
+fn uses(listings: &[Listing], index: &Index) -> Vec<Use> {
     let mut uses: Vec<Use> = index.paths.iter().map(|_| Use::default()).collect();
     for listing in listings {
         let used = &mut uses[listing.file];
@@ -144,15 +130,7 @@ fn uses<'a>(listings: &[Listing], loops: &[&'a LoopRow], index: &Index) -> Vec<U
         let ran = listing.lines.iter().filter(|(_, count, ..)| *count != Some(Count(0)));
         used.wanted.extend(ran.map(|line| line.0));
     }
-    for (file, row) in loops.iter().filter_map(|&row| Some((index.file(&row.id.site)?, row))) {
-        uses[file].loops.push(row);
-    }
     uses
-}
-
-enum Doubt {
-    None,
-    Newer,
 }
 
 impl File {
@@ -162,9 +140,9 @@ impl File {
     }
 
     /// Takes the bytes that it keeps from `room`. The error says why it keeps none.
-    fn fill(&mut self, source: &SourceText, used: &Use, room: &mut usize) -> Result<Doubt, String> {
-        let lines: Vec<&str> = source.text.lines().collect();
-        if used.last_line as usize > lines.len() || excerpt::has_moved(&lines, &used.loops) {
+    fn fill(&mut self, text: &str, used: &Use, room: &mut usize) -> Result<(), String> {
+        let lines: Vec<&str> = text.lines().collect();
+        if used.last_line as usize > lines.len() {
             return Err("it has changed since it was compiled".into());
         }
         let stretches = match lines.len() {
@@ -177,7 +155,7 @@ impl File {
             format!("a page holds {} MiB of source, the hottest files first", SOURCE_BYTES >> 20)
         })?;
         (self.length, self.stretches) = (Some(lines.len()), stretches);
-        Ok(if source.is_newer && !used.is_system { Doubt::Newer } else { Doubt::None })
+        Ok(())
     }
 }
 

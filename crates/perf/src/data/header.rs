@@ -14,7 +14,7 @@ pub const SWAPPED_MAGIC: &[u8] = b"2ELIFREP";
 pub const OLD_MAGIC: &[u8] = b"PERFFILE";
 
 const PIPE_HEADER_BYTES: u64 = 16;
-const FILE_HEADER_BYTES: u64 = 104;
+pub const FILE_HEADER_BYTES: u64 = 104;
 const MAX_SECTION_BYTES: u64 = 64 << 20;
 const MAX_EVENT_IDS: usize = 1 << 22;
 

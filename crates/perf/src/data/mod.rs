@@ -12,12 +12,14 @@ mod maps;
 mod model;
 mod order;
 mod records;
+mod redact;
 mod sample;
 
 use std::io::{Read, Seek};
 
 pub use error::Error;
 pub use model::*;
+pub use redact::redact;
 
 use crate::Binaries;
 use allowance::Allowance;
@@ -56,6 +58,7 @@ pub fn read<R: Read + Seek>(
     }
     let allowance = Allowance::new(parts.iter().map(|part| part.file_bytes).sum());
     let mut machine = Machine::new(header, Walker::new(depth, binaries), allowance);
+    let (mut end_time, mut start_times) = (0, rustc_hash::FxHashMap::default());
     let has_rounds = parts.len() == 1;
     // The part that lags furthest goes next, so that the queue gets them nearly in order.
     while let Some(at) = (0..parts.len()).min_by_key(|&at| parts[at].latest_time) {
@@ -65,6 +68,10 @@ pub fn read<R: Read + Seek>(
         };
         if let Some(time) = machine.header.time_of(&record) {
             parts[at].latest_time = time;
+            end_time = time.max(end_time);
+            if let Some(pid) = started_process(&record).filter(|_| time > 0) {
+                start_times.entry(pid).or_insert(time);
+            }
             queue.push(time, record);
         } else {
             if record.kind == Kind::FINISHED_ROUND && has_rounds {
@@ -76,5 +83,18 @@ pub fn read<R: Read + Seek>(
     }
     queue.finish();
     std::iter::from_fn(|| queue.pop()).try_for_each(|record| machine.take(&record))?;
-    machine.finish()
+    Ok(PerfData { end_time, start_times, ..machine.finish()? })
+}
+
+/// The process that a fork or an `exec` has begun.
+fn started_process(record: &records::Record) -> Option<u32> {
+    const IS_EXEC: u16 = 1 << 13;
+    let mut body = record.body();
+    let pid = body.u32()?;
+    match record.kind {
+        Kind::COMM if record.misc & IS_EXEC != 0 => Some(pid),
+        // The parent's process comes next, and is the same for a new thread.
+        Kind::FORK if body.u32()? != pid => Some(pid),
+        _ => None,
+    }
 }

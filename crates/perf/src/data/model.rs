@@ -21,6 +21,10 @@ pub struct PerfData {
     pub has_trace: bool,
     /// What is cut off or damaged, and where.
     pub damage: Vec<String>,
+    /// The time of the last record, in nanoseconds since the machine started.
+    pub end_time: u64,
+    /// Likewise, when each process began that did so while it was recorded.
+    pub start_times: rustc_hash::FxHashMap<u32, u64>,
 }
 
 #[derive(Clone, Debug)]

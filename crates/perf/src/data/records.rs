@@ -56,6 +56,10 @@ impl Record {
         Bytes(&self.bytes[HEAD_BYTES..])
     }
 
+    pub fn with_head(&self) -> &[u8] {
+        &self.bytes
+    }
+
     /// Takes a record off the front of `ready`. `None` if `read` runs dry before it is whole.
     fn cut(
         ready: &mut Piece,
@@ -89,6 +93,8 @@ pub struct Records<R> {
     end: u64,
     pub file_bytes: u64,
     unpacker: Option<Unpacker>,
+    /// That of the last compressed record, if there has been one.
+    pub compressed_as: Option<Kind>,
     pub latest_time: u64,
     /// Why the records ended early.
     pub damage: Option<String>,
@@ -105,6 +111,7 @@ impl<R: Read + Seek> Records<R> {
             end: data.end.unwrap_or(file_bytes),
             file_bytes,
             unpacker: None,
+            compressed_as: None,
             latest_time: 0,
             damage: None,
         })
@@ -140,6 +147,7 @@ impl<R: Read + Seek> Records<R> {
                 Kind::COMPRESSED_AND_PADDED => body.u64().and_then(|size| body.take(size)),
                 _ => return self.skip_payload(&record).map(|()| Some(record)),
             };
+            self.compressed_as = Some(record.kind);
             let unpacker = match &mut self.unpacker {
                 Some(unpacker) => unpacker,
                 none => none.insert(Unpacker::new(&self.pool)?),

@@ -20,11 +20,14 @@ pub struct Sample<'a> {
     pub registers: Bytes<'a>,
     /// A copy of the stack from its pointer upwards.
     pub stack: Bytes<'a>,
+    /// The room for it in the record's body, of which the rest holds what earlier samples left.
+    pub stack_room: std::ops::Range<usize>,
 }
 
 impl<'a> Sample<'a> {
     pub fn parse(attribute: &Attribute, mut body: Bytes<'a>) -> Option<Self> {
         use field::*;
+        let length = body.0.len();
         let mut word = |fields| body.take_words(attribute.count(fields)).map(|it| it.word(0));
         let (_, ip, ids) = (word(IDENTIFIER)?, word(IP)?, word(TID)?.unwrap_or(0));
         let (_, period) = (word(TIME | ADDR | ID | STREAM_ID | CPU)?, word(PERIOD)?);
@@ -54,7 +57,9 @@ impl<'a> Sample<'a> {
         }
         let room = if attribute.has(STACK_USER) { body.u64()? } else { 0 };
         if room != 0 {
-            sample.stack = body.take(room)?.take(body.u64()?)?;
+            let (start, mut copy) = (length - body.0.len(), body.take(room)?);
+            sample.stack_room = start..start + copy.0.len();
+            sample.stack = copy.take(body.u64()?)?;
         }
         Some(sample)
     }

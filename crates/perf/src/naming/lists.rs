@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use llheat_binary::{Bytes, Search};
 
+use crate::Binaries;
 use crate::data::{MappedFile, PerfData};
 
 /// The kernel gives no sizes. A larger gap after a symbol holds something else.
@@ -50,14 +51,30 @@ impl SymbolList {
     }
 
     /// Lines of `START SIZE NAME`.
-    pub fn of_generated_code(pid: u32, search: &Search) -> Option<Self> {
-        let places = search.places(Path::new(&format!("/tmp/perf-{pid}.map")));
-        let text = places.iter().find_map(|path| read(path))?;
+    /// The error says why there are none.
+    pub fn of_generated_code(
+        pid: u32,
+        recording: &PerfData,
+        binaries: &Binaries,
+    ) -> Result<Self, String> {
+        let lack = || "code that was made at run time has no /tmp/perf-PID.map".to_owned();
+        let places = binaries.search.places(Path::new(&format!("/tmp/perf-{pid}.map")));
+        let (path, found) =
+            places.iter().find_map(|path| Some((path, path.metadata().ok()?))).ok_or_else(lack)?;
+        // What lies below a symfs was put there on purpose.
+        let is_vouched_for =
+            binaries.search.symfs.as_ref().is_some_and(|symfs| path.starts_with(symfs));
+        if let Some(why) =
+            binaries.misfit_of_map(&found, pid, recording).filter(|_| !is_vouched_for)
+        {
+            return Err(format!("{} {why} (--symfs / takes it all the same)", path.display()));
+        }
+        let text = read(path).ok_or_else(lack)?;
         let symbols = lines(&text, 0..text.len())
             .filter_map(|(start, size, name)| Some((start..start.checked_add(hex(size)?)?, name)));
         let mut symbols: Vec<_> = symbols.collect();
         symbols.sort_by_key(|symbol| symbol.0.start);
-        Some(Self { text, symbols, kernel_bytes: 0, shift: 0 })
+        Ok(Self { text, symbols, kernel_bytes: 0, shift: 0 })
     }
 
     /// From the copy that perf kept, else from this machine if it still runs that kernel.

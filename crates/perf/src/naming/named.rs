@@ -57,11 +57,11 @@ impl Named {
             ranges[id.index()] = in_order.len()..in_order.len() + found.len();
             in_order.extend(found.into_iter().map(|label| labels.intern((file, label))));
         }
-        let mut functions: Vec<Function> = (labels.values().par_iter())
-            .map(|(file, label)| sources[file].function(*label))
-            .collect();
+        let labels = Vec::from_iter(labels.values().copied());
+        let mut functions: Vec<Function> =
+            (labels.par_iter()).map(|(file, label)| sources[file].function(*label)).collect();
         if options.classes {
-            add_classes(labels.values(), sources, &mut functions);
+            add_classes(&labels, sources, &mut functions);
         }
         let ids: Vec<_> = functions.into_iter().map(|it| profile.functions.intern(it)).collect();
         Self { functions: in_order.iter().map(|label| ids[label.index()]).collect(), ranges }

@@ -50,10 +50,10 @@ impl Source {
                 SymbolList::of_kernel(file, recording, &binaries.search),
                 "the symbols of the kernel that ran are not to be had",
             ),
-            (None, FileKind::Generated(pid)) => list(
-                SymbolList::of_generated_code(pid, &binaries.search),
-                "code that was made at run time has no /tmp/perf-PID.map",
-            ),
+            (None, FileKind::Generated(pid)) => {
+                SymbolList::of_generated_code(pid, recording, binaries)
+                    .map_or_else(|why| Names::None(Some(why)), Names::List)
+            }
             (None, _) => Names::None(None),
         };
         let file_name = file.path.file_name().unwrap_or_default().to_string_lossy().into();

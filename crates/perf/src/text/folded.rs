@@ -8,6 +8,8 @@ use crate::{FunctionId, Kind, Profile, Unit, Weight};
 
 /// Where counts have fractions, they are kept in parts of this size.
 const PARTS: f64 = 1e6;
+/// What a frame of a distinct stack takes in all, by the time that a tree has been made.
+const BYTES_PER_LINK: usize = 220;
 
 fn split(line: &str) -> Option<(&str, &str)> {
     let (stack, count) = line.trim().rsplit_once([' ', '\t'])?;
@@ -37,7 +39,19 @@ pub fn read(text: &str, options: &Options) -> Read {
     };
     let mut known: FxHashMap<&str, FunctionId> = FxHashMap::default();
     let (mut frames, mut skipped) = (Vec::new(), Skipped::default());
+    let mut has_room_for = 0;
     for (number, line) in content(text) {
+        // An allocation that fails later could only abort.
+        if profile.stacks.count() > has_room_for {
+            has_room_for = profile.stacks.count() * 9 / 8 + (1 << 16);
+            let mut room = Vec::<u8>::new();
+            if std::hint::black_box(&mut room)
+                .try_reserve_exact(has_room_for * BYTES_PER_LINK)
+                .is_err()
+            {
+                return Read { out_of_memory_at: Some(number), ..Read::default() };
+            }
+        }
         let Some((stack, weight)) = split(line).and_then(|it| Some((it.0, weight(it.1)?))) else {
             skipped.add(number);
             continue;

@@ -32,6 +32,8 @@ pub struct Read {
     pub profiles: Vec<(Profile, Vec<String>)>,
     /// Only `perf script` names them.
     pub threads: Vec<Thread>,
+    /// The line at which reading stopped, because its stacks would not fit in memory.
+    pub out_of_memory_at: Option<usize>,
 }
 
 /// What perf's unwinder prints where the copied stack ran out.
@@ -70,14 +72,14 @@ fn is_own_heading(line: &str) -> bool {
     matches!((words.next(), words.next_back()), (Some("total" | "self"), Some("function")))
 }
 
-/// Numbered lines, without empty ones, comments and the fences of Markdown.
+/// Numbered lines, without empty ones and comments.
 fn content(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines()).filter(|(_, line)| !is_filler(line))
 }
 
 fn is_filler(line: &str) -> bool {
     let line = line.trim_start();
-    line.is_empty() || line.starts_with('#') || line.starts_with("```")
+    line.is_empty() || line.starts_with('#')
 }
 
 /// A function as perf prints it. `binary` may be a path.

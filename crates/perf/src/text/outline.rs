@@ -112,7 +112,7 @@ impl<'a> Section<'a> {
         }
         let count = text.split_once("Event count (approx.):").map(|it| it.1.trim());
         self.event_count = count.and_then(|it| it.parse().ok()).or(self.event_count);
-        is_titles || count.is_some() || text.starts_with('#') || text.starts_with("```")
+        is_titles || count.is_some() || text.starts_with('#')
     }
 }
 

@@ -214,6 +214,6 @@ pub fn read(text: &str, options: &Options) -> Read {
         let warnings = skipped.warning("a part of a sample").into_iter();
         (profile, warnings.chain(lacks_periods.then(|| unweighted.into())).collect())
     };
-    let profiles = reader.events.values().iter().copied().zip(reader.sums).map(finish).collect();
-    Read { profiles, threads: reader.threads.values().into() }
+    let profiles = reader.events.values().copied().zip(reader.sums).map(finish).collect();
+    Read { profiles, threads: reader.threads.values().cloned().collect(), ..Read::default() }
 }

@@ -14,11 +14,6 @@ pub fn short_hash(hash: u64) -> u64 {
     hash & KEPT_BITS
 }
 
-/// By either rule.
-pub fn same_front_end_hash(a: u64, b: u64) -> bool {
-    short_hash(a) == short_hash(b)
-}
-
 /// Up to ten statements are spelled out, six bits to each. More are digested with MD5, and only
 /// such a hash has top bits to lose.
 fn is_digest(hash: u64) -> bool {

@@ -13,7 +13,7 @@ mod variant;
 
 use std::collections::BTreeSet;
 
-pub use hashes::{same_front_end_hash, short_hash};
+pub use hashes::short_hash;
 pub(crate) use names::NameCache;
 pub(crate) use totals::Totals;
 pub use values::{Value, ValueKind, ValueSite, ValueSites};

@@ -8,7 +8,7 @@ use llheat_model::text::counted;
 use llheat_model::{Site, file_name};
 use llheat_table::{Column, Columns, Style, Value};
 
-use crate::row::{hotness_name, quality};
+use crate::row::{hotness_name, quality, quality_reason};
 use crate::{Options, Row, site};
 
 const SITES_IN_A_CELL: usize = 3;
@@ -51,6 +51,7 @@ impl Row for CalleeRow {
             .cell(misjudged),
             site::system(),
             quality(80, Self::quality),
+            quality_reason(Self::quality),
         ])
     }
 

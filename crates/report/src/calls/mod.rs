@@ -10,7 +10,7 @@ use llheat_model::text::number;
 use llheat_model::{Quality, Site};
 use llheat_table::{Column, Columns, Style, UNKNOWN, Value};
 
-use crate::row::{hotness_name, quality};
+use crate::row::{hotness_name, quality, quality_reason};
 use crate::{Options, Row, decimal, site};
 
 impl Row for CallRow {
@@ -101,6 +101,7 @@ impl Row for CallRow {
             Column::new("copies", |row: &Self| row.copies),
             site::system(),
             quality(45, |row: &Self| row.quality),
+            quality_reason(|row: &Self| row.quality),
         ])
     }
 

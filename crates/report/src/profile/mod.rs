@@ -9,7 +9,7 @@ use llheat_model::{Quality, Site};
 use llheat_table::{Column, Columns, Style, Value};
 pub use overview::{beside, head};
 
-use crate::row::quality;
+use crate::row::{quality, quality_reason};
 use crate::{Options, Row, site};
 
 impl Row for ProfileRow {
@@ -41,6 +41,7 @@ impl Row for ProfileRow {
             Column::new("hash", |row: &Self| row.hash.map(|hash| format!("{hash:#018x}"))),
             Column::new("counters", |row: &Self| row.counters),
             Column::new("total", |row: &Self| row.total).shown(40, "total", Style::Number),
+            quality_reason(|row: &Self| row.quality),
         ])
     }
 

@@ -54,6 +54,7 @@ pub fn columns<'a, R: Copy + 'a>(
             "quality",
             move |row| if flat(row).is_lower_bound { "lower-bound" } else { "inferred" },
         ),
+        Column::new("quality_reason", |_| llheat_model::Reason::Sampled.name()),
     ])
 }
 

@@ -114,7 +114,7 @@ fn place(profile: &Profile, tree: &Tree, is_wide: impl Fn(u64) -> bool) -> Vec<P
         siblings.sort_by_key(|&node| &profile.functions[tree.nodes[node].function].name);
         for node in siblings {
             boxes.push(Placed { node, start, level });
-            work.push((tree.nodes[node].children.clone(), start, level + 1));
+            work.push((tree.nodes[node].children.to_vec(), start, level + 1));
             start = start.saturating_add(tree.nodes[node].total.period);
         }
     }

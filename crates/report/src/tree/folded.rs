@@ -7,7 +7,7 @@ use llheat_perf::{Kind, Profile};
 
 /// A line's number is its weight in the profile's unit.
 pub fn write_folded(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let names = profile.functions.values().iter().map(|function| {
+    let names = profile.functions.values().map(|function| {
         let suffix = if function.kind == Kind::Inlined { "_[i]" } else { "" };
         text::printable(&function.name).replace(';', ":") + suffix
     });

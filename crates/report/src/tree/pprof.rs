@@ -5,46 +5,39 @@ use std::io::{self, Write};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use llheat_perf::{Interner, Profile, Unit};
+use prost::Message;
 
-/// A protocol buffer's message. pprof needs only numbers, and bytes that follow their length.
-#[derive(Default)]
-struct Message(Vec<u8>);
-
-impl Message {
-    fn varint(mut self, mut value: u64) -> Self {
-        while value >= 0x80 {
-            self.0.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.0.push(value as u8);
-        self
-    }
-
-    fn number(self, field: u64, value: u64) -> Self {
-        self.varint(field << 3).varint(value)
-    }
-
-    fn bytes(self, field: u64, bytes: &[u8]) -> Self {
-        let mut message = self.varint(field << 3 | 2).varint(bytes.len() as u64);
-        message.0.extend(bytes);
-        message
-    }
-
-    fn packed(self, field: u64, values: impl Iterator<Item = u64>) -> Self {
-        self.bytes(field, &values.fold(Self::default(), Self::varint).0)
-    }
+#[derive(Message)]
+struct Pprof {
+    #[prost(message, repeated, tag = "1")]
+    sample_types: Vec<Pair>,
+    #[prost(message, repeated, tag = "2")]
+    samples: Vec<Sample>,
+    #[prost(message, repeated, tag = "4")]
+    locations: Vec<Location>,
+    #[prost(message, repeated, tag = "5")]
+    functions: Vec<Pair>,
+    #[prost(string, repeated, tag = "6")]
+    strings: Vec<String>,
 }
 
-const SAMPLE_TYPE: u64 = 1;
-const SAMPLE: u64 = 2;
-const LOCATION: u64 = 4;
-const FUNCTION: u64 = 5;
-const STRING: u64 = 6;
+/// A sample type's name and unit, a function's id and name, or a line's function and number.
+#[derive(Message)]
+struct Pair(#[prost(uint64)] u64, #[prost(uint64)] u64);
+
+#[derive(Message)]
+struct Sample {
+    #[prost(uint64, repeated)]
+    locations: Vec<u64>,
+    #[prost(uint64, repeated)]
+    values: Vec<u64>,
+}
+
+#[derive(Message)]
+struct Location(#[prost(uint64)] u64, #[prost(message, optional, tag = "4")] Option<Pair>);
 
 pub fn write_pprof(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
-    let new = Message::default;
-    let mut whole = new();
-    let mut add = |field, bytes: &[u8]| whole = std::mem::take(&mut whole).bytes(field, bytes);
+    let mut pprof = Pprof::default();
     let mut strings = Interner::default();
     let mut string = |text| strings.intern(text).index() as u64;
     string("");
@@ -57,20 +50,20 @@ pub fn write_pprof(profile: &Profile, out: &mut dyn Write) -> io::Result<()> {
         Unit::Count => None,
     };
     for (kind, unit) in samples.into_iter().chain(weights) {
-        add(SAMPLE_TYPE, &new().number(1, string(kind)).number(2, string(unit)).0);
+        pprof.sample_types.push(Pair(string(kind), string(unit)));
     }
     profile.for_each(|frames, weight| {
         let locations = frames.iter().rev().map(|frame| frame.index() as u64 + 1);
         let values =
             samples.map(|_| weight.samples).into_iter().chain(weights.map(|_| weight.period));
-        add(SAMPLE, &new().packed(1, locations).packed(2, values).0);
+        pprof.samples.push(Sample { locations: locations.collect(), values: values.collect() });
     });
     for (id, function) in (1..).zip(profile.functions.values()) {
-        add(LOCATION, &new().number(1, id).bytes(4, &new().number(1, id).0).0);
-        add(FUNCTION, &new().number(1, id).number(2, string(&*function.name)).0);
+        pprof.locations.push(Location(id, Some(Pair(id, 0))));
+        pprof.functions.push(Pair(id, string(&*function.name)));
     }
-    strings.values().iter().for_each(|text| add(STRING, text.as_bytes()));
+    pprof.strings = strings.values().map(ToString::to_string).collect();
     let mut packer = GzEncoder::new(out, Compression::default());
-    packer.write_all(&whole.0)?;
+    packer.write_all(&pprof.encode_to_vec())?;
     packer.finish().map(drop)
 }

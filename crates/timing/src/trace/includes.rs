@@ -30,10 +30,10 @@ impl Includes {
             return;
         }
         let parent = self.open.last();
-        let is_wanted = span.subject.is_none_or(|header| tally.books.headers[header].is_wanted);
+        let is_wanted = span.subject.is_none_or(|header| tally.tables.headers[header].is_wanted);
         let names = span.subject.map(|header| {
-            tally.books.headers[header].open += 1;
-            (header, tally.books.chain(parent.and_then(|it| it.names).map(|it| it.1), header))
+            tally.tables.headers[header].open += 1;
+            (header, tally.tables.chain(parent.and_then(|it| it.names).map(|it| it.1), header))
         });
         self.open.push(Frame {
             start: span.start,
@@ -49,7 +49,7 @@ impl Includes {
     pub fn holds(&self, span: &Span, tally: &Tally) -> bool {
         self.open.iter().any(|frame| {
             let is_wanted =
-                frame.names.is_some_and(|(header, _)| tally.books.headers[header].is_wanted);
+                frame.names.is_some_and(|(header, _)| tally.tables.headers[header].is_wanted);
             is_wanted && frame.start <= span.start && span.end <= frame.end
         })
     }
@@ -65,9 +65,9 @@ impl Includes {
             parent.chosen_in_children += total;
         }
         if let Some((header, chain)) = frame.names {
-            tally.books.headers.close(header, frame.is_chosen, own, total);
-            tally.books.chains[chain].open += 1;
-            tally.books.chains.close(chain, frame.is_chosen, own, total);
+            tally.tables.headers.close(header, frame.is_chosen, own, total);
+            tally.tables.chains[chain].open += 1;
+            tally.tables.chains.close(chain, frame.is_chosen, own, total);
         }
     }
 

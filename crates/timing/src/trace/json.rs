@@ -9,8 +9,6 @@ use crate::Warning;
 use crate::limits::LONGEST_EVENT;
 
 pub const EVENTS_KEY: &[u8] = b"\"traceEvents\"";
-/// Of the line that opens a Markdown fence.
-pub const FENCE_SIGNS: [u8; 2] = *b"`~";
 const BUFFER_BYTES: usize = 1 << 17;
 
 pub struct Stream<'a> {
@@ -63,10 +61,10 @@ impl<'a> Stream<'a> {
     }
 
     /// Moves to the next byte that is not skipped.
-    fn skip_while(&mut self, is_skipped: impl Fn(u8) -> bool) -> io::Result<Option<u8>> {
+    fn skip(&mut self, skipped: &[u8]) -> io::Result<Option<u8>> {
         loop {
             match self.rest().first().copied() {
-                Some(byte) if is_skipped(byte) => self.at += 1,
+                Some(byte) if skipped.contains(&byte) => self.at += 1,
                 Some(byte) => return Ok(Some(byte)),
                 None if self.refill()? => {}
                 None => return Ok(None),
@@ -74,23 +72,10 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn skip(&mut self, skipped: &[u8]) -> io::Result<Option<u8>> {
-        self.skip_while(|byte| skipped.contains(&byte))
-    }
-
-    /// Moves to the first byte of the JSON.
-    fn skip_preamble(&mut self) -> io::Result<Option<u8>> {
-        let blanks = "\u{feff} \t\r\n".as_bytes();
-        if self.skip(blanks)?.is_some_and(|first| FENCE_SIGNS.contains(&first)) {
-            self.skip_while(|byte| byte != b'\n')?;
-        }
-        self.skip(blanks)
-    }
-
     /// Moves into the next list of events, if there is one.
     pub fn find_events(&mut self) -> io::Result<bool> {
         let is_first = self.bytes_before == 0 && self.at == 0;
-        let mut is_list = is_first && self.skip_preamble()? == Some(b'[');
+        let mut is_list = is_first && self.skip(b" \t\r\n")? == Some(b'[');
         while !is_list {
             if let Some(key) = memmem::find(self.rest(), EVENTS_KEY) {
                 self.at += key + EVENTS_KEY.len();

@@ -4,11 +4,11 @@
 //! an event when it ends, so read backwards every parent comes before its children: `walk` and
 //! `includes` go through them so, and add to the `tally`.
 
-mod books;
 mod event;
 mod includes;
 mod json;
 mod kinds;
+mod name_tables;
 mod spans;
 mod store;
 mod strings;
@@ -22,16 +22,15 @@ use memchr::memmem;
 use crate::limits::MOST_DAMAGED_TRACES;
 use crate::query::allows;
 use crate::{Query, Sum, Unit, View, Warning};
-use books::Books;
 use json::Stream;
+use name_tables::NameTables;
 use spans::{Recorder, Trace};
 use tally::Tally;
 use walk::Walk;
 
 /// Whether a file that starts so is in the format of traces. It may still be of another program.
 pub fn is_trace(start: &[u8]) -> bool {
-    let start = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
-    match after_fence(start).unwrap_or(start) {
+    match start.trim_ascii_start() {
         [b'{', ..] => memmem::find(start, json::EVENTS_KEY).is_some(),
         [b'[', rest @ ..] => {
             rest.trim_ascii_start().starts_with(b"{") && memmem::find(rest, b"\"ph\"").is_some()
@@ -40,17 +39,10 @@ pub fn is_trace(start: &[u8]) -> bool {
     }
 }
 
-/// A trace that was copied from Markdown may come with its fence.
-fn after_fence(text: &[u8]) -> Option<&[u8]> {
-    let is_fenced = json::FENCE_SIGNS.iter().any(|&sign| text.starts_with(&[sign; 3]));
-    let end = memchr::memchr(b'\n', text).filter(|_| is_fenced)?;
-    Some(text[end..].trim_ascii_start())
-}
-
 /// Keeps the names that it has seen, so each thread should use one for all its files.
 pub struct Traces<'a> {
     query: &'a Query,
-    books: Books,
+    tables: NameTables,
     sum: Sum,
     buffer: Vec<u8>,
     trace: Trace,
@@ -58,8 +50,8 @@ pub struct Traces<'a> {
 
 impl<'a> Traces<'a> {
     pub fn new(query: &'a Query) -> Self {
-        let (books, sum, trace) = Default::default();
-        Self { query, books, sum, buffer: Vec::new(), trace }
+        let (tables, sum, trace) = Default::default();
+        Self { query, tables, sum, buffer: Vec::new(), trace }
     }
 
     /// Returns whether there was a trace of a compiler or linker. Several may follow each other.
@@ -79,8 +71,8 @@ impl<'a> Traces<'a> {
                 break;
             }
             self.trace.clear();
-            self.books.trim_labels();
-            let mut recorder = Recorder::new(&mut self.trace, &mut self.books, self.query);
+            self.tables.trim_labels();
+            let mut recorder = Recorder::new(&mut self.trace, &mut self.tables, self.query);
             let damage = stream.read_events(|event| recorder.add(event))?;
             damaged += usize::from(damage.is_some());
             let is_ours = self.trace.is_of_compiler || self.trace.store.is_empty();
@@ -101,7 +93,7 @@ impl<'a> Traces<'a> {
         }
         let file = unit.source.or(self.trace.source()).unwrap_or(unit.path).to_owned();
         let mut store = std::mem::take(&mut self.trace.store);
-        let mut tally = Tally::new(&mut self.books, self.query);
+        let mut tally = Tally::new(&mut self.tables, self.query);
         let mut walk = Walk::new(&self.trace, &mut tally);
         store.drain_backwards(|span| walk.visit(span))?;
         walk.finish();
@@ -116,7 +108,7 @@ impl<'a> Traces<'a> {
     }
 
     pub fn finish(mut self) -> Sum {
-        self.sum.details.absorb(self.books.into_details());
+        self.sum.details.absorb(self.tables.into_details());
         self.sum
     }
 }

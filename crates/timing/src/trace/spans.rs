@@ -4,9 +4,9 @@ use std::io;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::books::Books;
 use super::event::Event;
 use super::kinds::{self, Kind};
+use super::name_tables::NameTables;
 use super::store::{Span, Store};
 use super::strings::Id;
 use crate::limits::{LONGEST_NAME, MOST_OPEN_EVENTS};
@@ -81,7 +81,7 @@ impl Trace {
 
 pub struct Recorder<'a> {
     trace: &'a mut Trace,
-    books: &'a mut Books,
+    tables: &'a mut NameTables,
     query: &'a Query,
     needs_functions: bool,
     needs_headers: bool,
@@ -93,11 +93,11 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(trace: &'a mut Trace, books: &'a mut Books, query: &'a Query) -> Self {
+    pub fn new(trace: &'a mut Trace, tables: &'a mut NameTables, query: &'a Query) -> Self {
         let filter = &query.filter;
         Self {
             trace,
-            books,
+            tables,
             query,
             needs_functions: query.has(View::Function)
                 || query.has(View::Instance)
@@ -149,18 +149,18 @@ impl<'a> Recorder<'a> {
     #[inline]
     fn span(&mut self, event: &Event) -> Option<Span> {
         let filter = &self.query.filter;
-        let mut label = self.books.label(event.name, filter);
-        let mut kind = self.books.labels[label].kind;
+        let mut label = self.tables.label(event.name, filter);
+        let mut kind = self.tables.labels[label].kind;
         let mut subject = None;
         match kind {
             Kind::Total => {
-                let of = self.books.label(&event.name["Total ".len()..], filter);
+                let of = self.tables.label(&event.name["Total ".len()..], filter);
                 self.trace.totals.push((of, event.duration, event.count));
                 return None;
             }
             Kind::Legacy => {
-                label = self.books.label(event.detail, filter);
-                let pass = &self.books.labels[label];
+                label = self.tables.label(event.detail, filter);
+                let pass = &self.tables.labels[label];
                 self.trace.has_legacy_optimiser |= pass.is_legacy_optimiser;
                 kind = if pass.kind == Kind::Wrapper { Kind::Wrapper } else { kind };
             }
@@ -171,10 +171,10 @@ impl<'a> Recorder<'a> {
                 }
             }
             Kind::Header if self.needs_headers => {
-                subject = Some(self.books.header(event.detail, filter))
+                subject = Some(self.tables.header(event.detail, filter))
             }
             Kind::Template if self.needs_templates => {
-                subject = Some(self.books.template(event.detail, filter))
+                subject = Some(self.tables.template(event.detail, filter))
             }
             Kind::Module => self.note_module(event.detail),
             _ => {}
@@ -193,10 +193,10 @@ impl<'a> Recorder<'a> {
     }
 
     fn function(&mut self, symbol: &[u8]) -> Id {
-        let last = self.last_function.filter(|&last| self.books.functions.bytes(last) == symbol);
+        let last = self.last_function.filter(|&last| self.tables.functions.bytes(last) == symbol);
         *self
             .last_function
-            .insert(last.unwrap_or_else(|| self.books.function(symbol, &self.query.filter)))
+            .insert(last.unwrap_or_else(|| self.tables.function(symbol, &self.query.filter)))
     }
 
     #[inline]

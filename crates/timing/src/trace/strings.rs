@@ -1,37 +1,26 @@
 //! Each distinct name once, with a number and with what is known about it.
 
 use std::ops::{Index, IndexMut};
-use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Id(pub u32);
 
 #[derive(Default)]
 pub struct Strings<T> {
-    ids: FxHashMap<Arc<[u8]>, Id>,
-    entries: Vec<(Arc<[u8]>, T)>,
+    entries: IndexMap<Box<[u8]>, T, FxBuildHasher>,
 }
 
 impl<T> Strings<T> {
     /// `describe` is called for a name that is new.
     #[inline]
     pub fn id(&mut self, name: &[u8], describe: impl FnOnce(&str) -> T) -> Id {
-        match self.ids.get(name) {
-            Some(&id) => id,
-            None => self.add(name, describe),
-        }
-    }
-
-    #[cold]
-    fn add(&mut self, name: &[u8], describe: impl FnOnce(&str) -> T) -> Id {
-        let id = Id(self.entries.len() as u32);
-        let name: Arc<[u8]> = name.into();
-        self.ids.insert(name.clone(), id);
-        let known = describe(&String::from_utf8_lossy(&name));
-        self.entries.push((name, known));
-        id
+        let known = self.entries.get_index_of(name);
+        let add =
+            || self.entries.insert_full(name.into(), describe(&String::from_utf8_lossy(name))).0;
+        Id(known.unwrap_or_else(add) as u32)
     }
 
     pub fn ids(&self) -> impl ExactSizeIterator<Item = Id> + use<T> {
@@ -39,7 +28,7 @@ impl<T> Strings<T> {
     }
 
     pub fn bytes(&self, id: Id) -> &[u8] {
-        &self.entries[id.0 as usize].0
+        self.entries.get_index(id.0 as usize).map_or(&[], |(name, _)| name)
     }
 
     pub fn name(&self, id: Id) -> String {
@@ -56,12 +45,12 @@ impl<T> Index<Id> for Strings<T> {
     type Output = T;
 
     fn index(&self, id: Id) -> &T {
-        &self.entries[id.0 as usize].1
+        &self.entries[id.0 as usize]
     }
 }
 
 impl<T> IndexMut<Id> for Strings<T> {
     fn index_mut(&mut self, id: Id) -> &mut T {
-        &mut self.entries[id.0 as usize].1
+        &mut self.entries[id.0 as usize]
     }
 }

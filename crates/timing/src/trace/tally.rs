@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::books::{Books, nanos};
 use super::kinds::Kind;
+use super::name_tables::{NameTables, nanos};
 use super::spans::Trace;
 use super::store::Span;
 use super::strings::Id;
@@ -19,7 +19,7 @@ const TOO_SHORT: &str = "runs of passes too short for the trace";
 const ROUNDING: f64 = 0.005;
 
 pub struct Tally<'a> {
-    pub books: &'a mut Books,
+    pub tables: &'a mut NameTables,
     pub filter: &'a Filter,
     pub is_filtered: bool,
     /// Headers have no passes, functions or templates of their own to filter by.
@@ -56,11 +56,11 @@ fn wall(microseconds: f64) -> Nanos {
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(books: &'a mut Books, query: &'a Query) -> Self {
+    pub fn new(tables: &'a mut NameTables, query: &'a Query) -> Self {
         let filter = &query.filter;
         Self {
-            labels: vec![LabelTime::default(); books.labels.ids().len()],
-            books,
+            labels: vec![LabelTime::default(); tables.labels.ids().len()],
+            tables,
             filter,
             is_filtered: filter.passes.is_some() || filter.needs_events(),
             counts_headers: filter.passes.is_none()
@@ -81,9 +81,9 @@ impl<'a> Tally<'a> {
     pub fn open(&mut self, span: &Span) {
         self.labels[span.label.0 as usize].open += 1;
         if let (Kind::Template, Some(template)) = (span.kind, span.subject) {
-            self.books.templates[template].open += 1;
-            if let Some(family) = self.books.templates[template].above {
-                self.books.families[family].open += 1;
+            self.tables.templates[template].open += 1;
+            if let Some(family) = self.tables.templates[template].above {
+                self.tables.families[family].open += 1;
             }
         }
     }
@@ -98,9 +98,9 @@ impl<'a> Tally<'a> {
         [own, as_pass, total]: [f64; 3],
     ) {
         if let (Kind::Template, Some(template)) = (span.kind, span.subject) {
-            self.books.templates.close(template, is_chosen, own, total);
-            if let Some(family) = self.books.templates[template].above {
-                self.books.families.close(family, is_chosen, own, total);
+            self.tables.templates.close(template, is_chosen, own, total);
+            if let Some(family) = self.tables.templates[template].above {
+                self.tables.families.close(family, is_chosen, own, total);
             }
         }
         let label = &mut self.labels[span.label.0 as usize];
@@ -114,7 +114,7 @@ impl<'a> Tally<'a> {
         let phase = context.phase.unwrap_or(Phase::Other);
         self.in_legacy_runs += match span.kind {
             Kind::Legacy => as_pass,
-            Kind::Wrapper if self.books.labels.bytes(span.label).ends_with(b" Manager") => own,
+            Kind::Wrapper if self.tables.labels.bytes(span.label).ends_with(b" Manager") => own,
             _ => 0.0,
         };
         if self.keeps_runs && matches!(span.kind, Kind::Pass | Kind::Legacy) {
@@ -140,8 +140,8 @@ impl<'a> Tally<'a> {
             self.labels[label.0 as usize].own += time;
         }
         if let Some(function) = context.function {
-            self.books.functions.add_to_total(function, time);
-            let entry = &mut self.books.functions[function].entry;
+            self.tables.functions.add_to_total(function, time);
+            let entry = &mut self.tables.functions[function].entry;
             entry.own += time;
             match phase {
                 Phase::Optimiser => entry.optimiser += time,
@@ -173,12 +173,12 @@ impl<'a> Tally<'a> {
         }
         let (mut legacy, mut added) = (0.0, 0.0);
         for (id, (time, count)) in totals {
-            let (known, label) = (&self.books.labels[id], &mut self.labels[id.0 as usize]);
+            let (known, label) = (&self.tables.labels[id], &mut self.labels[id.0 as usize]);
             let written: f64 = label.phases.iter().sum();
             let is_pass = known.kind == Kind::Pass && label.runs == 0 || label.kind == Kind::Pass;
             // Each written time may be up to a microsecond too long.
             let is_plausible = time + label.runs as f64 >= written && count >= label.runs;
-            if self.books.labels.bytes(id) == b"RunPass" {
+            if self.tables.labels.bytes(id) == b"RunPass" {
                 legacy += time;
             } else if is_pass
                 && known.is_wanted
@@ -223,10 +223,10 @@ impl<'a> Tally<'a> {
         self.add_phase_parts(trace, too_short, &mut sum);
         self.add_labels(&mut sum);
         sum.details.runs = self.longest_runs(file);
-        let Books { functions, templates, families, headers, chains, .. } = self.books;
+        let NameTables { functions, templates, families, headers, chains, .. } = self.tables;
         functions.end_trace(file, true);
-        for book in [templates, families, headers, chains] {
-            book.end_trace(file, false);
+        for table in [templates, families, headers, chains] {
+            table.end_trace(file, false);
         }
         (sum, (self.back_end > 0.0).then(|| nanos(self.back_end)))
     }
@@ -249,7 +249,7 @@ impl<'a> Tally<'a> {
 
     fn longest_runs(&mut self, file: &str) -> Vec<Run> {
         self.trim_runs();
-        let Books { labels, functions, .. } = &*self.books;
+        let NameTables { labels, functions, .. } = &*self.tables;
         let symbol = |id| String::from_utf8_lossy(cut(functions.bytes(id), LONGEST_SYMBOL)).into();
         let run = |&(time, pass, function, phase): &(f64, Id, Option<Id>, Phase)| Run {
             pass: labels.name(pass),
@@ -262,7 +262,7 @@ impl<'a> Tally<'a> {
     }
 
     fn add_labels(&self, sum: &mut Sum) {
-        let labels = &self.books.labels;
+        let labels = &self.tables.labels;
         for (id, label) in labels.ids().zip(&self.labels).filter(|(_, label)| label.runs > 0) {
             match label.kind {
                 Kind::Wrapper => sum.wrappers.add(&labels.name(id), wall(label.total)),

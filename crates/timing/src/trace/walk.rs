@@ -93,7 +93,7 @@ impl<'a, 'b> Walk<'a, 'b> {
         match span.kind {
             Kind::Template | Kind::IrGeneration | Kind::Evaluation => {
                 context.activity = Some(span.kind);
-                let templates = &self.tally.books.templates;
+                let templates = &self.tally.tables.templates;
                 context.is_in_wanted_template |=
                     span.subject.is_some_and(|it| templates[it].is_wanted);
                 return context;
@@ -107,7 +107,7 @@ impl<'a, 'b> Walk<'a, 'b> {
             _ => return context,
         }
         // Below a function the detail is a loop, which before LLVM 17 looks like a function.
-        let functions = &self.tally.books.functions;
+        let functions = &self.tally.tables.functions;
         if context.function.is_none_or(|it| functions.bytes(it).starts_with(b"("))
             && span.subject.is_some_and(|it| !self.trace.modules.contains(&it))
         {
@@ -144,10 +144,10 @@ impl<'a, 'b> Walk<'a, 'b> {
     }
 
     fn passes_filters(&self, span: &Span, context: &Context) -> bool {
-        let (filter, books) = (self.tally.filter, &self.tally.books);
-        (filter.passes.is_none() || context.pass.is_some_and(|it| books.labels[it].is_wanted))
+        let (filter, tables) = (self.tally.filter, &self.tally.tables);
+        (filter.passes.is_none() || context.pass.is_some_and(|it| tables.labels[it].is_wanted))
             && (filter.functions.is_none()
-                || context.function.is_some_and(|it| books.functions[it].is_wanted))
+                || context.function.is_some_and(|it| tables.functions[it].is_wanted))
             && (filter.templates.is_none() || context.is_in_wanted_template)
             && (filter.headers.is_none()
                 || self.lanes[usize::from(span.lane)].includes.holds(span, self.tally))

@@ -8,7 +8,6 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 
 /// Returns the loops in order of their starts. A text that is not Rust has none.
 pub fn loops_in(text: &str) -> Vec<SourceLoop> {
-    let text = text.trim_start_matches('\u{feff}');
     let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
     let line_starts: Vec<usize> = line_starts.collect();
     let spot = |offset: usize| -> LineColumn {

@@ -1,19 +1,16 @@
-//! The scripts that take the compilers' names on PATH, and call llheat.
+//! The compiler wrappers: scripts that take the compilers' names on PATH, and call llheat.
 
 use std::env;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::clang::real_path;
-use crate::{Clang, Error, cache};
+use crate::{Clang, Counters, Error, cache};
 
-/// In the run folder.
-const FOLDER: &str = "bin";
-/// A file of this name marks a folder of stand-ins.
+/// A file of this name marks a folder of wrappers.
 const MARK: &str = ".llheat-stand-ins";
 
 pub fn are_in(folder: &Path) -> bool {
@@ -21,9 +18,15 @@ pub fn are_in(folder: &Path) -> bool {
 }
 
 /// Each `clang-N` stands for itself, and all other names for `clang`.
-pub fn write(run_folder: &Path, clang: &Clang, llheat: &Path) -> Result<(), Error> {
-    let folder = run_folder.join(FOLDER);
-    fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+/// CMake remembers their paths, so the folder is the same whenever this project is built with
+/// this compiler.
+pub fn write(clang: &Clang, links: &Path) -> Result<PathBuf, Error> {
+    let llheat = &env::current_exe().unwrap_or_else(|_| "llheat".into());
+    let project = env::current_dir().map_err(Error::io(Path::new(".")))?;
+    let pair = project.join(clang.path.strip_prefix("/").unwrap_or(&clang.path));
+    let folder =
+        cache::folder(&format!("projects/{:016x}/bin", xxh3_64(pair.as_os_str().as_bytes())))?;
+    cache::write(&folder.join(counters_file(Counters::Source)), b"Source", 0o644)?;
     cache::write(&folder.join(MARK), b"", 0o644)?;
 
     let pairs = [("cc", "c++"), ("gcc", "g++"), ("clang", "clang++")];
@@ -32,28 +35,32 @@ pub fn write(run_folder: &Path, clang: &Clang, llheat: &Path) -> Result<(), Erro
     let numbered = numbered.map(|(n, clang)| (format!("clang-{n}"), format!("clang++-{n}"), clang));
     for (c, cxx, clang) in usual.into_iter().chain(numbered) {
         for (name, command) in [(c, "cc"), (cxx, "c++")] {
-            cache::write(&folder.join(name), &script(run_folder, llheat, command, &clang), 0o755)?;
+            cache::write(&folder.join(name), &script(links, llheat, command, &clang), 0o755)?;
         }
     }
-    Ok(())
+    Ok(folder)
+}
+
+/// A compiler cache that is told of this file keeps each kind of counters apart, and from plain code.
+fn counters_file(counters: Counters) -> String {
+    format!(".counters-{counters:?}")
 }
 
 /// Makes them the compilers of `command`.
-pub fn offer(run_folder: &Path, command: &mut Command) {
-    let folder = run_folder.join(FOLDER);
+pub fn offer(folder: &Path, counters: Option<Counters>, command: &mut Command) {
     command.env("CC", folder.join("clang")).env("CXX", folder.join("clang++"));
-    // The build may call another folder's stand-ins, whose objects must not mix with ours in a cache.
     for variable in ["CCACHE_EXTRAFILES", "SCCACHE_EXTRAFILES"] {
         let users = env::var_os(variable).filter(|files| !files.is_empty());
         let files = users.iter().flat_map(env::split_paths).chain([folder.join("clang")]);
+        let files = files.chain(counters.map(|counters| folder.join(counters_file(counters))));
         command.envs(env::join_paths(files).map(|files| (variable, files)));
     }
-    let path = env::join_paths([folder].into_iter().chain(real_path()));
+    let path = env::join_paths([folder.to_path_buf()].into_iter().chain(real_path()));
     command.envs(path.map(|path| ("PATH", path)));
 }
 
 /// It needs nothing from the environment, which a test runner may have cleared.
-fn script(run_folder: &Path, llheat: &Path, command: &str, clang: &Clang) -> Vec<u8> {
+fn script(links: &Path, llheat: &Path, command: &str, clang: &Clang) -> Vec<u8> {
     let dates = [llheat, &clang.path].map(|path| path.metadata().and_then(|it| it.modified()).ok());
     let stamp = xxh3_64(format!("{dates:?}").as_bytes());
     let comment = format!("{stamp:016x} changes with llheat and clang, so that ccache notices.");
@@ -61,7 +68,7 @@ fn script(run_folder: &Path, llheat: &Path, command: &str, clang: &Clang) -> Vec
         format!("#!/bin/sh\n# {comment}\nexec ").into_bytes(),
         quoted(llheat),
         format!(" {command} --llheat-run-folder ").into_bytes(),
-        quoted(run_folder),
+        quoted(links),
         b" --clang ".into(),
         quoted(&clang.path),
         b" \"$@\"\n".into(),

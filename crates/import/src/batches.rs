@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use llheat_driver::project::{Project, Target};
 use llheat_driver::rerun::Rerun;
+use llheat_model::{Diagnostic, Diagnostics, Progress};
 use wildmatch::WildMatch;
 
-use super::Import;
+use super::Request;
 use super::owners::{Owners, beside, by_name, has_ending};
-use llheat_model::Diagnostics;
-use llheat_model::{Diagnostic, Progress};
 
 /// Profiles to sum, and what the sum is applied to.
 pub struct Batch {
@@ -22,16 +21,16 @@ pub struct Batch {
 
 pub fn plan(
     project: &Project,
-    arguments: &Import,
+    request: &Request,
     diagnostics: &mut Diagnostics,
     warnings: &mut Vec<String>,
     progress: &dyn Progress,
 ) -> Result<Vec<Batch>, Diagnostic> {
-    let executables = chosen(project, &arguments.program)?;
+    let executables = chosen(project, request.programs)?;
     let all = chosen(project, &[])?;
     let owners = Owners::new(&all);
-    let mut named = by_name(&arguments.profile, &owners, diagnostics);
-    let own_profiles = |target: &Target| match arguments.profile[..] {
+    let mut named = by_name(request.profiles, &owners, diagnostics);
+    let own_profiles = |target: &Target| match request.profiles[..] {
         [] => beside(target, &owners),
         _ => named.remove(&*target.output).unwrap_or_default(),
     };
@@ -39,7 +38,7 @@ pub fn plan(
     if own.iter().any(|profiles| !profiles.is_empty()) {
         return Ok(one_for_each(executables, own, warnings));
     }
-    let entries: BTreeSet<usize> = if arguments.program.is_empty() {
+    let entries: BTreeSet<usize> = if request.programs.is_empty() {
         (0..project.entries.len()).collect()
     } else {
         executables.iter().flat_map(|target| &target.all).copied().collect()
@@ -51,10 +50,10 @@ pub fn plan(
             name_of(other)
         )
     }));
-    if arguments.profile.is_empty() {
+    if request.profiles.is_empty() {
         unnamed(project, entries, &executables, diagnostics, progress)
     } else {
-        Ok(vec![Batch { profiles: arguments.profile.clone(), entries, executables }])
+        Ok(vec![Batch { profiles: request.profiles.into(), entries, executables }])
     }
 }
 

@@ -5,17 +5,14 @@ use std::path::{Path, PathBuf};
 
 use llheat_count::recording::{Imported, Recording, StoredModule};
 use llheat_driver::rerun::Annotated;
+use llheat_driver::{Directory, Lock};
 use llheat_ir::{Detail, Module};
+use llheat_load::{Inputs, Subject, profiles};
 use llheat_model::text::counted;
-use llheat_model::{ProfileUse, short_names};
+use llheat_model::{Diagnostic, Diagnostics, ProfileUse, Progress, short_names};
 use llheat_profile::Profile;
 use llheat_weights::{Definition, ProfileRecords, definitions};
 use tempfile::TempDir;
-
-use crate::{interrupts, output};
-use llheat_load::{Inputs, Subject, profiles};
-use llheat_model::Diagnostic;
-use llheat_model::{Diagnostics, Progress};
 
 /// One profile, as each version of LLVM reads it.
 pub struct ProfileFiles {
@@ -39,7 +36,7 @@ impl ProfileFiles {
                 llheat_profile::Encoding::Binary { llvm },
                 &mut self.warnings,
             )?;
-            output::to_file(&self.path(llvm), |out| out.write_all(&bytes))?;
+            llheat_driver::write_file(&self.path(llvm), |out| out.write_all(&bytes))?;
         }
         Ok(())
     }
@@ -88,6 +85,7 @@ pub fn programs(
     programs: Vec<(String, Vec<&Compiled>)>,
     records: &ProfileRecords,
     is_front_end: bool,
+    is_atomic: bool,
 ) -> Vec<Imported> {
     let functions = programs
         .iter()
@@ -102,6 +100,7 @@ pub fn programs(
         let profile_use = ProfileUse {
             is_front_end,
             is_simplified,
+            is_atomic,
             shared,
             match_stats: fit,
             own_sources: Vec::new(),
@@ -117,7 +116,14 @@ pub fn shorten_names(programs: &mut [Imported]) {
     programs.iter_mut().zip(names).for_each(|(program, name)| program.name = name);
 }
 
-pub fn write(programs: Vec<Imported>, out: &Path) -> Result<(), Diagnostic> {
-    let recording = Recording::of_imported(programs);
-    Ok(interrupts::defer(|| recording.write(out))?)
+/// Replaces the recording in `out`. No other writer does so again until the result is dropped.
+pub fn write(
+    programs: Vec<Imported>,
+    out: &Path,
+    progress: &dyn Progress,
+) -> Result<Lock, Diagnostic> {
+    let directory = Directory::of_recording(out)?;
+    let lock = directory.lock(progress)?;
+    directory.write(&Recording::of_imported(programs), &lock)?;
+    Ok(lock)
 }

@@ -5,10 +5,10 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use llheat_driver::project::Target;
-
-use super::batches::name_of;
 use llheat_load::Subject;
 use llheat_model::Diagnostics;
+
+use super::batches::name_of;
 
 const ENDINGS: [&str; 2] = ["profdata", "profraw"];
 

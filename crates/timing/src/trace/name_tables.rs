@@ -16,15 +16,15 @@ use crate::{Filter, names};
 const MOST_KEPT_LABELS: usize = 2000;
 
 #[derive(Default)]
-pub struct Books {
+pub struct NameTables {
     /// The names of events and of passes.
     pub labels: Strings<Label>,
-    pub functions: Book,
-    pub templates: Book,
-    pub families: Book,
-    pub headers: Book,
+    pub functions: TimeByName,
+    pub templates: TimeByName,
+    pub families: TimeByName,
+    pub headers: TimeByName,
     /// Each is named by the bytes of two numbers: the chain before it, and its last header.
-    pub chains: Book,
+    pub chains: TimeByName,
     /// From a header's path as a trace spells it, to the header.
     spellings: Strings<Option<Id>>,
 }
@@ -37,14 +37,14 @@ pub struct Label {
 }
 
 #[derive(Default)]
-pub struct Book {
-    accounts: Strings<Account>,
+pub struct TimeByName {
+    times: Strings<NameTime>,
     /// Those that have time in the trace at hand.
     touched: Vec<Id>,
 }
 
 #[derive(Default)]
-pub struct Account {
+pub struct NameTime {
     pub is_wanted: bool,
     /// How many spans of this name are open. Only the outermost adds to the total.
     pub open: u32,
@@ -60,24 +60,24 @@ pub fn nanos(microseconds: f64) -> f64 {
     (microseconds * 1000.0).round()
 }
 
-impl Deref for Book {
-    type Target = Strings<Account>;
+impl Deref for TimeByName {
+    type Target = Strings<NameTime>;
 
     fn deref(&self) -> &Self::Target {
-        &self.accounts
+        &self.times
     }
 }
 
-impl DerefMut for Book {
+impl DerefMut for TimeByName {
     fn deref_mut(&mut self) -> &mut Self::Target {
-        &mut self.accounts
+        &mut self.times
     }
 }
 
-impl Book {
+impl TimeByName {
     #[inline]
     pub fn add_to_total(&mut self, id: Id, time: f64) {
-        let in_trace = &mut self.accounts[id].in_trace;
+        let in_trace = &mut self.times[id].in_trace;
         self.touched.extend(in_trace.is_none().then_some(id));
         *in_trace.get_or_insert(0.0) += time;
     }
@@ -85,12 +85,12 @@ impl Book {
     /// Ends a span of this name. `total` is what passes the filters of all within it.
     #[inline]
     pub fn close(&mut self, id: Id, is_chosen: bool, own: f64, total: f64) {
-        let account = &mut self.accounts[id];
-        account.open -= 1;
+        let named = &mut self.times[id];
+        named.open -= 1;
         if is_chosen {
-            account.entry.count += 1;
-            account.entry.own += own;
-            if account.open == 0 {
+            named.entry.count += 1;
+            named.entry.own += own;
+            if named.open == 0 {
                 self.add_to_total(id, total);
             }
         }
@@ -99,7 +99,7 @@ impl Book {
     /// `counts_traces` counts a name once for each trace that has it.
     pub fn end_trace(&mut self, file: &str, counts_traces: bool) {
         for id in self.touched.drain(..) {
-            let Account { in_trace, entry, .. } = &mut self.accounts[id];
+            let NameTime { in_trace, entry, .. } = &mut self.times[id];
             let time = in_trace.take().unwrap_or_default();
             entry.total += time;
             entry.count += u64::from(counts_traces);
@@ -109,8 +109,8 @@ impl Book {
 
     fn into_entries(self) -> Entries {
         let mut entries = Entries::default();
-        for (name, mut account) in self.accounts.into_entries() {
-            if let Some(entry) = account.take_entry() {
+        for (name, mut named) in self.times.into_entries() {
+            if let Some(entry) = named.take_entry() {
                 entries.entry(name).or_default().absorb(entry);
             }
         }
@@ -118,7 +118,7 @@ impl Book {
     }
 }
 
-impl Account {
+impl NameTime {
     fn wanted_if(is_wanted: bool) -> Self {
         Self { is_wanted, ..Self::default() }
     }
@@ -134,7 +134,7 @@ impl Account {
     }
 }
 
-impl Books {
+impl NameTables {
     #[inline]
     pub fn label(&mut self, name: &[u8], filter: &Filter) -> Id {
         self.labels.id(cut(name, LONGEST_NAME), |name| Label {
@@ -152,13 +152,13 @@ impl Books {
     }
 
     pub fn function(&mut self, symbol: &[u8], filter: &Filter) -> Id {
-        self.functions.id(symbol, |symbol| Account::wanted_if(allows(&filter.functions, symbol)))
+        self.functions.id(symbol, |symbol| NameTime::wanted_if(allows(&filter.functions, symbol)))
     }
 
     pub fn template(&mut self, name: &[u8], filter: &Filter) -> Id {
-        self.templates.id(name, |name| Account {
-            above: Some(self.families.id(family(name).as_bytes(), |_| Account::default())),
-            ..Account::wanted_if(allows(&filter.templates, name))
+        self.templates.id(name, |name| NameTime {
+            above: Some(self.families.id(family(name).as_bytes(), |_| NameTime::default())),
+            ..NameTime::wanted_if(allows(&filter.templates, name))
         })
     }
 
@@ -167,16 +167,16 @@ impl Books {
         *self.spellings[spelling].get_or_insert_with(|| {
             let path = tidy(&String::from_utf8_lossy(path));
             self.headers
-                .id(path.as_bytes(), |path| Account::wanted_if(allows(&filter.headers, path)))
+                .id(path.as_bytes(), |path| NameTime::wanted_if(allows(&filter.headers, path)))
         })
     }
 
     pub fn chain(&mut self, above: Option<Id>, header: Id) -> Id {
         let name = [above.map_or(u32::MAX, |id| id.0), header.0].map(u32::to_ne_bytes);
-        self.chains.id(name.as_flattened(), |_| Account {
+        self.chains.id(name.as_flattened(), |_| NameTime {
             above,
             header: Some(header),
-            ..Account::default()
+            ..NameTime::default()
         })
     }
 

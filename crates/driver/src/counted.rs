@@ -1,0 +1,148 @@
+//! Builds with counters, runs, and keeps the recording.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::Path;
+use std::process::Command;
+
+use llheat_count::recording;
+use llheat_count::runtime::NOWHERE;
+use llheat_model::{Diagnostic, Diagnostics, Progress};
+
+use crate::build_log::BuildLog;
+use crate::directory::{self, Directory, Lock};
+use crate::plan::{Build, NOTHING_COMPILED_HELP, build_failure};
+use crate::process::{OnInterrupt, run_user_command};
+use crate::{Error, Plan, Sources, loose_files, signals};
+
+pub struct Run<'a> {
+    pub plan: &'a Plan,
+    /// The program's arguments. For a project, the command to run; with none, the build is the run.
+    pub arguments: &'a [OsString],
+    pub out: &'a Path,
+    /// Whether the recording that is there stays.
+    pub adds: bool,
+    /// Whether the program's output goes to stderr, because stdout is for another program.
+    pub spares_stdout: bool,
+}
+
+/// A run that has left counts.
+pub struct Recorded {
+    pub has_failed: bool,
+    pub has_remarks: bool,
+    /// Keeps other runs from replacing the recording before it has been read.
+    pub lock: Lock,
+}
+
+impl Run<'_> {
+    /// The recording that is there stays as it is unless this succeeds.
+    pub fn record(
+        &self,
+        diagnostics: &mut Diagnostics,
+        progress: &dyn Progress,
+    ) -> Result<Recorded, Diagnostic> {
+        signals::stoppable(|| {
+            let out = Directory::of_recording(self.out)?;
+            let build = self.plan.start()?;
+            let (mut command, name) = self.build(&build, progress)?;
+            // Each run counts in a draft of its own, so that two at once stay apart.
+            let draft = out.draft(&out.lock(progress)?)?;
+            build.record_in(draft.path(), &mut command)?;
+            if self.spares_stdout {
+                command.stdout(io::stderr());
+            }
+            let ended = run_user_command(&mut command, &name, OnInterrupt::Continue)?;
+
+            let log = build.log();
+            diagnostics.warn_all(log.missing_code());
+            diagnostics.warn_all((!ended.success()).then(|| format!("{name} failed ({ended})")));
+            let lost_counts = recording::has_lost_counts(draft.path()).then(|| {
+                let out = self.out.display();
+                format!("a program could not write its counts in {out}, and they are lost")
+            });
+            if recording::last_run(draft.path()).is_none() {
+                return Err(nothing_recorded(&log, &name, lost_counts));
+            }
+            diagnostics.warn_all(lost_counts);
+            if self.plan.side_files.is_some() && log.side_files == 0 {
+                diagnostics
+                    .warn("nothing was compiled, so there are no remarks; clean the build first");
+            }
+            keep_remarks(&build.side_files(), draft.path()).map_err(Error::directory(self.out))?;
+
+            let lock = out.lock(progress)?;
+            // The draft of a run that has started this one must lose nothing.
+            if self.adds || directory::is_draft(self.out) {
+                out.keep_in(&draft, &lock)?;
+            }
+            out.commit(draft, &lock)?;
+            Ok(Recorded { has_failed: !ended.success(), has_remarks: log.side_files > 0, lock })
+        })
+    }
+
+    /// Returns the command to run, and what messages call it.
+    fn build(
+        &self,
+        build: &Build,
+        progress: &dyn Progress,
+    ) -> Result<(Command, String), Diagnostic> {
+        let (script, program, rest) = match (&self.plan.sources, self.arguments) {
+            (Sources::Files { files, flags }, arguments) => {
+                let program = loose_files::build(&self.plan.clang, build, files, flags)?;
+                let mut command = build.command(&program);
+                command.args(arguments);
+                return Ok((
+                    command,
+                    program.file_name().unwrap_or_default().to_string_lossy().into(),
+                ));
+            }
+            (Sources::Project(script), []) => return Ok(build.shell(script)),
+            (Sources::Project(script), [program, rest @ ..]) => (script, program, rest),
+        };
+        let (mut shell, name) = build.shell(script);
+        progress.note(&format!("building with {name}"));
+        // Probes and generators that the build runs are not what the user asked about.
+        build.record_in(Path::new(NOWHERE), &mut shell)?;
+        let ended = run_user_command(shell.stdout(io::stderr()), &name, OnInterrupt::Stop)?;
+        if !ended.success() {
+            return Err(build_failure(&name, ended));
+        }
+        let name = format!("`{}`", as_typed(self.arguments));
+        progress.note(&format!("running {name}"));
+        let mut command = build.command(program);
+        command.args(rest);
+        Ok((command, name))
+    }
+}
+
+fn keep_remarks(collected: &Path, draft: &Path) -> io::Result<()> {
+    let folder = recording::new_remarks_folder(draft);
+    let keep = |name: &Path| directory::link(&collected.join(name), &folder.join(name));
+    directory::files_in(collected)?.iter().try_for_each(|name| keep(name))
+}
+
+fn as_typed(args: &[OsString]) -> String {
+    let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
+    shlex::try_join(args.iter().map(AsRef::as_ref)).unwrap_or_else(|_| args.join(" "))
+}
+
+fn nothing_recorded(log: &BuildLog, name: &str, lost_counts: Option<String>) -> Diagnostic {
+    match (lost_counts, log.counted_files) {
+        (Some(lost), _) => Diagnostic::error(
+            lost,
+            "check the space on the disk and `ulimit -f`, or name another folder with --out",
+        ),
+        (None, 0) => Diagnostic::error(
+            "nothing was compiled with counters, and no counted program ran",
+            NOTHING_COMPILED_HELP,
+        ),
+        (None, files) => Diagnostic::error(
+            format!(
+                "{files} of the build's files were compiled with counters, but no counted program ran"
+            ),
+            format!(
+                "check that {name} runs what was just built, and not an installed copy, and that it can write the recording"
+            ),
+        ),
+    }
+}

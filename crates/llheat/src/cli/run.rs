@@ -1,0 +1,118 @@
+//! `llheat run`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args};
+use llheat_count::recording::REMARKS;
+use llheat_driver::{Clang, Counters, Plan, SideFile, Sources, counted};
+use llheat_ir::Detail;
+use llheat_model::Diagnostic;
+use llheat_table::Format;
+
+use super::flags::{CountPaths, never_freed};
+use super::loop_table::LoopTable;
+use crate::console::{Console, Outcome, Status};
+use crate::counts::Counts;
+use crate::guard::Product;
+use crate::page;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("source").required(true).args(["files", "build"]))]
+pub struct Run {
+    /// Sources of one program, built at -O2 with libm and threads
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// More flags for compiling and linking the files, split as a shell would
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, conflicts_with = "build")]
+    cflags: Vec<String>,
+    /// A shell command that builds the project; it gets CC, CXX and compiler wrappers on PATH
+    #[arg(long, value_name = "CMD")]
+    build: Option<OsString>,
+    /// The folder for the recording [default: $LLHEAT_OUT, else llheat-out]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Add to the recording, instead of starting afresh
+    #[arg(long)]
+    add: bool,
+    /// Also compile without counters, and list the hot loops and calls that LLVM left alone, and why
+    #[arg(long)]
+    remarks: bool,
+    /// Also write the page of `llheat report`
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    table: LoopTable,
+    /// The program's arguments; with --build, the command to run
+    #[arg(last = true, value_name = "ARGS")]
+    arguments: Vec<OsString>,
+}
+
+impl Run {
+    pub fn run(&self, clang: Option<&Path>, console: &mut Console) -> Outcome {
+        if let Some(page) = &self.html {
+            Product::Page.check(page, self.files.iter().map(PathBuf::as_path))?;
+        }
+        let sources = match &self.build {
+            Some(script) => Sources::Project(script.clone()),
+            None => Sources::Files { files: self.files.clone(), flags: split_flags(&self.cflags)? },
+        };
+        let side_files = self.remarks.then_some(SideFile::Remarks);
+        let plan = &Plan {
+            clang: Clang::find(clang)?,
+            sources,
+            counters: Some(Counters::Source),
+            side_files,
+        };
+        let out = &self.out.clone().unwrap_or_else(llheat_load::default_recording);
+        let spares_stdout = self.table.table.format != Format::Table;
+        let run =
+            counted::Run { plan, arguments: &self.arguments, out, adds: self.add, spares_stdout };
+        let recorded = run.record(&mut console.diagnostics, &console.progress)?;
+        self.show(out, recorded.has_remarks.then(|| out.join(REMARKS)), console)?;
+        Ok(Status::of_run(recorded.has_failed))
+    }
+
+    fn show(
+        &self,
+        out: &Path,
+        remarks: Option<PathBuf>,
+        console: &mut Console,
+    ) -> Result<(), Diagnostic> {
+        let detail = match (&self.html, &remarks) {
+            (Some(_), _) => Detail::Full,
+            (None, Some(_)) => Detail::Calls,
+            (None, None) => Detail::Blocks,
+        };
+        let paths = CountPaths { paths: vec![out.into()], ..CountPaths::default() };
+        let inputs = paths.open(remarks.as_slice(), &mut console.diagnostics);
+        let counts = never_freed(Counts::read(
+            inputs,
+            Default::default(),
+            detail,
+            &mut console.diagnostics,
+        )?);
+        counts.has_own_remarks = remarks.is_some();
+        self.table.print(counts, console)?;
+        if counts.has_own_remarks {
+            console.note(&format!(
+                "the remarks are kept: see `llheat calls {0} --remarks {0}`",
+                out.display()
+            ));
+        }
+        if let Some(file) = &self.html {
+            let sources = llheat_load::source::Reader::for_page(&[]);
+            let page = page::of_counts(counts, out, &sources, &mut console.diagnostics);
+            page::write(&page, sources, file, console)?;
+        }
+        Ok(())
+    }
+}
+
+fn split_flags(texts: &[String]) -> Result<Vec<String>, Diagnostic> {
+    let split = |text: &String| {
+        let message = || format!("--cflags has a quote that is never closed: {text}");
+        shlex::split(text).ok_or_else(|| Diagnostic::usage(message(), "quote flags as in a shell"))
+    };
+    Ok(texts.iter().map(split).collect::<Result<Vec<_>, _>>()?.concat())
+}

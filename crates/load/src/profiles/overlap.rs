@@ -1,0 +1,78 @@
+//! Keeps a merged profile from being added to the profiles that it was made of.
+//!
+//! LLVM's formats do not say where counts came from, so this goes by kinds, dates and totals.
+
+use std::path::Path;
+
+use llheat_model::Diagnostics;
+use llheat_profile::Profile;
+use rayon::prelude::*;
+
+use super::sum::{Origin, Reader, Weighted};
+
+pub fn drop_sums(files: &mut Vec<Weighted>, output: Option<&Path>, diagnostics: &mut Diagnostics) {
+    if let Some(raw) =
+        files.iter().find(|file| file.origin() == Origin::FoundRaw).map(|raw| raw.file.name())
+    {
+        for merged in files.extract_if(.., |file| file.origin() == Origin::FoundMerged) {
+            diagnostics.warn(format!(
+                "{} is left out, since it may have been merged from raw profiles such as {raw}; name it to have it summed too",
+                merged.file.name()
+            ));
+        }
+    }
+    let output = output.and_then(|path| path.canonicalize().ok());
+    let is_suspect = |file: &Weighted| {
+        file.origin() == Origin::FoundMerged || Some(&file.file.identity) == output.as_ref()
+    };
+    // A sum is younger than its parts, so the oldest file is never one.
+    let mut by_age: Vec<_> = files.iter().copied().enumerate().collect();
+    if files.iter().any(is_suspect) {
+        by_age.sort_by_cached_key(|(_, file)| (file.file.modified(), is_suspect(file)));
+    }
+    by_age
+        .truncate(by_age.iter().rposition(|(_, file)| is_suspect(file)).map_or(0, |last| last + 1));
+    if by_age.len() < 3 {
+        return;
+    }
+    let read = |reader: &mut Reader, (_, file): &(usize, Weighted)| {
+        reader.read(file.file).ok().flatten().map_or(0, |profile| fingerprint(&profile))
+    };
+    let fingerprints: Vec<u64> = by_age.par_iter().map_init(Reader::default, read).collect();
+    let (mut older, mut older_files, mut sums) = (0u64, 0, Vec::new());
+    for ((at, file), fingerprint) in by_age.into_iter().zip(fingerprints) {
+        // Two runs of one program often have the same counts, so one equal file proves nothing.
+        if is_suspect(&file) && older_files > 1 && fingerprint == older && older != 0 {
+            diagnostics.warn(format!(
+                "{} is left out, since it is the sum of the inputs that are older than it",
+                file.file.name()
+            ));
+            sums.push(at);
+        } else {
+            (older, older_files) = (older.wrapping_add(fingerprint), older_files + 1);
+        }
+    }
+    sums.sort_unstable();
+    sums.into_iter().rev().for_each(|at| _ = files.remove(at));
+}
+
+/// That of a sum is the sum of those of its parts.
+fn fingerprint(profile: &Profile) -> u64 {
+    match profile {
+        Profile::Instrumented(profile) => {
+            let weighted = profile.records.iter().flat_map(|record| {
+                let weights =
+                    (0u64..).map(|at| (record.hash ^ at).wrapping_mul(0x9E37_79B9_7F4A_7C15) | 1);
+                record
+                    .counters
+                    .iter()
+                    .zip(weights)
+                    .map(|(count, weight)| count.wrapping_mul(weight))
+            });
+            weighted.fold(0, u64::wrapping_add)
+        }
+        Profile::Samples(profile) => {
+            profile.functions.values().map(|function| function.total).fold(0, u64::wrapping_add)
+        }
+    }
+}
