@@ -240,14 +240,17 @@ impl Compiler {
     }
 }
 
-/// In a link, it goes before the objects of the command's own sources.
+/// In a link, it goes before the objects of the command's own sources, or else before the libraries.
 fn with_runtime(job: &Job, listing: &Listing, runtime: Option<&Path>) -> Job {
     let mut job = job.clone();
     if let Some(runtime) = runtime.filter(|_| job.is_link()) {
         let is_compiled = |it: &OsString| {
             listing.jobs.iter().any(|from| !from.is_link() && from.output() == Some(it))
         };
-        let place = job.arguments.iter().position(is_compiled).unwrap_or(job.arguments.len());
+        let is_library = |it: &OsString| it.as_encoded_bytes().starts_with(b"-l");
+        let place = job.arguments.iter().position(is_compiled);
+        let place = place.or_else(|| job.arguments.iter().position(is_library));
+        let place = place.unwrap_or(job.arguments.len());
         job.arguments.insert(place, runtime.into());
     }
     job

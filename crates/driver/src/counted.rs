@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use llheat_count::recording;
@@ -32,6 +32,14 @@ pub struct Recorded {
     pub has_remarks: bool,
     /// Keeps other runs from replacing the recording before it has been read.
     pub lock: Lock,
+}
+
+/// A run within another inherits that one's draft as its folder, and must stay out of it.
+pub fn outside_draft(mut out: PathBuf) -> PathBuf {
+    if directory::is_draft(&out) {
+        out.pop();
+    }
+    out
 }
 
 impl Run<'_> {
@@ -71,8 +79,7 @@ impl Run<'_> {
             keep_remarks(&build.side_files(), draft.path()).map_err(Error::directory(self.out))?;
 
             let lock = out.lock(progress)?;
-            // The draft of a run that has started this one must lose nothing.
-            if self.adds || directory::is_draft(self.out) {
+            if self.adds {
                 out.keep_in(&draft, &lock)?;
             }
             out.commit(draft, &lock)?;

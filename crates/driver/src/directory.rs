@@ -17,6 +17,10 @@ use walkdir::WalkDir;
 use crate::task::is_held;
 use crate::{Error, signals};
 
+/// The file in a draft that its maker keeps locked. The draft's own lock is for an llheat that
+/// the run's command starts.
+const HELD: &str = ".held";
+
 pub struct Directory {
     path: PathBuf,
     /// Lists the files there that llheat wrote. No others are ever removed.
@@ -62,7 +66,7 @@ impl Directory {
         let lock = Lock::of_folder(&self.path, progress)?;
         signals::defer(|| self.finish_pending()).map_err(Error::directory(&self.path))?;
         for entry in self.path.read_dir().into_iter().flatten().flatten() {
-            if is_draft(&entry.path()) && !is_held(&entry.path()) {
+            if is_draft(&entry.path()) && !is_held(&entry.path().join(HELD)) {
                 _ = fs::remove_dir_all(entry.path());
             }
         }
@@ -74,7 +78,7 @@ impl Directory {
             let folder = self.scratch()?;
             // A program that drops its privileges may write here if it may write to the directory.
             _ = fs::set_permissions(&folder, self.path.metadata()?.permissions());
-            let _held = File::open(&folder)?;
+            let _held = File::create(folder.path().join(HELD))?;
             _ = _held.lock();
             Ok(Draft { folder, _held })
         };
@@ -109,6 +113,7 @@ impl Directory {
 
     pub(crate) fn commit(&self, draft: Draft, _: &Lock) -> Result<(), Error> {
         let commit = || {
+            _ = fs::remove_file(draft.path().join(HELD));
             let own: std::collections::HashSet<_> =
                 (self.own_files)(&self.path)?.into_iter().collect();
             for name in files_in(draft.path())? {

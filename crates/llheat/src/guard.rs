@@ -9,6 +9,9 @@ use llheat_model::{Diagnostic, is_source_name};
 use llheat_perf::text::Format as PerfFormat;
 use llheat_profile::Format;
 
+/// Its first sample type, which names strings 1 and 2.
+const PPROF_START: &str = "\n\x04\x08\x01\x10\x02";
+
 /// What a command writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -92,8 +95,15 @@ impl Product {
             _ if opens("<svg") || opens("<?xml") => {
                 (self == Self::FlameGraph && head.contains("<svg"), "SVG or XML")
             }
+            _ if head.starts_with(PPROF_START) => (self == Self::Pprof, "a pprof profile"),
             _ if opens("llheat: '") => (self == Self::Replay, "a replay file"),
             Kind::PerfData => (self == Self::PerfData, "a perf profile"),
+            // Our own table of a tree can look like a paste from perf.
+            Kind::PerfText
+                if self == Self::Rows && head.contains("\n| ") && head.contains("---") =>
+            {
+                (true, "")
+            }
             Kind::PerfText => (
                 self == Self::Folded && PerfFormat::of(&head) == Some(PerfFormat::Folded),
                 "a perf profile",

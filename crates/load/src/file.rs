@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use llheat_model::Diagnostic;
+use llheat_profile::{Foreign, Format};
 
 use crate::compression::Compression;
 use crate::pipe::Pipe;
@@ -92,17 +93,24 @@ impl File {
 
     fn raw(&self) -> io::Result<fs::File> {
         match &self.pipe {
-            Some(pipe) => pipe.open(self.kind.subject().is_some() || !self.kind.is_text()),
+            Some(pipe) => pipe.open(self.is_known()),
             None => fs::File::open(&self.path),
         }
     }
 
-    /// Unpacked; and if it is text, in UTF-8 and without colours or Markdown around it.
-    pub fn stream(&self) -> io::Result<Box<dyn Read>> {
-        self.stream_of(self.raw()?)
+    fn is_known(&self) -> bool {
+        self.kind.subject().is_some() || !self.kind.is_text()
     }
 
-    fn stream_of(&self, raw: fs::File) -> io::Result<Box<dyn Read>> {
+    /// Unpacked; and if it is text, in UTF-8 and without colours or Markdown around it.
+    pub fn stream(&self) -> io::Result<Box<dyn Read + '_>> {
+        match &self.pipe {
+            Some(pipe) => self.stream_of(pipe.stream(self.is_known())),
+            None => self.stream_of(self.raw()?),
+        }
+    }
+
+    fn stream_of<'a>(&self, raw: impl Read + 'a) -> io::Result<Box<dyn Read + 'a>> {
         let unpacked = self.compression.unpack(raw)?;
         if !self.kind.is_text() {
             return Ok(unpacked);
@@ -221,7 +229,9 @@ fn classify(
     let mut magic = Vec::with_capacity(MAGIC_BYTES as usize);
     _ = unpacked.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic);
     if let Some(kind) = Kind::of_binary(&magic) {
-        return Ok((compression, kind, false));
+        // A build with coverage leaves these beside its profiles, and they are not LLVM's.
+        let is_stray = !is_named && kind == Kind::Profile(Format::Foreign(Foreign::Gcov));
+        return Ok((compression, if is_stray { Kind::Binary } else { kind }, false));
     }
     let mut head = Vec::new();
     _ = text::plain(magic.chain(unpacked)).take(HEAD_BYTES).read_to_end(&mut head);

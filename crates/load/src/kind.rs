@@ -116,8 +116,6 @@ impl Kind {
         match self {
             Self::Recording => Some(Subject::Recording),
             Self::IrText | Self::Bitcode => Some(Subject::Ir),
-            // A build with coverage leaves these beside its profiles, and they are not LLVM's.
-            Self::Profile(Format::Foreign(llheat_profile::Foreign::Gcov)) => None,
             Self::Profile(_) => Some(Subject::Profiles),
             Self::Remarks(_) => Some(Subject::Remarks),
             Self::Trace | Self::TimingReport => Some(Subject::Timings),

@@ -13,7 +13,8 @@ use crate::encoding::{Observed, is_guard};
 const REACH: usize = 64;
 
 /// The front end has no counter for a `?:`, `&&` or `||` in a default argument or a default member
-/// initialiser, and counts it as an entry of the function. Its weight is then that of the entry.
+/// initialiser, and counts it as an entry of the function. Its weight is then that of the entry,
+/// or that of a branch that was never taken.
 pub fn may_inflate_entries(FunctionProfile { function, .. }: &FunctionProfile) -> bool {
     let is_like_entry =
         |weight: &u64| function.entry_count.is_some_and(|entries| weight.abs_diff(entries) <= 1);
@@ -24,8 +25,11 @@ pub fn may_inflate_entries(FunctionProfile { function, .. }: &FunctionProfile) -
                 || ["cond.", "land.", "lor."].iter().any(|start| name.starts_with(start))
         };
         let terminator = &block.terminator;
-        terminator.weights.as_ref().is_some_and(|weights| weights.values.iter().any(is_like_entry))
-            && terminator.successors.iter().any(is_arm)
+        let Some(weights) = &terminator.weights else { return false };
+        let mut arms = terminator.successors.iter().zip(&weights.values);
+        arms.any(|(next, &weight)| weight == 1 && is_arm(next))
+            || (weights.values.iter().any(is_like_entry)
+                && terminator.successors.iter().any(is_arm))
     };
     function.attributes.contains(Attributes::HAS_SELECT) || function.blocks.iter().any(is_suspect)
 }

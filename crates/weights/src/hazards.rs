@@ -76,7 +76,7 @@ fn find(units: &[&SolvedUnit], profile_use: Option<&ProfileUse>) -> Vec<Hazard> 
         unknown_callees(executed),
         library_exceptions(executed),
         if is_atomic { None } else { races(executed) },
-        child_processes(executed, is_one_run),
+        if is_one_run && is_test(executed) { None } else { child_processes(executed, is_one_run) },
         inflated_entries(executed),
     ];
     hazards.into_iter().flatten().collect()
@@ -196,6 +196,10 @@ fn child_processes(executed: &Executed, is_one_run: bool) -> Option<Hazard> {
     (!is_whole).then(|| lost_child(executed.functions.len()))
 }
 
+fn is_test(executed: &Executed) -> bool {
+    executed.external_calls.iter().any(|call| call.symbol.contains("test_main_static"))
+}
+
 fn spawned(executed: &Executed) -> u64 {
     ran(executed, Behaviour::Spawns).fold(0, |sum, call| sum.saturating_add(call.count))
 }
@@ -215,15 +219,14 @@ fn lost_child(functions: usize) -> Hazard {
 /// than the workspace's executables left profiles.
 fn children_of_tests(programs: &[Vec<&SolvedUnit>]) -> Vec<Option<Hazard>> {
     let all: Vec<Executed> = programs.iter().map(|units| Executed::new(units)).collect();
-    let is_test = |executed: &Executed| {
-        executed.external_calls.iter().any(|call| call.symbol.contains("test_main_static"))
-    };
     let processes = |executed: &Executed| entries(executed.profile(executed.definition("main")?));
     let (tests, executables): (Vec<_>, Vec<_>) = all.iter().partition(|executed| is_test(executed));
     let children: u128 = tests.into_iter().map(spawned).map(u128::from).sum();
     let profiled: u128 = executables.into_iter().filter_map(processes).map(u128::from).sum();
+    // A test may also have started itself.
     let hazard = |executed: &Executed| {
-        (children > profiled && !is_test(executed)).then(|| lost_child(executed.functions.len()))
+        (children > profiled && (!is_test(executed) || spawned(executed) > 0))
+            .then(|| lost_child(executed.functions.len()))
     };
     all.iter().map(hazard).collect()
 }

@@ -64,7 +64,9 @@ impl Run {
             counters: Some(Counters::Source),
             side_files,
         };
-        let out = &self.out.clone().unwrap_or_else(llheat_load::default_recording);
+        let out = &counted::outside_draft(
+            self.out.clone().unwrap_or_else(llheat_load::default_recording),
+        );
         let spares_stdout = self.table.table.format != Format::Table;
         let run =
             counted::Run { plan, arguments: &self.arguments, out, adds: self.add, spares_stdout };

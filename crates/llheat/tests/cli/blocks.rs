@@ -52,6 +52,7 @@ frequency  quality    block  edges                         function
  0.941176  estimated  then   exit 1.0                      diamond
  0.058824  estimated  else   exit 1.0                      diamond
       1.0  estimated  exit                                 diamond
+estimated: there is no profile for the function
 ";
     assert!(table("--edges").ends_with(expected), "{}", table("--edges"));
     assert!(table("--precision 3").contains(" 0.059  estimated  else"));
@@ -125,7 +126,9 @@ count  entries × trip    line
     1                       6  }
 ";
     assert!(listing.ends_with(expected), "{listing}");
-    sandbox.try_run("rm p.c; llheat blocks --source").assert_says(1, "p.c: No such file");
+    sandbox
+        .try_run("rm p.c; llheat blocks --source")
+        .assert_says(1, "p.c: it cannot be read (file not found)");
     sandbox
         .try_run(&format!("llheat blocks --source '{CASES}/guesses.ll'"))
         .assert_says(1, "compile the IR with -g");

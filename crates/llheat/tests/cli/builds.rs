@@ -105,11 +105,12 @@ fn ctrl_c_ends_the_program_and_prints_the_table() {
 
 #[test]
 fn a_run_takes_no_counts_from_one_that_is_still_going() {
-    let first = "./a.out 1; llheat run --build true -- ./a.out 20 >&2; ./a.out 300";
+    let first =
+        "./a.out 1; llheat run --build true --format json -- ./a.out 20 > inner; ./a.out 300";
     let sandbox = Sandbox::new(&[("repeat.c", REPEAT)]);
-    let outcome = sandbox.run(&format!("llheat run --build 'cc repeat.c' -- sh -c '{first}'"));
-    outcome.assert_says(0, "another run was recording in");
-    assert_eq!(sandbox.brief("llheat loops", FIELDS), ["a.out 3 321"]);
+    sandbox.run(&format!("llheat run --build 'cc repeat.c' -- sh -c '{first}'"));
+    assert_eq!(crate::sandbox::brief(&sandbox.run("cat inner").rows(), FIELDS), ["a.out 1 20"]);
+    assert_eq!(sandbox.brief("llheat loops", FIELDS), ["a.out 2 301"]);
 }
 
 #[test]

@@ -65,7 +65,10 @@ fn counts_match_across_edits_and_folders() {
     assert_eq!(table("--function gone", "name"), ["gone"]);
     assert_eq!(table("--file ./app.c --function gone", "name"), ["gone"]);
     sandbox.run("llheat diff old new --function gone").assert_says(0, "gone on the new side");
-    sandbox.try_run("llheat diff old new --function gon").assert_says(1, "gon on either side");
+    assert_eq!(table("--function gon", "name"), ["gone"]);
+    sandbox
+        .try_run("llheat diff old new --function absent")
+        .assert_says(1, "absent on either side");
 
     // The total is the programs' work, and the loop with the longer body comes first.
     let work = |of: &str| {
@@ -257,7 +260,7 @@ fn a_program_that_was_not_sampled_is_named_by_our_flag() {
     let sandbox = Sandbox::new(&[("a", script)]);
     assert_eq!(sandbox.brief("llheat diff a a --program app", "name"), ["main"]);
     let outcome = sandbox.try_run("llheat diff a a --program other");
-    outcome.assert_says(1, "--program other");
+    outcome.assert_says(1, "no sample matches other");
     assert!(!outcome.stderr.contains("--comm"), "{outcome:#?}");
 }
 

@@ -35,7 +35,11 @@ fn a_closed_pipe_is_no_error() {
             command.args(words.split(' ')).current_dir(RELEASED);
             command.stdout(pipe()).stderr(pipe()).status().unwrap()
         };
-        (run(true) == run(false)).then_some(()).ok_or(format!("{words}: {}", run(true)))
+        // `check` is given a damaged file.
+        let expected = Some(if words.starts_with("check") { 3 } else { 0 });
+        (run(true).code() == expected && run(false).code() == expected)
+            .then_some(())
+            .ok_or(format!("{words}: {}", run(true)))
     });
 }
 
@@ -56,20 +60,21 @@ fn names_in(sandbox: &Sandbox, folder: &str) -> Vec<String> {
 #[test]
 fn a_file_that_does_not_fit_leaves_the_old_one() {
     let writing = [
-        "report counted -o",
-        "merge app.proftext -o",
-        "tree new.folded --format svg -o",
-        "calls rust --emit-replay",
+        ("report counted -o", "file.html"),
+        ("merge app.proftext -o", "file.prof"),
+        ("tree new.folded --format svg -o", "file.svg"),
+        ("calls rust --emit-replay", "file"),
     ];
-    for words in writing {
-        let sandbox = Sandbox::new(&[("out/file", "old")]);
+    for (words, file) in writing {
+        let path = format!("out/{file}");
+        let sandbox = Sandbox::new(&[(&path, "old")]);
         let script = format!(
-            "here=$PWD; cd '{RELEASED}'; trap '' XFSZ; ulimit -f 0; llheat {words} \"$here/out/file\""
+            "here=$PWD; cd '{RELEASED}'; trap '' XFSZ; ulimit -f 0; llheat {words} \"$here/{path}\""
         );
         sandbox.try_run(&script).assert_says(1, "cannot write");
         assert_eq!(
-            (sandbox.read("out/file"), names_in(&sandbox, "out")),
-            ("old".into(), vec!["file".into()])
+            (sandbox.read(&path), names_in(&sandbox, "out")),
+            ("old".into(), vec![file.into()])
         );
     }
 }
@@ -127,7 +132,7 @@ fn endless_and_huge_inputs_are_refused_under_a_memory_cap() {
         |words| sandbox.try_run(&format!("ulimit -v 1000000; RAYON_NUM_THREADS=2 llheat {words}"));
     capped("loops huge.ll").assert_says(1, "huge.ll: it is larger than");
     capped("loops .").assert_says(1, "huge.ll: it is larger than");
-    capped("loops /dev/zero").assert_says(1, "/dev/zero: out of memory");
+    capped("loops /dev/zero").assert_says(1, "/dev/zero is of no binary format");
 }
 
 #[test]

@@ -190,13 +190,13 @@ fn a_folder_gives_each_compilation_once() {
     assert_eq!(json(&sandbox, "*.json")["compilations"], 1);
 
     sandbox.try_run("llheat passes dot.c").assert_says(1, "-ftime-trace or -ftime-report");
-    sandbox.try_run("llheat passes log --by header").assert_says(1, "--by header needs traces");
+    sandbox.try_run("llheat passes log --by header").assert_says(1, "by header needs traces");
     sandbox.try_run("llheat passes log --by header --pass GVN").assert_says(2, "no time can be");
     let outcome = sandbox.run("llheat passes log --pass Nothing");
     outcome.assert_says(0, "no pass matches");
     assert!(outcome.stdout.contains("Nothing matches."));
     let outcome = sandbox.try_run("llheat passes log missing");
-    outcome.assert_says(1, "name a log, a trace or a folder");
+    outcome.assert_says(1, "missing: No such file");
     assert!(outcome.status == 1 && outcome.stdout.contains("InstCombinePass"));
 }
 

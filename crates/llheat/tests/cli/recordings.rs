@@ -66,8 +66,8 @@ fn merge_sums_recordings_from_other_folders_and_stands_alone() {
     let sandbox = Sandbox::new(&[("one/repeat.c", REPEAT), ("two/repeat.c", REPEAT)]);
     sandbox.run(
         "(cd one; llheat cc repeat.c -o repeat; ./repeat 40; ./repeat 3)
-         (cd two; llheat cc repeat.c -o repeat; ./repeat 100)
-         llheat merge one two/llheat-out one/llheat-out -o sum; mv two/llheat-out more; rm -r one two",
+         (cd two; llheat cc repeat.c -o repeat; ./repeat 100; LLHEAT_OUT=../more ./repeat 100)
+         llheat merge one two/llheat-out one/llheat-out -o sum; rm -r one two",
     );
     assert_eq!(sandbox.brief("llheat loops sum", FIELDS), ["repeat 3 143 3 100 exact"]);
     sandbox.run("llheat merge sum more -o sum");

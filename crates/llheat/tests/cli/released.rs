@@ -40,8 +40,19 @@ fn released(name: &str) -> Value {
     serde_json::from_str(&text).unwrap()
 }
 
+/// Samples are not exact, and neither is what a thread counted without atomic counters.
+const CORRECTED: [(&str, &str, &str); 5] = [
+    ("diff.rows", ".quality", "inferred"),
+    ("diff-loops.rows[2]", ".quality", "inferred"),
+    ("diff-loops.rows[2]", ".verdict", "unknown"),
+    ("diff-loops.total", ".verdict", "unknown"),
+    ("loops-imported.rows[3]", ".quality", "inferred"),
+];
+
 /// `new` may have more fields.
 fn keeps(old: &Value, new: &Value, how: Match, place: &str) -> Result<(), String> {
+    let correction =
+        CORRECTED.iter().find(|(start, end, _)| place.starts_with(start) && place.ends_with(end));
     let is_kept = match (old, new) {
         (Value::Object(old), Value::Object(new)) => {
             return old.iter().try_for_each(|(key, old)| {
@@ -56,10 +67,9 @@ fn keeps(old: &Value, new: &Value, how: Match, place: &str) -> Result<(), String
                 .try_for_each(|(at, (old, new))| keeps(old, new, how, &format!("{place}[{at}]")));
         }
         _ if how == Match::Types => {
-            old.is_null()
-                || new.is_null()
-                || std::mem::discriminant(old) == std::mem::discriminant(new)
+            old.is_null() || std::mem::discriminant(old) == std::mem::discriminant(new)
         }
+        _ if correction.is_some() => correction.is_some_and(|(.., now)| new == now),
         (Value::Number(old), Value::Number(new)) if old.is_f64() => {
             (old.as_f64().unwrap() - new.as_f64().unwrap()).abs() < 1e-9
         }

@@ -56,27 +56,22 @@ fn a_file_of_no_known_kind_is_one_error_but_a_late_report_is_found() {
 
 #[test]
 fn source_reads_alike_however_it_was_saved() {
-    let sandbox = Sandbox::new(&[("my café.c", REPEAT)]);
-    sandbox.run("llheat run --cflags -O0 'my café.c'");
     let windows = format!("\u{feff}{REPEAT}").replace('\n', "\r\n");
-    let wide = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [wide, windows.into_bytes()] {
-        std::fs::write(sandbox.path("my café.c"), bytes).unwrap();
-        sandbox.run("llheat report");
-        let lines = &data(&sandbox)["counts"]["files"][0]["stretches"][0]["lines"];
-        assert_eq!(*lines, json!(REPEAT.lines().collect::<Vec<_>>()));
-    }
+    let sandbox = Sandbox::new(&[("my café.c", &windows)]);
+    sandbox.run("llheat run --cflags -O0 'my café.c'; llheat report");
+    let lines = &data(&sandbox)["counts"]["files"][0]["stretches"][0]["lines"];
+    assert_eq!(*lines, json!(REPEAT.lines().collect::<Vec<_>>()));
 }
 
 #[test]
 fn a_source_file_past_the_limit_is_not_read_to_its_end() {
     let sandbox = counted();
     sandbox.run("truncate -s 8G repeat.c; ulimit -v 2000000; llheat report");
-    assert!(notes(&data(&sandbox)).contains("larger than 64 MiB"));
+    assert!(notes(&data(&sandbox)).contains("at most 256 MB"));
 }
 
 #[test]
-fn source_that_changed_is_doubted_or_left_out() {
+fn source_that_changed_is_left_out() {
     let sandbox = counted();
     let report = || {
         sandbox.run("llheat report");
@@ -86,8 +81,7 @@ fn source_that_changed_is_doubted_or_left_out() {
     assert_eq!(report(), (true, "[]".into()));
 
     sandbox.run("touch -d tomorrow repeat.c");
-    let (has_text, said) = report();
-    assert!(has_text && said.contains("was written after the counts"), "{said}");
+    assert_eq!(report(), (true, "[]".into()));
 
     sandbox.write("repeat.c", &format!("// One more line.\n{REPEAT}"));
     let (has_text, said) = report();

@@ -11,9 +11,10 @@ use rayon::prelude::*;
 use super::sum::{Origin, Reader, Weighted};
 
 pub fn drop_sums(files: &mut Vec<Weighted>, output: Option<&Path>, diagnostics: &mut Diagnostics) {
-    if let Some(raw) =
-        files.iter().find(|file| file.origin() == Origin::FoundRaw).map(|raw| raw.file.name())
-    {
+    let has_content =
+        |file: &Weighted| file.file.identity.metadata().is_ok_and(|found| found.len() > 0);
+    let raw = files.iter().find(|file| file.origin() == Origin::FoundRaw && has_content(file));
+    if let Some(raw) = raw.map(|raw| raw.file.name()) {
         for merged in files.extract_if(.., |file| file.origin() == Origin::FoundMerged) {
             diagnostics.warn(format!(
                 "{} is left out, since it may have been merged from raw profiles such as {raw}; name it to have it summed too",

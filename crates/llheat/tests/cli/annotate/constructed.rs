@@ -189,11 +189,11 @@ fn a_binary_with_counters_is_named() {
 }
 
 #[test]
-fn a_source_file_may_come_from_windows() {
+fn a_source_file_that_was_edited_is_left_out() {
     let sandbox = x86();
     let lines =
         |change: &str| sandbox.brief(&format!("{change}; llheat annotate --by line"), "source");
     let plain = lines("true");
     assert_eq!(plain[1], "return ~total;");
-    assert_eq!(lines(r"sed 's/$/ \r/' sum.c | iconv -t UTF-16 > new; mv new sum.c"), plain);
+    assert_eq!(lines("echo 'int more;' >> sum.c"), ["null"; 3]);
 }

@@ -22,10 +22,10 @@ fn instrumented_profiles_give_sites_targets_and_llvms_thresholds() {
             let summary = sandbox.run(&format!(
                 "clang-{version} {generate} p.c other.c -o p; LLVM_PROFILE_FILE=raw ./p
              llvm-profdata-{version} merge raw -o counts
-             clang-{version} {apply} -g -c -emit-llvm p.c
+             clang-{version} {apply} -g -c -emit-llvm p.c other.c
              llvm-profdata-{version} show --detailed-summary --detailed-summary-cutoffs=990000,999999 counts"
             ));
-            let found = sandbox.run("llheat calls p.bc --format json");
+            let found = sandbox.run("llheat calls p.bc other.bc --format json");
             let rows = found.rows();
             let large = [24, 30].map(|line| on_line(&rows, line).clone());
             assert_eq!(
@@ -61,7 +61,8 @@ fn imported_profiles_give_one_callee_a_hot_and_a_cold_site() {
             ));
         }
         sandbox.run(&format!(
-            r#"printf '[{{"directory": "%s", "file": "p.c", "command": "clang-22 {flags} -c p.c"}}]' "$PWD" > compile_commands.json
+            r#"printf '[{{"directory": "%s", "file": "p.c", "command": "clang-22 {flags} -c p.c"}},
+                         {{"directory": "%s", "file": "other.c", "command": "clang-22 {flags} -c other.c"}}]' "$PWD" "$PWD" > compile_commands.json
                llheat import . --profile raw"#
         ));
         assert_eq!(

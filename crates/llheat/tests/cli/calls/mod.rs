@@ -90,7 +90,7 @@ fn thresholds_follow_the_flags() {
         ["warm"]
     );
     sandbox.try_run("llheat calls --hot-cutoff 99").assert_says(2, "as 99%");
-    sandbox.try_run("llheat calls --hot-fraction 2").assert_says(2, "at most 1");
+    sandbox.try_run("llheat calls --hot-fraction 2").assert_says(2, "above 100%");
 }
 
 #[test]

@@ -107,5 +107,5 @@ fn a_source_file_must_be_a_plain_file() {
 !1 = distinct !DISubprogram(file: !2)\n!2 = !DIFile(filename: \"pipe.c\", directory: \"\")";
     let outcome =
         Sandbox::new(&[("f.ll", ir)]).try_run("mkfifo pipe.c; llheat blocks --source f.ll");
-    outcome.assert_says(1, "pipe.c: not a plain file");
+    outcome.assert_says(1, "pipe.c: it cannot be read (not a plain file");
 }

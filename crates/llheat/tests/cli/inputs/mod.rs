@@ -13,6 +13,45 @@ fn compiled() -> Sandbox {
 }
 
 #[test]
+fn every_kind_may_be_packed_or_piped() {
+    let sandbox = Sandbox::new(&[]);
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released");
+    for (command, file, fields) in [
+        ("blocks", "damaged.ll", "block count"),
+        ("functions", "app.proftext", "name max_count"),
+        ("passes", "trace.json", "name wall"),
+        ("tree --flat", "new.folded", "function self"),
+    ] {
+        let bytes = std::fs::read(format!("{released}/{file}")).unwrap();
+        std::fs::write(sandbox.path("plain"), &bytes).unwrap();
+        std::fs::write(sandbox.path("z"), zstd::encode_all(&bytes[..], 0).unwrap()).unwrap();
+        let expected = sandbox.brief(&format!("gzip < plain > g; llheat {command} plain"), fields);
+        assert!(!expected.is_empty());
+        for input in ["g", "z", "- < plain", "- < g", "- < z"] {
+            assert_eq!(
+                sandbox.brief(&format!("llheat {command} {input}"), fields),
+                expected,
+                "{file} {input}"
+            );
+        }
+    }
+}
+
+#[test]
+fn remarks_are_an_input_like_the_others() {
+    let source =
+        "int a[999];\nint main(int n, char **v) { for (int i = 0; i < 900 + n; i++) a[i] += n; }";
+    let sandbox = Sandbox::new(&[("a.c", source)]);
+    sandbox.run("llheat run a.c; clang-22 -O2 -fsave-optimization-record -c a.c; gzip a.opt.yaml");
+    for remarks in ["a.opt.yaml.gz", "--remarks a.opt.yaml.gz", "- < a.opt.yaml.gz"] {
+        assert_eq!(
+            sandbox.brief(&format!("llheat loops llheat-out {remarks}"), "vectorized"),
+            ["yes"]
+        );
+    }
+}
+
+#[test]
 fn a_files_kind_is_told_from_its_content() {
     let sandbox = compiled();
     for script in [
@@ -21,7 +60,7 @@ fn a_files_kind_is_told_from_its_content() {
         "clang-19 -g -flto -c repeat.c other.c; llvm-ar-22 rcT in/thin.a repeat.o other.o",
         "clang-22 -g -fembed-bitcode -c repeat.c other.c; cp *.o in; clang-22 *.o -o in/program",
         "clang-22 -g -c -emit-llvm repeat.c other.c; llvm-cat-22 -b repeat.bc other.bc -o in/two",
-        "sed 's/$/ \\r/' repeat.ll | iconv -t UTF-16 > 'in/ä b'; iconv -t UTF-16BE other.ll > in/c",
+        "sed 's/$/ \\r/' repeat.ll | iconv -t UTF-16 > 'in/ä b'; (printf '\\376\\377'; iconv -t UTF-16BE other.ll) > in/c",
     ] {
         let script = format!(
             "rm -rf in; mkdir in; cp *.c in; echo 'define it' > in/notes; {script}; llheat loops in"

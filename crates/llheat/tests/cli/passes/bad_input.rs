@@ -42,7 +42,7 @@ fn a_trace_is_read_however_it_was_saved() {
         "cat t",
         "sed 's/$/ \r/' t",
         "iconv -t UTF-16 t",
-        "iconv -t UTF-16BE t | gzip",
+        "(printf '\\376\\377'; iconv -t UTF-16BE t) | gzip",
         "printf '\\357\\273\\277'; cat t",
         "echo '```json'; cat t; echo '```'",
     ] {

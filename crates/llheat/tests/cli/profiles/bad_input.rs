@@ -56,8 +56,8 @@ fn kinds_do_not_mix() {
     sandbox
         .try_run("llheat functions fe ir")
         .assert_says(1, "fe is a front-end profile, but ir is");
-    sandbox.run("llheat merge fe -o out; cat fe > both; echo x >> both");
-    sandbox.try_run("llheat functions both").assert_says(1, "both, line 6: the file ends before");
+    sandbox.run("llheat merge fe -o out; (echo :fe; cat fe; echo x) > both");
+    sandbox.try_run("llheat functions both").assert_says(1, "both, line 7: the file ends before");
 }
 
 #[test]
@@ -67,8 +67,7 @@ fn text_is_read_as_people_save_it() {
         ("samples", "    # pasted\r\n    f:4:1\r\n    \t1: 4\r\n"),
     ]);
     for file in ["counts", "samples"] {
-        let script =
-            format!("iconv -t UTF-16 {file} | tail -c +3 > wide; llheat functions {file} wide");
+        let script = format!("iconv -t UTF-16 {file} > wide; llheat functions {file} wide");
         assert_eq!(sandbox.brief(&script, "name max_count"), ["f 8"]);
     }
     sandbox.write("mes données/é à", &format!(":ir\n{}", record("là bas/a b.c;f", 1, &[4])));

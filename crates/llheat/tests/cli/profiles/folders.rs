@@ -31,7 +31,8 @@ fn a_merged_profile_is_not_added_to_the_runs_beside_it() {
     sandbox.run("mkdir runs; mv *.profraw runs; llheat merge runs -o runs/all.profdata");
     let rows = sandbox.brief("llheat functions runs --function main", "program entries");
     assert_eq!(rows, ["all 2", "runs 2"]);
-    sandbox.run("llheat merge runs -o sum").assert_says(0, "their counts are doubled");
+    sandbox.run("llheat merge runs -o sum").assert_says(0, "runs/all.profdata is left out");
+    assert_eq!(sandbox.brief("llheat functions sum --function main", "entries"), ["2"]);
 }
 
 #[test]

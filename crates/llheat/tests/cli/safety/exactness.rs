@@ -7,8 +7,9 @@ fn imported(name: &str, source: &str, flags: &str) -> Vec<String> {
     let command = format!("{compiler} -g -fprofile-instr-generate {flags} {name}");
     let entry = serde_json::json!([{"directory": sandbox.path(""), "file": name, "command": format!("{command} -c")}]);
     sandbox.write("compile_commands.json", &entry.to_string());
-    let script =
-        format!("{command}; ./a.out || true; llheat import . >&2; llheat functions --hide-system");
+    let script = format!(
+        "{command}; ./a.out >&2 || true; llheat import . >&2; llheat functions --hide-system"
+    );
     sandbox.brief(&script, "function quality quality_reason")
 }
 
@@ -71,7 +72,7 @@ fn a_rust_child_that_aborts_leaves_lower_bounds() {
     let sandbox = Sandbox::new(&[("Cargo.toml", manifest), ("src/main.rs", source)]);
     let rows = |how| {
         sandbox.brief(
-            &format!("llheat cargo run -- {how} >&2; llheat loops"),
+            &format!("llheat cargo run -- {how} >&2; llheat loops --function r::work"),
             "iterations quality quality_reason",
         )
     };

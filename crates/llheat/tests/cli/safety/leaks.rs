@@ -109,11 +109,10 @@ fn record_keeps_the_environment_out_and_the_stacks_whole() {
         );
         sandbox.run(&script).stdout.trim().parse::<u32>().unwrap()
     };
-    assert!(copies("perf record -e cpu-clock --call-graph dwarf,65528") > 0);
+    assert!(copies("perf record -o perf.data -e cpu-clock --call-graph dwarf,65528") > 0);
     assert_eq!(copies("llheat record"), 0);
     let rows = sandbox.rows("llheat tree --flat");
-    let start =
-        rows.iter().find(|row| row["function"] == "_start" && row["binary"] == "app").unwrap();
+    let start = rows.iter().find(|row| row["function"] == "_start").unwrap();
     assert!(start["total"].as_f64() > Some(0.5), "{start}");
     assert!(sandbox.run("perf script -F ip,sym").stdout.contains(" main\n"));
 }

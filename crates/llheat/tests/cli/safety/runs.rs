@@ -32,9 +32,11 @@ fn two_runs_at_once_stay_apart() {
 
 #[test]
 fn a_run_records_its_orphans_and_no_program_that_was_started_by_hand() {
-    let sandbox = Sandbox::new(&[("a.c", REPEAT), ("elsewhere/keep", "")]);
-    sandbox
-        .write("orphan.sh", "until [ -e over ]; do sleep 0.02; done; env -i ./app 5; touch done");
+    let sandbox = Sandbox::new(&[("a.c", REPEAT), ("elsewhere/keep", ""), ("later/keep", "")]);
+    sandbox.write(
+        "orphan.sh",
+        "until [ -e over ]; do sleep 0.02; done; cd later; env -i ../app 5; touch ../done",
+    );
     sandbox.write(
         "test.sh",
         &format!("{AWAIT}; ./app 100; (setsid sh orphan.sh &); touch started; await done"),

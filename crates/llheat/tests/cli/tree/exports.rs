@@ -53,10 +53,10 @@ fn pprof_is_encoded_as_its_schema_says() {
         &[0x0A, 4, 0x08, 1, 0x10, 2],
         // The sample: locations 2 and 1, and the value 300.
         &[0x12, 8, 0x0A, 2, 2, 1, 0x12, 2, 0xAC, 0x02],
-        // Each location with its line, and each function with its name.
+        // Each location with its line, and then each function with its name.
         &[0x22, 6, 0x08, 1, 0x22, 2, 0x08, 1],
-        &[0x2A, 4, 0x08, 1, 0x10, 3],
         &[0x22, 6, 0x08, 2, 0x22, 2, 0x08, 2],
+        &[0x2A, 4, 0x08, 1, 0x10, 3],
         &[0x2A, 4, 0x08, 2, 0x10, 4],
         b"\x32\x00\x32\x07samples\x32\x05count\x32\x01m\x32\x01f",
     ];

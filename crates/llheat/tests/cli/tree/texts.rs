@@ -127,7 +127,7 @@ fn each_text_gives_the_same_however_it_was_saved() {
             r"sed 's/$/ \t/' p",
             r"printf '\357\273\277'; cat p",
             r"sed 's/$/\r/' p | iconv -f UTF-8 -t UTF-16",
-            "iconv -f UTF-8 -t UTF-16BE p",
+            r"printf '\376\377'; iconv -f UTF-8 -t UTF-16BE p",
         ] {
             let script =
                 format!("({change}) > 'mein Profil ä'; llheat tree 'mein Profil ä' --format json");
