@@ -9,6 +9,7 @@ mod page;
 mod programs;
 mod real;
 mod shell;
+mod suites;
 
 use std::process::Command;
 
@@ -20,6 +21,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   demo             count the loops of the suite in examples/
   test             check formatting and lints, and run all tests, `real` and `page` included
   real             count SQLite, Lua and bzip2, and hold SQLite against an independent count
+  suites [FLAG...] run the tests of zstd and GoogleTest with counters; the flags are for `run`
   page             lint and type-check the report's script, and drive the page in Chromium
   install          install from a git URL and from the packaged crates, and use what was installed
   bench [NAME...]  measure llheat against LLVM's own tools
@@ -31,6 +33,7 @@ fn main() -> Result<()> {
         ["demo"] => demo(),
         ["test"] => test(),
         ["real"] => real::check(),
+        ["suites", flags @ ..] => suites::check(flags),
         ["page"] => page::check(),
         ["install"] => install::check(),
         ["bench", only @ ..] => bench::run(only),
@@ -76,7 +79,7 @@ fn lint_c() -> Result<()> {
         "examples/paths.cpp",
     ];
     Command::new(packages::NEWEST_CLANG)
-        .args(["-fsyntax-only", "-Wall", "-Wextra", "-Werror"])
+        .args(["-fsyntax-only", "-Wall", "-Wextra", "-Wno-unused-parameter", "-Werror"])
         .args(sources)
         .current_dir(root())
         .run()

@@ -20,6 +20,10 @@ fn program(package: &str, name: &str) -> Need {
     Need { package: package.into(), probe: format!("command -v {name}") }
 }
 
+fn file(package: &str, pattern: &str) -> Need {
+    Need { package: package.into(), probe: format!("ls {pattern}") }
+}
+
 /// The libraries of the sanitizers and of LLVM's own counters.
 fn compiler_runtime(version: u32) -> Need {
     let link = format!("clang-{version} -x c - -fprofile-instr-generate -o /dev/null");
@@ -62,6 +66,17 @@ pub fn for_benchmarks() -> Vec<Need> {
     let mut needs = for_real_programs();
     needs.push(Need { package: "time".into(), probe: "env time -f %M true".into() });
     needs.extend([program("linux-perf", "perf"), program("python3", "python3")]);
+    needs.push(file("nlohmann-json3-dev", "/usr/include/nlohmann/json.hpp"));
+    needs.extend([program("valgrind", "valgrind"), program("bolt-22", "llvm-bolt-22")]);
+    needs
+}
+
+pub fn for_suites() -> Vec<Need> {
+    let mut needs = for_real_programs();
+    needs.extend([
+        file("googletest", "/usr/src/googletest/CMakeLists.txt"),
+        program("python3", "python3"),
+    ]);
     needs
 }
 
@@ -90,6 +105,9 @@ pub fn for_tests() -> Vec<Need> {
         program("groff-base", "groff"),
         program("lld-22", "ld.lld-22"),
         program("ccache", "ccache"),
+        program("valgrind", "valgrind"),
+        program("qemu-user", "qemu-aarch64"),
+        file("libstdc++-12-dev-arm64-cross", "/usr/aarch64-linux-gnu/include/c++/*/thread"),
     ]);
     let lit = "\"$(llvm-config-22 --bindir)/lit\" --version";
     needs.push(Need { package: "llvm-22-tools".into(), probe: lit.into() });

@@ -39,6 +39,22 @@ pub struct Programs {
     pub sqlite: Program,
 }
 
+/// Workloads in C++, each of one file.
+pub fn cxx() -> [Program; 5] {
+    ["stencil", "algorithms", "maps", "strings", "json"].map(|name| Program {
+        name,
+        folder: workload_file("cxx"),
+        sources: vec![workload_file(&format!("cxx/{name}.cpp"))],
+        workload: "./program".into(),
+    })
+}
+
+impl Program {
+    pub fn is_cxx(&self) -> bool {
+        self.sources[0].extension().is_some_and(|ending| ending == "cpp")
+    }
+}
+
 pub fn workload_file(name: &str) -> PathBuf {
     root().join("xtask/workloads").join(name)
 }

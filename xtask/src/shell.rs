@@ -48,9 +48,13 @@ pub fn build_llheat(profile: &str) -> Result<PathBuf> {
     Ok(target().join(if profile == "dev" { "debug" } else { profile }).join("llheat"))
 }
 
+pub fn folder(name: &str) -> PathBuf {
+    target().join("xtask").join(name)
+}
+
 /// An empty folder below `target`.
 pub fn fresh_folder(name: &str) -> Result<PathBuf> {
-    let folder = target().join("xtask").join(name);
+    let folder = folder(name);
     if folder.exists() {
         fs::remove_dir_all(&folder)?;
     }

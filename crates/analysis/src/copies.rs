@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use llheat_ir::{Attributes, Function, Linkage};
+use llheat_ir::{Attributes, Checksum, Function, Linkage};
 use llheat_model::{CompileUnit, Counts, Estimate, FunctionProfile, Node, Program, Quality};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::{IrInstructions, Rate, Site};
 
@@ -28,6 +28,8 @@ enum Home<'a> {
     /// The linker makes all of this name one.
     Program,
     Line(&'a str, u32),
+    /// One header may have several paths.
+    LineOfText(Checksum, u32),
     CompileUnit(u64),
 }
 
@@ -38,7 +40,19 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
     let functions = program.units.iter().flat_map(|unit| &unit.functions).map(|it| &it.function);
     let inline =
         functions.filter(|it| matches!(it.linkage, Linkage::Inline | Linkage::AvailableExternally));
-    let inline: FxHashSet<_> = inline.map(|function| &function.symbol).collect();
+    // For each inline function, what all of its copies can be told apart by.
+    let mut has_positions: FxHashMap<_, _> =
+        inline.map(|function| (&function.symbol, true)).collect();
+    let mut has_checksums = has_positions.clone();
+    for unit in &program.units {
+        for FunctionProfile { function, .. } in &unit.functions {
+            let file = function.position.map(|at| &unit.files[at.file.0 as usize]);
+            has_positions.entry(&function.symbol).and_modify(|has| *has &= file.is_some());
+            has_checksums
+                .entry(&function.symbol)
+                .and_modify(|has| *has &= file.is_some_and(|file| file.checksum.is_some()));
+        }
+    }
     for unit in &program.units {
         for profile in &unit.functions {
             let function = &profile.function;
@@ -49,7 +63,14 @@ pub fn find(program: &Program) -> Vec<Copies<'_>> {
                     Home::Line(&file.path, line)
                 }
                 (Linkage::Local, _) => Home::CompileUnit(unit.identity),
-                _ if inline.contains(&function.symbol) => Home::Program,
+                // Two libraries may each hide an inline function of their own under one name.
+                (_, Some((file, line))) if has_checksums.get(&function.symbol) == Some(&true) => {
+                    Home::LineOfText(file.checksum.unwrap_or_default(), line)
+                }
+                (_, Some((file, line))) if has_positions.get(&function.symbol) == Some(&true) => {
+                    Home::Line(llheat_model::file_name(&file.path), line)
+                }
+                _ if has_positions.contains_key(&function.symbol) => Home::Program,
                 // Libraries may each have their own function of one name.
                 (_, Some((file, line))) => Home::Line(&file.path, line),
                 (_, None) => Home::CompileUnit(unit.identity),

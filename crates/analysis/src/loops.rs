@@ -43,6 +43,8 @@ pub struct LoopRow {
     pub is_merged: bool,
     /// Of the sizes of its own blocks and of what they call, by which it is known in another build.
     pub code_hash: u64,
+    /// The constant that its test compares with, where that is known.
+    bound: Option<u32>,
 }
 
 /// What LLVM did with a loop.
@@ -185,6 +187,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         share: work[id].share(total),
         instances: 1,
         code_hash: hashes[id],
+        bound: written.bound,
     })
     .collect()
 }
@@ -223,6 +226,25 @@ fn sum_alike<K: Hash + Eq>(
 /// Makes one row of all instances of a template's loop, with the hottest one's symbol.
 pub fn group_templates(mut rows: Vec<LoopRow>) -> Vec<LoopRow> {
     rows.sort_by(|a, b| b.work.compare(a.work));
+    // A macro's loops have one position. Where an instance lacks some of them, their order no longer
+    // tells which is which, so only those with the same code and bound are taken for one.
+    let position = |row: &LoopRow| LoopIdentity { ordinal: 0, ..row.id.clone() }.key();
+    let mut sizes: FxHashMap<_, FxHashMap<Arc<str>, usize>> = FxHashMap::default();
+    for row in &rows {
+        *sizes.entry(position(row)).or_default().entry(row.id.site.symbol.clone()).or_default() +=
+            1;
+    }
+    sizes.retain(|_, sizes| sizes.values().min() != sizes.values().max());
+    let mut seen = FxHashMap::default();
+    for row in rows.iter_mut().filter(|row| sizes.contains_key(&position(row))) {
+        let mut hasher = FxHasher::default();
+        (row.code_hash, row.bound.ok_or(&row.id.site.symbol)).hash(&mut hasher);
+        let repeats = seen
+            .entry((position(row), row.id.site.symbol.clone(), hasher.finish()))
+            .and_modify(|count| *count += 1)
+            .or_insert(0usize);
+        row.id.ordinal = (hasher.finish() as usize).wrapping_add(*repeats);
+    }
     sum_alike(
         rows.into_iter(),
         |_| (),

@@ -3,12 +3,8 @@
  * A file is reused by one thread after another, each adding to what is there, so a recording
  * grows with the number of threads that run at once and not with the number of runs. */
 
-static word header_bytes(const struct image *image) {
-  word bytes = sizeof(struct header) + 3 * sizeof(word) * (image->last - image->first);
-  bytes += image->process->program.length;
-  for (const char *name = image->name; *name; name++) bytes++;
-  return (bytes + 63) / 64 * 64;
-}
+/* The number of an account's pool among its files. */
+enum { POOL = 1000000 };
 
 static void make_folder(struct process *process, const char *name) {
   struct text *path = &process->other_path;
@@ -75,88 +71,95 @@ static long reserve_again(long file, word bytes) {
   return is_unsupported(error) ? 0 : error;
 }
 
-static long start_file(const struct slab *slab, long file) {
-  const struct image *image = slab->image;
+static long start_file(struct process *process, const struct account *account, long file) {
   long error = 0;
-  make_folder(image->process, "/maps/");
-  for (const struct module *module = image->first; module < image->last && !error; module++)
-    error = write_map(image->process, module);
-  return error ? error : reserve_new(file, slab->bytes);
+  const struct image *image = account->image;
+  make_folder(process, "/maps/");
+  /* One that is no longer loaded wrote its maps with its first file. */
+  for (const struct module *module = image ? image->first : 0; image && module < image->last && !error; module++)
+    error = write_map(process, module);
+  return error ? error : reserve_new(file, account->bytes);
 }
 
-static void fill_header(struct header *header, const struct image *image) {
-  const struct text *program = &image->process->program;
-  word count = image->last - image->first;
-  header->version = VERSION;
-  header->build = image->process->build;
-  header->module_count = count;
-  for (word at = 0; at < count; at++) {
-    header->modules[at].map_id = image->first[at].map_id;
-    header->modules[at].code_id = image->first[at].code_id;
-    header->modules[at].words = image->first[at].words;
-  }
-  char *start = (char *)&header->modules[count], *end = start;
-  for (const char *from = program->bytes; *from;) *end++ = *from++;
-  for (const char *from = image->name; *from;) *end++ = *from++;
-  header->program_bytes = program->length;
-  header->image_bytes = end - start - program->length;
+static void fill_header(struct header *header, const struct account *account) {
+  for (word at = 1; at < account->header_bytes / sizeof(word); at++)
+    ((volatile word *)header)[at] |= ((const word *)account->model)[at];
   /* Last, so that a reader passes over a file that is not ready. */
   __atomic_store_n(&header->magic, MAGIC, __ATOMIC_RELEASE);
 }
 
-/* Returns -EAGAIN if the file is not ours to use. */
-static long map_file(struct slab *slab, long file) {
-  const struct image *image = slab->image;
-  /* The mapping holds the lock from here on, so the program sees no descriptor of ours. */
-  long error = KERNEL(SYS_flock, file, LOCK_EX | LOCK_NB);
-  if (error) return error;
+/* Maps a file that we have locked, at `*place` unless that is null. -EAGAIN if it is not ours. */
+static long map_file(struct process *process, const struct account *account, long file, struct header **place) {
   long size = KERNEL(SYS_lseek, file, 0, SEEK_END);
-  if (size != 0 && (word)size != slab->bytes) return -EAGAIN;
-  error = size == 0 ? start_file(slab, file) : reserve_again(file, size);
+  if (size != 0 && (word)size != account->bytes) return -EAGAIN;
+  long error = size == 0 ? start_file(process, account, file) : reserve_again(file, size);
   if (error) return error;
-  int flags = MAP_SHARED | (slab->header ? MAP_FIXED : 0);
-  long address = KERNEL(SYS_mmap, slab->header, slab->bytes, PROT_READ | PROT_WRITE, flags, file);
+  int flags = MAP_SHARED | (*place ? MAP_FIXED : 0);
+  long address = KERNEL(SYS_mmap, *place, account->bytes, PROT_READ | PROT_WRITE, flags, file);
   if (address < 0) return address;
 
-  struct header *header = slab->header = (struct header *)address;
+  struct header *header = *place = (struct header *)address;
   struct timespec now;
   if (KERNEL(SYS_clock_gettime, CLOCK_REALTIME, &now) == 0)
     header->last_run = (word)now.tv_sec * 1000000000 + now.tv_nsec;
   if (header->magic != MAGIC) {
     /* By this number a sum knows the file again, so that it is never counted twice. */
     header->marks = mix(mix(header->last_run, KERNEL(SYS_gettid)), address) << 8;
-    fill_header(header, image);
+    fill_header(header, account);
   }
-  if (header->state == RUNNING) header->marks |= WAS_KILLED;
-  if (header->state == LEFT_RUNNING) header->marks |= WAS_LEFT_RUNNING;
   return 0;
 }
 
 /* `<folder>/counts/<id>`, in the process's `path`. */
-static void start_counts_path(const struct image *image) {
-  struct text *path = &image->process->path;
-  set(path, image->process->folder.bytes), add(path, "/counts/");
-  add_number(path, image->id, 16, 16);
+static void start_counts_path(struct process *process, const struct account *account) {
+  set(&process->path, process->folder.bytes), add(&process->path, "/counts/");
+  add_number(&process->path, account->id, 16, 16);
 }
 
-static long claim_file(struct slab *slab) {
-  struct image *image = slab->image;
-  struct process *process = image->process;
+/* After a `chroot`, the recording's path would name another place. */
+static bool can_open_files(const struct process *process) {
+  return !process->is_sandboxed && root_identity() == process->root;
+}
+
+static long open_counts(struct process *process, const struct account *account, word number) {
   struct text *path = &process->path;
+  start_counts_path(process, account), add(path, "."), add_number(path, number, 10, 1), add(path, ".counts");
+  int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
+  long file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
+  if (file == -ENOENT) {
+    make_folder(process, "/counts/");
+    file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
+  }
+  /* Another user's file: the next number may be free. */
+  return file == -EACCES && KERNEL(SYS_faccessat, AT_FDCWD, path->bytes, F_OK) == 0 ? -EAGAIN : file;
+}
+
+/* Returns -EAGAIN if the file is in use. */
+static long claim_file(struct process *process, struct slab *slab, word number) {
+  long file = open_counts(process, slab->account, number);
+  if (file < 0) return file;
+  /* The mapping holds the lock from here on, so the program sees no descriptor of ours. */
+  long error = KERNEL(SYS_flock, file, LOCK_EX | LOCK_NB);
+  if (!error) error = map_file(process, slab->account, file, &slab->header);
+  KERNEL(SYS_close, file);
+  if (error) return error;
+  struct header *header = slab->header;
+  if (header->state == RUNNING) header->marks |= WAS_KILLED;
+  if (header->state == LEFT_RUNNING) header->marks |= WAS_LEFT_RUNNING;
+  if (header->state >= ONE_UNSETTLED) header->marks |= LOST_COUNTS;
+  return 0;
+}
+
+static long open_pool(struct process *process, struct account *account) {
+  if (account->pool) return 0;
+  if (!can_open_files(process)) return -EPERM;
   long error = -EAGAIN;
-  while (error == -EAGAIN) {
-    start_counts_path(image), add(path, ".");
-    add_number(path, image->next_file++, 10, 1), add(path, ".counts");
-    int flags = O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW;
-    long file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
-    if (file == -ENOENT) {
-      make_folder(process, "/counts/");
-      file = KERNEL(SYS_openat, AT_FDCWD, path->bytes, flags, 0666);
-    }
-    /* Another user's file: the next number may be free. */
-    if (file == -EACCES && KERNEL(SYS_faccessat, AT_FDCWD, path->bytes, F_OK) == 0) continue;
-    if (file < 0) return file;
-    error = map_file(slab, file);
+  for (word number = POOL; error == -EAGAIN; number++) {
+    long file = error = open_counts(process, account, number);
+    if (file < 0) continue;
+    error = KERNEL(SYS_flock, file, LOCK_EX);
+    if (!error) error = map_file(process, account, file, &account->pool);
+    KERNEL(SYS_flock, file, LOCK_UN);
     KERNEL(SYS_close, file);
   }
   return error;
@@ -177,7 +180,7 @@ static const char *explain(long error) {
 
 static void warn_once(struct process *process, long error) {
   struct text *line = &process->path;
-  if (__atomic_exchange_n(process->has_warned, true, __ATOMIC_RELAXED)) return;
+  if (__atomic_exchange_n(&process->family->has_warned, true, __ATOMIC_RELAXED)) return;
   set(line, "llheat: warning: cannot write the recording in "), add(line, process->folder.bytes);
   add(line, ": ");
   if (explain(error)) add(line, explain(error));
@@ -188,22 +191,15 @@ static void warn_once(struct process *process, long error) {
 
 /* A test runner may hide the warning, so the recording must know too. An empty file takes neither
  * disk space nor a descriptor, and speaks for a process that has no file at all. */
-static void record_loss(const struct image *image) {
-  struct process *process = image->process;
-  for (struct slab *other = process->slabs; other; other = other->next)
-    __atomic_fetch_or(&other->header->marks, LOST_COUNTS, __ATOMIC_RELAXED);
-  start_counts_path(image), add(&process->path, ".counts");
-  KERNEL(SYS_mknodat, AT_FDCWD, process->path.bytes, S_IFREG | 0666, 0);
-}
-
-/* Gives the slab memory, in the same place if it has some. Without a file the program runs on. */
-static void back_slab(struct slab *slab) {
-  struct process *process = slab->image->process;
-  if (process->is_recording) {
-    long error = claim_file(slab);
-    if (!error) return;
-    record_loss(slab->image);
-    warn_once(process, error);
+static void record_loss(struct process *process, const struct account *account, long error) {
+  for (struct account *other = process->accounts; other; other = other->next) {
+    if (other->pool) __atomic_fetch_or(&other->pool->marks, LOST_COUNTS, __ATOMIC_RELAXED);
+    for (struct slab *slab = other->slabs; slab; slab = slab->next_of_account)
+      if (slab->has_file) __atomic_fetch_or(&slab->header->marks, LOST_COUNTS, __ATOMIC_RELAXED);
   }
-  slab->header = allocate(slab->header, slab->bytes);
+  if (can_open_files(process)) {
+    start_counts_path(process, account), add(&process->path, ".counts");
+    KERNEL(SYS_mknodat, AT_FDCWD, process->path.bytes, S_IFREG | 0666, 0);
+  }
+  if (!process->is_sandboxed) warn_once(process, error);
 }

@@ -1,14 +1,14 @@
 /* Works out, once, which program this is and where its recording goes. */
 
-extern struct module __start_llheat_modules[] __attribute__((weak)) HIDDEN;
-extern struct module __stop_llheat_modules[] __attribute__((weak)) HIDDEN;
+extern struct module __start_llheat_modules[] WEAK HIDDEN;
+extern struct module __stop_llheat_modules[] WEAK HIDDEN;
 
 HIDDEN struct image __llheat_image = {.first = __start_llheat_modules, .last = __stop_llheat_modules};
 
 /* Images find one another through this note, which needs no exported symbol. */
 __asm__(".pushsection .note.llheat, \"a\", %note\n"
         ".balign 4\n"
-        ".long 7, 4, 1\n"
+        ".long 7, 4, 2\n"
         ".asciz \"llheat\"\n"
         ".balign 4\n"
         ".long __llheat_image - .\n"
@@ -26,6 +26,7 @@ static const char *in_run_folder(struct process *process, const char *name) {
 
 struct survey {
   struct process *process;
+  const char *name;
   word build;
   int objects_seen;
   bool is_executable_counted;
@@ -45,7 +46,7 @@ static struct image *image_in(const struct dl_phdr_info *object) {
     for (const char *end = next + segment->p_memsz; next + sizeof(ElfW(Nhdr)) <= end;) {
       const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)next;
       const char *name = (const char *)(note + 1), *value = name + (note->n_namesz + 3) / 4 * 4;
-      if (note->n_type == VERSION && note->n_namesz == 7 && after("llheat", name))
+      if (note->n_type == NOTE_TYPE && note->n_namesz == 7 && after("llheat", name))
         return (struct image *)(value + *(const int32_t *)value);
       next = value + (note->n_descsz + 3) / 4 * 4;
     }
@@ -59,7 +60,7 @@ static int survey_object(struct dl_phdr_info *object, size_t size, void *data) {
   bool is_executable = survey->objects_seen++ == 0;
   (void)size;
   if (!image || image->first == image->last) return 0;
-  if (image == &__llheat_image) image->name = is_executable ? "" : object->dlpi_name;
+  if (image == &__llheat_image) survey->name = is_executable ? "" : object->dlpi_name;
   if (image->process) survey->process = image->process;
   survey->is_executable_counted |= is_executable;
   /* A host without counters, such as an interpreter, is one program whatever it loads. */
@@ -67,12 +68,12 @@ static int survey_object(struct dl_phdr_info *object, size_t size, void *data) {
   return 0;
 }
 
+#pragma weak program_invocation_name
+
 static void find_program(struct process *process) {
   struct text *path = &process->path;
-  if (!read_link(path, "/proc/self/exe")) {
-    const char *name = getauxval ? (const char *)getauxval(AT_EXECFN) : 0;
-    set(path, name ? name : "program");
-  }
+  if (!read_link(path, "/proc/self/exe"))
+    set(path, &program_invocation_name && program_invocation_name ? program_invocation_name : "program");
   for (char *end = path->bytes; *end; end++) {
     const char *rest = after(" (deleted)", end);
     if (rest && !*rest) end[0] = end[1] = 0;
@@ -121,33 +122,125 @@ static void find_folder(struct process *process) {
   if (length > 0) folder->length = length - 1, add(folder, "/");
   add(folder, name);
   /* A set-user-ID program must not write where its caller says. */
-  if (process->is_recording && getauxval && getauxval(AT_SECURE)) {
+  if (process->is_recording && is_privileged()) {
     process->is_recording = false;
     warn_once(process, -EPERM);
   }
 }
 
-/* Returns whether this is the first image of the process to start. */
-static bool start_image(struct image *image) {
-  struct survey survey = {0};
-  image->name = "";
-  if (dl_iterate_phdr) dl_iterate_phdr(survey_object, &survey);
-  else survey.build = mix_code(0, image);
+static void survey_objects(struct survey *survey) {
+  struct libc libc;
+  find_libc(&libc);
+  survey->process = 0, survey->name = "", survey->build = 0;
+  survey->objects_seen = 0, survey->is_executable_counted = false;
+  if (libc.dl_iterate_phdr) libc.dl_iterate_phdr(survey_object, survey);
+  if (survey->objects_seen == 0) survey->build = mix_code(0, &__llheat_image), survey->is_executable_counted = true;
+}
 
-  struct process *process = survey.process;
-  if (!process) {
-    process = allocate(0, sizeof *process);
-    process->has_warned = allocate_shared(sizeof(bool));
-    process->build = survey.build;
-    find_program(process);
-    find_folder(process);
+/* A host without counters may unload its last counted library, and load one again later. The
+ * process is then found by the name of its mapping. */
+#define PROCESS_NAME "llheat-process"
+
+static struct process *find_named_process(void) {
+  static const char wanted[] = "/memfd:" PROCESS_NAME;
+  char piece[512];
+  word address = 0, matched = 0;
+  bool is_in_address = true;
+  long file = KERNEL(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC), length;
+  if (file < 0) return 0;
+  while (wanted[matched] && (length = KERNEL(SYS_read, file, piece, sizeof piece)) > 0)
+    for (const char *letter = piece; letter < piece + length && wanted[matched]; letter++) {
+      matched = *letter == wanted[matched] ? matched + 1 : 0;
+      is_in_address &= *letter != '-';
+      if (is_in_address) address = address * 16 + (*letter <= '9' ? *letter - '0' : *letter - 'a' + 10);
+      if (*letter == '\n') address = 0, is_in_address = true;
+    }
+  KERNEL(SYS_close, file);
+  return wanted[matched] ? 0 : (struct process *)address;
+}
+
+static struct process *new_named_process(void) {
+  long file = is_allowed_size(sizeof(struct process)) ? KERNEL(SYS_memfd_create, PROCESS_NAME, 1) : -1, address = -1;
+  if (file >= 0 && KERNEL(SYS_ftruncate, file, sizeof(struct process)) == 0)
+    address = KERNEL(SYS_mmap, 0, sizeof(struct process), PROT_READ | PROT_WRITE, MAP_PRIVATE, file);
+  if (file >= 0) KERNEL(SYS_close, file);
+  return address < 0 ? allocate(0, sizeof(struct process)) : (struct process *)address;
+}
+
+/* Set where the program has no start-up code, and so no end that we would hear of. */
+static bool is_freestanding;
+
+static struct process *start_process(const struct survey *survey) {
+  struct process *process = survey->is_executable_counted ? allocate(0, sizeof *process) : new_named_process();
+  process->family = allocate_shared(sizeof(struct family));
+  process->has_counted_executable = survey->is_executable_counted;
+  process->build = survey->build;
+  process->id = KERNEL(SYS_getpid);
+  process->root = root_identity();
+  process->stack = (word)&process;
+  find_libc(&process->libc);
+  find_program(process);
+  if (!is_freestanding) find_folder(process);
+  return process;
+}
+
+/* Machine counts come first, where their code expects them. Returns the number of bytes. */
+static word lay_out(struct image *image, char **section) {
+  word bytes = 0;
+  for (struct module *module = image->first; module < image->last; module++)
+    if (module->section && (!*section || module->section < *section)) *section = module->section;
+  for (struct module *module = image->first; module < image->last; module++)
+    if (module->section) module->offset = module->section - *section, bytes += module->words * sizeof(word);
+  for (struct module *module = image->first; module < image->last; module++)
+    if (!module->section) module->offset = bytes, bytes += module->words * sizeof(word);
+  return bytes;
+}
+
+static void make_model(struct process *process, struct account *account, const char *name) {
+  const struct image *image = account->image;
+  word count = image->last - image->first, name_bytes = 0;
+  while (name[name_bytes]) name_bytes++;
+  word bytes = sizeof(struct header) + 3 * sizeof(word) * count + process->program.length + name_bytes;
+  account->header_bytes = round_up(bytes, account->section ? PAGE : 64);
+  account->first_records = take_memory(process, count * sizeof(word));
+  struct header *model = account->model = take_memory(process, account->header_bytes);
+  model->version = VERSION;
+  model->marks = account->section ? IS_PAGE_ALIGNED : 0;
+  model->build = process->build;
+  model->program_bytes = process->program.length;
+  model->image_bytes = name_bytes;
+  /* In the order of their words, which is nearly always that of the section. */
+  for (word offset = 0, at = 0, misses = 0; model->module_count < count && misses <= count; at = (at + 1) % count) {
+    const struct module *module = &image->first[at];
+    misses++;
+    if (module->offset != offset) continue;
+    account->first_records[model->module_count] = module->first_record;
+    model->modules[model->module_count].map_id = module->map_id;
+    model->modules[model->module_count].code_id = module->code_id;
+    model->modules[model->module_count++].words = module->words;
+    offset += module->words * sizeof(word), misses = 0;
   }
-  image->id = mix_text(mix_text(process->build, process->program.bytes), image->name);
-  for (struct module *module = image->first; module < image->last; module++) {
-    module->first_word = image->words;
-    image->words += module->words;
-    image->id = mix(mix(image->id, module->map_id), module->code_id);
-  }
-  image->process = process;
-  return !survey.process;
+  volatile char *end = (char *)&model->modules[count];
+  for (const char *from = process->program.bytes; *from;) *end++ = *from++;
+  for (const char *from = name; *from;) *end++ = *from++;
+}
+
+static struct account *find_account(struct process *process, struct image *image, const char *name) {
+  char *section = 0;
+  word bytes = lay_out(image, &section), id = mix_text(mix_text(process->build, process->program.bytes), name);
+  for (struct module *module = image->first; module < image->last; module++)
+    id = mix(mix(id, module->map_id), module->code_id);
+  struct account *account = process->accounts;
+  while (account && (account->id != id || account->image)) account = account->next;
+  bool is_new = !account;
+  if (is_new) account = take_memory(process, sizeof *account);
+  account->image = image;
+  account->section = section;
+  if (!is_new) return account;
+  account->id = id;
+  make_model(process, account, name);
+  account->bytes = account->header_bytes + bytes;
+  account->next = process->accounts;
+  __atomic_store_n(&process->accounts, account, __ATOMIC_RELEASE);
+  return account;
 }

@@ -3,27 +3,30 @@
 /* One compiled source file. The compiler puts these in a section of their own. */
 struct module {
   word map_id, code_id, words, map_bytes;
-  word first_word;
+  /* Where its words lie in a slab, in bytes. Counted code reads this. */
+  word offset;
   const char *map;
-  /* It counts here until its thread has attached. Only a frame that some library has moved to
-   * another thread can get that far. */
-  const word *spare;
+  word first_record;
+  /* For machine counts, the link address by which its code names its words. */
+  char *section;
 };
 
-/* An executable or a shared library. Each has its own copy of the runtime. */
+/* An executable or a shared library, while it is loaded. Each has its own copy of the runtime. */
 struct image {
   struct process *process;
   struct module *first, *last;
-  const char *name;
-  word id, words;
-  /* This process has tried every file with a lower number. */
-  word next_file;
+  struct account *account;
+  /* Tells the calling thread's loops in this image that they were inherited by a fork. */
+  void (*add_to_epoch)(word);
+  /* The number of the process's forks that its fork handler has seen. */
+  word forks;
 };
 
 static const word MAGIC = 0x0a43746165686c6c; /* "llheatC\n" */
-enum { VERSION = 1 };
-enum state { ENDED, RUNNING, LEFT_RUNNING };
-enum mark { WAS_KILLED = 1, WAS_LEFT_RUNNING = 2, LOST_COUNTS = 4, HAD_THREADS = 8 };
+enum { VERSION = 1, NOTE_TYPE = 2 };
+enum state { ENDED, RUNNING, LEFT_RUNNING, ONE_UNSETTLED = 256 };
+enum mark { WAS_KILLED = 1, WAS_LEFT_RUNNING = 2, LOST_COUNTS = 4, HAD_THREADS = 8, IS_PAGE_ALIGNED = 16 };
+enum trip_record { LONGEST = 77, SHORTEST = 78, RECORD_WORDS = 81 };
 
 /* The start of a counts file. */
 struct header {
@@ -34,26 +37,85 @@ struct header {
   } modules[];
 };
 
-/* One thread's counters for one image: a locked file, mapped into memory. */
-struct slab {
-  struct slab *next;
-  /* Null once the image has been unloaded. */
+/* All counts of one image. It outlives a `dlclose`, and serves again if the image comes back. */
+struct account {
+  struct account *next;
+  /* Null while the image is not loaded. */
   struct image *image;
-  word image_id, bytes;
+  word id, header_bytes, bytes;
+  /* What each of its files starts with, and each module's first trip record in that order. */
+  struct header *model;
+  word *first_records;
+  struct slab *slabs;
+  /* A file that any process adds to atomically, for the slabs that have no file of their own. */
+  struct header *pool;
+  /* This process has tried every file with a lower number. */
+  word next_file;
+  /* As in its first module of machine counts, or null. */
+  char *section;
+};
+
+/* One thread's counters for one image: a header and then the words. */
+struct slab {
+  struct slab *next_of_account, *next_of_thread;
+  struct account *account;
+  struct thread *thread;
   struct header *header;
-  void *thread;
-  long process_id, thread_id;
-  bool has_ended, is_hidden;
+  /* Whether it is a locked file, mapped into memory. If not, it is added to the pool at the end. */
+  bool has_file;
+  /* Whether the pool waits for it; whether it was added while its thread still counted in it. */
+  bool is_unsettled, is_spent;
+  bool is_hidden;
+};
+
+/* When a thread is gone, the next one takes this over, with its slabs. */
+struct thread {
+  /* A semaphore, which the C library posts when the thread ends. */
+  word has_ended[4];
+  void *pointer;
+  struct thread *next;
+  struct slab *slabs;
+  long id;
+  /* For machine counts, the distance from an image's section to this thread's words. */
+  word bias;
+  bool is_vfork_child;
+};
+
+/* Shared with forked children. */
+struct family {
+  bool has_warned;
+  /* Once all files have been found in use, each further slab tries only one of them. */
+  word crowd;
 };
 
 /* Shared by all images, and never freed, so that it outlives any one of them. */
 struct process {
-  /* The holder's process id, so that a forked child can tell a lock that nobody will release. */
-  long lock;
-  struct slab *slabs;
-  word build;
-  bool is_recording;
-  /* Shared with forked children, so that the whole family warns once. */
-  bool *has_warned;
+  bool is_locked, is_recording, has_key, has_counted_executable, is_exiting;
+  /* The program may have forbidden system calls. */
+  bool is_sandboxed;
+  pthread_key_t key;
+  long id;
+  word build, root, forks, extra_files, biases, stack;
+  struct account *accounts;
+  struct thread *threads;
+  struct family *family;
+  char *arena, *arena_end;
+  struct libc libc;
   struct text folder, program, path, other_path;
 };
+
+/* Zeroed memory that is never freed. The caller holds the lock. */
+static void *take_memory(struct process *process, word bytes) {
+  enum { CHUNK = 64 * PAGE };
+  bytes = round_up(bytes, 64);
+  if (bytes > CHUNK / 4) return allocate(0, bytes);
+  if (bytes > (word)(process->arena_end - process->arena)) {
+    process->arena = allocate(0, CHUNK);
+    process->arena_end = process->arena + CHUNK;
+  }
+  return (process->arena += bytes) - bytes;
+}
+
+static word *words_of(const struct account *account, const struct header *header) {
+  return (word *)((char *)header + account->header_bytes);
+}

@@ -8,10 +8,11 @@
 #include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -23,14 +24,11 @@
 typedef uint64_t word;
 
 #define HIDDEN __attribute__((visibility("hidden")))
+#define WEAK __attribute__((weak))
 
-/* Weak, so that the runtime adds no library to a link. */
-#pragma weak dl_iterate_phdr
 #pragma weak environ
-#pragma weak getauxval
-#pragma weak pthread_key_create
-#pragma weak pthread_key_delete
-#pragma weak pthread_setspecific
+
+enum { PAGE = 4096 };
 
 /* Returns a negative errno on failure. */
 static long call_kernel(long number, long a, long b, long c, long d, long e, long f) {
@@ -77,6 +75,8 @@ static void *allocate(void *place, word bytes) {
   if (address < 0) __builtin_trap();
   return (void *)address;
 }
+
+static word round_up(word value, word unit) { return (value + unit - 1) / unit * unit; }
 
 /* The same, but a forked child sees the same bytes as its parent, where the system allows. */
 static void *allocate_shared(word bytes) {
@@ -139,7 +139,7 @@ static bool read_link(struct text *text, const char *path) {
 
 /* Reads up to the next zero byte, and returns false at the end of the file. */
 static bool read_string(struct text *text, long file) {
-  char letter[2] = "";
+  char letter[2] = {0, 0};
   set(text, "");
   while (KERNEL(SYS_read, file, letter, 1) == 1 && *letter) add(text, letter);
   return text->length > 0;
@@ -157,6 +157,24 @@ static const char *setting(const char *name_and_equals, struct text *room) {
     if (file >= 0) KERNEL(SYS_close, file);
   }
   return value && *value ? value : 0;
+}
+
+/* Tells the root directory from that of a `chroot`. */
+static word root_identity(void) {
+  struct stat root;
+  return KERNEL(SYS_newfstatat, AT_FDCWD, "/", &root, 0) ? 0 : root.st_dev << 32 ^ root.st_ino;
+}
+
+/* Whether the program has privileges that its caller lacks, as a set-user-ID one does. */
+static bool is_privileged(void) {
+  if (KERNEL(SYS_getuid) != KERNEL(SYS_geteuid) || KERNEL(SYS_getgid) != KERNEL(SYS_getegid)) return true;
+  word entry[2], is_secure = 0;
+  long file = KERNEL(SYS_openat, AT_FDCWD, "/proc/self/auxv", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return file == -EACCES;
+  while (KERNEL(SYS_read, file, entry, sizeof entry) == sizeof entry)
+    if (entry[0] == AT_SECURE) is_secure = entry[1];
+  KERNEL(SYS_close, file);
+  return is_secure;
 }
 
 static word mix(word hash, word value) {

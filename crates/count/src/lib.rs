@@ -4,6 +4,7 @@
 
 mod gzip;
 pub mod instrument;
+pub mod link;
 mod map;
 pub mod recording;
 pub mod runtime;

@@ -1,17 +1,44 @@
 //! The C source of the runtime, which the user's own clang compiles for the user's own target.
 
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::map::Map;
+
+macro_rules! sources {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../runtime/", $name)))),*]
+    };
+}
+
 /// Names and contents. The first is the one to compile; it includes the others.
-pub const SOURCES: [(&str, &str); 5] = [
-    ("runtime.c", include_str!("../runtime/runtime.c")),
-    ("system.h", include_str!("../runtime/system.h")),
-    ("state.h", include_str!("../runtime/state.h")),
-    ("files.h", include_str!("../runtime/files.h")),
-    ("start.h", include_str!("../runtime/start.h")),
+pub const SOURCES: &[(&str, &str)] = sources!(
+    "runtime.c",
+    "bias.h",
+    "entry.h",
+    "files.h",
+    "libc.h",
+    "slabs.h",
+    "start.h",
+    "state.h",
+    "system.h",
+    "threads.h"
+);
+
+/// The compiler must add no call of a `memcpy` that may itself be counted, or of a library that a
+/// link may lack.
+pub const FLAGS: [&str; 7] = [
+    "-std=gnu11",
+    "-O1",
+    "-fPIC",
+    "-ffreestanding",
+    "-fno-stack-protector",
+    "-mno-outline-atomics",
+    "-w",
 ];
 
-/// Freestanding, so that the compiler adds no call of a `memcpy` that may itself be counted.
-pub const FLAGS: [&str; 6] =
-    ["-std=gnu11", "-O1", "-fPIC", "-ffreestanding", "-fno-stack-protector", "-w"];
+/// The entry point for a program without the C library's start-up code. It goes on to [`OWN_ENTRY`].
+pub const START: &str = "__llheat_start";
+pub const OWN_ENTRY: &str = "__llheat_entry";
 
 /// In a run folder, with a dot and an ancestor's process id after it: a symbolic link to the
 /// recording, for when `LLHEAT_OUT` is unset.
@@ -36,6 +63,25 @@ pub fn set_run_folder(object: &mut [u8], folder: &[u8]) -> bool {
 
 /// The section that holds each module's descriptor.
 pub(crate) const SECTION: &str = "llheat_modules";
+
+/// A module's `struct module` and its map, in assembly. `section` is the address of machine counts.
+pub(crate) fn descriptor_assembly(
+    map: &Map,
+    encoded: &[u8],
+    code_id: u64,
+    section: &str,
+) -> String {
+    let escaped: String = encoded.iter().map(|byte| format!("\\{byte:03o}")).collect();
+    format!(
+        ".section .rodata,\"a\",@progbits\n.Lllheat.map: .ascii \"{escaped}\"\n\
+         .section {SECTION},\"awR\",@progbits\n.p2align 3\n\
+         .Lllheat.module: .quad {}, {code_id}, {}, {}, 0, .Lllheat.map, {}, {section}\n",
+        xxh3_64(encoded),
+        map.words,
+        encoded.len(),
+        map.first_record,
+    )
+}
 
 /// Whether an object file, native or bitcode, has counters.
 pub fn is_counted(object: &[u8]) -> bool {

@@ -9,8 +9,6 @@ use std::path::Path;
 
 use llheat_model::text::first_and_more as some_of;
 
-use crate::jobs::Job;
-
 /// Each entry of the log is one of these, a file's name and a zero.
 #[derive(Clone, Copy)]
 #[repr(u8)]
@@ -74,50 +72,4 @@ pub(crate) fn note(log: &Path, note: Note, file: &OsStr) {
         .create(true)
         .open(log)
         .and_then(|mut log| log.write_all(&entry));
-}
-
-/// Objects left from a build without llheat would make a table look whole when it is not.
-pub(crate) fn note_plain_objects(log: &Path, link: &Job) {
-    let lacks_counters =
-        |bytes: Vec<u8>| is_compiled(&bytes) && !llheat_count::runtime::is_counted(&bytes);
-    for file in link.arguments.iter().map(Path::new).filter(|file| is_of_the_build(file)) {
-        if file.is_file() && fs::read(file).is_ok_and(lacks_counters) {
-            note(log, Note::PlainObject, file.as_os_str());
-        }
-    }
-}
-
-/// Start-up files and installed archives are named by their full paths.
-fn is_of_the_build(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    if file.is_absolute() {
-        name.ends_with(".o") && !name.contains("crt")
-    } else {
-        name.ends_with(".o") || name.ends_with(".a")
-    }
-}
-
-/// Assembly and embedded data can have no counters, and lack the sections that compilers add.
-fn is_compiled(bytes: &[u8]) -> bool {
-    const BITCODE: &[u8] = b"BC\xC0\xDE";
-    [b".comment\0", &b".llvm_addrsig\0"[..], BITCODE]
-        .iter()
-        .any(|sign| memchr::memmem::find(bytes, sign).is_some())
-}
-
-/// An object file or archive of a link that has counters.
-pub(crate) fn counted_input(link: &Job) -> Option<std::path::PathBuf> {
-    let joined =
-        |prefix| link.arguments.iter().filter_map(move |arg| arg.to_str()?.strip_prefix(prefix));
-    let folders = || joined("-L").map(OsStr::new).chain(link.values("-L")).map(Path::new);
-    let archives = joined("-l")
-        .flat_map(|name| folders().map(move |folder| folder.join(format!("lib{name}.a"))));
-    let is_object = |file: &std::path::PathBuf| {
-        file.extension().is_some_and(|ending| {
-            ["o", "a", "obj", "lo", "bc"].iter().any(|known| ending == *known)
-        }) && !file.starts_with("/usr")
-            && !file.starts_with("/lib")
-    };
-    let mut files = link.arguments.iter().map(Into::into).chain(archives).filter(is_object);
-    files.find(|file| fs::read(file).is_ok_and(|bytes| llheat_count::runtime::is_counted(&bytes)))
 }

@@ -4,7 +4,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
 use crate::build_log::{self, Note};
@@ -12,7 +12,9 @@ use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::leftovers::remove_output;
-use crate::{Clang, Error, Language, Task, cache, clang, process, runtime};
+use crate::{Clang, Error, Language, Task, cache, clang, link, process, runtime};
+
+const NO_START_FILES: &str = "counters need the C library's start-up code";
 
 pub struct Compiler {
     pub clang: Clang,
@@ -81,7 +83,7 @@ impl Compiler {
         // An earlier run may have left objects with counters, which cannot be linked without it.
         let mut links =
             listing.jobs.iter().filter(|job| job.is_link() && runtime::is_needed(listing, job));
-        let runtime = links.find_map(|link| Some((link, build_log::counted_input(link)?))).map(|(link, file)| {
+        let runtime = links.find_map(|link| Some((link, link::counted_input(link)?))).map(|(link, file)| {
             warn(&format!(
                 "{} has counters from `llheat run`, so what is linked from it counts too; clean the build",
                 file.display()
@@ -90,7 +92,7 @@ impl Compiler {
         });
         let runtime = runtime.transpose()?;
         if runtime.is_some() || listing.jobs.iter().any(|job| call.request_for(job).is_some()) {
-            self.run_jobs(call, runtime)
+            self.run_jobs(call, &Vec::from_iter(runtime.map(Into::into)), &[])
         } else {
             self.pass_on(&[], arguments)
         }
@@ -106,18 +108,30 @@ impl Compiler {
             }
             return self.pass_on(&[], arguments);
         }
-        let runtime = link.filter(|link| runtime::is_needed(listing, link)).map(|link| {
-            if let Some(log) = self.log() {
-                build_log::note_plain_objects(log, link);
+        let (mut objects, mut flags) = (Vec::new(), Vec::new());
+        if let Some(link) = link.filter(|link| runtime::is_needed(listing, link)) {
+            let run_folder = self.task.links.as_deref().map(Path::new);
+            objects.push(runtime::object(&self.clang, listing, link, run_folder)?.into());
+            objects.extend(
+                link::describe_inputs(&self.clang, listing, link, call.scratch, self.log())?
+                    .map(OsString::from),
+            );
+            if link::lacks_start_files(link) {
+                if link::counted_input(link).is_none() {
+                    return self.pass_on(&[], arguments);
+                }
+                warn(&format!(
+                    "{} is not counted: {NO_START_FILES}",
+                    link.output().unwrap_or_default().display()
+                ));
+                flags = link::entry_arguments(link);
             }
-            runtime::object(&self.clang, listing, link, self.task.links.as_deref().map(Path::new))
-        });
-        let runtime = runtime.transpose()?;
-        if !compiles {
-            let added = runtime.iter().flat_map(|path| [OsStr::new("-Xlinker"), path.as_os_str()]);
+        }
+        if !compiles && flags.is_empty() {
+            let added = objects.iter().flat_map(|path| [OsStr::new("-Xlinker"), path]);
             return self.pass_on(&added.collect::<Vec<_>>(), arguments);
         }
-        self.run_jobs(call, runtime)
+        self.run_jobs(call, &objects, &flags)
     }
 
     fn pass_on(&self, added: &[&OsStr], arguments: &[OsString]) -> Result<u8, Error> {
@@ -147,7 +161,7 @@ impl Compiler {
     }
 
     /// Like clang, goes on after a failure with the jobs that do not need the failed one's output.
-    fn run_jobs(&self, call: &Call, runtime: Option<PathBuf>) -> Result<u8, Error> {
+    fn run_jobs(&self, call: &Call, objects: &[OsString], flags: &[OsString]) -> Result<u8, Error> {
         let &Call { arguments, listing, .. } = call;
         // Only the driver writes a compilation database, and only when it really compiles.
         if arguments.iter().any(|it| it.to_string_lossy().starts_with("-MJ")) {
@@ -165,7 +179,7 @@ impl Compiler {
                 missing.extend(job.output());
                 continue;
             }
-            let job_to_run = with_runtime(job, listing, runtime.as_deref());
+            let job_to_run = with_runtime(job, listing, objects, flags);
             if is_verbose {
                 say(job_to_run.display() + "\n");
             }
@@ -241,9 +255,9 @@ impl Compiler {
 }
 
 /// In a link, it goes before the objects of the command's own sources, or else before the libraries.
-fn with_runtime(job: &Job, listing: &Listing, runtime: Option<&Path>) -> Job {
+fn with_runtime(job: &Job, listing: &Listing, objects: &[OsString], flags: &[OsString]) -> Job {
     let mut job = job.clone();
-    if let Some(runtime) = runtime.filter(|_| job.is_link()) {
+    if job.is_link() {
         let is_compiled = |it: &OsString| {
             listing.jobs.iter().any(|from| !from.is_link() && from.output() == Some(it))
         };
@@ -251,7 +265,8 @@ fn with_runtime(job: &Job, listing: &Listing, runtime: Option<&Path>) -> Job {
         let place = job.arguments.iter().position(is_compiled);
         let place = place.or_else(|| job.arguments.iter().position(is_library));
         let place = place.unwrap_or(job.arguments.len());
-        job.arguments.insert(place, runtime.into());
+        job.arguments.splice(place..place, objects.iter().cloned());
+        job.arguments.extend_from_slice(flags);
     }
     job
 }
@@ -272,8 +287,6 @@ fn obstacle(listing: &Listing, link: Option<&Job>) -> Option<String> {
     if sanitizers.any(|list| list.to_string_lossy().contains("dataflow")) {
         return Some("DataFlowSanitizer would rename the calls of llheat's runtime".into());
     }
-    let is_start_file = |argument: &OsString| argument.to_string_lossy().ends_with("crt1.o");
-    link.filter(|link| !link.has("-shared") && runtime::is_needed(listing, link))
-        .filter(|link| !link.arguments.iter().any(is_start_file))
-        .map(|_| "counters need the C library's start-up code".into())
+    link.filter(|link| link::lacks_start_files(link) && runtime::is_needed(listing, link))
+        .map(|_| NO_START_FILES.into())
 }

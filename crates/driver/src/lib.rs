@@ -16,6 +16,7 @@ mod directory;
 mod error;
 mod jobs;
 mod leftovers;
+mod link;
 mod loose_files;
 mod output;
 pub mod perf;

@@ -53,7 +53,7 @@ pub fn object(
 
 fn compile(clang: &Clang, target: &[OsString]) -> Result<Vec<u8>, Error> {
     let scratch = cache::scratch()?;
-    for (name, text) in runtime::SOURCES {
+    for &(name, text) in runtime::SOURCES {
         fs::write(scratch.path().join(name), text).map_err(Error::io(scratch.path()))?;
     }
     let mut command = clang.command(Language::C);

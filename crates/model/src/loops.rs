@@ -26,6 +26,8 @@ pub struct Loop {
     /// The position of the `for`, `while` or `do`, or else of the first code in the loop.
     pub position: Option<Position>,
     pub body: Body,
+    /// The constant that its test compares with, where that is known.
+    pub bound: Option<u32>,
     /// The inlined call that brought it into this function. Set only where such copies are to be
     /// summed.
     pub frame: Option<FrameId>,
@@ -177,7 +179,13 @@ impl Reader<'_> {
             });
         let mut latches = into_top(true).chain(past_split.map(|latch| &blocks[latch].terminator));
         let start = latches.find_map(|latch| latch.loop_start);
+        // With clang's own counters, a `do` is entered past the counter at its top.
+        let past_counter =
+            graph.successors(top).find(|&next| statement::stem(&blocks[next].name) == "skipcount");
         let body = match &self.named_bodies {
+            Some(_) if statement == Statement::Do => past_counter
+                .filter(|&body| body != cycle.header)
+                .map_or(Body::Header, Body::AfterTest),
             Some(bodies) => self.named_body(bodies[top].filter(|&body| forest.contains(id, body))),
             None => self.unnamed_body(id, own_blocks, start),
         };
@@ -199,6 +207,7 @@ impl Reader<'_> {
             statement,
             position,
             body,
+            bound: None,
             frame: None,
             is_merged: false,
             traced_to: None,

@@ -57,9 +57,11 @@ pub(crate) fn bodies(function: &Function, control: &ControlFlow) -> Vec<Option<N
         }
         let is_test = |&from: &Node| {
             let terminator = &function.blocks[from].terminator;
+            // `while (f(), true)` has no branch after its test. In `while (1)`, the body is the header.
+            let may_be_constant = kind == "while" && control.forest.headed_by(node).is_none();
             from < node
                 && terminator.kind == TerminatorKind::Branch
-                && terminator.successors.len() == 2
+                && (terminator.successors.len() == 2 || may_be_constant)
         };
         let Some(test) = control.graph.predecessors(node).find(is_test) else { continue };
         while let Some((start, waiting_kind)) = waiting.pop() {

@@ -77,6 +77,7 @@ interface LoopRow extends Place {
   depth: number;
   entries: Count | null;
   iterations: Count | null;
+  trips_min: Count | null;
   trips_mean: number | null;
   trips_max: Count | null;
   trips_histogram: Bucket[] | null;

@@ -2,7 +2,9 @@
 
 mod annotate;
 mod calls;
+mod contest;
 mod counting;
+mod crowds;
 mod inlining;
 mod merging;
 mod passes;
@@ -26,6 +28,7 @@ type Benchmark = fn(&Path, &Programs) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("counting", counting::run),
+    ("crowds", crowds::run),
     ("reading", |llheat, programs| reading::run(llheat, &programs.sqlite)),
     ("merging", merging::run),
     ("calls", calls::run),
@@ -78,6 +81,11 @@ fn peak_megabytes(command: &Command, scratch: &Path) -> Result<f64> {
     timed.args(["-f", "%M", "-o"]).arg(&report).arg(command.get_program());
     timed.args(command.get_args()).stdout(Stdio::null()).read()?;
     Ok(fs::read_to_string(report)?.trim().parse::<f64>()? * 1024.0 / 1e6)
+}
+
+fn recording_bytes(recording: &Path) -> Result<u64> {
+    let files = ["counts", "maps"].into_iter().flat_map(|name| fs::read_dir(recording.join(name)));
+    files.flatten().map(|entry| Ok(entry?.metadata()?.len())).sum()
 }
 
 fn verdict(is_met: bool) -> &'static str {

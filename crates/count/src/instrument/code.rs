@@ -4,27 +4,18 @@ use std::fmt::Write;
 
 use llheat_flow::LoopId;
 
-use super::plan::LoopStyle;
+use super::styles::LoopStyle;
 use super::support::Dialect;
 use crate::trip_record;
 
 /// Marks the trip count of a loop that has been left, in a function that calls `setjmp`.
 const LEFT: u64 = 1 << 55;
 
-/// How a function finds its slab: the counters of the current thread.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slab {
-    /// Once, on entry.
-    Checked,
-    /// Once, knowing that the thread has them already.
-    Attached,
-    /// Anew each time, since the function may move to another thread.
-    EachTime,
-}
-
 #[derive(Clone, Copy)]
 pub enum Exit<'a> {
     Inline,
+    /// Inline, and the optimiser may move it out of the loops around.
+    Promotable,
     /// Slower to run, and quicker to compile.
     Called,
     /// Taken if this `i1` is true.
@@ -35,7 +26,8 @@ pub enum Exit<'a> {
 pub struct Code<'a> {
     pub dialect: &'a Dialect,
     pub styles: &'a [LoopStyle],
-    pub slab: Slab,
+    /// Whether it must find its counters anew each time, since it may move to another thread.
+    pub may_change_thread: bool,
     pub first_record: usize,
     /// Trip counts then have to stay in memory, to be right after a `longjmp`.
     pub calls_setjmp: bool,
@@ -71,19 +63,15 @@ impl Code<'_> {
         format!("%.h{}", self.names_used)
     }
 
-    pub fn prologue(&mut self) {
+    pub fn prologue(&mut self, deferred: &[usize], is_optimised: bool) {
         let Dialect { pointer, .. } = self.dialect;
         for id in 0..self.styles.len() {
             line!(self, "%.trip{id} = alloca i64, align 8");
         }
-        match self.slab {
-            Slab::Checked => line!(self, "%.slab = call {pointer} @llheat.slab()"),
-            Slab::Attached => {
-                let (variable, access) =
-                    (self.dialect.pointer_to(pointer), self.dialect.thread_access());
-                line!(self, "%.slab = load {pointer}, {variable} @llheat.thread{access}");
-            }
-            Slab::EachTime => {}
+        deferred.iter().for_each(|word| line!(self, "%.sum{word} = alloca i64, align 8"));
+        deferred.iter().for_each(|word| line!(self, "store i64 0, {pointer} %.sum{word}, align 8"));
+        if !self.may_change_thread {
+            line!(self, "{}", self.dialect.find_counters(is_optimised));
         }
     }
 
@@ -95,9 +83,9 @@ impl Code<'_> {
 
     fn address(&mut self, word: &str) -> String {
         let pointer = self.dialect.pointer;
-        let slab = match self.slab {
-            Slab::EachTime => value!(self, "call {pointer} @llheat.slab.now()"),
-            Slab::Checked | Slab::Attached => "%.slab".into(),
+        let slab = match self.may_change_thread {
+            true => value!(self, "call {pointer} @llheat.counters.now()"),
+            false => "%.slab".into(),
         };
         value!(self, "getelementptr inbounds i64, {pointer} {slab}, i64 {word}")
     }
@@ -107,11 +95,32 @@ impl Code<'_> {
         line!(self, "{}", self.dialect.addition(&address, amount, &address));
     }
 
+    pub fn add_promotably(&mut self, word: usize, amount: &str) {
+        let address = self.address(&word.to_string());
+        line!(self, "{}", self.dialect.promotable_addition(&address, amount, &address));
+    }
+
+    /// Adds to the local variable that stands for a counter.
+    pub fn defer(&mut self, word: usize, amount: &str) {
+        let pointer = self.dialect.pointer;
+        let old = value!(self, "load i64, {pointer} %.sum{word}, align 8");
+        let new = value!(self, "add i64 {old}, {amount}");
+        line!(self, "store i64 {new}, {pointer} %.sum{word}, align 8");
+    }
+
+    /// Returns what has been deferred for a counter, and starts it anew.
+    pub fn take_deferred(&mut self, word: usize) -> String {
+        let pointer = self.dialect.pointer;
+        let sum = value!(self, "load i64, {pointer} %.sum{word}, align 8");
+        line!(self, "store i64 0, {pointer} %.sum{word}, align 8");
+        sum
+    }
+
     fn volatile(&self) -> &'static str {
         if self.calls_setjmp { "volatile " } else { "" }
     }
 
-    fn load_trip(&mut self, id: LoopId) -> String {
+    pub fn load_trip(&mut self, id: LoopId) -> String {
         let (volatile, pointer) = (self.volatile(), self.dialect.pointer);
         value!(self, "load {volatile}i64, {pointer} %.trip{}, align 8", id.0)
     }
@@ -150,19 +159,16 @@ impl Code<'_> {
         self.store_trip(id, &new, None);
     }
 
-    /// Records a trip count. A tight loop also adds its iterations to the counter at
-    /// `iteration_word` only now.
-    pub fn leave_loop(&mut self, id: LoopId, iteration_word: usize, exit: Exit) {
+    /// Records a trip count.
+    pub fn leave_loop(&mut self, id: LoopId, exit: Exit) {
         let (helper, condition) = match exit {
             Exit::Inline => ("void @llheat.trip", None),
+            Exit::Promotable => ("void @llheat.trip.promotable", None),
             Exit::Called => ("preserve_mostcc void @llheat.trip.called", None),
             Exit::If(flag) => ("void @llheat.trip", Some(flag)),
         };
-        let LoopStyle { may_fork, is_tight, .. } = self.styles[id];
+        let may_fork = self.styles[id].may_fork;
         let mut trip = self.load_trip(id);
-        if is_tight {
-            self.add(&iteration_word.to_string(), &trip);
-        }
         if may_fork {
             let origin = self.origin(id);
             trip = value!(self, "sub i64 {trip}, {origin}");

@@ -5,16 +5,18 @@ use std::ops::Range;
 
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::text::FunctionText;
-use llheat_ir::{Attributes, Function};
+use llheat_ir::{Attributes, Function, TerminatorKind};
 use llheat_model::Part;
 
-use super::code::{Code, Exit, Slab};
+use super::code::{Code, Exit};
 use super::edits::Edits;
 use super::library::{self, Event};
 use super::module_info::{FunctionInfo, ModuleInfo};
 use super::plan::{Place, Plan};
 use super::scan;
+use super::styles::Region;
 use super::support::{Dialect, quote};
+use crate::map::CountOf;
 
 /// The counter that a phi selects for edges that have none. Nothing reads it.
 pub const SPARE_WORD: usize = 0;
@@ -45,29 +47,41 @@ pub fn emit(input: Input, module_info: &ModuleInfo, dialect: &Dialect) -> Edits 
     let untagged = (irreducible > MOST_IRREDUCIBLE_WITH_TAGS).then(|| dialect.without_alias_tags());
     let code = Code {
         dialect: untagged.as_ref().unwrap_or(dialect),
-        styles: &plan.styles,
-        slab: match info {
-            _ if info.is_coroutine || module_info.switches_stacks => Slab::EachTime,
-            _ if info.is_attached => Slab::Attached,
-            _ => Slab::Checked,
-        },
+        styles: &plan.styles.loops,
+        may_change_thread: info.is_coroutine || module_info.switches_stacks,
         first_record: plan.counters.first_record,
         calls_setjmp: !plan.rejoins.is_empty(),
         text: String::new(),
         names_used: 0,
     };
-    let mut emitter = Emitter { input, module_info, words, code, edits: Edits::default() };
+    let mut deferred: BTreeMap<Region, Vec<usize>> = BTreeMap::new();
+    for (edge, word) in plan.counters.counted.iter().zip(plan.counters.first_word..) {
+        plan.styles.regions[*edge]
+            .into_iter()
+            .for_each(|region| deferred.entry(region).or_default().push(word));
+    }
+    let mut emitter =
+        Emitter { input, module_info, words, deferred, code, edits: Edits::default() };
     for node in plan.control.graph.nodes() {
         emitter.start_block(node, &iterated[node]);
     }
     for node in plan.control.graph.nodes() {
         emitter.around_calls(node);
+    }
+    emitter.count_calls();
+    for node in plan.control.graph.nodes() {
         emitter.end_block(node);
     }
     for &edge in &plan.counters.counted {
         if let Part::Return(node) = plan.network.part(edge) {
             emitter.count(edge);
             emitter.insert(emitter.input.place.blocks[node].terminator.start);
+        }
+    }
+    for (block, place) in emitter.input.function.blocks.iter().zip(&emitter.input.place.blocks) {
+        if block.terminator.kind == TerminatorKind::Return {
+            emitter.end_region(Region::Function);
+            emitter.insert(place.terminator.start);
         }
     }
     emitter.edits
@@ -78,6 +92,8 @@ struct Emitter<'a> {
     module_info: &'a ModuleInfo<'a>,
     /// The counter of each edge of the network.
     words: Vec<Option<usize>>,
+    /// The counters that wait in local variables until each region ends.
+    deferred: BTreeMap<Region, Vec<usize>>,
     code: Code<'a>,
     edits: Edits,
 }
@@ -92,16 +108,61 @@ impl Emitter<'_> {
         scan::insertion_point(text, &place.blocks[node], node == Node::ENTRY)
     }
 
+    fn prologue(&mut self) {
+        let Input { function, plan, .. } = self.input;
+        if plan.counters.word_count() > 0 {
+            let deferred: Vec<usize> = self.deferred.values().flatten().copied().collect();
+            self.code.prologue(&deferred, !function.attributes.contains(Attributes::OPT_NONE));
+        }
+    }
+
     fn count(&mut self, edge: Edge) {
-        if let Some(word) = self.words[edge] {
-            self.code.add(&word.to_string(), "1");
+        self.add(edge, "1");
+    }
+
+    fn add(&mut self, edge: Edge, amount: &str) {
+        let Some(word) = self.words[edge] else { return };
+        match self.input.plan.styles.regions[edge] {
+            Some(_) => self.code.defer(word, amount),
+            None => self.add_now(word, amount),
+        }
+    }
+
+    fn add_now(&mut self, word: usize, amount: &str) {
+        match self.input.plan.styles.is_promotable {
+            true => self.code.add_promotably(word, amount),
+            false => self.code.add(&word.to_string(), amount),
+        }
+    }
+
+    fn end_region(&mut self, region: Region) {
+        for word in self.deferred.get(&region).cloned().unwrap_or_default() {
+            let sum = self.code.take_deferred(word);
+            self.add_now(word, &sum);
+        }
+    }
+
+    /// Counts the calls that follow one that may not return, where their block's count is not theirs.
+    fn count_calls(&mut self) {
+        let Input { plan, place, .. } = self.input;
+        let mut next = 0;
+        for call in &plan.counters.call_counts {
+            if call.count == CountOf::Word(next) {
+                self.code.add(&plan.counters.call_word(next).to_string(), "1");
+                self.insert(place.blocks[call.place.0].calls[call.place.1].start);
+                next += 1;
+            }
         }
     }
 
     fn leave_loop(&mut self, id: LoopId, exit: Exit) {
         let plan = self.input.plan;
-        let iterations = self.words[plan.network.block(plan.loops.list[id].iteration_block())];
-        self.code.leave_loop(id, iterations.unwrap_or(SPARE_WORD), exit);
+        if plan.styles.loops[id].is_tight {
+            let trip = self.code.load_trip(id);
+            self.add(plan.network.block(plan.loops.list[id].iteration_block()), &trip);
+            self.end_region(Region::Loop(id));
+        }
+        self.code.leave_loop(id, exit);
     }
 
     /// The counter comes first: a kill in between then leaves a loop unfinished, as it is.
@@ -112,10 +173,12 @@ impl Emitter<'_> {
             let exits = &plan.counters.exits[id];
             let is_one_of_two = exits.len() <= 2 && plan.crossings[edge].left.len() == 1;
             let is_usual = is_one_of_two || exits[0] == plan.network.branch(edge);
-            self.leave_loop(
-                id,
-                if is_usual && plan.styles[id].is_light { Exit::Inline } else { Exit::Called },
-            );
+            let exit = match is_usual && plan.styles.loops[id].is_light {
+                _ if plan.styles.is_enclosed[id] => Exit::Promotable,
+                true => Exit::Inline,
+                false => Exit::Called,
+            };
+            self.leave_loop(id, exit);
         }
         plan.crossings[edge].entered.iter().for_each(|&id| self.code.enter_loop(id, None));
     }
@@ -123,11 +186,11 @@ impl Emitter<'_> {
     fn start_block(&mut self, node: Node, iterated: &[LoopId]) {
         let plan = self.input.plan;
         match plan.control.graph.incoming(node) {
-            _ if node == Node::ENTRY => self.code.prologue(),
+            _ if node == Node::ENTRY => self.prologue(),
             &[edge] if plan.crossings[edge].place == Place::StartOfTarget => self.cross(edge),
             incoming => self.cross_under_phis(node, incoming),
         }
-        if !iterated.iter().any(|&id| plan.styles[id].is_tight) {
+        if !iterated.iter().any(|&id| plan.styles.loops[id].is_tight) {
             self.count(plan.network.block(node));
         }
         iterated.iter().for_each(|&id| self.code.iterate(id));
@@ -222,9 +285,12 @@ impl Emitter<'_> {
                 let first_argument = || scan::first_argument(text, range.clone());
                 library::event(symbol, first_argument, self.code.dialect.is_x86)
             });
-            if event == Some(Event::Ending) {
-                self.code.tell_runtime("ending", None);
+            if let Some(hook) = event.and_then(Event::hook_before) {
+                self.code.tell_runtime(hook, None);
                 self.insert(range.start);
+            }
+            if self.module_info.redirects_clone && from_library == Some("clone") {
+                library::redirect_clone(text, range.clone(), &mut self.edits);
             }
             if attributes.intersects(Attributes::NO_RETURN | Attributes::MUST_TAIL) {
                 continue;

@@ -1,47 +1,46 @@
 ; What counted code calls. Words in capitals are filled in for each module.
 ; The slow paths preserve registers, so that a function pays for them only when it takes them.
 
-; No symbol that a module defines is a name of C, or libtool would declare it in its tables.
-; Modules of about one size share a spare. A common symbol would trip the linker's --warn-common.
-$llheat.spare.$WORDS = comdat any
-@llheat.spare.$WORDS = linkonce hidden global [$WORDS x i64] zeroinitializer, comdat, align 8
-@llheat.thread = internal thread_local global $POINTER $SPARE, align 8
-@llheat.is.attached = internal thread_local global i64 0, align 8
-; The runtime's definition wins. An unused declaration would reach the linker as not thread-local.
-$llheat.epoch = comdat any
-@llheat.epoch = linkonce hidden thread_local global i64 0, comdat, align 8
+; The runtime defines these. They are not hidden here, or an unused one would reach the linker as
+; a symbol that is not thread-local.
+@llheat.slab = external dso_local thread_local global $POINTER, align 8
+@llheat.epoch = external dso_local thread_local global i64, align 8
 
-declare hidden $POINTER @__llheat_attach($BYTES) nounwind
+declare hidden $POINTER @__llheat_attach_thread() nounwind
+declare hidden void @__llheat_early() nounwind
 declare hidden void @__llheat_ending() nounwind
 declare hidden void @__llheat_resumed() nounwind
+declare hidden void @__llheat_confining() nounwind
+declare hidden void @__llheat_sandboxing() nounwind
 declare hidden void @__llheat_forked(i64) nounwind
 declare hidden void @__llheat_vforked(i64) nounwind
 
 define internal preserve_mostcc void @llheat.attach() nounwind noinline cold {
-  %slab = call $POINTER @__llheat_attach($MODULE)
-  store $POINTER %slab, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
-  store i64 1, $POINTER @llheat.is.attached$THREAD_ACCESS
+  %slab = call $POINTER @__llheat_attach_thread()
   ret void
 }
 
-; This thread's counters.
-define internal $POINTER @llheat.slab() nounwind alwaysinline {
+; This thread's counters for the module. Optimised code has the same in assembly.
+define internal $POINTER @llheat.counters() nounwind alwaysinline {
 entry:
-  %flag = load i64, $POINTER @llheat.is.attached$THREAD_ACCESS
-  %is.attached = icmp ne i64 %flag, 0
+  %first = load $POINTER, $POINTER_TO_POINTER @llheat.slab$THREAD_ACCESS
+  %is.attached = icmp ne $POINTER %first, null
   br i1 %is.attached, label %done, label %attach, $LIKELY
 attach:
   call preserve_mostcc void @llheat.attach()
   br label %done
 done:
-  %slab = load $POINTER, $POINTER_TO_POINTER @llheat.thread$THREAD_ACCESS
-  ret $POINTER %slab
+  %slab = load $POINTER, $POINTER_TO_POINTER @llheat.slab$THREAD_ACCESS
+  %bytes = load i64, $POINTER $OFFSET$THREAD_ACCESS
+  %words = lshr exact i64 %bytes, 3
+  %counters = getelementptr inbounds i64, $POINTER %slab, i64 %words
+  ret $POINTER %counters
 }
 
 ; The same for code that may change threads, where not even the variable's address may be kept.
-define internal $POINTER @llheat.slab.now() nounwind noinline {
-  %slab = call $POINTER @llheat.slab()
-  ret $POINTER %slab
+define internal $POINTER @llheat.counters.now() nounwind noinline {
+  %counters = call $POINTER @llheat.counters()
+  ret $POINTER %counters
 }
 
 define internal void @llheat.add($POINTER %record, i64 %word) nounwind alwaysinline {
@@ -98,6 +97,21 @@ long:
   call preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork)
   br label %done
 done:
+  ret void
+}
+
+; The same for a loop that may be unrolled fully. Its trip is then a constant, and the addition can
+; be moved out of the loops around it.
+define internal void @llheat.trip.promotable($POINTER %record, i64 %trip, i1 %may.fork, i1 %has.ended) nounwind alwaysinline {
+entry:
+  %is.short = icmp ult i64 %trip, $SHORT_TRIPS
+  br i1 %is.short, label %short, label %long, $LIKELY
+short:
+  %at = getelementptr inbounds i64, $POINTER %record, i64 %trip
+  $PROMOTABLY_ADD_ONE_AT
+  ret void
+long:
+  call preserve_mostcc void @llheat.long($POINTER %record, i64 %trip, i1 %may.fork)
   ret void
 }
 

@@ -1,5 +1,11 @@
 //! What we know of the C library's functions and of LLVM's intrinsics.
 
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::edits::Edits;
+
 /// Whether a function always returns, once, and runs none of the program's code.
 pub fn always_returns(symbol: &str) -> bool {
     const PLAIN: &[&str] = &[
@@ -73,6 +79,29 @@ pub enum Event {
     /// Forks and runs no fork handler.
     Fork,
     Vfork,
+    /// May take away the way to the recording.
+    Confining,
+    /// May forbid system calls.
+    Sandboxing,
+}
+
+impl Event {
+    /// The runtime's function to call first, after `__llheat_`.
+    pub fn hook_before(self) -> Option<&'static str> {
+        match self {
+            Self::Ending => Some("ending"),
+            Self::Confining => Some("confining"),
+            Self::Sandboxing => Some("sandboxing"),
+            Self::Fork | Self::Vfork => None,
+        }
+    }
+}
+
+/// Makes the call or declaration of `clone` in `range` one of the runtime's wrapper.
+pub fn redirect_clone(text: &[u8], range: Range<usize>, edits: &mut Edits) {
+    if let Some(at) = memmem::find(&text[range.clone()], b"@clone") {
+        edits.insert(range.start + at + 1, "__llheat_".into());
+    }
 }
 
 /// `first_argument` tells the kinds of `syscall` apart.
@@ -81,6 +110,7 @@ pub fn event(
     first_argument: impl Fn() -> Option<u32>,
     is_x86: bool,
 ) -> Option<Event> {
+    const PR_SET_SECCOMP: u32 = 22;
     match symbol {
         "_exit"
         | "_Exit"
@@ -102,9 +132,15 @@ pub fn event(
         | "fexecve" => Some(Event::Ending),
         "_Fork" => Some(Event::Fork),
         "vfork" => Some(Event::Vfork),
+        "chroot" | "pivot_root" | "unshare" | "setns" | "setuid" | "seteuid" | "setreuid"
+        | "setresuid" | "setfsuid" => Some(Event::Confining),
+        "seccomp" | "seccomp_load" | "minijail_enter" => Some(Event::Sandboxing),
+        "prctl" => (first_argument()? == PR_SET_SECCOMP).then_some(Event::Sandboxing),
         "syscall" => match (is_x86, first_argument()?) {
             (true, 56 | 57) | (false, 220) | (_, 435) => Some(Event::Fork),
             (true, 59 | 231) | (false, 221 | 94) => Some(Event::Ending),
+            (true, 317) | (false, 277) => Some(Event::Sandboxing),
+            (true, 155) | (false, 41) | (_, 446) => Some(Event::Confining),
             _ => None,
         },
         _ => None,

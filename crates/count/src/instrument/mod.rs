@@ -1,10 +1,11 @@
 //! Puts counters into the text of unoptimised IR, as clang prints it.
 
 mod code;
+mod derived;
 mod edits;
 mod effects;
 mod emit;
-mod library;
+pub(crate) mod library;
 mod line_tables;
 mod module_info;
 mod placement;
@@ -12,10 +13,11 @@ mod plan;
 mod scan;
 pub mod sources;
 mod span;
+mod styles;
 mod support;
 mod tail;
 
-use llheat_ir::{Name, text};
+use llheat_ir::{Attributes, Name, text};
 use memchr::memmem;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -50,13 +52,13 @@ pub enum Error {
 }
 
 pub fn has_counters(text: &[u8]) -> bool {
-    memmem::find(text, b"\n@llheat.module = ").is_some()
+    memmem::find(text, b"\n@llheat.map = ").is_some()
 }
 
 pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error> {
     let (module, layout) = text::read_with_layout(text)?;
     let module_info = ModuleInfo::new(text, &module, &layout);
-    let dialect = Dialect::new(text, options, !module_info.handlers.is_empty());
+    let dialect = Dialect::new(text, options, &module_info);
     let parts =
         |at: usize| (&module.functions[at], &layout.functions[at], &module_info.functions[at]);
     let (mut plans, skipped): (Vec<(usize, Plan)>, Vec<_>) = (0..module.functions.len())
@@ -74,6 +76,11 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
         emit::emit(emit::Input { text, function, place, info, plan }, &module_info, &dialect)
     });
     emitted.collect::<Vec<_>>().into_iter().for_each(|more| edits.append(more));
+    let declarations = derived::adjust_linkage(text, &module, &layout, &module_info, &mut edits);
+    for (at, _) in skipped.iter().filter(|&&(at, _)| module_info.functions[at].is_resolver) {
+        let start = scan::insertion_point(text, &layout.functions[*at].blocks[0], true);
+        edits.insert(start, "call void @__llheat_early()\n  ".into());
+    }
     let groups = effects::remove_memory_effects(text, &module, &layout, &mut edits);
     if !options.keeps_debug_info {
         line_tables::remove(text, &mut edits);
@@ -83,24 +90,36 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
     let uncounted = has_loops.map(|&(at, _)| module.functions[at].symbol.clone()).collect();
     (map.handlers, map.switches_stacks) = (module_info.handlers, module_info.switches_stacks);
     map.files = options.sources.describe(module.source_name.as_deref(), &module.files);
+    let is_internalised: Vec<bool> =
+        module_info.functions.iter().map(|info| info.is_internalised).collect();
     let mut functions = module.functions;
-    map.functions = (plans.into_iter())
-        .map(|(at, Plan { loops, counters, .. })| MappedFunction {
-            function: std::mem::take(&mut functions[at]),
-            loops,
-            counters,
-        })
-        .collect();
+    let places: Vec<usize> = plans.iter().map(|&(at, _)| at).collect();
+    let mapped = |(at, Plan { loops, mut counters, .. })| {
+        let function: llheat_ir::Function = std::mem::take(&mut functions[at]);
+        for call in &mut counters.call_counts {
+            call.callee = places.partition_point(|&place| place < call.callee);
+        }
+        // Only x86's addition to memory is one instruction, and only the optimiser chooses that.
+        counters.is_interruptible = counters.is_promotable
+            || (counters.word_count() > 0
+                && (!dialect.is_x86
+                    || (function.attributes.contains(Attributes::OPT_NONE)
+                        && !dialect.adds_in_assembly)));
+        counters.is_own_copy = is_internalised[at];
+        MappedFunction { function, loops, counters }
+    };
+    map.functions = plans.into_iter().map(mapped).collect();
 
     let encoded = map.encode();
     let descriptor = Descriptor {
         map_id: xxh3_64(&encoded),
         code_id: code_id(text, &map),
         words: map.words,
+        first_record: map.first_record,
         map: &encoded,
     };
     let definitions = dialect.define(text, &descriptor, &mut edits);
-    edits.insert(text.len(), format!("\n{groups}{definitions}"));
+    edits.insert(text.len(), format!("\n{groups}{declarations}{definitions}"));
     Ok(Instrumented { text: edits.apply(text).map_err(Error::Layout)?, uncounted })
 }
 
@@ -109,7 +128,7 @@ fn assign_words(plans: &mut [(usize, Plan)]) -> Map {
     let mut words = emit::SPARE_WORD + 1;
     for (_, plan) in plans.iter_mut() {
         plan.counters.first_word = words;
-        words += plan.counters.counted.len();
+        words += plan.counters.word_count();
     }
     let first_record = words;
     for (_, plan) in plans {

@@ -14,6 +14,8 @@ pub struct ModuleInfo<'a> {
     /// Functions that this module may have made signal handlers.
     pub handlers: Vec<Name>,
     pub switches_stacks: bool,
+    /// Whether its `clone` is that of the C library.
+    pub redirects_clone: bool,
     pub callees: Callees,
     defined: FxHashMap<&'a str, usize>,
 }
@@ -24,17 +26,26 @@ pub struct FunctionInfo {
     pub is_uncountable: bool,
     pub is_coroutine: bool,
     pub is_handler: bool,
-    /// Only counted functions of this module call it, so the thread already has its counters.
-    pub is_attached: bool,
+    pub is_resolver: bool,
+    /// A handler of this module may call it.
+    pub may_run_in_handler: bool,
+    /// The module names it only in calls whose counts are known.
+    pub is_only_called: bool,
+    /// It becomes local to the module.
+    pub is_internalised: bool,
+    /// Its entries are the sum of its calls.
+    pub has_derived_entries: bool,
+    /// It is small and quick, and calls only its like.
+    pub is_accessor: bool,
     /// The tail calls that could recur without end, and so must stay tail calls.
     pub tail_calls: Vec<TailCall>,
     /// A call of it may not return, or may return twice.
-    may_not_return: bool,
+    pub may_not_return: bool,
     /// A call of it is sure to run this body.
     is_dso_local: bool,
 }
 
-fn calls(function: &Function) -> impl Iterator<Item = &Call> {
+pub fn calls(function: &Function) -> impl Iterator<Item = &Call> {
     function.blocks.iter().flat_map(|block| &block.calls)
 }
 
@@ -65,12 +76,19 @@ impl<'a> ModuleInfo<'a> {
                 .map(|function| function.symbol.as_str())
                 .zip(0..)
                 .collect(),
+            redirects_clone: module.declarations.iter().zip(&layout.declarations).any(
+                |(declaration, range)| {
+                    declaration.symbol == "clone"
+                        && memchr::memmem::find(&text[range.clone()], b", ...)").is_some()
+                },
+            ),
             callees: Callees::new(module),
         };
         module_info.find_abnormal_exits(module);
         module_info.find_uncountable(text, module);
         module_info.find_other_uses(text, module, layout);
         module_info.drop_finite_tail_calls(module);
+        module_info.find_derived(text, module, layout);
         module_info
     }
 
@@ -129,7 +147,10 @@ impl<'a> ModuleInfo<'a> {
             })
         });
         let early = self.defined.iter().filter(|(symbol, _)| library::runs_before_start(symbol));
-        let mut work: Vec<usize> = resolvers.chain(early.map(|(_, &at)| at)).collect();
+        let resolvers: Vec<usize> = resolvers.collect();
+        let mut work: Vec<usize> =
+            resolvers.iter().copied().chain(early.map(|(_, &at)| at)).collect();
+        resolvers.into_iter().for_each(|at| self.functions[at].is_resolver = true);
         while let Some(at) = work.pop() {
             if !std::mem::replace(&mut self.functions[at].is_uncountable, true) {
                 work.extend(calls(&module.functions[at]).filter_map(|call| self.body_of(call)));
@@ -152,7 +173,7 @@ impl<'a> ModuleInfo<'a> {
             }
         }
         for (function, info) in module.functions.iter().zip(&self.functions) {
-            if !info.is_coroutine && !info.is_uncountable && !self.switches_stacks {
+            if !info.is_coroutine && !info.is_uncountable {
                 calls(function)
                     .filter_map(|call| call.callee.symbol())
                     .for_each(|callee| _ = note(callee, -1));
@@ -170,8 +191,7 @@ impl<'a> ModuleInfo<'a> {
                 .collect();
         }
         for (function, info) in module.functions.iter().zip(&mut self.functions) {
-            info.is_attached =
-                function.linkage == Linkage::Local && uses[function.symbol.as_str()] == 0;
+            info.is_only_called = uses[function.symbol.as_str()] == 0;
             info.is_handler = self.handlers.contains(&function.symbol);
         }
     }

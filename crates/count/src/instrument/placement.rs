@@ -1,7 +1,7 @@
 //! Chooses the edges of a function that get a counter.
 //!
-//! A function's entries and each loop's entries and iterations are counted directly, so that they
-//! hold even after a kill. Every way out of a loop is known too, so that a disturbance in one loop
+//! Each loop's entries and iterations are counted directly, so that they hold even after a kill, and
+//! so are a function's entries unless they follow from its calls. Every way out of a loop is known too, so that a disturbance in one loop
 //! cannot spoil another. The rest comes from as few and as cold counters as will do.
 
 use llheat_flow::frequency::{self, Frequency};
@@ -10,7 +10,7 @@ use llheat_ir::TerminatorKind;
 use llheat_model::{ControlFlow, Loops, Network, Part, guess};
 
 use super::plan::{Crossing, Place, Planner};
-use crate::map::Counters;
+use crate::map::{CallCount, CountOf, Counters};
 
 /// The chance that a loop is abandoned at its header. Without it, all of an endless loop's blocks
 /// would be equally hot.
@@ -52,7 +52,7 @@ impl Planner<'_> {
             roles[network.block(written.iteration_block())] = Role::Counted;
             if let Some(hottest) = hottest_plain_exit(exits, crossings, &frequencies) {
                 exits.swap(0, hottest);
-                roles[network.branch(exits[0])] = Role::FromTrips;
+                roles[network.branch(exits[0])] = Role::FromElsewhere;
             }
             exits.iter_mut().for_each(|edge| *edge = network.branch(*edge));
         }
@@ -68,6 +68,34 @@ impl Planner<'_> {
             ..Counters::default()
         };
         (network, counters)
+    }
+
+    /// How each call of a function with derived entries comes to be known. `Word`s count from 0.
+    pub fn call_counts(&self, abnormal_exits: &[Node]) -> Vec<CallCount> {
+        let (mut counts, mut words) = (Vec::new(), 0);
+        for node in self.control.graph.nodes().filter(|&node| !self.never_runs[node]) {
+            let calls = &self.function.blocks[node].calls;
+            let last_risk = calls.iter().rposition(|call| self.module_info.may_not_return(call));
+            let is_end_known = abnormal_exits.binary_search(&node).is_ok()
+                && !self.control.graph.outgoing(node).is_empty();
+            let mut known = Some(CountOf::Start(node.0));
+            for (place, call) in calls.iter().enumerate() {
+                let callee = self.module_info.body_of(call);
+                if let Some(callee) =
+                    callee.filter(|&callee| self.module_info.functions[callee].has_derived_entries)
+                {
+                    let count = *known.get_or_insert_with(|| {
+                        match is_end_known && Some(place) > last_risk {
+                            true => CountOf::End(node.0),
+                            false => (CountOf::Word(words), words += 1).0,
+                        }
+                    });
+                    counts.push(CallCount { callee, count, place: (node, place) });
+                }
+                known = known.filter(|_| !self.module_info.may_not_return(call));
+            }
+        }
+        counts
     }
 
     fn frequencies(&self) -> Frequencies {
@@ -130,6 +158,7 @@ impl Planner<'_> {
         let suspends =
             self.control.graph.incoming(node).iter().any(|&edge| self.is_suspension(edge));
         match node {
+            Node::ENTRY if self.info.has_derived_entries => Role::FromElsewhere,
             Node::ENTRY => Role::Counted,
             _ if self.never_runs[node] => Role::NeverTaken,
             _ if tails.follows_one[node] || suspends => Role::DERIVED,
@@ -175,7 +204,7 @@ fn chords(network: &Network, roles: &[Role]) -> (Vec<Edge>, Vec<Edge>) {
     open.sort_by(|a, b| b.0.total_cmp(&a.0));
     let is_chord = spanning::counted_edges(&network.graph, open.into_iter().map(|(_, edge)| edge));
     (network.graph.edges())
-        .filter(|&edge| is_chord[edge] && !matches!(roles[edge], Role::FromTrips))
+        .filter(|&edge| is_chord[edge] && !matches!(roles[edge], Role::FromElsewhere))
         .partition(|&edge| !matches!(roles[edge], Role::NeverTaken))
 }
 
@@ -184,8 +213,8 @@ fn chords(network: &Network, roles: &[Role]) -> (Vec<Edge>, Vec<Edge>) {
 enum Role {
     Counted,
     NeverTaken,
-    /// Its count is its loop's recorded trips minus the loop's other exits.
-    FromTrips,
+    /// Its count is its loop's recorded trips minus the loop's other exits, or that of the calls.
+    FromElsewhere,
     /// The spanning tree decides whether it is counted. The number is the cost of counting it.
     Open(f64),
 }

@@ -8,6 +8,7 @@ use llheat_model::{ControlFlow, Loops, Network};
 use super::module_info::{FunctionInfo, ModuleInfo};
 use super::scan;
 use super::span::Spans;
+use super::styles::Styles;
 use crate::map::Counters;
 
 pub struct Plan {
@@ -18,8 +19,7 @@ pub struct Plan {
     pub counters: Counters,
     /// For each control-flow edge.
     pub crossings: Vec<Crossing>,
-    /// For each loop.
-    pub styles: Vec<LoopStyle>,
+    pub styles: Styles,
     /// For each block with a call that returns twice, the loops that it stands in.
     pub rejoins: Vec<(Node, Vec<LoopId>)>,
 }
@@ -40,17 +40,6 @@ pub enum Place {
     UnderPhi,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct LoopStyle {
-    /// A call in it may fork.
-    pub may_fork: bool,
-    /// Its iterations are added up when it ends, so that it can still be vectorised.
-    pub is_tight: bool,
-    /// An entry may do so little that a call to record its trip count would be a noticeable cost.
-    /// Loops in an irreducible one do not qualify, since inlining there is very slow to compile.
-    pub is_light: bool,
-}
-
 impl Plan {
     pub fn new(
         text: &[u8],
@@ -60,12 +49,19 @@ impl Plan {
         info: &FunctionInfo,
     ) -> Self {
         let control = ControlFlow::new(function);
-        let loops = Loops::new(function, &control);
+        let mut loops = Loops::new(function, &control);
+        for written in &mut loops.list {
+            written.bound = scan::constant_bound(text, &place.blocks[written.header]);
+        }
         let planner = Planner::new(text, function, place, module_info, info, &control);
         let spans = Spans::new(function, &control, &loops, &planner.may_stop());
         let crossings = planner.crossings(&spans);
-        let styles = planner.styles(&spans, &crossings);
-        let (network, counters) = planner.choose(&loops, &crossings);
+        let (network, mut counters) = planner.choose(&loops, &crossings);
+        let styles = planner.styles(&spans, &crossings, &loops, &network, &counters);
+        counters.call_counts = planner.call_counts(&counters.abnormal_exits);
+        counters.has_derived_entries = info.has_derived_entries;
+        counters.is_promotable = styles.is_enclosed.contains(&true)
+            || (styles.is_promotable && !counters.counted.is_empty());
         let returns_twice = |&node: &Node| {
             let mut calls = function.blocks[node].calls.iter();
             calls.any(|call| {
@@ -79,9 +75,9 @@ impl Plan {
 }
 
 pub struct Planner<'a> {
-    text: &'a [u8],
+    pub text: &'a [u8],
     pub function: &'a Function,
-    place: &'a FunctionText,
+    pub place: &'a FunctionText,
     pub module_info: &'a ModuleInfo<'a>,
     pub info: &'a FunctionInfo,
     pub control: &'a ControlFlow,
@@ -182,39 +178,5 @@ impl<'a> Planner<'a> {
             }
         };
         graph.edges().map(crossing).collect()
-    }
-
-    fn styles(&self, spans: &Spans, crossings: &[Crossing]) -> Vec<LoopStyle> {
-        let ControlFlow { graph, forest, .. } = self.control;
-        let is_optimised = !self.function.attributes.contains(Attributes::OPT_NONE);
-        let mut styles =
-            vec![
-                LoopStyle { may_fork: false, is_tight: is_optimised, is_light: is_optimised };
-                forest.len()
-            ];
-        let mut exits = vec![0; forest.len()];
-        for crossing in crossings {
-            for &id in &crossing.left {
-                exits[id] += 1;
-                styles[id].is_tight &= crossing.place != Place::UnderPhi;
-            }
-        }
-        for node in graph.nodes() {
-            let is_in_irreducible = spans.around(node).any(|id| forest.cycle(id).irreducible);
-            for (height, id) in spans.around(node).enumerate() {
-                let style = &mut styles[id];
-                let calls_out = self.may_not_return[node] && forest.contains(id, node);
-                style.is_light &= height == 0 && !calls_out && !is_in_irreducible;
-                style.may_fork |= self.may_not_return[node] && !self.info.is_coroutine;
-                style.is_tight = style.is_tight
-                    && height == 0
-                    && exits[id] == 1
-                    && !self.may_not_return[node]
-                    && graph.successors(node).filter(|&next| forest.contains(id, next)).count()
-                        == 1
-                    && !scan::is_observable(self.text, &self.place.blocks[node]);
-            }
-        }
-        styles
     }
 }

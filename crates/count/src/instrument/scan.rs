@@ -62,11 +62,20 @@ pub fn allocas<'a>(text: &'a [u8], function: &FunctionText) -> FxHashSet<&'a [u8
 }
 
 /// Whether instructions only carry a value to the `ret`, and so vanish when optimised.
-pub fn only_forwards_result(text: &[u8], range: Range<usize>, allocas: &FxHashSet<&[u8]>) -> bool {
+/// After a call of the function itself, the optimiser also moves arithmetic into an accumulator.
+pub fn only_forwards_result(
+    text: &[u8],
+    range: Range<usize>,
+    allocas: &FxHashSet<&[u8]>,
+    is_recursion: bool,
+) -> bool {
     let contains = |line: &Line, part: &[u8]| memchr::memmem::find(line.operands, part).is_some();
     lines(text, range).all(|line| match line.opcode {
         b"" | b"phi" | b"bitcast" | b"zext" | b"trunc" | b"getelementptr" | b"extractvalue" => true,
-        b"icmp" => contains(&line, b" ne i8 "),
+        b"icmp" => contains(&line, b" ne i"),
+        b"add" | b"sub" | b"mul" | b"and" | b"or" | b"xor" | b"fadd" | b"fmul" | b"sext" => {
+            is_recursion
+        }
         b"load" => !contains(&line, b"volatile "),
         b"store" => {
             let locals = tokens(line.operands, 0..line.operands.len());
@@ -89,6 +98,23 @@ pub fn is_observable(text: &[u8], block: &BlockText) -> bool {
         }
         opcode => matches!(opcode, b"atomicrmw" | b"cmpxchg" | b"fence"),
     })
+}
+
+/// The constant that a loop's header compares with last, if it is an upper bound.
+pub fn constant_bound(text: &[u8], header: &BlockText) -> Option<u32> {
+    let test = lines(text, inside(header)).filter(|line| line.opcode == b"icmp").last()?;
+    let mut operands = tokens(test.operands, 0..test.operands.len()).map(|(token, _)| token);
+    operands
+        .next()
+        .filter(|token| matches!(token, Token::Word(b"slt" | b"ult" | b"sle" | b"ule")))?;
+    match operands.skip_while(|&token| token != Token::Punct(b',')).nth(1)? {
+        Token::Word(digits) => lexer::number(digits),
+        _ => None,
+    }
+}
+
+pub fn is_short_bound(bound: u32) -> bool {
+    (bound as usize) < crate::trip_record::SHORT_TRIPS
 }
 
 /// The first argument of a call, if it is a small constant.

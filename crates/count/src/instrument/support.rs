@@ -4,9 +4,11 @@ use std::fmt::Write;
 
 use llheat_ir::text::lexer::{self, Lexer, Token};
 use memchr::memmem;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Options;
 use super::edits::Edits;
+use super::module_info::ModuleInfo;
 use crate::{runtime, trip_record};
 
 const HELPERS: &str = include_str!("helpers.ll");
@@ -21,7 +23,13 @@ pub struct Dialect {
     pub is_x86: bool,
     /// Without optimisation an addition is three instructions, and a signal handler that counts
     /// between them loses its count. Assembly prevents that, but is slow to compile.
-    adds_in_assembly: bool,
+    pub adds_in_assembly: bool,
+    /// A sanitizer cannot see into assembly, and SVE's registers would not survive the slow path.
+    attaches_in_assembly: bool,
+    /// Whether a frame stays on its thread, and so with one slab.
+    stays_on_thread: bool,
+    /// The name of the module's descriptor. It is not local, or ThinLTO would import no function.
+    descriptor: String,
     is_opaque: bool,
     /// The first metadata number that is free.
     node: u32,
@@ -33,11 +41,12 @@ pub struct Descriptor<'a> {
     pub map_id: u64,
     pub code_id: u64,
     pub words: usize,
+    pub first_record: usize,
     pub map: &'a [u8],
 }
 
 impl Dialect {
-    pub fn new(text: &[u8], options: &Options, installs_handlers: bool) -> Self {
+    pub fn new(text: &[u8], options: &Options, module_info: &ModuleInfo) -> Self {
         let number_at = |at: usize| match Lexer::new(text, at).token() {
             Token::Metadata(digits) => lexer::number(digits),
             _ => None,
@@ -53,7 +62,8 @@ impl Dialect {
         if alias_root.is_some() {
             _ = write!(access, ", !tbaa !{}", node + 3);
         }
-        if memmem::find(text, b" sanitize_").is_some() {
+        let is_sanitized = memmem::find(text, b" sanitize_").is_some();
+        if is_sanitized {
             _ = write!(access, ", !nosanitize !{}", node + 1);
         }
         let is_x86 = options.triple.starts_with("x86_64");
@@ -62,8 +72,12 @@ impl Dialect {
             access,
             is_x86,
             adds_in_assembly: is_x86
-                && installs_handlers
+                && !module_info.handlers.is_empty()
                 && memmem::find(text, b" optnone ").is_some(),
+            attaches_in_assembly: !is_sanitized
+                && (is_x86 || memmem::find(text, b"+sve").is_none()),
+            stays_on_thread: !module_info.functions.iter().any(|info| info.is_coroutine),
+            descriptor: format!("@llheat.module.{:016x}", xxh3_64(text)),
             is_opaque: options.has_opaque_pointers,
             node,
             alias_root,
@@ -91,45 +105,94 @@ impl Dialect {
         )
     }
 
+    /// The same, but the optimiser may keep the counter in a register throughout a loop.
+    pub fn promotable_addition(&self, address: &str, amount: &str, name: &str) -> String {
+        self.addition(address, amount, name).replace(" volatile ", " ")
+    }
+
+    /// Sets `%.slab` to the thread's counters, and attaches the thread if it has none yet.
+    ///
+    /// The assembly claims to have no effect. So when functions are inlined into one another, the
+    /// optimiser keeps only the outermost copy, and no loop is left with a check or a call in it.
+    pub fn find_counters(&self, is_optimised: bool) -> String {
+        let pointer = self.pointer;
+        if !is_optimised || !self.attaches_in_assembly {
+            return format!("%.slab = call {pointer} @llheat.counters()");
+        }
+        let (assembly, constraints) = match self.is_x86 {
+            true => (
+                "testq $0, $0\njz .Lattach${:uid}\n.Lattached${:uid}: addq ${2:c}+32(%rip), $0\n\
+                 .subsection 1\n.Lattach${:uid}: leaq -136(%rsp), %rsp\ncall __llheat_attach_saving\n\
+                 popq $0\nleaq 128(%rsp), %rsp\njmp .Lattached${:uid}\n.subsection 0",
+                "=r,0,i,~{flags}",
+            ),
+            false => (
+                "cbnz $0, .Lattached${:uid}\nbl __llheat_attach_saving\nmov $0, x16\n\
+                 .Lattached${:uid}: adrp x16, $2+32\nldr x16, [x16, :lo12:$2+32]\nadd $0, $0, x16",
+                "=r,0,S,~{x16},~{x17},~{lr},~{cc}",
+            ),
+        };
+        // A null that is out of date only costs the slow path again.
+        let invariant = if self.stays_on_thread {
+            format!(", !invariant.load !{}", self.node + 1)
+        } else {
+            String::new()
+        };
+        format!(
+            "%.first = load {pointer}, {} @llheat.slab{}{invariant}\n  \
+             %.slab = call {pointer} asm {}, \"{constraints}\"({pointer} %.first, {} {}) nounwind readnone willreturn",
+            self.pointer_to(pointer),
+            self.thread_access(),
+            quote(assembly.as_bytes()),
+            self.pointer_to(&self.descriptor_type()),
+            self.descriptor,
+        )
+    }
+
+    /// `struct module` of the runtime.
+    fn descriptor_type(&self) -> String {
+        format!("{{ i64, i64, i64, i64, i64, {}, i64, i64 }}", self.pointer_to("i8"))
+    }
+
     pub fn pointer_to(&self, pointee: &str) -> String {
         if self.is_opaque { "ptr".into() } else { format!("{pointee}*") }
     }
 
     /// Returns the text for the end of the module.
     pub fn define(&self, text: &[u8], descriptor: &Descriptor, edits: &mut Edits) -> String {
-        let Descriptor { map_id, code_id, words, map } = *descriptor;
-        let map_type = format!("[{} x i8]", map.len());
-        let module_type = format!(
-            "{{ i64, i64, i64, i64, i64, {}, {} }}",
-            self.pointer_to(&map_type),
-            self.pointer
-        );
-        let spare_words = words.next_power_of_two();
-        let spare = match self.is_opaque {
-            true => format!("@llheat.spare.{spare_words}"),
-            false => {
-                format!("bitcast ([{spare_words} x i64]* @llheat.spare.{spare_words} to i64*)")
-            }
-        };
+        let Descriptor { map_id, code_id, words, first_record, map } = *descriptor;
+        let (name, module_type, map_type) =
+            (&self.descriptor, self.descriptor_type(), format!("[{} x i8]", map.len()));
         let byte_pointer = self.pointer_to("i8");
-        let module = if self.is_opaque {
-            "ptr @llheat.module".into()
-        } else {
-            format!("i8* bitcast ({module_type}* @llheat.module to i8*)")
+        let as_bytes = |pointee: &str, name: &str| match self.is_opaque {
+            true => format!("ptr {name}"),
+            false => format!("i8* bitcast ({pointee}* {name} to i8*)"),
         };
+        let module = as_bytes(&module_type, name);
+        let offset = format!(
+            "getelementptr ({module_type}, {} {name}, i32 0, i32 4)",
+            self.pointer_to(&module_type)
+        );
 
+        // No symbol that a module defines is a name of C, or libtool would declare it in its tables.
         let mut added = format!("@llheat.map = private constant {map_type} c{}\n", quote(map));
         _ = writeln!(
             added,
-            "@llheat.module = internal global {module_type} {{ i64 {}, i64 {}, i64 {words}, \
-             i64 {}, i64 0, {} @llheat.map, {} {spare} }}, section \"{}\", align 8",
+            "{name} = weak hidden global {module_type} {{ i64 {}, i64 {}, i64 {words}, i64 {}, i64 0, {}, \
+             i64 {first_record}, i64 0 }}, section \"{}\", align 8",
             map_id as i64,
             code_id as i64,
             map.len(),
-            self.pointer_to(&map_type),
-            self.pointer,
+            as_bytes(&map_type, "@llheat.map"),
             runtime::SECTION,
         );
+        // A shared library that is linked without the C library must not need this at link time.
+        if self.is_x86
+            && memmem::find(text, b"!\"PIC Level\"").is_some()
+            && memmem::find(text, b"!\"PIE Level\"").is_none()
+        {
+            added += "module asm \".weak __tls_get_addr\"\n";
+        }
         // Kept even if all of its code is dropped, since a change to it makes another build.
         if !extend_used_list(text, &module, edits) {
             _ = writeln!(
@@ -143,11 +206,9 @@ impl Dialect {
         for (name, value) in [
             ("$POINTER_TO_POINTER", self.pointer_to("i64*")),
             ("$POINTER", self.pointer.into()),
-            ("$BYTES", byte_pointer),
-            ("$MODULE", module),
+            ("$OFFSET", offset),
+            ("$PROMOTABLY_ADD_ONE_AT", self.promotable_addition("%at", "1", "%count.")),
             ("$ADD_ONE_AT", self.addition("%at", "1", "%count.")),
-            ("$WORDS", spare_words.to_string()),
-            ("$SPARE", spare),
             ("$ACCESS", self.access.clone()),
             ("$THREAD_ACCESS", self.thread_access()),
             ("$LIKELY", format!("!prof !{node}")),

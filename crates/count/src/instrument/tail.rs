@@ -44,10 +44,11 @@ pub fn find(text: &[u8], function: &Function, place: &FunctionText) -> Vec<TailC
         }
         let after_call =
             place.blocks[block].calls.last()?.end..place.blocks[block].terminator.start;
+        let is_recursion = call.callee.symbol() == Some(&function.symbol);
         let mut rest = way_out.iter().map(|&next| scan::inside(&place.blocks[next]));
         (call.callee != Callee::Assembly
-            && scan::only_forwards_result(text, after_call, &allocas)
-            && rest.all(|range| scan::only_forwards_result(text, range, &allocas)))
+            && scan::only_forwards_result(text, after_call, &allocas, is_recursion)
+            && rest.all(|range| scan::only_forwards_result(text, range, &allocas, is_recursion)))
         .then_some(TailCall { block, way_out })
     };
     (0..function.blocks.len()).map(Node::new).filter_map(tail_call).collect()

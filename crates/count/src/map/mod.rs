@@ -8,6 +8,7 @@ mod stored;
 use llheat_flow::{Edge, Node};
 use llheat_ir::{Function, Name};
 use llheat_model::{Loops, SourcePath};
+use serde::{Deserialize, Serialize};
 
 use crate::gzip;
 
@@ -21,6 +22,16 @@ pub struct Map {
     /// Functions that this module may have made signal handlers.
     pub handlers: Vec<Name>,
     /// Whether it calls `swapcontext` or the like.
+    pub switches_stacks: bool,
+    /// Only the map that a link adds has this.
+    pub uncounted: Uncounted,
+}
+
+/// What the inputs of a link that have no counters may do to the counts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Uncounted {
+    /// Inline functions of which the linker may have taken their copy.
+    pub copies: Vec<Name>,
     pub switches_stacks: bool,
 }
 
@@ -47,6 +58,50 @@ pub struct Counters {
     /// For each loop, the exit edges that record a trip count. If the first has no counter, its
     /// count is the recorded trips minus the other exits.
     pub exits: Vec<Vec<Edge>>,
+    /// Whether its entries are the sum of the module's `call_counts` for it.
+    pub has_derived_entries: bool,
+    pub call_counts: Vec<CallCount>,
+    /// Whether its counts may wait in a caller's registers, so that a kill can lose all of them.
+    pub is_promotable: bool,
+    /// Whether a signal handler that runs it can make the interrupted code lose counts.
+    pub is_interruptible: bool,
+    /// Whether the module's calls are sure to run this copy of an inline function.
+    pub is_own_copy: bool,
+}
+
+/// A call of a function whose entries are derived.
+#[derive(Debug)]
+pub struct CallCount {
+    /// Its place among the module's functions.
+    pub callee: usize,
+    pub count: CountOf,
+    /// The block, and the call's place in it. It is not stored.
+    pub place: (Node, usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CountOf {
+    /// How often this block began.
+    Start(u32),
+    /// How often it went on to another.
+    End(u32),
+    /// A counter of its own, among those that follow the edges'.
+    Word(u32),
+}
+
+impl Counters {
+    pub fn word_count(&self) -> usize {
+        let words = self
+            .call_counts
+            .iter()
+            .map(|call| if let CountOf::Word(word) = call.count { word as usize + 1 } else { 0 });
+        self.counted.len() + words.max().unwrap_or(0)
+    }
+
+    pub fn call_word(&self, word: u32) -> usize {
+        self.first_word + self.counted.len() + word as usize
+    }
 }
 
 impl Map {

@@ -7,7 +7,7 @@ use llheat_model::{self as model, Body, ControlFlow, Network, SourcePath};
 use super::stored::{
     Block, Call, File, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody, TERMINATORS,
 };
-use super::{Counters, MappedFunction};
+use super::{CallCount, CountOf, Counters, MappedFunction};
 use crate::trip_record;
 
 fn below(limit: usize, index: u32) -> Option<u32> {
@@ -33,6 +33,12 @@ impl Map {
         if self.functions.iter().map(words).sum::<usize>() > self.words {
             return None;
         }
+        let mut calls = self.functions.iter().flat_map(|function| &function.call_counts);
+        if calls
+            .any(|&(callee, _)| !self.functions.get(callee).is_some_and(|callee| callee.derived))
+        {
+            return None;
+        }
         let functions = std::mem::take(&mut self.functions).into_iter();
         let functions = functions.map(|function| self.restore_function(function));
         let file = |file: &File| SourcePath {
@@ -48,6 +54,7 @@ impl Map {
             words: self.words,
             handlers: self.handlers,
             switches_stacks: self.switches_stacks,
+            uncounted: self.uncounted,
         })
     }
 
@@ -96,6 +103,7 @@ impl Map {
         for written in &stored.loops {
             let parent = optional(written.parent, |id| below(list.len(), id).map(LoopId))?;
             list.push(model::Loop {
+                bound: written.bound,
                 frame: None,
                 is_merged: false,
                 traced_to: None,
@@ -147,7 +155,21 @@ impl Map {
         let abnormal_exits = all_below(block_count, stored.leaks, Node)?;
         let network = Network::new(&function, &ControlFlow::graph_of(&function), &abnormal_exits);
         let edges = |indices| all_below(network.graph.edge_count(), indices, Edge);
+        let call_count = |(callee, count)| {
+            let is_in_range = match count {
+                CountOf::Start(block) | CountOf::End(block) => (block as usize) < block_count,
+                CountOf::Word(word) => {
+                    fits(stored.first_word + stored.counted.len(), word as usize + 1)
+                }
+            };
+            is_in_range.then_some(CallCount { callee, count, place: (Node::ENTRY, 0) })
+        };
         let counters = Counters {
+            call_counts: stored.call_counts.into_iter().map(call_count).collect::<Option<_>>()?,
+            has_derived_entries: stored.derived,
+            is_promotable: stored.promotable,
+            is_interruptible: stored.interruptible,
+            is_own_copy: stored.own_copy,
             abnormal_exits,
             first_word: stored.first_word,
             counted: edges(stored.counted)?,

@@ -6,7 +6,7 @@ use llheat_model::{self as model, Body, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::MappedFunction;
+use super::{CountOf, MappedFunction, Uncounted};
 
 // An enum is stored as its place in one of these lists, so they only ever grow at the end.
 pub const LINKAGES: [Linkage; 5] = {
@@ -28,6 +28,12 @@ pub struct Map {
     pub words: usize,
     pub handlers: Vec<Name>,
     pub switches_stacks: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncounted: Uncounted,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +67,16 @@ pub struct Function {
     pub never_taken: Vec<u32>,
     pub after_tail_call: Vec<u32>,
     pub first_record: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub derived: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub call_counts: Vec<(usize, CountOf)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub promotable: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub interruptible: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub own_copy: bool,
 }
 
 /// Name, instructions, position, terminator, successors, innermost loop, lines and calls.
@@ -89,6 +105,8 @@ pub struct Loop {
     pub position: Position,
     pub body: StoredBody,
     pub exits: Vec<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bound: Option<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +141,7 @@ impl From<&super::Map> for Map {
             words: map.words,
             handlers: map.handlers.clone(),
             switches_stacks: map.switches_stacks,
+            uncounted: map.uncounted.clone(),
         }
     }
 }
@@ -164,6 +183,7 @@ impl From<&MappedFunction> for Function {
                 Body::Never => StoredBody::Never,
             },
             exits: edges(exits),
+            bound: written.bound,
         };
         Self {
             symbol: function.symbol.clone(),
@@ -180,6 +200,15 @@ impl From<&MappedFunction> for Function {
             never_taken: edges(&counters.never_taken),
             after_tail_call: nodes(&counters.after_tail_call),
             first_record: counters.first_record,
+            derived: counters.has_derived_entries,
+            call_counts: counters
+                .call_counts
+                .iter()
+                .map(|call| (call.callee, call.count))
+                .collect(),
+            promotable: counters.is_promotable,
+            interruptible: counters.is_interruptible,
+            own_copy: counters.is_own_copy,
         }
     }
 }

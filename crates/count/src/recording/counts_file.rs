@@ -17,6 +17,11 @@ const WAS_KILLED: u64 = 1;
 const WAS_LEFT_RUNNING: u64 = 2;
 const LOST_COUNTS: u64 = 4;
 const HAD_THREADS: u64 = 8;
+/// The words begin at a page, as those of machine counts must.
+const IS_PAGE_ALIGNED: u64 = 16;
+const PAGE: usize = 4096;
+/// The state of a pool counts, in this unit, the threads that have yet to add to it.
+const ONE_UNSETTLED: u64 = 256;
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u64> + '_ {
     bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word))
@@ -45,7 +50,7 @@ pub fn stamp(head: &[u8]) -> Option<Stamp> {
         origin: marks >> 8,
         build,
         last_run,
-        is_running: state == RUNNING,
+        is_running: state == RUNNING || state >= ONE_UNSETTLED,
     })
 }
 
@@ -89,7 +94,8 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Option<Build>, Error> {
     let table: Vec<u64> = words(cursor.take(module_count, 24, "modules")?).collect();
     let program = String::from_utf8_lossy(cursor.take(program_bytes, 1, "bytes of path")?);
     let name = String::from_utf8_lossy(cursor.take(image_bytes, 1, "bytes of path")?);
-    cursor.at = cursor.at.next_multiple_of(ALIGNMENT);
+    cursor.at =
+        cursor.at.next_multiple_of(if marks & IS_PAGE_ALIGNED == 0 { ALIGNMENT } else { PAGE });
 
     let table = table.as_chunks().0;
     let total = table.iter().fold(0u64, |total, &[_, _, words]| total.saturating_add(words));
@@ -112,7 +118,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Option<Build>, Error> {
         modules: table.iter().map(module).collect(),
         last_run,
         sums,
-        has_lost_counts: marks & LOST_COUNTS != 0,
+        has_lost_counts: marks & LOST_COUNTS != 0 || state >= ONE_UNSETTLED,
         had_threads: marks & HAD_THREADS != 0,
     };
     Ok(Some(Build { path: program.into(), id, runs, images: vec![image] }))

@@ -2,6 +2,7 @@
 
 mod counts_file;
 mod description;
+mod disturbances;
 mod folder;
 mod imported;
 mod parts;

@@ -1,16 +1,13 @@
-//! Turns summed counters into programs, and says how far each count can be trusted.
+//! Turns summed counters into programs.
 
 use std::collections::HashSet;
 
-use llheat_model::{
-    CompileUnit, Counts, Diagnostic, Diagnostics, FunctionProfile, Program, Programs, Quality,
-    Reason, short_names,
-};
+use llheat_model::{CompileUnit, Diagnostic, Diagnostics, Program, Programs, short_names};
 use rayon::prelude::*;
 
-use super::solve::{self, Solution};
-use super::{Build, Ending, Error, Image, Recording};
-use crate::map::{Map, MappedFunction};
+use super::disturbances::Disturbances;
+use super::{Build, Ending, Error, Image, Recording, solve};
+use crate::map::Map;
 use crate::trip_record;
 
 /// What to do with the counts of code that has since been rebuilt.
@@ -22,16 +19,16 @@ pub enum Builds {
 }
 
 /// One module of one image.
-struct Module<'a> {
-    map: &'a Map,
-    image: &'a Image,
+pub(super) struct Module<'a> {
+    pub map: &'a Map,
+    pub image: &'a Image,
     span: std::ops::Range<usize>,
-    total: Vec<u64>,
+    pub total: Vec<u64>,
     identity: u64,
 }
 
 impl Module<'_> {
-    fn words(&self, ending: Ending) -> &[u64] {
+    pub fn words(&self, ending: Ending) -> &[u64] {
         self.image.sums[ending as usize].get(self.span.clone()).unwrap_or_default()
     }
 }
@@ -75,37 +72,21 @@ impl Recording {
             Module { map, image, span, total, identity: id.map_id ^ id.code_id }
         });
         let modules: Vec<Module> = modules.collect();
-        let solutions: Vec<Vec<Solution>> = (modules.par_iter())
-            .map(|module| {
-                module
-                    .map
-                    .functions
-                    .par_iter()
-                    .map(|mapped| solve::solve(mapped, &module.total))
-                    .collect()
-            })
+        let solutions: Vec<_> = modules
+            .par_iter()
+            .map(|module| solve::solve_module(module.map, &module.total))
             .collect();
         let disturbances = Disturbances::new(&modules, &solutions);
-        warnings.extend(
-            disturbances.warnings().map(|warning| Diagnostic::warning(warning).about(&name)),
-        );
-
-        let unit = |(module, solutions): (&Module, Vec<Solution>)| {
-            let functions = module.map.functions.par_iter().zip(solutions);
-            CompileUnit {
-                identity: module.identity,
-                files: module.map.files.clone(),
-                functions: functions
-                    .map(|(mapped, solution)| disturbances.judge(module, mapped, solution))
-                    .collect(),
-                ..CompileUnit::default()
-            }
+        let unit = |(module, solutions): (&Module, _)| CompileUnit {
+            identity: module.identity,
+            files: module.map.files.clone(),
+            functions: disturbances.judge(module, solutions),
+            ..CompileUnit::default()
         };
-        Program {
-            name,
-            units: modules.par_iter().zip(solutions).map(unit).collect(),
-            profile_use: None,
-        }
+        let units: Vec<_> = modules.par_iter().zip(solutions).map(unit).collect();
+        let said = disturbances.warnings(units.iter().flat_map(|unit| &unit.functions));
+        warnings.extend(said.map(|warning| Diagnostic::warning(warning).about(&name)));
+        Program { name, units, profile_use: None }
     }
 }
 
@@ -126,104 +107,4 @@ fn versions(builds: &[Build]) -> Vec<Vec<&Image>> {
     versions
         .sort_by_key(|images| std::cmp::Reverse(images.iter().map(|image| image.last_run).max()));
     versions
-}
-
-/// What happened to a program that may have disturbed its counts.
-struct Disturbances {
-    was_killed: bool,
-    was_left_running: bool,
-    has_lost_counts: bool,
-    /// A signal handler ended the program or jumped away, so any code may have stopped anywhere.
-    has_left_handler: bool,
-    /// A frame may have moved to another thread, and gone on with the first one's counters.
-    may_have_migrated: bool,
-    has_abnormal_exit: bool,
-    is_inconsistent: bool,
-}
-
-impl Disturbances {
-    fn new(modules: &[Module], solutions: &[Vec<Solution>]) -> Self {
-        let any = |test: &dyn Fn(&Module) -> bool| modules.iter().any(test);
-        let handlers: HashSet<_> = modules.iter().flat_map(|module| &module.map.handlers).collect();
-        let functions = modules.iter().flat_map(|module| &module.map.functions);
-        let mut solved = functions.zip(solutions.iter().flatten());
-        Self {
-            was_killed: any(&|module| !module.words(Ending::Killed).is_empty()),
-            was_left_running: any(&|module| !module.words(Ending::LeftRunning).is_empty()),
-            has_lost_counts: any(&|module| module.image.has_lost_counts),
-            may_have_migrated: any(&|module| module.map.switches_stacks)
-                && any(&|module| module.image.had_threads && !module.map.switches_stacks),
-            has_abnormal_exit: solutions
-                .iter()
-                .flatten()
-                .any(|solution| solution.has_abnormal_exit),
-            is_inconsistent: solutions.iter().flatten().any(|solution| !solution.is_consistent),
-            has_left_handler: solved.any(|(mapped, solution)| {
-                solution.has_abnormal_exit && handlers.contains(&mapped.function.symbol)
-            }),
-        }
-    }
-
-    fn warnings(&self) -> impl Iterator<Item = &'static str> {
-        let is_explained = self.was_killed
-            || self.was_left_running
-            || self.has_lost_counts
-            || self.has_left_handler;
-        [
-            (self.was_killed, "a run crashed, was killed or is still going, so its counts are lower bounds"),
-            (self.was_left_running, "a thread was still running at exit, so its counts are lower bounds"),
-            (self.has_lost_counts, "a run, a thread or a child could not write its counts, so all are lower bounds"),
-            (self.has_left_handler, "a signal handler did not return, so the counts of what it may have interrupted are lower bounds"),
-            (self.may_have_migrated, "it has threads and switches stacks, so functions that may have changed threads are inferred"),
-            (self.is_inconsistent && !is_explained, "some counts do not add up, and are marked inferred; a signal handler or a raw clone may have disturbed them"),
-        ]
-        .into_iter()
-        .filter_map(|(applies, warning)| applies.then_some(warning))
-    }
-
-    fn judge(
-        &self,
-        module: &Module,
-        mapped: &MappedFunction,
-        solution: Solution,
-    ) -> FunctionProfile {
-        let Solution { mut counts, is_consistent, has_abnormal_exit } = solution;
-        let has_open_loop = |counts: &Counts| {
-            !is_consistent
-                || counts.loops.iter().any(|loop_counts| loop_counts.unfinished != Some(0))
-        };
-        let left_running = module.words(Ending::LeftRunning);
-        let may_have_migrated = self.may_have_migrated
-            && !module.map.switches_stacks
-            && !mapped.counters.abnormal_exits.is_empty();
-        let has_run = solve::has_run(mapped, &module.total);
-
-        if solve::has_run(mapped, module.words(Ending::Killed)) {
-            solve::mark_interrupted(mapped, &mut counts, Reason::Killed, true);
-        } else if self.has_lost_counts {
-            solve::mark_interrupted(mapped, &mut counts, Reason::LostCounts, true);
-        } else if self.has_left_handler && has_run {
-            let loops_too = has_open_loop(&counts);
-            solve::mark_interrupted(mapped, &mut counts, Reason::SignalHandler, loops_too);
-        } else if solve::has_run(mapped, left_running) {
-            let loops_too = has_open_loop(&solve::solve(mapped, left_running).counts);
-            solve::mark_interrupted(mapped, &mut counts, Reason::LeftRunning, loops_too);
-        } else if self.has_abnormal_exit && has_run {
-            let blocks = mapped.counters.after_tail_call.iter();
-            counts.mark_blocks_inferred(blocks.map(|&block| (block, Reason::TailCall)));
-        }
-        if !is_consistent && counts.quality == Quality::Exact {
-            counts.degrade(Quality::Inferred(Reason::Unbalanced));
-        }
-        if may_have_migrated && has_run {
-            counts.degrade(Quality::Inferred(Reason::Fibers));
-        }
-        FunctionProfile {
-            function: mapped.function.clone(),
-            loops: mapped.loops.clone(),
-            imbalances: solve::imbalances(mapped, &counts, has_abnormal_exit),
-            counts: Some(counts),
-            estimate: None,
-        }
-    }
 }

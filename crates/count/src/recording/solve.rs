@@ -3,7 +3,9 @@
 use llheat_flow::{Edge, Node, conservation};
 use llheat_model::{Body, Cause, ControlFlow, Counts, Imbalance, Network, Part, Quality, Reason};
 
-use crate::map::MappedFunction;
+use rayon::prelude::*;
+
+use crate::map::{CountOf, Map, MappedFunction};
 use crate::trip_record;
 
 pub struct Solution {
@@ -19,7 +21,7 @@ pub struct Solution {
 pub fn has_run(mapped: &MappedFunction, words: &[u64]) -> bool {
     let counters = &mapped.counters;
     let records = mapped.loops.list.len() * trip_record::WORDS;
-    let own = words.iter().skip(counters.first_word).take(counters.counted.len());
+    let own = words.iter().skip(counters.first_word).take(counters.word_count());
     own.chain(words.iter().skip(counters.first_record).take(records)).any(|&word| word != 0)
 }
 
@@ -27,13 +29,58 @@ fn clamp(count: i128) -> u64 {
     count.clamp(0, u64::MAX.into()) as u64
 }
 
-pub fn solve(mapped: &MappedFunction, words: &[u64]) -> Solution {
+/// Solves callers before the functions whose entries follow from their calls.
+pub fn solve_module(map: &Map, words: &[u64]) -> Vec<Solution> {
+    let count = map.functions.len();
+    let (mut waiting, mut entries) = (vec![0usize; count], vec![0u64; count]);
+    map.functions
+        .iter()
+        .flat_map(|mapped| &mapped.counters.call_counts)
+        .for_each(|call| waiting[call.callee] += 1);
+    let mut solutions: Vec<Option<Solution>> =
+        std::iter::repeat_with(|| None).take(count).collect();
+    let mut ready: Vec<usize> = (0..count).filter(|&at| waiting[at] == 0).collect();
+    while !ready.is_empty() {
+        let solved: Vec<_> = ready
+            .par_drain(..)
+            .map(|at| (at, solve(&map.functions[at], words, Some(entries[at]))))
+            .collect();
+        for (at, solution) in solved {
+            let MappedFunction { function, counters, .. } = &map.functions[at];
+            let graph = std::cell::LazyCell::new(|| ControlFlow::graph_of(function));
+            for call in &counters.call_counts {
+                let count = match call.count {
+                    CountOf::Start(block) => solution.counts.blocks[block as usize],
+                    CountOf::End(block) => graph
+                        .outgoing(Node(block))
+                        .iter()
+                        .fold(0u64, |sum, &edge| sum.saturating_add(solution.counts.edges[edge])),
+                    CountOf::Word(word) => words[counters.call_word(word)],
+                };
+                entries[call.callee] = entries[call.callee].saturating_add(count);
+                waiting[call.callee] -= 1;
+                ready.extend((waiting[call.callee] == 0).then_some(call.callee));
+            }
+            solutions[at] = Some(solution);
+        }
+    }
+    // Only a damaged map has a cycle.
+    solutions
+        .into_iter()
+        .zip(&map.functions)
+        .map(|(solution, mapped)| solution.unwrap_or_else(|| solve(mapped, words, None)))
+        .collect()
+}
+
+fn solve(mapped: &MappedFunction, words: &[u64], calls: Option<u64>) -> Solution {
     let MappedFunction { function, loops, counters } = mapped;
     let graph = ControlFlow::graph_of(function);
     let network = Network::new(function, &graph, &counters.abnormal_exits);
     let record = |id: usize| &words[counters.first_record + id * trip_record::WORDS..];
 
     let mut flows: Vec<Option<i128>> = vec![None; network.graph.edge_count()];
+    flows[network.block(Node::ENTRY)] =
+        calls.filter(|_| counters.has_derived_entries).map(i128::from);
     counters.never_taken.iter().for_each(|&edge| flows[edge] = Some(0));
     for (&edge, &word) in counters.counted.iter().zip(&words[counters.first_word..]) {
         flows[edge] = Some(word.into());
@@ -92,7 +139,9 @@ pub fn mark_interrupted(
             *is_counted = true;
         }
     }
-    counts.quality = Quality::LowerBound(reason);
+    let may_be_too_high = mapped.counters.has_derived_entries && counts.blocks[0] > 0;
+    counts.quality =
+        if may_be_too_high { Quality::Inferred(reason) } else { Quality::LowerBound(reason) };
     let derived = (0..is_counted.len()).filter(|&block| !is_counted[block]);
     counts.inferred_blocks = derived.map(|block| (Node::new(block), reason)).collect();
     if !loops_too {
@@ -132,7 +181,8 @@ pub fn imbalances(
                 (true, _) if inflow > outflow => Cause::NoReturn,
                 (true, _) => Cause::ReturnsTwice,
                 (false, _) if graph.outgoing(block).is_empty() => return None,
-                (false, Quality::LowerBound(_)) => Cause::Interrupted,
+                (false, Quality::Inferred(Reason::Unbalanced)) => Cause::Damage,
+                (false, quality) if quality != Quality::Exact => Cause::Interrupted,
                 (false, _) => Cause::Damage,
             };
         Some(Imbalance { block, inflow, outflow, cause, callee: None })

@@ -1,6 +1,7 @@
 //! Tests of the `llheat` program, against real compilers and build tools. `cargo xtask test`
 //! installs them; a test fails if one is missing.
 
+mod aarch64;
 mod annotate;
 mod blocks;
 mod builds;
@@ -10,6 +11,7 @@ mod cases;
 mod compiler;
 mod diff;
 mod generated;
+mod identity;
 mod import;
 mod inputs;
 mod libraries;
@@ -23,6 +25,8 @@ mod released;
 mod report;
 mod safety;
 mod sandbox;
+mod survival;
 mod tables;
 mod tree;
+mod vectorising;
 mod weights;

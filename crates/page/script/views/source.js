@@ -20,7 +20,7 @@ const loopsOfFile = indexBy(counts.loops, fileKey);
 const functionsOfFile = indexBy(counts.functions, fileKey);
 
 /** @param {LoopRow} row */
-function tripSummary({ entries, min, mean, max, quality }) {
+function tripSummary({ entries, trips_min: min, trips_mean: mean, trips_max: max, quality }) {
   if (entries === 0) return "never entered";
   const range = min === null || min === max ? "" : ` (${whole(min)} to ${whole(max)})`;
   const trip = min !== null && min === max && mean === min ? whole(min) : decimal(mean) + range;

@@ -102,9 +102,10 @@ fn an_imported_recording_holds_none_of_the_program_s_data() {
 #[test]
 fn record_keeps_the_environment_out_and_the_stacks_whole() {
     let sandbox = Sandbox::new(&[("a.c", REPEAT), ("run.sh", "LATER=canary ./app 200000000")]);
+    // The kernel may leave out the last page of a stack, so the setting is longer than that.
     let copies = |record: &str| {
         let script = format!(
-            "clang-22 -O1 -g a.c -o app; SETTING=canary {record} -- sh run.sh
+            "clang-22 -O1 -g a.c -o app; SETTING=$(yes canary | head -3000) {record} -- sh run.sh
              perf inject -i perf.data -o plain.data; grep -ac canary plain.data || true"
         );
         sandbox.run(&script).stdout.trim().parse::<u32>().unwrap()
