@@ -3,6 +3,7 @@
 mod bench;
 mod fuzz;
 mod install;
+mod machine;
 mod oracle;
 mod packages;
 mod page;
@@ -21,6 +22,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   demo             count the loops of the suite in examples/
   test             check formatting and lints, and run all tests, `real` and `page` included
   real             count SQLite, Lua and bzip2, and hold SQLite against an independent count
+  machine          hold the machine counts of SQLite, Lua, bzip2 and a C++ program against Callgrind
   suites [FLAG...] run the tests of zstd and GoogleTest with counters; the flags are for `run`
   page             lint and type-check the report's script, and drive the page in Chromium
   install          install from a git URL and from the packaged crates, and use what was installed
@@ -33,6 +35,7 @@ fn main() -> Result<()> {
         ["demo"] => demo(),
         ["test"] => test(),
         ["real"] => real::check(),
+        ["machine"] => machine::check(),
         ["suites", flags @ ..] => suites::check(flags),
         ["page"] => page::check(),
         ["install"] => install::check(),

@@ -43,7 +43,11 @@ pub fn cargo() -> Command {
 }
 
 /// `profile` is `release` or `dev`.
+/// `$LLHEAT_BENCH_BINARY` names a build to use instead.
 pub fn build_llheat(profile: &str) -> Result<PathBuf> {
+    if let Some(path) = env::var_os("LLHEAT_BENCH_BINARY") {
+        return Ok(std::path::absolute(path)?);
+    }
     cargo().args(["build", "--locked", "--package", "llheat", "--profile", profile]).run()?;
     Ok(target().join(if profile == "dev" { "debug" } else { profile }).join("llheat"))
 }

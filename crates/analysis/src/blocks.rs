@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use llheat_model::machine::MixTotals;
 use llheat_model::{ControlFlow, Edge, Frequency, Magnitude, Node, Program, Quality};
 use rayon::prelude::*;
 
@@ -22,6 +23,8 @@ pub struct BlockRow {
     pub count: Option<u64>,
     pub work: IrInstructions,
     pub share: Option<f64>,
+    /// `None` unless the counts are of machine code.
+    pub mix: Option<MixTotals>,
     /// How many loops are around it.
     pub depth: u32,
     pub is_header: bool,
@@ -98,6 +101,11 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
             count: counts.as_ref().map(|counts| counts.blocks[node]),
             work,
             share: work.share(total),
+            mix: profile
+                .machine
+                .as_ref()
+                .zip(counts.as_ref())
+                .map(|(code, counts)| code.blocks[node].mix.times(counts.blocks[node])),
             depth: innermost.map_or(0, |written| written.depth),
             is_header: innermost.is_some_and(|written| written.header == node),
             lines: own_lines.map(|&(_, line)| line).collect(),

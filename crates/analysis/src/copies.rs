@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use llheat_ir::{Attributes, Checksum, Function, Linkage};
+use llheat_model::machine::MixTotals;
 use llheat_model::{CompileUnit, Counts, Estimate, FunctionProfile, Node, Program, Quality};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -146,6 +147,14 @@ impl Variant<'_> {
                     * self.frequency(Node::new(at)).map_or(0.0, Rate::to_f64),
             ),
         })
+    }
+
+    /// For machine code, what ran in each block.
+    pub fn block_mixes(&self) -> impl Iterator<Item = MixTotals> + '_ {
+        let blocks = self.profile.machine.iter().flat_map(|code| &code.blocks);
+        blocks
+            .zip(self.counts.iter().flat_map(|counts| &counts.blocks))
+            .map(|(block, &runs)| block.mix.times(runs))
     }
 
     /// Of one copy, so it does not describe a sum of counts.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use llheat_model::machine::MixTotals;
 use llheat_model::{Program, Quality};
 use rayon::prelude::*;
 
@@ -24,6 +25,8 @@ pub struct FunctionRow {
     /// IR instructions run in it, without its callees.
     pub work: IrInstructions,
     pub share: Option<f64>,
+    /// `None` unless the counts are of machine code.
+    pub mix: Option<MixTotals>,
     pub quality: Quality,
 }
 
@@ -100,6 +103,11 @@ pub fn function_rows_by(program: &Program, policy: Policy, shares: HintShares) -
         let max_count = blocks.chain(headers).chain(entries).max();
         let work = copies.work();
         FunctionRow {
+            mix: copies
+                .variants
+                .iter()
+                .flat_map(Variant::block_mixes)
+                .reduce(|sum, more| sum + more),
             site,
             entries,
             max_count,

@@ -2,12 +2,14 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+pub mod assembly;
 mod blocks;
 pub mod calls;
 mod check;
 mod copies;
 mod functions;
 mod loops;
+pub mod machine;
 mod measures;
 pub mod profile;
 pub mod samples;

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::calls::remarks::{self, Decision};
 use crate::copies::{self, Copies, Variant};
+use crate::machine::{self, MachineLoops};
 use crate::thresholds::Thresholds;
 use crate::{Hotness, IrInstructions, Rate, Site};
 
@@ -28,6 +29,8 @@ pub struct LoopRow {
     pub counts: Option<LoopCounts>,
     /// `None` unless remarks were given.
     pub remarks: Option<LoopRemarks>,
+    /// `None` unless the counts are of machine code.
+    pub machine: Option<MachineLoops>,
     /// Runs of its header for each entry of its function.
     pub frequency: Option<Rate>,
     /// IR instructions run in its own blocks.
@@ -100,7 +103,9 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
     let rows = functions.par_iter().filter(has_loops);
     let mut rows: Vec<LoopRow> =
         rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect();
-    if !program.profile_use.as_ref().is_some_and(|it| it.is_simplified || it.is_rust()) {
+    if !program.is_machine()
+        && !program.profile_use.as_ref().is_some_and(|it| it.is_simplified || it.is_rust())
+    {
         return rows;
     }
     // Inlined copies, and the instances of a generic Rust function, which have one name.
@@ -110,7 +115,11 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
 
 pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<LoopRow> {
     let rows = copies.variants.iter().flat_map(|variant| of_variant(variant, site, total));
-    if copies.variants.len() == 1 { rows.collect() } else { sum_alike(rows, |_| (), |_, _| {}) }
+    if copies.variants.len() == 1 && !site.is_machine {
+        rows.collect()
+    } else {
+        sum_alike(rows, |_| (), |_, _| {})
+    }
 }
 
 /// For each loop, the work of its own blocks, and that with the loops nested in it.
@@ -148,7 +157,11 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
     let loops = &profile.loops;
     let ((work, total_work), hashes) = (work_of_loops(variant), code_hashes(profile));
     let mut seen = FxHashMap::default();
-    let rows = loops.list.iter().enumerate().filter(|(_, written)| written.body != Body::Never);
+    let rows = loops
+        .list
+        .iter()
+        .enumerate()
+        .filter(|(_, written)| written.body != Body::Never || unit.is_machine);
     let written_in = |written: &Loop| match profile.function.inline_stack(written.frame).next() {
         Some(frame) => site.in_function(&frame.subprogram.name).at(unit, written.position),
         None => site.at(unit, written.position),
@@ -159,7 +172,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
             std::iter::successors(Some(written), |it| it.parent.map(|id| &loops.list[id]));
         outwards.filter(|it| it.frame == written.frame).count() as u32
     };
-    rows.map(|(id, written)| LoopRow {
+    let rows = rows.map(|(id, written)| LoopRow {
         id: LoopIdentity {
             site: written
                 .traced_to
@@ -172,6 +185,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
             within: written.traced_to.as_ref().map(|_| written_in(written).function),
         },
         remarks: None,
+        machine: None,
         is_merged: written.is_merged,
         header: profile.function.blocks[written.header].name.to_string(),
         statement: written.statement,
@@ -188,8 +202,10 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         instances: 1,
         code_hash: hashes[id],
         bound: written.bound,
-    })
-    .collect()
+    });
+    let mut rows: Vec<LoopRow> = rows.collect();
+    machine::as_copies(&mut rows, variant, site);
+    rows
 }
 
 /// Sums the rows that are one loop of the source. `kind` keeps more of them apart, and `also` sees
@@ -210,6 +226,7 @@ fn sum_alike<K: Hash + Eq>(
             Entry::Occupied(place) => {
                 let sum = &mut sums[*place.get()];
                 sum.counts.iter_mut().zip(&row.counts).for_each(|(sum, more)| sum.add(more));
+                sum.machine.iter_mut().zip(&row.machine).for_each(|(sum, more)| sum.add(more));
                 sum.is_merged |= row.is_merged;
                 sum.work = sum.work + row.work;
                 sum.total_work = sum.total_work + row.total_work;

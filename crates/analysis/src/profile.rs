@@ -96,6 +96,7 @@ fn site(program: &Arc<str>, symbol: &str, file: Option<String>) -> Site {
         line: None,
         column: None,
         is_system: false,
+        is_machine: false,
     }
 }
 

@@ -134,16 +134,26 @@ static long open_counts(struct process *process, const struct account *account, 
   return file == -EACCES && KERNEL(SYS_faccessat, AT_FDCWD, path->bytes, F_OK) == 0 ? -EAGAIN : file;
 }
 
+/* The last run may have ended in the middle of machine loops. */
+static void close_loops(const struct account *account, struct header *header) {
+  word *words = words_of(account, header);
+  for (word module = 0; module < account->machine_modules; words += account->model->modules[module++].words)
+    for (word *record = words + account->first_records[module]; record < words + account->model->modules[module].words; record += RECORD_WORDS)
+      if (*record) record[OTHER_PASSES] += *record / PASS, *record = record[FRAME] = 0;
+}
+
 /* Returns -EAGAIN if the file is in use. */
 static long claim_file(struct process *process, struct slab *slab, word number) {
   long file = open_counts(process, slab->account, number);
   if (file < 0) return file;
   /* The mapping holds the lock from here on, so the program sees no descriptor of ours. */
   long error = KERNEL(SYS_flock, file, LOCK_EX | LOCK_NB);
+  bool is_used = !error && KERNEL(SYS_lseek, file, 0, SEEK_END) > 0;
   if (!error) error = map_file(process, slab->account, file, &slab->header);
   KERNEL(SYS_close, file);
   if (error) return error;
   struct header *header = slab->header;
+  if (is_used) close_loops(slab->account, header);
   if (header->state == RUNNING) header->marks |= WAS_KILLED;
   if (header->state == LEFT_RUNNING) header->marks |= WAS_LEFT_RUNNING;
   if (header->state >= ONE_UNSETTLED) header->marks |= LOST_COUNTS;

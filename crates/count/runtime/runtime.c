@@ -15,6 +15,7 @@
 #include "threads.h"
 
 #include "entry.h"
+#include "loops.h"
 
 /* A shared library that is linked without the C library must not need this at link time. */
 __asm__(".weak __tls_get_addr");
@@ -70,9 +71,11 @@ HIDDEN word *__llheat_attach_thread(void) {
   struct slab *slab = find_slab(process, thread, image->account);
   if (!replace_slab(process, slab)) mark(slab, LOST_COUNTS);
   if (is_new_run && file_of(slab)) __atomic_fetch_add(&file_of(slab)->runs, 1, __ATOMIC_RELAXED);
+  if (image->account->section && !thread->waiting) thread->waiting = allocate(0, MOST_WAITING * sizeof(struct waiting));
   open_slab(slab);
-  if (image->account->section) use_bias(thread);
   own_words = words_of(image->account, slab->header);
+  if (image->account->section || thread->bias) use_bias(thread);
+  if (image->account->section) admit_to_machine_code(process, thread, own_words);
   unlock(process);
   restore_signals(process, signals);
 

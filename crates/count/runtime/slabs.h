@@ -30,7 +30,7 @@ static long find_file(struct process *process, struct slab *slab, bool is_first)
 static void back_slab(struct process *process, struct slab *slab, bool is_first) {
   struct account *account = slab->account;
   /* Thousands of small slabs must not take a page each. */
-  bool is_small = account->bytes < PAGE / 2, shares_page = slab->header && is_small && !slab->has_file;
+  bool is_small = account->bytes < PAGE / 2 && !account->section, shares_page = slab->header && is_small && !slab->has_file;
   long error = process->is_recording && !shares_page ? find_file(process, slab, is_first) : -EAGAIN;
   slab->has_file = !error;
   slab->is_unsettled = slab->is_spent = false;
@@ -55,6 +55,7 @@ static void mark(const struct slab *slab, word marks) {
 
 /* From here until it is settled, the recording takes the slab for that of a killed process. */
 static void open_slab(struct slab *slab) {
+  if (slab->account->section) *words_of(slab->account, slab->header) = (word)slab->thread->waiting;
   if (slab->has_file) slab->header->state = RUNNING;
   else if (slab->is_spent) mark(slab, LOST_COUNTS);
   else if (slab->account->pool && !__atomic_exchange_n(&slab->is_unsettled, true, __ATOMIC_RELAXED))

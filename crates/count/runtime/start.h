@@ -201,11 +201,13 @@ static void make_model(struct process *process, struct account *account, const c
   word count = image->last - image->first, name_bytes = 0;
   while (name[name_bytes]) name_bytes++;
   word bytes = sizeof(struct header) + 3 * sizeof(word) * count + process->program.length + name_bytes;
-  account->header_bytes = round_up(bytes, account->section ? PAGE : 64);
+  account->header_bytes = round_up(bytes, 64);
+  /* A mapping begins at a page, and the words must have their section's place in theirs. */
+  if (account->section) account->header_bytes += ((word)account->section - account->header_bytes) % PAGE;
   account->first_records = take_memory(process, count * sizeof(word));
   struct header *model = account->model = take_memory(process, account->header_bytes);
   model->version = VERSION;
-  model->marks = account->section ? IS_PAGE_ALIGNED : 0;
+  model->marks = account->section ? IS_PADDED : 0;
   model->build = process->build;
   model->program_bytes = process->program.length;
   model->image_bytes = name_bytes;
@@ -214,6 +216,7 @@ static void make_model(struct process *process, struct account *account, const c
     const struct module *module = &image->first[at];
     misses++;
     if (module->offset != offset) continue;
+    account->machine_modules += module->section != 0;
     account->first_records[model->module_count] = module->first_record;
     model->modules[model->module_count].map_id = module->map_id;
     model->modules[model->module_count].code_id = module->code_id;

@@ -25,8 +25,10 @@ struct image {
 static const word MAGIC = 0x0a43746165686c6c; /* "llheatC\n" */
 enum { VERSION = 1, NOTE_TYPE = 2 };
 enum state { ENDED, RUNNING, LEFT_RUNNING, ONE_UNSETTLED = 256 };
-enum mark { WAS_KILLED = 1, WAS_LEFT_RUNNING = 2, LOST_COUNTS = 4, HAD_THREADS = 8, IS_PAGE_ALIGNED = 16 };
-enum trip_record { LONGEST = 77, SHORTEST = 78, RECORD_WORDS = 81 };
+enum mark { WAS_KILLED = 1, WAS_LEFT_RUNNING = 2, LOST_COUNTS = 4, HAD_THREADS = 8, IS_PADDED = 16 };
+enum trip_record { SHORT_TRIPS = 17, OTHER_PASSES = 76, LONGEST, SHORTEST, INHERITED, FRAME, RECORD_WORDS };
+/* The unit of the first word of a machine loop's record, which counts the current entry's passes. */
+enum { PASS = 8 };
 
 /* The start of a counts file. */
 struct header {
@@ -53,6 +55,7 @@ struct account {
   word next_file;
   /* As in its first module of machine counts, or null. */
   char *section;
+  word machine_modules;
 };
 
 /* One thread's counters for one image: a header and then the words. */
@@ -68,7 +71,7 @@ struct slab {
   bool is_hidden;
 };
 
-/* When a thread is gone, the next one takes this over, with its slabs. */
+/* When a thread is gone, the next one takes this over, with its slabs. entry.h reads its first two fields. */
 struct thread {
   /* A semaphore, which the C library posts when the thread ends. */
   word has_ended[4];
@@ -78,6 +81,8 @@ struct thread {
   long id;
   /* For machine counts, the distance from an image's section to this thread's words. */
   word bias;
+  /* The entries of machine loops that wait for a recursive one to end. */
+  struct waiting *waiting;
   bool is_vfork_child;
 };
 

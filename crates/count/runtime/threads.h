@@ -55,6 +55,8 @@ static void adopt_process(struct process *process) {
   process->is_locked = false;
   process->forks++;
   process->extra_files = 0;
+  for (struct thread *other = process->threads; other; other = other->next)
+    if (other != own) other->pointer = 0;
   process->threads = own;
   if (!process->is_sandboxed) process->id = KERNEL(SYS_getpid);
   if (own) own->next = 0, own->slabs = 0, own->id = process->id;

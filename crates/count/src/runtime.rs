@@ -17,6 +17,7 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "entry.h",
     "files.h",
     "libc.h",
+    "loops.h",
     "slabs.h",
     "start.h",
     "state.h",
@@ -25,14 +26,16 @@ pub const SOURCES: &[(&str, &str)] = sources!(
 );
 
 /// The compiler must add no call of a `memcpy` that may itself be counted, or of a library that a
-/// link may lack.
-pub const FLAGS: [&str; 7] = [
+/// link may lack. Machine counts call in with only the general registers saved.
+pub const FLAGS: [&str; 9] = [
     "-std=gnu11",
     "-O1",
     "-fPIC",
     "-ffreestanding",
     "-fno-stack-protector",
+    "-fasynchronous-unwind-tables",
     "-mno-outline-atomics",
+    "-mgeneral-regs-only",
     "-w",
 ];
 

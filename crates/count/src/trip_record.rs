@@ -16,6 +16,22 @@ pub const INHERITED: usize = BUCKETS + 2;
 pub const REJOINED: usize = BUCKETS + 3;
 pub const WORDS: usize = BUCKETS + 4;
 
+/// A machine loop has no trip of 0, so its first word holds the passes of the current entry, in this unit.
+pub const PASS: u64 = 8;
+/// Its passes that no short trip accounts for, in the place of a bucket that nothing can reach.
+const OTHER_PASSES: usize = BUCKETS - 1;
+/// The stack pointer of its current entry, or the value that its induction variable started from.
+pub const FRAME: usize = REJOINED;
+
+/// A machine loop's record without the state of its current entry, and all of its passes.
+pub fn of_machine_loop(record: &[u64]) -> (Vec<u64>, u64) {
+    let short = (1..SHORT_TRIPS).map(|trip| record[trip].saturating_mul(trip as u64));
+    let passes = short.chain([record[0] / PASS, record[OTHER_PASSES]]).fold(0, u64::saturating_add);
+    let mut trips = record[..WORDS].to_vec();
+    [0, OTHER_PASSES, FRAME].into_iter().for_each(|word| trips[word] = 0);
+    (trips, passes)
+}
+
 /// How many entries were seen to end.
 pub fn finished(record: &[u64]) -> i128 {
     record[..BUCKETS].iter().map(|&entries| i128::from(entries)).sum()

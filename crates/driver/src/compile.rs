@@ -4,16 +4,17 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitStatus, Output, Stdio};
+use std::process::{ExitStatus, Output, Stdio};
 use std::time::SystemTime;
 
 use llheat_count::instrument::sources::Sources;
 use llheat_count::instrument::{self, Options};
 
 use crate::jobs::{CODE_ACTIONS, Job, Listing};
+use crate::waiting::{self, Waiting};
 use crate::{Error, clang, process};
 
-const PREFIX_MAP: &str = "-fdebug-prefix-map=";
+pub const PREFIX_MAP: &str = "-fdebug-prefix-map=";
 
 pub struct Compiled {
     pub status: ExitStatus,
@@ -38,7 +39,8 @@ impl Compilation<'_> {
 
         // Started now, so that it loads LLVM while the front end works.
         let mut back_end = self.back_end();
-        let waiting = (!self.wants_reports()).then(|| Waiting::start(&back_end)).transpose()?;
+        let waiting =
+            (!self.wants_reports()).then(|| Waiting::start(&back_end, waiting::IR)).transpose()?;
         let ir_file = self.scratch.join("module.ll");
         let front = run(&self.front_end(&ir_file))?;
         if !front.status.success() {
@@ -67,7 +69,7 @@ impl Compilation<'_> {
             return done(show(&plain.stdout, &plain), None, Vec::new());
         }
         back_end.arguments.push("-w".into());
-        let back = Waiting::start(&back_end)?.feed(&ir)?;
+        let back = Waiting::start(&back_end, waiting::IR)?.feed(&ir)?;
         if back.status.success() {
             return done(show(&[front.stdout, back.stdout].concat(), &plain), None, warnings);
         }
@@ -81,7 +83,7 @@ impl Compilation<'_> {
     }
 
     /// If that is the source. It may be needed twice, and a pipe can be read only once.
-    fn copy_of_stdin(&self) -> Result<Option<PathBuf>, Error> {
+    pub fn copy_of_stdin(&self) -> Result<Option<PathBuf>, Error> {
         if self.job.source() != "-" && self.job.source() != "/dev/stdin" {
             return Ok(None);
         }
@@ -96,12 +98,12 @@ impl Compilation<'_> {
         Ok(Some(copy))
     }
 
-    fn has_debug_info(&self) -> bool {
+    pub fn has_debug_info(&self) -> bool {
         self.job.joined("-debug-info-kind=").is_some()
     }
 
     /// Whether the user asked what the optimiser does, which must be told of the plain code.
-    fn wants_reports(&self) -> bool {
+    pub fn wants_reports(&self) -> bool {
         let prefixes = ["-Rpass", "-opt-record-file", "-stack-usage-file"];
         prefixes.iter().any(|prefix| self.job.joined(prefix).is_some())
     }
@@ -126,7 +128,7 @@ impl Compilation<'_> {
         job
     }
 
-    fn back_end(&self) -> Job {
+    pub fn back_end(&self) -> Job {
         let mut job = self.job.without(|argument| match argument {
             "-x"
             | "-dependency-file"
@@ -167,11 +169,11 @@ impl Compilation<'_> {
         Ok((counted.text, counted.uncounted.iter().map(warn).collect()))
     }
 
-    fn is_of_ir(&self) -> bool {
+    pub fn is_of_ir(&self) -> bool {
         self.job.values("-x").any(|language| language == "ir")
     }
 
-    fn sources(&self, started: SystemTime) -> Sources {
+    pub fn sources(&self, started: SystemTime) -> Sources {
         let flags = [
             "-isystem",
             "-internal-isystem",
@@ -206,50 +208,7 @@ impl Compilation<'_> {
     }
 }
 
-/// A back end that waits for its IR.
-struct Waiting {
-    program: PathBuf,
-    child: Option<Child>,
-}
-
-impl Waiting {
-    fn start(job: &Job) -> Result<Self, Error> {
-        let mut command = clang::command(&job.program);
-        command
-            .args(&job.arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = process::spawn(&mut command)?;
-        // Half a statement: should we be killed, it must fail, and not write an empty object file.
-        _ = child.stdin.as_mut().map(|stdin| stdin.write_all(b"source_filename"));
-        Ok(Self { program: job.program.clone(), child: Some(child) })
-    }
-
-    fn feed(mut self, ir: &[u8]) -> Result<Output, Error> {
-        let mut child = self.child.take().expect("only `feed` and `drop` take the child");
-        let stdin = child.stdin.take();
-        std::thread::scope(|scope| {
-            // If it stops reading, it has failed, and its status will say so.
-            scope.spawn(|| {
-                stdin.map(|mut stdin| {
-                    stdin.write_all(b" = \"-\"\n").and_then(|()| stdin.write_all(ir))
-                })
-            });
-            child.wait_with_output().map_err(Error::spawn(&self.program))
-        })
-    }
-}
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.child {
-            _ = child.kill().and_then(|()| child.wait());
-        }
-    }
-}
-
-fn capture(job: &Job, stdin: Option<&Path>) -> Result<Output, Error> {
+pub fn capture(job: &Job, stdin: Option<&Path>) -> Result<Output, Error> {
     let stdin = match stdin {
         Some(path) => File::open(path).map_err(Error::io(path))?.into(),
         None => Stdio::inherit(),
@@ -258,7 +217,7 @@ fn capture(job: &Job, stdin: Option<&Path>) -> Result<Output, Error> {
 }
 
 /// A closed pipe is the reader's choice, and no failure of the compilation.
-fn show(stdout: &[u8], diagnosed: &Output) -> ExitStatus {
+pub fn show(stdout: &[u8], diagnosed: &Output) -> ExitStatus {
     _ = io::stderr().write_all(&diagnosed.stderr);
     _ = io::stdout().write_all(stdout).and_then(|()| io::stdout().flush());
     diagnosed.status

@@ -12,7 +12,7 @@ use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::leftovers::remove_output;
-use crate::{Clang, Error, Language, Task, cache, clang, link, process, runtime};
+use crate::{Clang, Counters, Error, Language, Task, cache, clang, link, lto, process, runtime};
 
 const NO_START_FILES: &str = "counters need the C library's start-up code";
 
@@ -74,6 +74,10 @@ impl Compiler {
         self.task.counters.is_some()
     }
 
+    fn counts_machine_code(&self) -> bool {
+        self.task.counters == Some(Counters::Machine)
+    }
+
     fn log(&self) -> Option<&Path> {
         self.task.log.as_deref().map(Path::new)
     }
@@ -113,8 +117,15 @@ impl Compiler {
             let run_folder = self.task.links.as_deref().map(Path::new);
             objects.push(runtime::object(&self.clang, listing, link, run_folder)?.into());
             objects.extend(
-                link::describe_inputs(&self.clang, listing, link, call.scratch, self.log())?
-                    .map(OsString::from),
+                link::describe_inputs(
+                    &self.clang,
+                    listing,
+                    link,
+                    call.scratch,
+                    self.log(),
+                    self.counts_machine_code(),
+                )?
+                .map(OsString::from),
             );
             if link::lacks_start_files(link) {
                 if link::counted_input(link).is_none() {
@@ -127,7 +138,16 @@ impl Compiler {
                 flags = link::entry_arguments(link);
             }
         }
-        if !compiles && flags.is_empty() {
+        // The runtime hears by these when a thread ends, and refers to them only weakly.
+        if self.counts_machine_code()
+            && link.is_some_and(|link| link.has("-static") && !link::lacks_start_files(link))
+        {
+            flags.extend(
+                ["--undefined=pthread_key_create", "--undefined=pthread_setspecific"]
+                    .map(OsString::from),
+            );
+        }
+        if !compiles && flags.is_empty() && !(self.counts_machine_code() && link.is_some()) {
             let added = objects.iter().flat_map(|path| [OsStr::new("-Xlinker"), path]);
             return self.pass_on(&added.collect::<Vec<_>>(), arguments);
         }
@@ -206,10 +226,32 @@ impl Compiler {
     }
 
     fn run_job(&self, job: &Job, listing: &Listing, scratch: &Path) -> Result<ExitStatus, Error> {
-        if !job.makes_code() || !self.counts() {
-            return process::status(clang::command(&job.program).args(&job.arguments));
+        let run = |job: &Job| process::status(clang::command(&job.program).args(&job.arguments));
+        if job.is_link()
+            && self.counts_machine_code()
+            && llheat_count::runtime::supports(&listing.triple)
+        {
+            match (lto::Link { job, listing, clang: &self.clang.path, scratch }).prepare()? {
+                lto::Outcome::NoBitcode => {}
+                lto::Outcome::Uncounted(why) => warn(&format!(
+                    "the bitcode in {} is not counted: {why}",
+                    job.output().unwrap_or_default().display()
+                )),
+                lto::Outcome::Counted { job, warnings } => {
+                    warnings.iter().for_each(|warning| warn(warning));
+                    return run(&job);
+                }
+            }
         }
-        let compiled = Compilation { job, listing, scratch }.run()?;
+        if !job.makes_code() || !self.counts() {
+            return run(job);
+        }
+        let compilation = Compilation { job, listing, scratch };
+        let compiled = if self.counts_machine_code() {
+            compilation.run_for_machine()
+        } else {
+            compilation.run()
+        }?;
         compiled.warnings.iter().for_each(|warning| warn(warning));
         match compiled.uncounted_because {
             _ if !compiled.status.success() => {}

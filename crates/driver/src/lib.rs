@@ -18,6 +18,8 @@ mod jobs;
 mod leftovers;
 mod link;
 mod loose_files;
+mod lto;
+mod machine;
 mod output;
 pub mod perf;
 mod plan;
@@ -29,6 +31,7 @@ mod signals;
 mod task;
 pub mod timed;
 mod version;
+mod waiting;
 mod wrappers;
 
 pub use args::take_value;

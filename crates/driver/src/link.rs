@@ -11,8 +11,9 @@ use crate::build_log::{self, Note};
 use crate::jobs::{Job, Listing};
 use crate::{Clang, Error, Language, process};
 
-/// The objects, archives and shared libraries that are not the system's, in the linker's order.
-fn inputs(link: &Job) -> impl Iterator<Item = PathBuf> {
+/// The objects, archives and shared libraries that are not the system's, in the linker's order,
+/// each with its place among the arguments.
+pub fn inputs(link: &Job) -> impl Iterator<Item = (usize, PathBuf)> {
     let joined = link.arguments.iter().filter_map(|argument| argument.to_str()?.strip_prefix("-L"));
     let is_own = |path: &Path| !path.starts_with("/usr") && !path.starts_with("/lib");
     let folders: Vec<&Path> = joined
@@ -37,7 +38,11 @@ fn inputs(link: &Job) -> impl Iterator<Item = PathBuf> {
                 (is_input && Some(argument.as_os_str()) != link.output()).then(|| argument.into())
             }
         };
-    link.arguments.iter().filter_map(file).filter(move |file| is_own(file))
+    link.arguments
+        .iter()
+        .enumerate()
+        .filter_map(move |(at, argument)| Some((at, file(argument)?)))
+        .filter(move |(_, file)| is_own(file))
 }
 
 fn is_shared(file: &Path) -> bool {
@@ -49,6 +54,7 @@ fn is_shared(file: &Path) -> bool {
 /// An object file or archive that has counters.
 pub fn counted_input(link: &Job) -> Option<PathBuf> {
     inputs(link)
+        .map(|(_, file)| file)
         .find(|file| !is_shared(file) && fs::read(file).is_ok_and(|bytes| is_counted(&bytes)))
 }
 
@@ -72,9 +78,10 @@ pub fn describe_inputs(
     link: &Job,
     scratch: &Path,
     log: Option<&Path>,
+    counts_bitcode: bool,
 ) -> Result<Option<PathBuf>, Error> {
     let mut found = Inputs::default();
-    for file in inputs(link) {
+    for (_, file) in inputs(link) {
         let is_being_compiled = listing
             .jobs
             .iter()
@@ -84,7 +91,10 @@ pub fn describe_inputs(
         } else {
             Vec::new()
         };
-        if is_being_compiled || (is_counted(&bytes) && !is_shared(&file)) {
+        if is_being_compiled
+            || (counts_bitcode && has_bitcode(&bytes))
+            || (is_counted(&bytes) && !is_shared(&file))
+        {
             found.add_counted();
         } else if !is_counted(&bytes) {
             found.add_plain(&bytes);
@@ -127,8 +137,15 @@ fn is_of_the_build(file: &Path) -> bool {
 
 /// Assembly and embedded data can have no counters, and lack the sections that compilers add.
 fn is_compiled(bytes: &[u8]) -> bool {
-    const BITCODE: &[u8] = b"BC\xC0\xDE";
-    [b".comment\0", &b".llvm_addrsig\0"[..], BITCODE]
-        .iter()
-        .any(|sign| memchr::memmem::find(bytes, sign).is_some())
+    has_bitcode(bytes)
+        || [b".comment\0", &b".llvm_addrsig\0"[..]]
+            .iter()
+            .any(|sign| memchr::memmem::find(bytes, sign).is_some())
+}
+
+/// Whether it is an object of LTO, or an archive with one.
+pub fn has_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"BC\xC0\xDE")
+        || (bytes.starts_with(b"!<arch>")
+            && memchr::memmem::find(bytes, b"`\nBC\xC0\xDE").is_some())
 }

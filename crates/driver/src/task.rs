@@ -25,6 +25,8 @@ const TASK_LINK: &str = "task";
 pub enum Counters {
     /// In the IR of the program as it was written.
     Source,
+    /// In the assembly of the plain build.
+    Machine,
 }
 
 /// Paths are `OsString`s because serde refuses a path that is not UTF-8.

@@ -26,7 +26,13 @@ pub fn write(clang: &Clang, links: &Path) -> Result<PathBuf, Error> {
     let pair = project.join(clang.path.strip_prefix("/").unwrap_or(&clang.path));
     let folder =
         cache::folder(&format!("projects/{:016x}/bin", xxh3_64(pair.as_os_str().as_bytes())))?;
-    cache::write(&folder.join(counters_file(Counters::Source)), b"Source", 0o644)?;
+    for counters in [Counters::Source, Counters::Machine] {
+        cache::write(
+            &folder.join(counters_file(counters)),
+            format!("{counters:?}").as_bytes(),
+            0o644,
+        )?;
+    }
     cache::write(&folder.join(MARK), b"", 0o644)?;
 
     let pairs = [("cc", "c++"), ("gcc", "g++"), ("clang", "clang++")];

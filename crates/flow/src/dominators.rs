@@ -10,6 +10,7 @@ pub struct Dominators {
     preorder: Vec<Node>,
     /// Each node's interval in a walk of the dominator tree. Empty if it is unreachable.
     intervals: Vec<(u32, u32)>,
+    parents: Vec<Option<Node>>,
 }
 
 impl Dominators {
@@ -38,7 +39,14 @@ impl Dominators {
             next_free[at] = start + 1;
             intervals[node] = (start, start + size[at]);
         }
-        Self { preorder, intervals }
+        let mut parents = vec![None; graph.node_count()];
+        (1..preorder.len())
+            .for_each(|at| parents[preorder[at]] = Some(preorder[immediate[at] as usize]));
+        Self { preorder, intervals, parents }
+    }
+
+    pub fn immediate(&self, node: Node) -> Option<Node> {
+        self.parents[node]
     }
 
     pub fn is_reachable(&self, node: Node) -> bool {

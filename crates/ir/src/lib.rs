@@ -7,6 +7,7 @@ mod attributes;
 pub mod bitcode;
 mod budget;
 pub mod container;
+pub mod discriminator;
 mod frames;
 mod model;
 pub mod text;

@@ -14,6 +14,7 @@ mod imbalance;
 pub mod library;
 mod loop_identity;
 mod loops;
+pub mod machine;
 pub mod names;
 mod network;
 mod paths;

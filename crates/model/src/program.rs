@@ -1,7 +1,10 @@
 //! A whole program with its counts.
 
+use std::sync::Arc;
+
 use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
+use crate::machine::MachineCode;
 use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse, Quality};
 
 /// Programs that were read together, and the warnings about them.
@@ -27,6 +30,10 @@ impl Program {
         self.units.iter().flat_map(|unit| &unit.functions).any(|function| function.counts.is_some())
     }
 
+    pub fn is_machine(&self) -> bool {
+        self.units.iter().any(|unit| unit.is_machine)
+    }
+
     /// Whether tables leave out what is not the user's own code, unless asked for it.
     pub fn hides_system(&self) -> bool {
         self.profile_use.as_ref().is_some_and(ProfileUse::is_rust)
@@ -46,6 +53,8 @@ pub struct CompileUnit {
     /// The functions that it uses but has no body for. A recording does not list them.
     pub declarations: Vec<Declaration>,
     pub summary: Option<Summary>,
+    /// Whether its functions are those of the binary, and not those of the source.
+    pub is_machine: bool,
 }
 
 /// What a module says of the whole program's profile.
@@ -90,6 +99,8 @@ pub struct FunctionProfile {
     /// Present where there are no counts, or they were rounded from it.
     pub estimate: Option<Estimate>,
     pub imbalances: Vec<Imbalance>,
+    /// Present if its blocks are those of machine code.
+    pub machine: Option<Arc<MachineCode>>,
 }
 
 impl FunctionProfile {

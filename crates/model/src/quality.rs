@@ -71,6 +71,7 @@ reasons! {
     Inlined "inlined" "an inlined copy has the weights of all calls of its function",
     Await "await" "the loop is entered in several places, as one around an `.await` is",
     TailCall "tail-call" "a tail call may not have returned, and nothing is counted after it",
+    InlineAssembly "inline-assembly" "inline assembly has a loop or raw bytes, so its instructions are counted once",
     FrontEnd "front-end" "clang's front end miscounts an expression here",
     SharedRecord "shared-record" "several functions share one record of the profile",
     UncountedCopy "uncounted-copy" "the linker took a copy of the function that has no counters",

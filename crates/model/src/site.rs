@@ -16,6 +16,8 @@ pub struct Site {
     pub line: Option<u32>,
     pub column: Option<u32>,
     pub is_system: bool,
+    /// Whether it is counted in machine code.
+    pub is_machine: bool,
 }
 
 impl Site {
@@ -28,6 +30,7 @@ impl Site {
             line: None,
             column: None,
             is_system: false,
+            is_machine: unit.is_machine,
         };
         unplaced.at(unit, function.position)
     }
@@ -43,6 +46,7 @@ impl Site {
             line: position.map(|at| at.line),
             column: position.map(|at| at.column).filter(|&column| column != 0),
             is_system: file.map_or(self.is_system, |file| file.is_system),
+            is_machine: self.is_machine,
         }
     }
 

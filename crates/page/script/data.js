@@ -15,6 +15,7 @@ export const data = await unpack();
 
 /** @type {Counts} */
 export const counts = data.counts ?? {
+  machine: false,
   programs: [],
   functions: [],
   loops: [],
@@ -24,6 +25,9 @@ export const counts = data.counts ?? {
   listings: [],
   graphs: [],
 };
+
+/** What the work of a row is counted in. */
+export const WORK_UNIT = counts.machine ? "machine instructions" : "IR instructions";
 
 export const isSuite = counts.programs.length > 1;
 

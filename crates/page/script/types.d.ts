@@ -19,6 +19,7 @@ interface PageData {
 }
 
 interface Counts {
+  machine: boolean;
   programs: Program[];
   functions: FunctionRow[];
   loops: LoopRow[];

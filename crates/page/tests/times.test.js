@@ -70,8 +70,8 @@ describe("a page of times", () => {
     await follow(page, "nav", "Changes");
     await follow(page, ".tabs", "Samples");
     const rows = await texts(page, ROWS);
-    assert.match(rows[0], /^write 100 500 \+400 \+400\.0%/);
-    assert.match(rows[1], /^check vanished /);
+    assert.match(rows[0], /^write inferred 100 500 \+400 \+400\.0%/);
+    assert.match(rows[1], /^check vanished/);
   });
 
   it("annotates the hot loop of a real profile", async () => {

@@ -12,6 +12,7 @@ pub mod drawing;
 mod functions;
 pub mod histogram;
 pub mod loops;
+pub mod machine;
 pub mod match_stats;
 pub mod passes;
 pub mod profile;

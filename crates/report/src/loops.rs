@@ -8,7 +8,7 @@ use llheat_model::{Bucket, Quality, Site, Statement};
 use llheat_table::{Column, Columns, Style, Value};
 
 use crate::row::{hotness_name, quality, quality_reason};
-use crate::{Options, Row, decimal, histogram, site};
+use crate::{Options, Row, decimal, histogram, machine, site};
 
 const NOTED_NAME_WIDTH: usize = 20;
 
@@ -16,95 +16,111 @@ impl Row for LoopRow {
     const KIND: &'static str = "loops";
     const CAPTION: &'static str =
         "Counts are of loops as written, before inlining, unrolling and vectorising.";
+    const MACHINE_CAPTION: &'static str =
+        "Counts are of the machine loops that were made of each loop of the source.";
 
     fn columns<'a>(options: Options) -> Columns<'a, &'a Self> {
         let counts = |row: &'a Self| row.counts.as_ref();
         let decision = |row: &'a Self| row.remarks.as_ref()?.decision.as_ref();
-        Columns::new(site::names()).and(site::position()).and([
-            Column::order("source", |a: &Self, b: &Self| {
-                (a.site().order(), a.depth).cmp(&(b.site().order(), b.depth))
-            }),
-            Column::new("column", |row: &Self| row.site().column),
-            Column::new("header", |row: &Self| &*row.header),
-            Column::new("statement", |row: &Self| keyword(row.statement)),
-            Column::new("depth", |row: &Self| row.depth).shown(90, "depth", Style::Number).sorts(),
-            Column::new("irreducible", |row: &Self| row.irreducible),
-            Column::new("entries", move |row| Some(counts(row)?.entries))
-                .shown(20, "entries", Style::Number)
-                .sorts()
-                .labelled("Entries")
-                .measures("entries"),
-            Column::new("iterations", move |row| counts(row)?.iterations)
-                .shown(22, "iterations", Style::Number)
-                .sorts()
-                .labelled("Iterations")
-                .measures("iterations"),
-            Column::new("header_count", move |row| Some(counts(row)?.header_count))
-                .shown(24, "header runs", Style::Number)
-                .cell(move |row| {
-                    let stands_in = counts(row).filter(|counts| counts.iterations.is_none());
-                    stands_in.map(|counts| number(counts.header_count)).unwrap_or_default()
+        Columns::new(site::names())
+            .and(site::position())
+            .and([
+                Column::order("source", |a: &Self, b: &Self| {
+                    (a.site().order(), a.depth).cmp(&(b.site().order(), b.depth))
+                }),
+                Column::new("column", |row: &Self| row.site().column),
+                Column::new("header", |row: &Self| &*row.header),
+                Column::new("statement", |row: &Self| keyword(row.statement)),
+                Column::new("depth", |row: &Self| row.depth)
+                    .shown(90, "depth", Style::Number)
+                    .sorts(),
+                Column::new("irreducible", |row: &Self| row.irreducible),
+                Column::new("entries", move |row| Some(counts(row)?.entries))
+                    .shown(20, "entries", Style::Number)
+                    .sorts()
+                    .labelled("Entries")
+                    .measures("entries"),
+                Column::new("iterations", move |row| counts(row)?.iterations)
+                    .shown(22, "iterations", Style::Number)
+                    .sorts()
+                    .labelled("Iterations")
+                    .measures("iterations"),
+                Column::new("header_count", move |row| Some(counts(row)?.header_count))
+                    .shown(24, "header runs", Style::Number)
+                    .cell(move |row| {
+                        let stands_in = counts(row).filter(|counts| counts.iterations.is_none());
+                        stands_in.map(|counts| number(counts.header_count)).unwrap_or_default()
+                    })
+                    .sorts()
+                    .labelled("Header runs")
+                    .measures("header runs"),
+                Column::new("backedges", move |row| Some(counts(row)?.backedges)),
+                Column::new("unfinished", move |row| counts(row)?.unfinished).sorts(),
+                Column::new("trips.min", |row: &Self| row.range().0)
+                    .shown(40, "min", Style::Number)
+                    .sorts()
+                    .labelled("Shortest trip"),
+                Column::new("trips.mean", |row: &Self| decimal::number(row.mean_trip()?, None))
+                    .shown(42, "mean", Style::Number)
+                    .cell(|row| decimal::mean(row.mean_trip()))
+                    .sorts_by("mean", |a, b| decimal::compare(a.mean_trip(), b.mean_trip()))
+                    .labelled("Mean trip"),
+                Column::new("trips.max", |row: &Self| row.range().1)
+                    .shown(44, "max", Style::Number)
+                    .sorts()
+                    .labelled("Longest trip"),
+                Column::new("trips.histogram", |row: &Self| {
+                    Some(Value::list(row.trips()?.histogram.iter().map(bucket)))
                 })
-                .sorts()
-                .labelled("Header runs")
-                .measures("header runs"),
-            Column::new("backedges", move |row| Some(counts(row)?.backedges)),
-            Column::new("unfinished", move |row| counts(row)?.unfinished).sorts(),
-            Column::new("trips.min", |row: &Self| row.range().0)
-                .shown(40, "min", Style::Number)
-                .sorts()
-                .labelled("Shortest trip"),
-            Column::new("trips.mean", |row: &Self| decimal::number(row.mean_trip()?, None))
-                .shown(42, "mean", Style::Number)
-                .cell(|row| decimal::mean(row.mean_trip()))
-                .sorts_by("mean", |a, b| decimal::compare(a.mean_trip(), b.mean_trip()))
-                .labelled("Mean trip"),
-            Column::new("trips.max", |row: &Self| row.range().1)
-                .shown(44, "max", Style::Number)
-                .sorts()
-                .labelled("Longest trip"),
-            Column::new("trips.histogram", |row: &Self| {
-                Some(Value::list(row.trips()?.histogram.iter().map(bucket)))
-            })
-            .shown(46, "trips", Style::Chart)
-            .cell(|row| {
-                row.trips().map(|trips| histogram::sparkline(&trips.histogram)).unwrap_or_default()
-            }),
-            Column::new("work", |row: &Self| row.work.counted())
-                .sorts_by("work", |a, b| b.work.compare(a.work))
-                .labelled("Own work")
-                .measures("IR instructions"),
-            Column::new("total_work", |row: &Self| row.total_work.counted())
-                .sorts_by("total_work", |a, b| b.total_work.compare(a.total_work))
-                .labelled("With inner loops")
-                .measures_within("IR instructions", "work"),
-            Column::new("share", |row: &Self| row.share)
-                .shown(10, "share", Style::Share)
-                .sorts()
-                .labelled("Share"),
-            Column::new("frequency", |row: &Self| decimal::number(row.frequency?, None))
-                .shown(30, "frequency", Style::Number)
-                .cell(|row| decimal::estimate(row.frequency, row.counts.is_some())),
-            Column::new("unbounded", |row: &Self| row.frequency.is_some_and(Rate::is_unbounded)),
-            Column::new("instances", |row: &Self| row.instances),
-            site::system(),
-            quality(80, Self::quality),
-            Column::for_people(82, "notes", Style::Caveat, |row| {
-                notes(row, NOTED_NAME_WIDTH).join(", ")
-            }),
-            Column::new("merged", |row: &Self| row.is_merged),
-            Column::new("within", |row: &Self| row.id.within.as_deref()),
-            Column::new("hotness", |row: &Self| hotness_name(row.hotness()))
-                .only_if(options.remarks),
-            Column::new("vectorized", move |row| Some(decision(row)?.outcome.name()))
-                .shown(92, "vectorised", Style::Text)
-                .labelled("Vectorised")
-                .only_if(options.remarks),
-            Column::new("remark", move |row| decision(row)?.reason.as_deref())
-                .labelled("LLVM's remark")
-                .only_if(options.remarks),
-            quality_reason(Self::quality),
-        ])
+                .shown(46, "trips", Style::Chart)
+                .cell(|row| {
+                    row.trips()
+                        .map(|trips| histogram::sparkline(&trips.histogram))
+                        .unwrap_or_default()
+                }),
+                Column::new("work", |row: &Self| row.work.counted())
+                    .sorts_by("work", |a, b| b.work.compare(a.work))
+                    .labelled("Own work")
+                    .measures(machine::work_unit(options)),
+                Column::new("total_work", |row: &Self| row.total_work.counted())
+                    .sorts_by("total_work", |a, b| b.total_work.compare(a.total_work))
+                    .labelled("With inner loops")
+                    .measures_within(machine::work_unit(options), "work"),
+                Column::new("share", |row: &Self| row.share)
+                    .shown(10, "share", Style::Share)
+                    .sorts()
+                    .labelled("Share"),
+                Column::new("frequency", |row: &Self| decimal::number(row.frequency?, None))
+                    .shown(30, "frequency", Style::Number)
+                    .cell(|row| decimal::estimate(row.frequency, row.counts.is_some())),
+                Column::new("unbounded", |row: &Self| {
+                    row.frequency.is_some_and(Rate::is_unbounded)
+                }),
+                Column::new("instances", |row: &Self| row.instances),
+                site::system(),
+                quality(80, Self::quality),
+                Column::for_people(82, "notes", Style::Caveat, |row| {
+                    notes(row, NOTED_NAME_WIDTH).join(", ")
+                }),
+                Column::new("merged", |row: &Self| row.is_merged),
+                Column::new("within", |row: &Self| row.id.within.as_deref()),
+                Column::new("hotness", |row: &Self| hotness_name(row.hotness()))
+                    .only_if(options.remarks),
+                Column::new("vectorized", move |row| Some(decision(row)?.outcome.name()))
+                    .shown(92, "vectorised", Style::Text)
+                    .labelled("Vectorised")
+                    .only_if(options.remarks),
+                Column::new("remark", move |row| decision(row)?.reason.as_deref())
+                    .labelled("LLVM's remark")
+                    .only_if(options.remarks),
+                quality_reason(Self::quality),
+            ])
+            .and(machine::mix(
+                options,
+                |row: &Self| row.work.counted(),
+                |row| Some(row.machine.as_ref()?.mix),
+            ))
+            .and(machine::copies(options))
     }
 
     fn site(&self) -> &Site {
@@ -124,7 +140,7 @@ impl Row for LoopRow {
     }
 }
 
-fn bucket(bucket: &Bucket) -> Value<'static> {
+pub(crate) fn bucket(bucket: &Bucket) -> Value<'static> {
     Value::object([
         ("min", bucket.from.into()),
         ("max", bucket.to.into()),

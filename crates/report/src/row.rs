@@ -15,6 +15,8 @@ pub struct Options {
     pub edges: bool,
     /// Whether remarks have been joined to the rows.
     pub remarks: bool,
+    /// Whether the counts are of machine code.
+    pub machine: bool,
 }
 
 /// A kind of row that stands for a place in a program.
@@ -25,6 +27,7 @@ pub trait Row: Sized + Sync + 'static {
     const PLURAL: &'static str = Self::KIND;
     /// What a reader must know to read the numbers rightly.
     const CAPTION: &'static str;
+    const MACHINE_CAPTION: &'static str = "Counts are of machine code, after inlining.";
     /// What the shares are of.
     const WHOLE: &'static str = "work";
     /// The title of the column that names the function of its site.

@@ -24,12 +24,12 @@ pub struct Table<'a, R> {
 
 impl<'a, R: Row> Table<'a, R> {
     pub fn new(rows: impl IntoIterator<Item = &'a R>) -> Self {
-        Self {
-            rows: rows.into_iter().collect(),
-            head: Vec::new(),
-            beside: Vec::new(),
-            options: Options::default(),
-        }
+        let rows: Vec<&R> = rows.into_iter().collect();
+        let options = Options {
+            machine: rows.first().is_some_and(|row| row.site().is_machine),
+            ..Options::default()
+        };
+        Self { rows, head: Vec::new(), beside: Vec::new(), options }
     }
 
     /// Keeps the rows that are asked for, and warns of each name that matches none.
@@ -39,6 +39,7 @@ impl<'a, R: Row> Table<'a, R> {
         programs: &[Program],
         diagnostics: &mut Diagnostics,
     ) {
+        self.options.machine |= programs.iter().any(Program::is_machine);
         if selection.hides_foreign() {
             self.hide_foreign(programs);
         }
@@ -92,7 +93,9 @@ impl<'a, R: Row> Table<'a, R> {
         writer: &mut Writer,
         sheet: impl FnOnce(Format) -> Sheet,
     ) -> io::Result<()> {
-        let (columns, beside) = (R::columns(self.options), || self.beside.clone());
+        let level = self.options.machine.then(|| ("level", "machine".into()));
+        let (columns, beside) =
+            (R::columns(self.options), || level.into_iter().chain(self.beside.clone()).collect());
         writer.table(R::KIND, &columns, self.shown(top), beside, |writer| {
             writer.sheet(Sheet { head: self.head.clone(), ..sheet(writer.format) })
         })
@@ -123,7 +126,9 @@ impl<'a, R: Row> Table<'a, R> {
                 row.site().function.to_string()
             }),
         ]);
-        let mut sheet = columns.sheet(shown).titled(title, R::CAPTION);
+        let mut sheet = columns
+            .sheet(shown)
+            .titled(title, if self.options.machine { R::MACHINE_CAPTION } else { R::CAPTION });
         let before_last = sheet.columns.iter_mut().rev().skip(1);
         for names in
             before_last.filter(|column| column.style == Style::Name && format == Format::Table)

@@ -74,7 +74,7 @@ pub fn solve(function: Function, context: &Context) -> (FunctionProfile, Vec<Lim
             counts.degrade(Quality::Inferred(reason));
         }
     }
-    (FunctionProfile { function, loops, counts, estimate, imbalances }, limits)
+    (FunctionProfile { function, loops, counts, estimate, imbalances, machine: None }, limits)
 }
 
 fn never_run(control: &ControlFlow, loops: &Loops) -> Counts {

@@ -93,6 +93,7 @@ pub fn programs(mut all: Vec<ProgramModules>) -> Programs {
             .warnings
             .extend(profile_use.as_ref().and_then(|used| used.match_stats.warning(&name)));
         let units = (0..).zip(units).map(|(identity, unit)| CompileUnit {
+            is_machine: false,
             identity,
             files: unit.files,
             functions: unit.functions,

@@ -6,6 +6,7 @@ mod contest;
 mod counting;
 mod crowds;
 mod inlining;
+mod machine;
 mod merging;
 mod passes;
 mod reading;
@@ -29,6 +30,7 @@ type Benchmark = fn(&Path, &Programs) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("counting", counting::run),
     ("crowds", crowds::run),
+    ("machine", machine::run),
     ("reading", |llheat, programs| reading::run(llheat, &programs.sqlite)),
     ("merging", merging::run),
     ("calls", calls::run),
@@ -39,7 +41,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("report", report::run),
 ];
 
-/// Runs the benchmarks named, or all. `$LLHEAT_BENCH_BINARY` names a build to measure instead of ours.
+/// Runs the benchmarks named, or all.
 pub fn run(only: &[&str]) -> Result<()> {
     let names: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
     ensure!(
@@ -48,10 +50,7 @@ pub fn run(only: &[&str]) -> Result<()> {
         names.join(", ")
     );
     packages::ensure(&packages::for_benchmarks())?;
-    let llheat = match std::env::var_os("LLHEAT_BENCH_BINARY") {
-        Some(path) => std::path::absolute(path)?,
-        None => shell::build_llheat("release")?,
-    };
+    let llheat = shell::build_llheat("release")?;
     let programs = programs::fetch()?;
     let mut wanted = BENCHMARKS.iter().filter(|(name, _)| only.is_empty() || only.contains(name));
     wanted.try_for_each(|(_, run)| run(&llheat, &programs))

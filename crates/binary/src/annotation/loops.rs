@@ -73,7 +73,7 @@ fn skeletons(blocks: &Blocks, forest: &Forest) -> (Vec<Loop>, Vec<usize>) {
 }
 
 impl Loop {
-    fn include(&mut self, span: &Range<usize>, instructions: usize, heat: Heat) {
+    pub fn include(&mut self, span: &Range<usize>, instructions: usize, heat: Heat) {
         self.span = self.span.start.min(span.start)..self.span.end.max(span.end);
         self.instructions += instructions;
         self.heat += heat;

@@ -100,6 +100,8 @@ pub struct Annotation {
     pub rows: Vec<Row>,
     /// Each before those nested in it.
     pub loops: Vec<Loop>,
+    /// Whether its heat is exact counts and not samples. An address is then the number of a row.
+    pub is_counted: bool,
     /// Loops through a jump whose targets are not known are missing.
     pub may_lack_loops: bool,
     /// Irreducible loops nest past the limit, and the deeper ones are part of those around them.
@@ -127,10 +129,16 @@ impl Annotation {
             heat: rows.iter().map(|row| row.heat).sum(),
             profile,
             loops: loops::mark(&blocks, &forest, &mut rows),
+            is_counted: false,
             lacks_deep_loops: forest.is_pruned(),
             may_lack_loops: blocks.has_unknown_jumps,
             rows,
         })
+    }
+
+    /// How a row is named to people and programs.
+    pub fn address(&self, row: usize) -> String {
+        if self.is_counted { row.to_string() } else { self.rows[row].address.to_string() }
     }
 
     /// As a fraction of the function.

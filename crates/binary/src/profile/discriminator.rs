@@ -28,7 +28,7 @@ impl Encoding {
 
     pub fn base(self, discriminator: u32) -> u32 {
         match self {
-            Self::Packed => first_number(discriminator).0,
+            Self::Packed => llheat_ir::discriminator::base(discriminator),
             Self::FlowSensitive => discriminator & 0xff,
             Self::Foreign => 0,
         }
@@ -37,19 +37,9 @@ impl Encoding {
     /// How many runs of the source one run of the instruction stands for.
     pub fn duplication(self, discriminator: u32) -> u32 {
         match self {
-            Self::Packed => first_number(first_number(discriminator).1).0.max(1),
+            Self::Packed => llheat_ir::discriminator::duplication(discriminator),
             Self::FlowSensitive | Self::Foreign => 1,
         }
-    }
-}
-
-/// A number and the bits after it. Zero takes one bit, up to 31 takes 7, and more takes 14.
-fn first_number(bits: u32) -> (u32, u32) {
-    let low = bits >> 1 & 0x1f;
-    match (bits & 1, bits & 0x40) {
-        (1, _) => (0, bits >> 1),
-        (_, 0) => (low, bits >> 7),
-        _ => (bits >> 2 & 0xfe0 | low, bits >> 14),
     }
 }
 

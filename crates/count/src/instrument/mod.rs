@@ -106,7 +106,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
                     || (function.attributes.contains(Attributes::OPT_NONE)
                         && !dialect.adds_in_assembly)));
         counters.is_own_copy = is_internalised[at];
-        MappedFunction { function, loops, counters }
+        MappedFunction { function, loops, counters, machine: None }
     };
     map.functions = plans.into_iter().map(mapped).collect();
 

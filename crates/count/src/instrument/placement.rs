@@ -4,25 +4,13 @@
 //! so are a function's entries unless they follow from its calls. Every way out of a loop is known too, so that a disturbance in one loop
 //! cannot spoil another. The rest comes from as few and as cold counters as will do.
 
-use llheat_flow::frequency::{self, Frequency};
-use llheat_flow::{Edge, Graph, Node, spanning};
+use llheat_flow::{Edge, Node};
 use llheat_ir::TerminatorKind;
-use llheat_model::{ControlFlow, Loops, Network, Part, guess};
+use llheat_model::{Loops, Network, Part, guess};
 
 use super::plan::{Crossing, Place, Planner};
 use crate::map::{CallCount, CountOf, Counters};
-
-/// The chance that a loop is abandoned at its header. Without it, all of an endless loop's blocks
-/// would be equally hot.
-const ABANDONED: f64 = 1.0 / 1024.0;
-/// Keeps the frequency of a deep nest below the cost of [`Role::DERIVED`].
-const MAX_FREQUENCY: f64 = 1e100;
-
-/// A guess at how often each block and each edge runs.
-struct Frequencies {
-    blocks: Vec<f64>,
-    edges: Vec<f64>,
-}
+use crate::tree::{Frequencies, Role, chords};
 
 /// For each block, where it stands to the function's tail calls.
 struct Tails {
@@ -33,7 +21,8 @@ struct Tails {
 impl Planner<'_> {
     pub fn choose(&self, loops: &Loops, crossings: &[Crossing]) -> (Network, Counters) {
         let graph = &self.control.graph;
-        let (tails, frequencies) = (self.tails(), self.frequencies());
+        let weights = guess::edge_weights(self.function, self.control, &self.module_info.callees);
+        let (tails, frequencies) = (self.tails(), Frequencies::new(self.control, &weights));
         let abnormal_exits = self.abnormal_exits(&tails.ends_in_one);
         let network = Network::new(self.function, graph, &abnormal_exits);
         let role = |edge| match network.part(edge) {
@@ -96,30 +85,6 @@ impl Planner<'_> {
             }
         }
         counts
-    }
-
-    fn frequencies(&self) -> Frequencies {
-        let ControlFlow { graph, forest, .. } = self.control;
-        let weights = guess::edge_weights(self.function, self.control, &self.module_info.callees);
-        let total = |node| graph.outgoing(node).iter().map(|&edge| weights[edge]).sum::<f64>();
-        let totals: Vec<f64> = graph.nodes().map(total).collect();
-        let outside = Node::new(graph.node_count());
-        let branches =
-            graph.edges().map(|edge| ((graph.source(edge), graph.target(edge)), weights[edge]));
-        let headers = forest.ids().map(|id| forest.cycle(id).header);
-        let ways_out = headers.map(|node| ((node, outside), totals[node] * ABANDONED));
-        let (ends, all_weights): (Vec<_>, Vec<_>) = branches.chain(ways_out).unzip();
-        let frequencies = |frequency: Frequency| {
-            frequency.finite().map_or(MAX_FREQUENCY, |finite| finite.to_f64().min(MAX_FREQUENCY))
-        };
-        // Any guess gives exact counts, so a graph that is too dense to solve needs none.
-        let blocks = frequency::solve(&Graph::new(outside.index() + 1, ends), &all_weights)
-            .map_or(vec![1.0; outside.index()], |solved| {
-                solved.into_iter().map(frequencies).collect()
-            });
-        let edge = |edge| blocks[graph.source(edge)] * weights[edge] / totals[graph.source(edge)];
-        // `min` also replaces the NaN of a branch whose weights are all 0.
-        Frequencies { edges: graph.edges().map(|id| edge(id).min(MAX_FREQUENCY)).collect(), blocks }
     }
 
     fn tails(&self) -> Tails {
@@ -195,31 +160,4 @@ fn hottest_plain_exit(
     let is_plain = |crossing: &Crossing| crossing.left.len() == 1 && crossing.entered.is_empty();
     let plain = (0..exits.len()).filter(|&at| is_plain(&crossings[exits[at]]));
     plain.max_by(|&a, &b| frequencies.edges[exits[a]].total_cmp(&frequencies.edges[exits[b]]))
-}
-
-/// The edges outside the maximum spanning tree: those that get a counter, and those known to be 0.
-fn chords(network: &Network, roles: &[Role]) -> (Vec<Edge>, Vec<Edge>) {
-    let cost = |edge| if let Role::Open(cost) = roles[edge] { Some((cost, edge)) } else { None };
-    let mut open: Vec<(f64, Edge)> = network.graph.edges().filter_map(cost).collect();
-    open.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let is_chord = spanning::counted_edges(&network.graph, open.into_iter().map(|(_, edge)| edge));
-    (network.graph.edges())
-        .filter(|&edge| is_chord[edge] && !matches!(roles[edge], Role::FromElsewhere))
-        .partition(|&edge| !matches!(roles[edge], Role::NeverTaken))
-}
-
-/// How an edge of the network comes to be known.
-#[derive(Clone, Copy)]
-enum Role {
-    Counted,
-    NeverTaken,
-    /// Its count is its loop's recorded trips minus the loop's other exits, or that of the calls.
-    FromElsewhere,
-    /// The spanning tree decides whether it is counted. The number is the cost of counting it.
-    Open(f64),
-}
-
-impl Role {
-    /// These edges form no cycle among themselves, so all of them are derived.
-    const DERIVED: Role = Role::Open(f64::INFINITY);
 }

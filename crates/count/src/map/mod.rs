@@ -5,8 +5,11 @@
 mod restore;
 mod stored;
 
+use std::sync::Arc;
+
 use llheat_flow::{Edge, Node};
 use llheat_ir::{Function, Name};
+use llheat_model::machine::MachineCode;
 use llheat_model::{Loops, SourcePath};
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +26,8 @@ pub struct Map {
     pub handlers: Vec<Name>,
     /// Whether it calls `swapcontext` or the like.
     pub switches_stacks: bool,
-    /// Only the map that a link adds has this.
+    pub is_machine: bool,
+    /// The map that a link adds has this. Machine counts cannot follow a switch of stacks either.
     pub uncounted: Uncounted,
 }
 
@@ -40,6 +44,7 @@ pub struct MappedFunction {
     pub function: Function,
     pub loops: Loops,
     pub counters: Counters,
+    pub machine: Option<Arc<MachineCode>>,
 }
 
 /// What a function's counters count. Edges are those of its [`Network`](llheat_model::Network).

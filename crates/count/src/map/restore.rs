@@ -55,6 +55,7 @@ impl Map {
             handlers: self.handlers,
             switches_stacks: self.switches_stacks,
             uncounted: self.uncounted,
+            is_machine: self.machine,
         })
     }
 
@@ -127,6 +128,27 @@ impl Map {
         Some(model::Loops { innermost: innermost.collect::<Option<_>>()?, list })
     }
 
+    fn fits_machine_code(&self, stored: &Function) -> bool {
+        let Some(code) = &stored.machine else { return !self.machine };
+        let is_block = |&block: &u32| (block as usize) < stored.blocks.len();
+        let mut files = code
+            .blocks
+            .iter()
+            .flat_map(|block| &block.instructions)
+            .filter_map(|instruction| instruction.1);
+        (code.blocks.len(), code.loops.len()) == (stored.blocks.len(), stored.loops.len())
+            && code
+                .blocks
+                .iter()
+                .flat_map(|block| block.jump.iter().chain(&block.exceptional))
+                .all(is_block)
+            && code
+                .loops
+                .iter()
+                .all(|copy| is_block(&copy.choice) && (copy.family as usize) < stored.loops.len())
+            && files.all(|(file, _)| (file as usize) < self.files.len())
+    }
+
     fn restore_function(&self, stored: Function) -> Option<MappedFunction> {
         let block_count = stored.blocks.len();
         let records = stored.loops.len() * trip_record::WORDS;
@@ -134,6 +156,7 @@ impl Map {
             |start: usize, length| start.checked_add(length).is_some_and(|end| end <= self.words);
         if block_count == 0
             || !stored.leaks.is_sorted()
+            || !self.fits_machine_code(&stored)
             || !fits(stored.first_word, stored.counted.len())
             || !fits(stored.first_record, records)
         {
@@ -182,6 +205,6 @@ impl Map {
                 .map(|stored_loop| edges(stored_loop.exits))
                 .collect::<Option<_>>()?,
         };
-        Some(MappedFunction { function, loops, counters })
+        Some(MappedFunction { function, loops, counters, machine: stored.machine })
     }
 }

@@ -1,7 +1,10 @@
 //! A map as JSON. These types are the format, which docs/recording.md describes.
 
+use std::sync::Arc;
+
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, Linkage, Name, TerminatorKind};
+use llheat_model::machine::MachineCode;
 use llheat_model::{self as model, Body, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -30,6 +33,8 @@ pub struct Map {
     pub switches_stacks: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub uncounted: Uncounted,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub machine: bool,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -77,6 +82,8 @@ pub struct Function {
     pub interruptible: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub own_copy: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Arc<MachineCode>>,
 }
 
 /// Name, instructions, position, terminator, successors, innermost loop, lines and calls.
@@ -142,12 +149,13 @@ impl From<&super::Map> for Map {
             handlers: map.handlers.clone(),
             switches_stacks: map.switches_stacks,
             uncounted: map.uncounted.clone(),
+            machine: map.is_machine,
         }
     }
 }
 
 impl From<&MappedFunction> for Function {
-    fn from(MappedFunction { function, loops, counters }: &MappedFunction) -> Self {
+    fn from(MappedFunction { function, loops, counters, machine }: &MappedFunction) -> Self {
         let edges = |edges: &[Edge]| edges.iter().map(|edge| edge.0).collect();
         let nodes = |nodes: &[Node]| nodes.iter().map(|node| node.0).collect();
         let call = |call: &ir::Call| {
@@ -209,6 +217,7 @@ impl From<&MappedFunction> for Function {
             promotable: counters.is_promotable,
             interruptible: counters.is_interruptible,
             own_copy: counters.is_own_copy,
+            machine: machine.clone(),
         }
     }
 }

@@ -17,9 +17,9 @@ const WAS_KILLED: u64 = 1;
 const WAS_LEFT_RUNNING: u64 = 2;
 const LOST_COUNTS: u64 = 4;
 const HAD_THREADS: u64 = 8;
-/// The words begin at a page, as those of machine counts must.
-const IS_PAGE_ALIGNED: u64 = 16;
-const PAGE: usize = 4096;
+/// The words stand at the end of the file, since those of machine counts have a fixed place in their page.
+const IS_PADDED: u64 = 16;
+const MOST_PADDING: usize = 4096;
 /// The state of a pool counts, in this unit, the threads that have yet to add to it.
 const ONE_UNSETTLED: u64 = 256;
 
@@ -94,11 +94,14 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Option<Build>, Error> {
     let table: Vec<u64> = words(cursor.take(module_count, 24, "modules")?).collect();
     let program = String::from_utf8_lossy(cursor.take(program_bytes, 1, "bytes of path")?);
     let name = String::from_utf8_lossy(cursor.take(image_bytes, 1, "bytes of path")?);
-    cursor.at =
-        cursor.at.next_multiple_of(if marks & IS_PAGE_ALIGNED == 0 { ALIGNMENT } else { PAGE });
+    cursor.at = cursor.at.next_multiple_of(ALIGNMENT);
 
     let table = table.as_chunks().0;
     let total = table.iter().fold(0u64, |total, &[_, _, words]| total.saturating_add(words));
+    if marks & IS_PADDED != 0 {
+        let start = (bytes.len() as u64).saturating_sub(total.saturating_mul(8)) as usize;
+        cursor.at = start.clamp(cursor.at, cursor.at + MOST_PADDING);
+    }
     let mut sums = [const { Vec::new() }; 3];
     let ending = if state == RUNNING || marks & WAS_KILLED != 0 {
         Ending::Killed

@@ -2,6 +2,7 @@
 
 use llheat_flow::{Graph, Node};
 use llheat_ir::{Linkage, Name};
+use llheat_model::machine::Tracking;
 use llheat_model::{Counts, FunctionProfile, Quality, Reason};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +19,7 @@ pub struct Disturbances<'a> {
     /// A frame may have moved to another thread, and gone on with the first one's counters.
     may_have_migrated: bool,
     has_abnormal_exit: bool,
+    switches_stacks: bool,
     /// The functions that ran both in a signal handler and outside one.
     shared_with_handlers: FxHashSet<&'a Name>,
     uncounted_copies: FxHashSet<&'a Name>,
@@ -101,6 +103,7 @@ impl<'a> Disturbances<'a> {
         let solved: Vec<_> = functions.zip(solutions.iter().flatten()).collect();
         Self {
             was_killed: any(&|module| !module.words(Ending::Killed).is_empty()),
+            switches_stacks: any(&|module| module.map.uncounted.switches_stacks),
             has_lost_counts: any(&|module| module.image.has_lost_counts),
             may_have_migrated: any(&|module| {
                 module.map.switches_stacks || module.map.uncounted.switches_stacks
@@ -192,6 +195,7 @@ impl<'a> Disturbances<'a> {
                     imbalances: solve::imbalances(mapped, &counts, has_abnormal_exit),
                     counts: Some(counts),
                     estimate: None,
+                    machine: mapped.machine.clone(),
                 }
             };
         map.functions.iter().zip(solutions).map(profile).collect()
@@ -200,6 +204,18 @@ impl<'a> Disturbances<'a> {
     fn judge_function(&self, map: &Map, mapped: &MappedFunction, solution: &mut Solution) {
         let (MappedFunction { function, counters, .. }, counts) = (mapped, &mut solution.counts);
         let has_run = counts.blocks[0] > 0;
+        if let Some(code) = mapped.machine.as_ref().filter(|_| has_run) {
+            if code.has_opaque_assembly {
+                counts.degrade(Quality::Inferred(Reason::InlineAssembly));
+            }
+            // The entries of two fibers are mixed in one record.
+            let mixed = counts
+                .loops
+                .iter_mut()
+                .zip(&code.loops)
+                .filter(|(_, copy)| self.switches_stacks && copy.tracking == Tracking::Guarded);
+            mixed.for_each(|(counts, _)| (counts.trips, counts.unfinished) = (None, None));
+        }
         if counts.quality == Quality::Exact && self.has_abnormal_exit && has_run {
             counts.mark_blocks_inferred(
                 counters.after_tail_call.iter().map(|&block| (block, Reason::TailCall)),

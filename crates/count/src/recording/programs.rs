@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use llheat_model::{CompileUnit, Diagnostic, Diagnostics, Program, Programs, short_names};
+use llheat_ir::Linkage;
+use llheat_model::{
+    CompileUnit, Diagnostic, Diagnostics, FunctionProfile, Program, Programs, short_names,
+};
 use rayon::prelude::*;
 
 use super::disturbances::Disturbances;
@@ -71,7 +74,15 @@ impl Recording {
             }
             Module { map, image, span, total, identity: id.map_id ^ id.code_id }
         });
-        let modules: Vec<Module> = modules.collect();
+        let mut modules: Vec<Module> = modules.collect();
+        let is_machine = modules.iter().any(|module| module.map.is_machine);
+        let other_level = modules.extract_if(.., |module| {
+            module.map.is_machine != is_machine && !module.map.functions.is_empty()
+        });
+        if other_level.count() > 0 {
+            let warning = "some of its files have source counters, and are left out of its machine counts; clean the build";
+            warnings.push(Diagnostic::warning(warning).about(&name));
+        }
         let solutions: Vec<_> = modules
             .par_iter()
             .map(|module| solve::solve_module(module.map, &module.total))
@@ -81,12 +92,36 @@ impl Recording {
             identity: module.identity,
             files: module.map.files.clone(),
             functions: disturbances.judge(module, solutions),
+            is_machine,
             ..CompileUnit::default()
         };
-        let units: Vec<_> = modules.par_iter().zip(solutions).map(unit).collect();
+        let mut units: Vec<_> = modules.par_iter().zip(solutions).map(unit).collect();
+        if is_machine {
+            drop_discarded_copies(&mut units);
+        }
         let said = disturbances.warnings(units.iter().flat_map(|unit| &unit.functions));
         warnings.extend(said.map(|warning| Diagnostic::warning(warning).about(&name)));
         Program { name, units, profile_use: None }
+    }
+}
+
+/// The linker keeps one of the copies of an inline function, which may all have different code.
+fn drop_discarded_copies(units: &mut [CompileUnit]) {
+    let has_run = |profile: &FunctionProfile| {
+        profile.counts.as_ref().is_some_and(|counts| counts.blocks[0] > 0)
+    };
+    let is_copy = |profile: &FunctionProfile| {
+        matches!(profile.function.linkage, Linkage::Inline | Linkage::Interposable)
+    };
+    let functions = units.iter().flat_map(|unit| &unit.functions);
+    let mut kept: HashSet<_> = functions
+        .filter(|profile| has_run(profile))
+        .map(|profile| profile.function.symbol.clone())
+        .collect();
+    for unit in units {
+        unit.functions.retain(|profile| {
+            !is_copy(profile) || has_run(profile) || kept.insert(profile.function.symbol.clone())
+        });
     }
 }
 

@@ -1,6 +1,7 @@
 //! Works out all of a function's counts from its counters.
 
-use llheat_flow::{Edge, Node, conservation};
+use llheat_flow::{Edge, Graph, Node, conservation};
+use llheat_model::machine::{MachineCode, Tracking};
 use llheat_model::{Body, Cause, ControlFlow, Counts, Imbalance, Network, Part, Quality, Reason};
 
 use rayon::prelude::*;
@@ -73,10 +74,14 @@ pub fn solve_module(map: &Map, words: &[u64]) -> Vec<Solution> {
 }
 
 fn solve(mapped: &MappedFunction, words: &[u64], calls: Option<u64>) -> Solution {
-    let MappedFunction { function, loops, counters } = mapped;
+    let MappedFunction { function, loops, counters, machine } = mapped;
     let graph = ControlFlow::graph_of(function);
     let network = Network::new(function, &graph, &counters.abnormal_exits);
-    let record = |id: usize| &words[counters.first_record + id * trip_record::WORDS..];
+    let stored = |id: usize| &words[counters.first_record + id * trip_record::WORDS..];
+    let copies = machine.as_ref().map_or(&[][..], |code| &code.loops);
+    let machine_records: Vec<_> =
+        (0..copies.len()).map(|id| trip_record::of_machine_loop(stored(id))).collect();
+    let record = |id: usize| machine_records.get(id).map_or(stored(id), |(record, _)| record);
 
     let mut flows: Vec<Option<i128>> = vec![None; network.graph.edge_count()];
     flows[network.block(Node::ENTRY)] =
@@ -84,6 +89,11 @@ fn solve(mapped: &MappedFunction, words: &[u64], calls: Option<u64>) -> Solution
     counters.never_taken.iter().for_each(|&edge| flows[edge] = Some(0));
     for (&edge, &word) in counters.counted.iter().zip(&words[counters.first_word..]) {
         flows[edge] = Some(word.into());
+    }
+    for ((copy, written), &(_, passes)) in copies.iter().zip(&loops.list).zip(&machine_records) {
+        if copy.tracking != Tracking::None {
+            flows[network.block(written.header)] = Some(passes.into());
+        }
     }
     for (id, exits) in counters.exits.iter().enumerate() {
         if let [first, others @ ..] = &exits[..]
@@ -113,15 +123,49 @@ fn solve(mapped: &MappedFunction, words: &[u64], calls: Option<u64>) -> Solution
         edges: graph.edges().map(|edge| count(network.branch(edge))).collect(),
         ..Counts::default()
     };
+    machine.iter().for_each(|code| share_exceptions(code, &graph, &mut counts));
     counts.loops = loops.counts(&graph, &counts.blocks, &counts.edges);
     for (id, loop_counts) in counts.loops.iter_mut().enumerate() {
+        let tracking = copies.get(id).map(|copy| copy.tracking);
+        if tracking == Some(Tracking::None) {
+            continue;
+        }
         loop_counts.entries = loop_counts.entries.saturating_add(record(id)[trip_record::REJOINED]);
         let unfinished = i128::from(loop_counts.entries) - trip_record::finished(record(id));
         is_consistent &= unfinished >= 0;
         loop_counts.unfinished = Some(clamp(unfinished));
-        loop_counts.trips = loop_counts.iterations.map(|_| trip_record::trips(record(id)));
+        loop_counts.trips = (tracking.is_some() || loop_counts.iterations.is_some())
+            .then(|| trip_record::trips(record(id)));
+        // Its entries are derived, so after a kill only those that left a trace are sure.
+        if tracking == Some(Tracking::Plain) && unfinished != 0 {
+            let open = u64::from(stored(id)[0] != 0);
+            (loop_counts.entries, loop_counts.unfinished) =
+                (clamp(trip_record::finished(record(id))).saturating_add(open), Some(open));
+            is_consistent = false;
+        }
     }
     Solution { counts, is_consistent, has_abnormal_exit }
+}
+
+/// Only the sum of the exceptional edges into a block is counted. It goes to those whose calls did not return.
+fn share_exceptions(code: &MachineCode, graph: &Graph, counts: &mut Counts) {
+    let is_exceptional =
+        |edge: Edge| code.blocks[graph.source(edge)].exceptional.contains(&graph.target(edge).0);
+    let edges: Vec<Edge> = graph.edges().filter(|&edge| is_exceptional(edge)).collect();
+    let mut arrived = vec![0u64; if edges.is_empty() { 0 } else { graph.node_count() }];
+    for &edge in &edges {
+        arrived[graph.target(edge)] =
+            arrived[graph.target(edge)].saturating_add(std::mem::take(&mut counts.edges[edge]));
+    }
+    for edge in edges {
+        let source = graph.source(edge);
+        let lost = graph
+            .outgoing(source)
+            .iter()
+            .fold(counts.blocks[source], |left, &other| left.saturating_sub(counts.edges[other]));
+        counts.edges[edge] = lost.min(arrived[graph.target(edge)]);
+        arrived[graph.target(edge)] -= counts.edges[edge];
+    }
 }
 
 /// Marks a function that may have stopped between two counters. What was counted directly is

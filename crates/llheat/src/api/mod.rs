@@ -157,7 +157,7 @@ impl Input {
             let mut table = Table::new(&rows);
             table.sort(None);
             let columns =
-                R::columns(Options { remarks: inputs.has_remarks(), edges: true, precision: None });
+                R::columns(Options { remarks: inputs.has_remarks(), edges: true, ..table.options });
             Ok(table.rows.into_iter().map(|row| convert(row, Fields::new(&columns, row))).collect())
         })?;
         Ok(Rows { rows, warnings })

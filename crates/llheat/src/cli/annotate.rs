@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use llheat_analysis::assembly;
 use llheat_analysis::samples::Sampled;
 use llheat_binary::Syntax;
-use llheat_binary::annotation::Level;
-use llheat_load::{File, Input, Kind, Subject, is_stdio, source};
-use llheat_model::Diagnostic;
+use llheat_binary::annotation::{Annotation, Level};
+use llheat_load::{File, Input, Inputs, Kind, Subject, is_stdio, source};
+use llheat_model::{Diagnostic, Diagnostics, Program};
 use llheat_perf::data::Depth;
 use llheat_report::annotate::{Report, View};
 use llheat_table::Format;
@@ -22,9 +23,10 @@ const REGIONS_IN_A_TABLE: usize = 5;
 #[command(after_help = "Examples:
   llheat record -- ./program && llheat annotate
   llheat annotate perf.data 'Parser::next' --all
+  llheat run --machine main.c && llheat annotate llheat-out
   llheat annotate --by line --at call-site")]
 pub struct Annotate {
-    /// A perf.data, a folder that holds one, or - [default: perf.data]
+    /// A perf.data, a folder that holds one, a machine recording, or - [default: perf.data, else the recording]
     path: Option<PathBuf>,
     /// Its name or symbol, else a part of it or a pattern with * and ?, or an address [default: the hottest]
     function: Option<String>,
@@ -81,7 +83,11 @@ impl Annotate {
         let (view, (path, wanted), filter) =
             (self.view()?, self.path_and_function(), self.samples.filter());
         let diagnostics = &mut console.diagnostics;
-        let input = Input::open(path, Subject::Perf, diagnostics)?;
+        let input = Input::open(&path, Subject::Perf, diagnostics)?;
+        if input.holds(Subject::Recording) && !input.holds(Subject::Perf) {
+            let annotation = self.of_recording(Inputs::new(vec![input]), wanted, diagnostics)?;
+            return self.print(&annotation, "instructions", view, console);
+        }
         let mut data = input.perf_input()?.data(&filter, Depth::Leaf, diagnostics)?;
         let sampled = Sampled::new(&data.recording, &mut data.binaries, diagnostics);
         let syntax = if self.intel { Syntax::Intel } else { Syntax::Att };
@@ -89,13 +95,53 @@ impl Annotate {
             source::Reader::default().of_binary(binary, file, &filter.search(), warnings)
         };
         let annotation = &sampled.annotate(wanted, syntax, &read_source, diagnostics)?;
+        self.print(annotation, &data.event.name, view, console)
+    }
+
+    fn of_recording(
+        &self,
+        inputs: Inputs,
+        wanted: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Annotation, Diagnostic> {
+        let programs = inputs.programs(Default::default(), llheat_ir::Detail::Full, diagnostics)?;
+        if !programs.iter().any(Program::is_machine) {
+            return Err(Diagnostic::error(
+                "a recording of source counts has no instructions",
+                "record with `llheat run --machine`, or see `llheat blocks --source`",
+            ));
+        }
+        if self.intel || matches!(self.at, Some(At::CallSite)) {
+            return Err(Diagnostic::usage(
+                "a recording has the compiler's assembly as it is",
+                "leave out --intel and --at",
+            ));
+        }
+        let (compiled, mut stale) = (source::Compiled::of_programs(&programs, None), Vec::new());
+        let mut read = |file: &str| {
+            let text = source::Reader::default()
+                .read(file.as_ref(), compiled.get(file).filter(|_| Path::new(file).exists())?);
+            text.map_err(|why| stale.push(format!("the text of {file} is left out: {why}"))).ok()
+        };
+        let annotation = assembly::annotate(&programs, wanted, &mut read, diagnostics)?;
+        diagnostics.warn_all(stale);
+        Ok(annotation)
+    }
+
+    fn print(
+        &self,
+        annotation: &Annotation,
+        event: &str,
+        view: View,
+        console: &mut Console,
+    ) -> Outcome {
         let top = match (view, self.format) {
             _ if self.all => None,
             (View::Regions, Format::Table) => self.top.or(Some(REGIONS_IN_A_TABLE)),
             (_, Format::Table) => Some(Format::Table.top(self.top)),
             _ => self.top,
         };
-        let report = Report { annotation, event: &data.event.name, view, top };
+        let report = Report { annotation, event, view, top };
         console.print(self.format, |writer| report.write(writer)).map(|()| Status::DONE)
     }
 
@@ -120,8 +166,10 @@ impl Annotate {
     }
 
     /// A lone word that names no profile is a function of `./perf.data`, as it is to `perf annotate`.
-    fn path_and_function(&self) -> (&Path, Option<&str>) {
-        let default = Path::new(DEFAULT_PATH);
+    fn path_and_function(&self) -> (PathBuf, Option<&str>) {
+        let recording = Some(llheat_load::default_recording())
+            .filter(|path| path.is_dir() && !Path::new(DEFAULT_PATH).exists());
+        let default = recording.unwrap_or(DEFAULT_PATH.into());
         let function = self.function.as_deref().or(self.function_flag.as_deref());
         let is_function = |word: &&str| {
             let is_like_path =
@@ -133,7 +181,7 @@ impl Annotate {
         };
         match self.path.as_deref().and_then(Path::to_str).filter(is_function) {
             Some(word) => (default, Some(word)),
-            None => (self.path.as_deref().unwrap_or(default), function),
+            None => (self.path.clone().unwrap_or(default), function),
         }
     }
 }

@@ -63,8 +63,7 @@ impl Blocks {
         let counts = self.inputs.read(&[], detail, &mut console.diagnostics)?;
         let (rows, selection) = (&*never_freed(counts.rows(block_rows)), self.rows.selection());
         let mut table = Table::new(rows);
-        table.options =
-            Options { precision: self.precision, edges: self.edges, ..Options::default() };
+        table.options = Options { precision: self.precision, edges: self.edges, ..table.options };
         table.select(&selection, &counts.programs, &mut console.diagnostics);
         let format = match self.format {
             _ if self.source => return list_sources(&table, counts, &selection, console),

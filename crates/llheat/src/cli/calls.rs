@@ -82,6 +82,12 @@ impl Calls {
             Detail::Calls,
             diagnostics,
         )?);
+        if self.replay.is_asked() && counts.programs.iter().any(llheat_model::Program::is_machine) {
+            return Err(Diagnostic::error(
+                "machine counts lack the calls that were inlined",
+                "make the replay file from a run without --machine",
+            ));
+        }
         let calls = never_freed(counts.calls(self.rules.policy(), diagnostics));
         let mut table = Table::new(&calls.rows);
         table.add_remarks(calls.remark_counts);

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use llheat_driver::{Clang, Compiler, Counters, Language, Task, stoppable, take_value};
+use llheat_model::Diagnostic;
 
 use crate::console::{Outcome, Status};
 
@@ -33,13 +34,24 @@ pub fn shield(mut args: Vec<OsString>) -> Vec<OsString> {
     args
 }
 
+fn counters_asked_for() -> Result<Counters, Diagnostic> {
+    match std::env::var_os("LLHEAT_COUNT").unwrap_or_default() {
+        level if level.is_empty() || level == "source" => Ok(Counters::Source),
+        level if level == "machine" => Ok(Counters::Machine),
+        level => Err(Diagnostic::usage(
+            format!("LLHEAT_COUNT is {}", level.display()),
+            "set it to source or machine",
+        )),
+    }
+}
+
 impl Compile {
     pub fn run(mut self, language: Language, clang: Option<&Path>) -> Outcome {
         let mut take = |flag| take_value(&mut self.args, flag).map(PathBuf::from);
         // Only the compiler wrappers give this flag.
         let task = match take("--llheat-run-folder") {
             Some(links) => Task::of_current_run(&links),
-            None => Task::counting(Counters::Source),
+            None => Task::counting(counters_asked_for()?),
         };
         let clang = Clang::find(take("--clang").as_deref().or(clang))?;
         Ok(Status(stoppable(|| Compiler { clang, language, task }.run(&self.args))?))

@@ -39,7 +39,9 @@ pub fn share(text: &str) -> Result<f64, &'static str> {
 
 /// The values of `--sort`, which the table's columns have.
 pub fn sort_keys<R: Row>() -> PossibleValuesParser {
-    R::columns(llheat_report::Options { remarks: true, ..Default::default() }).sort_keys().into()
+    R::columns(llheat_report::Options { remarks: true, machine: true, ..Default::default() })
+        .sort_keys()
+        .into()
 }
 
 #[derive(Args, Default)]

@@ -32,6 +32,9 @@ pub struct Run {
     /// The folder for the recording [default: $LLHEAT_OUT, else llheat-out]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Count the machine code that the compiler makes, and not the program as written
+    #[arg(long)]
+    machine: bool,
     /// Add to the recording, instead of starting afresh
     #[arg(long)]
     add: bool,
@@ -61,7 +64,7 @@ impl Run {
         let plan = &Plan {
             clang: Clang::find(clang)?,
             sources,
-            counters: Some(Counters::Source),
+            counters: Some(if self.machine { Counters::Machine } else { Counters::Source }),
             side_files,
         };
         let out = &counted::outside_draft(

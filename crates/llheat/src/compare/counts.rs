@@ -17,7 +17,7 @@ const LOSSES: [Reason; 2] = [Reason::Killed, Reason::LostCounts];
 /// The keys of the columns that can be compared. The usual one comes first.
 pub fn measures(by: By) -> Vec<&'static str> {
     fn of<R: Row>() -> Vec<&'static str> {
-        let columns = R::columns(Options::default());
+        let columns = R::columns(Options { machine: true, ..Options::default() });
         columns
             .fields()
             .filter(|column| column.measure().is_some())
@@ -59,6 +59,13 @@ pub fn counts(
             "compare two inputs of one kind",
         ));
     }
+    let is_machine = |at: usize| runs[at].data.iter().any(Program::is_machine);
+    if (0..runs.len()).any(|at| is_machine(at) != is_machine(0)) {
+        return Err(Diagnostic::error(
+            "one side has machine counts, and the other has source counts",
+            "record both with --machine, or both without",
+        ));
+    }
     for (at, run) in runs.iter().enumerate() {
         let mut counts =
             units(at).flat_map(|unit| &unit.functions).flat_map(|function| &function.counts);
@@ -74,8 +81,12 @@ pub fn counts(
         By::Call => question.answer(call_rows, diagnostics),
         _ => question.answer(function_rows, diagnostics),
     };
-    let comparison = comparison
-        .ok_or_else(|| Diagnostic::usage(format!("{measure} is no measure"), "see --measure"))?;
+    let comparison = comparison.ok_or_else(|| {
+        Diagnostic::usage(
+            format!("only machine counts have {measure}"),
+            "record with `llheat run --machine`",
+        )
+    })?;
     Ok(Compared::new(comparison, by, measure, diagnostics))
 }
 
@@ -110,7 +121,8 @@ impl Question<'_> {
             diagnostics,
         );
 
-        let columns = R::columns(Options::default());
+        let machine = self.runs[0].data.iter().any(Program::is_machine);
+        let columns = R::columns(Options { machine, ..Options::default() });
         let column = columns.field(self.measure)?;
         let measure = column.measure()?;
         let summed = columns.field(measure.total)?;
@@ -122,7 +134,9 @@ impl Question<'_> {
                 .filter(|(run, _)| *run == at)
                 .map(|(_, row)| row);
             // Unless a filter narrows it, the total of work also has the work outside of loops.
-            let total = match measure.total == "work" && self.selection.flags().is_empty() {
+            let total = match matches!(measure.total, "work" | "instructions")
+                && self.selection.flags().is_empty()
+            {
                 true => programs.iter().map(total_work).sum(),
                 false => kept.clone().filter_map(|row| summed.value(row).count()).sum(),
             };

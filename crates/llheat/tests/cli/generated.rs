@@ -182,7 +182,7 @@ impl Generator {
     }
 }
 
-fn generate(seed: u64, is_cxx: bool) -> String {
+pub fn generate(seed: u64, is_cxx: bool) -> String {
     let random = fastrand::Rng::with_seed(seed);
     let mut generator =
         Generator { is_cxx, random, text: PRELUDE.into(), lines: Vec::new(), open: Vec::new() };

@@ -16,6 +16,7 @@ mod import;
 mod inputs;
 mod libraries;
 mod library;
+mod machine;
 mod manual;
 mod mishaps;
 mod passes;

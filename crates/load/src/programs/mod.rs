@@ -55,6 +55,12 @@ impl Inputs {
         let from_weights = llheat_weights::programs(grouping.finish(&taken));
         diagnostics.extend(from_weights.warnings);
         programs.extend(from_weights.programs);
+        if programs.iter().any(Program::is_machine) {
+            for program in programs.extract_if(.., |program| !program.is_machine()) {
+                let warning = "its counts are of the source, and are left out of a table of machine counts; name its input alone";
+                diagnostics.push(Diagnostic::warning(warning).about(&program.name));
+            }
+        }
         if programs.is_empty() {
             let nothing = "the inputs hold no recording and no LLVM IR";
             return Err(diagnostics.cause_or(Diagnostic::error(nothing, Subject::Ir.how_to_make())));

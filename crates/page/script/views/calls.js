@@ -105,7 +105,7 @@ export const callsView = {
   render: (route) => [
     viewHead(
       "Calls",
-      "Call sites as written, with advice on inlining. Each program has its own thresholds.",
+      `Call sites ${counts.machine ? "of the machine code" : "as written"}, with advice on inlining. Each program has its own thresholds.`,
       "calls",
     ),
     counts.calls.length === 0

@@ -1,4 +1,4 @@
-import {
+import { WORK_UNIT,
   callsOfFunction,
   callsToFunction,
   counts,
@@ -38,7 +38,7 @@ function functionColumns() {
       "Share",
       counts.functions,
       (row) => row.share,
-      "Of its program's IR instructions, those run in it and not in its callees",
+      `Of its program's ${WORK_UNIT}, those run in it and not in its callees`,
     ),
     {
       id: "function",
@@ -48,7 +48,7 @@ function functionColumns() {
       cell: placeCell,
     },
     numberColumn("Entries", (row) => row.entries),
-    numberColumn("Work", (row) => row.work, "IR instructions run"),
+    numberColumn("Work", (row) => row.work, `${WORK_UNIT} run`),
     numberColumn("Loops", (row) => row.loops),
     {
       id: "hotness",
@@ -131,7 +131,7 @@ export const functionsView = {
   render: (route) => [
     viewHead(
       "Functions",
-      "Work is the IR instructions run in a function as written, without its callees.",
+      `Work is the ${WORK_UNIT} run in a function${counts.machine ? "" : " as written"}, without its callees.`,
       "functions",
     ),
     counts.functions.length === 0

@@ -1,4 +1,4 @@
-import { counts, functionName } from "../data.js";
+import { WORK_UNIT, counts, functionName } from "../data.js";
 import { h } from "../dom.js";
 import { placeFilters } from "../filters.js";
 import { decimal, percent, whole } from "../format.js";
@@ -28,7 +28,7 @@ function loopColumns() {
       "Share",
       counts.loops,
       (row) => row.share,
-      "Of its program's IR instructions, those run in the loop's own blocks",
+      `Of its program's ${WORK_UNIT}, those run in the loop's own blocks`,
     ),
     {
       id: "loop",
@@ -109,7 +109,7 @@ export const loopsView = {
   render: (route) => [
     viewHead(
       "Loops",
-      "Counts are of loops as written, before inlining, unrolling and vectorising.",
+      counts.machine ? "Counts are of the machine loops that were made of each loop of the source." : "Counts are of loops as written, before inlining, unrolling and vectorising.",
       "loops",
     ),
     counts.loops.length === 0

@@ -1,4 +1,4 @@
-import { counts, data, isHidden, isSuite } from "../data.js";
+import { WORK_UNIT, counts, data, isHidden, isSuite } from "../data.js";
 import { h } from "../dom.js";
 import {
   UNKNOWN,
@@ -69,7 +69,7 @@ function countTiles() {
       work !== null &&
       tile(
         address("functions"),
-        "IR instructions run",
+        `${WORK_UNIT} run`,
         mark(quality) + brief(work),
         inLoops,
         qualityTag(quality),
@@ -281,7 +281,7 @@ function suiteCard() {
   });
   const titles = [
     "Program",
-    "IR instructions run",
+    `${WORK_UNIT} run`,
     "In loops",
     "Loops that ran",
     "Hottest loop",

@@ -28,6 +28,8 @@ use sources::{File, Listing};
 
 #[derive(Serialize)]
 pub struct Counts {
+    /// Whether the counts are of machine code.
+    machine: bool,
     programs: Vec<Summary>,
     /// This and `loops` come with the largest share of a program first.
     functions: Vec<Box<RawValue>>,
@@ -94,6 +96,7 @@ impl Counts {
         let (loops, loop_details) = rows::loops(&loops, &index);
         let (functions, calls) = (rows::functions(&functions, &index), rows::calls(&calls, &index));
         Self {
+            machine: all.programs.iter().any(Program::is_machine),
             programs: all.summaries(),
             functions,
             loops,

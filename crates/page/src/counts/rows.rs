@@ -57,12 +57,19 @@ pub fn loops(rows: &[&LoopRow], index: &Index) -> (Vec<Box<RawValue>>, Vec<Detai
         notes: Vec<Text>,
     }
     let remarks = rows.iter().any(|row| row.remarks.is_some());
-    let columns = LoopRow::columns(Options { remarks, ..Options::default() });
+    let machine = rows.iter().any(|row| row.machine.is_some());
+    let columns = LoopRow::columns(Options { remarks, machine, ..Options::default() });
     let fields = Fields::new(&columns, &["header", "statement"], &["frequency"]);
     let rows = linked(rows, &fields, index, |row| {
         let unbounded = row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into());
+        let copies = Some(llheat_report::machine::summary(row)).filter(|copies| !copies.is_empty());
         Notes {
-            notes: notes(row, usize::MAX).into_iter().chain(unbounded).map(Text::from).collect(),
+            notes: notes(row, usize::MAX)
+                .into_iter()
+                .chain(unbounded)
+                .chain(copies)
+                .map(Text::from)
+                .collect(),
         }
     });
     (rows, fields.details())

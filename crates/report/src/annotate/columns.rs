@@ -6,9 +6,17 @@ use serde_json::json;
 
 use super::places::{inline_chain, instruction, loop_name, position, short_name};
 
+fn unit(annotation: &Annotation) -> &'static str {
+    if annotation.is_counted { "count" } else { "samples" }
+}
+
 fn heat<'a, R: Copy + 'a>(annotation: &'a Annotation, heat: fn(R) -> Heat) -> [Column<'a, R>; 3] {
     [
-        Column::new("samples", move |row| heat(row).samples).shown(20, "samples", Style::Number),
+        Column::new(unit(annotation), move |row| heat(row).samples).shown(
+            20,
+            unit(annotation),
+            Style::Number,
+        ),
         Column::new("share", move |row| annotation.share(heat(row))).shown(
             10,
             "share",
@@ -28,11 +36,14 @@ fn place<'a, R: Copy + 'a>(place: fn(R) -> Option<&'a Place>) -> [Column<'a, R>;
 
 pub fn instructions<'a>(annotation: &'a Annotation) -> Columns<'a, &'a Row> {
     Columns::new([
-        Column::new("address", |row: &Row| row.address.to_string()).shown(
-            30,
-            "address",
-            Style::Text,
-        ),
+        Column::new("address", |row: &Row| {
+            if annotation.is_counted {
+                annotation.address(row.address.0 as usize)
+            } else {
+                row.address.to_string()
+            }
+        })
+        .shown(30, "address", Style::Text),
         Column::new("instruction", |row: &Row| &*row.instruction)
             .shown(50, "instruction", Style::Text)
             .cell(instruction),
@@ -97,7 +108,7 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
             "parent": found.parent.map(|index| index + 1),
             "depth": found.depth,
             "instructions": found.instructions,
-            "samples": found.heat.samples,
+            unit(annotation): found.heat.samples,
             "share": annotation.share(found.heat),
         })
     };
@@ -105,7 +116,7 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
         json!({
             "first": address(annotation, found.rows.start),
             "last": address(annotation, found.rows.end - 1),
-            "samples": found.heat.samples,
+            unit(annotation): found.heat.samples,
             "share": annotation.share(found.heat),
         })
     };
@@ -114,7 +125,8 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
         ("symbol", json!(annotation.name.symbol)),
         ("binary", json!(annotation.binary.to_string_lossy())),
         ("event", json!(event)),
-        ("samples", json!(annotation.heat.samples)),
+        ("level", json!(annotation.is_counted.then_some("machine"))),
+        (unit(annotation), json!(annotation.heat.samples)),
         ("share", json!(annotation.heat.share_of(annotation.profile))),
         ("loops", annotation.loops.iter().enumerate().map(machine_loop).collect()),
         ("regions", annotation.regions().iter().map(region).collect()),
@@ -122,5 +134,5 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
 }
 
 fn address(annotation: &Annotation, row: usize) -> String {
-    annotation.rows[row].address.to_string()
+    annotation.address(row)
 }

@@ -14,6 +14,7 @@ use super::places::{inline_chain, instruction, loop_name, position};
 
 const CAPTION: &str =
     "Shares are of this function. A sample tends to land just after the slow instruction.";
+const COUNTS_CAPTION: &str = "Each instruction has its count, and its number in the function.";
 /// Of the loops around a row, the innermost say the most.
 const MAX_LOOPS_NAMED: usize = 3;
 const SHARE_WIDTH: usize = "100.0%".len();
@@ -35,9 +36,10 @@ pub fn write(
     writer: &mut Writer,
 ) -> io::Result<()> {
     let (is_terminal, width) = (writer.format == Format::Table, writer.width);
+    let caption = if annotation.is_counted { COUNTS_CAPTION } else { CAPTION };
     let out = writer.section()?;
     if is_terminal {
-        writeln!(out, "{BOLD}{}{BOLD:#}. {DIM}{CAPTION}{DIM:#}", text::printable(title))?;
+        writeln!(out, "{BOLD}{}{BOLD:#}. {DIM}{caption}{DIM:#}", text::printable(title))?;
         return Listing { annotation, width, has_colours: true, out }.body(regions);
     }
     let mut body = Vec::new();
@@ -46,7 +48,7 @@ pub fn write(
     // The fence must be longer than any run of backticks in the source.
     let longest = body.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    writeln!(out, "**{}**. {CAPTION}\n", escape(title))?;
+    writeln!(out, "**{}**. {caption}\n", escape(title))?;
     writeln!(out, "{fence}text\n{}{fence}", body.trim_start_matches('\n'))
 }
 
@@ -64,10 +66,10 @@ impl Listing<'_> {
         let shown = &regions[..regions.len().min(most)];
         for region in shown {
             let (first, last) =
-                (&annotation.rows[region.rows.start], &annotation.rows[region.rows.end - 1]);
+                (annotation.address(region.rows.start), annotation.address(region.rows.end - 1));
             let share = self.percent(region.heat);
             writeln!(self.out)?;
-            self.line("", BOLD, &format!("{share} from {} to {}", first.address, last.address))?;
+            self.line("", BOLD, &format!("{share} from {first} to {last}"))?;
             self.stretch(region.rows.clone())?;
         }
         let left = annotation.rows.len() - shown.iter().map(|it| it.rows.len()).sum::<usize>();
@@ -87,25 +89,32 @@ impl Listing<'_> {
         let annotation = self.annotation;
         let arrows = Arrows::new(&annotation.rows, stretch.clone());
         let rows = &annotation.rows[stretch.clone()];
-        let address_width = rows.last().map_or(0, |row| format!("{:x}", row.address.0).len());
+        let address = |at: usize| annotation.address(stretch.start + at).replace("0x", "");
+        let address_width = rows.len().checked_sub(1).map_or(0, |last| address(last).len());
+        let amount = |row: &Row| match (annotation.is_counted, row.heat.samples) {
+            (true, count) => text::number(count),
+            (false, 0) => String::new(),
+            (false, _) => text::percent(annotation.share(row.heat)),
+        };
+        let share_width = rows.iter().map(|row| amount(row).len()).fold(SHARE_WIDTH, usize::max);
         let loop_width =
             rows.iter().filter_map(|row| row.in_loop).max().map_or(0, |it| loop_name(it).len() + 1);
-        let indent = " ".repeat(SHARE_WIDTH + 2 + address_width + 1 + loop_width);
+        let indent = " ".repeat(share_width + 2 + address_width + 1 + loop_width);
         let mut introduced = vec![false; annotation.loops.len()];
         for (at, row) in rows.iter().enumerate() {
             let margin = format!("{indent}{} ", arrows.above(at));
             self.introduce_loops(&margin, row, &mut introduced)?;
             self.source(&margin, &row.frames, at.checked_sub(1).map(|at| &*rows[at].frames))?;
 
-            let share = if row.heat.samples > 0 { self.percent(row.heat) } else { String::new() };
+            let share = amount(row);
             let heat = self.style(llheat_table::heat(annotation.share(row.heat)));
             let (chart, in_loop) =
                 (self.style(CHART), row.in_loop.map(loop_name).unwrap_or_default());
             let code = self.fit(indent.len() + arrows.width() + 1, &instruction(row));
             writeln!(
                 self.out,
-                "{heat}{share:>SHARE_WIDTH$}{heat:#}  {:address_width$x} {chart}{in_loop:loop_width$}{}{chart:#} {heat}{code}{heat:#}",
-                row.address.0,
+                "{heat}{share:>share_width$}{heat:#}  {:>address_width$} {chart}{in_loop:loop_width$}{}{chart:#} {heat}{code}{heat:#}",
+                address(at),
                 arrows.at(at),
             )?;
         }
@@ -119,7 +128,7 @@ impl Listing<'_> {
         row: &Row,
         introduced: &mut [bool],
     ) -> io::Result<()> {
-        let Annotation { loops, rows, .. } = self.annotation;
+        let loops = &self.annotation.loops;
         let around = std::iter::successors(row.in_loop, |&it| loops[it].parent);
         let new: Vec<usize> =
             around.take(MAX_LOOPS_NAMED).take_while(|&it| !introduced[it]).collect();
@@ -128,8 +137,10 @@ impl Listing<'_> {
             let it = &loops[index];
             let inside = it.parent.map(|it| format!(" in {}", loop_name(it))).unwrap_or_default();
             let (name, share) = (loop_name(index), self.percent(it.heat));
-            let (size, header) =
-                (text::counted(it.instructions, "instructions"), rows[it.header].address);
+            let (size, header) = (
+                text::counted(it.instructions, "instructions"),
+                self.annotation.address(it.header),
+            );
             self.line(
                 margin,
                 CHART.bold(),

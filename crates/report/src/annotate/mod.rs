@@ -97,6 +97,15 @@ impl Report<'_> {
 
     fn title(&self) -> String {
         let Annotation { name, binary, heat, profile, .. } = self.annotation;
+        if self.annotation.is_counted {
+            let (count, share) =
+                (text::number(heat.samples), text::percent(heat.share_of(*profile)));
+            return format!(
+                "{} in {}: {count} machine instructions ran, {share} of all",
+                name.short,
+                binary.display()
+            );
+        }
         format!(
             "{} in {}: {} of {}, {}",
             name.short,

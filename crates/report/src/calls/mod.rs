@@ -17,6 +17,8 @@ impl Row for CallRow {
     const KIND: &'static str = "calls";
     const CAPTION: &'static str =
         "Counts are of calls as written. The advice is llheat's, and no forecast of LLVM's.";
+    const MACHINE_CAPTION: &'static str =
+        "Counts are of the calls that are left in the machine code. The advice is llheat's.";
     const FUNCTION: &'static str = "caller";
 
     fn columns<'a>(_: Options) -> Columns<'a, &'a Self> {

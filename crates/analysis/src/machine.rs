@@ -1,0 +1,139 @@
+//! What a source loop's row says of the machine loops that were made of it.
+
+use std::sync::Arc;
+
+use llheat_model::machine::{MachineCode, MixTotals, Role};
+use llheat_model::{Body, Counts, LoopCounts, Loops, Trips};
+
+use crate::copies::Variant;
+use crate::{LoopRow, Site};
+
+#[derive(Clone, Debug)]
+pub struct MachineLoops {
+    pub mix: MixTotals,
+    pub copies: Vec<LoopCopy>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoopCopy {
+    /// The function of the binary that it is in.
+    pub function: Arc<str>,
+    pub role: Role,
+    pub step: Option<u32>,
+    /// Its trips are in passes.
+    pub counts: LoopCounts,
+    /// Those of the source that it ran.
+    pub iterations: Option<u64>,
+    pub instructions: u128,
+}
+
+impl MachineLoops {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.mix = self.mix + other.mix;
+        self.copies.extend_from_slice(&other.copies);
+    }
+
+    /// The fraction of iterations that ran in vector copies.
+    pub fn vector_share(&self) -> Option<f64> {
+        let ran = || self.copies.iter().filter(|copy| copy.counts.header_count > 0);
+        let sum = |is_vector: bool| {
+            ran()
+                .filter(|copy| copy.role.is_vector() == is_vector)
+                .map(|copy| copy.iterations.map(u128::from))
+                .sum::<Option<u128>>()
+        };
+        ran().next()?;
+        match (sum(true), sum(false)) {
+            (Some(0), _) => Some(0.0),
+            (_, Some(0)) => Some(1.0),
+            (vector, scalar) => Some(vector? as f64 / (vector? + scalar?) as f64),
+        }
+    }
+}
+
+/// Turns the row of each machine loop of a function into its part of its source loop's row.
+pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
+    let (Some(code), Some(counts)) = (&variant.profile.machine, &variant.counts) else { return };
+    let loops = &variant.profile.loops;
+    let mut mixes = vec![MixTotals::default(); rows.len()];
+    for (innermost, mix) in loops.innermost.iter().zip(variant.block_mixes()) {
+        innermost.iter().for_each(|&id| mixes[id] = mixes[id] + mix);
+    }
+    // The back end may split one loop into a nest, and then no one header sees each iteration.
+    let identity = |id: usize| (loops.list[id].position, &code.loops[id].written_in);
+    let outwards = |id: usize| {
+        std::iter::successors(loops.list[id].parent, |&outer| loops.list[outer].parent)
+            .map(|outer| outer.index())
+    };
+    let is_inner: Vec<bool> = (0..rows.len())
+        .map(|id| outwards(id).next().is_some_and(|outer| identity(outer) == identity(id)))
+        .collect();
+    let entries = family_entries(code, counts, &is_inner);
+    for (id, row) in rows.iter_mut().enumerate() {
+        let (copy, own) = (&code.loops[id], &counts.loops[id]);
+        let iterations = match own.header_count {
+            0 => Some(0),
+            _ if is_inner[id] => None,
+            _ => own
+                .iterations
+                .zip(copy.step)
+                .and_then(|(passes, step)| passes.checked_mul(step.into())),
+        };
+        let is_alone = own.entries == entries[copy.family as usize] && !is_inner[id];
+        row.counts = Some(LoopCounts {
+            entries: entries[id],
+            iterations,
+            trips: trips_in_iterations(own, loops, id, copy.step.filter(|_| is_alone)),
+            ..own.clone()
+        });
+        if let Some(symbol) = &copy.written_in {
+            row.id.site = row.id.site.in_function(symbol);
+        }
+        let around = outwards(id)
+            .chain([id])
+            .filter(|&other| !is_inner[other] && code.loops[other].written_in == copy.written_in);
+        (row.depth, row.frequency, row.id.ordinal) = (around.count() as u32, None, 0);
+        if is_inner[id] {
+            row.total_work = crate::IrInstructions::NONE;
+        }
+        let (function, instructions) = (site.function.clone(), row.work.counted().unwrap_or(0));
+        let copies = vec![LoopCopy {
+            function,
+            role: copy.role,
+            step: copy.step,
+            counts: own.clone(),
+            iterations,
+            instructions,
+        }];
+        row.machine = Some(MachineLoops { mix: mixes[id], copies });
+    }
+}
+
+/// One entry of a source loop may enter its vector copy and then its remainder. The first copy of
+/// each family gets the entries of all.
+fn family_entries(code: &MachineCode, counts: &Counts, is_inner: &[bool]) -> Vec<u64> {
+    let (mut entries, mut sizes) = (vec![0u64; code.loops.len()], vec![0; code.loops.len()]);
+    for (id, copy) in code.loops.iter().enumerate().filter(|&(id, _)| !is_inner[id]) {
+        let family = copy.family as usize;
+        sizes[family] += 1;
+        entries[family] = entries[family].saturating_add(counts.loops[id].entries);
+    }
+    for ((entries, size), copy) in entries.iter_mut().zip(sizes).zip(&code.loops) {
+        *entries =
+            if size > 1 { counts.blocks[copy.choice as usize].min(*entries) } else { *entries };
+    }
+    entries
+}
+
+/// A copy's trips are the source loop's only if a pass is an iteration, and no other copy ran beside it.
+fn trips_in_iterations(
+    own: &LoopCounts,
+    loops: &Loops,
+    id: usize,
+    step: Option<u32>,
+) -> Option<Trips> {
+    match own.header_count {
+        0 => Some(Trips::default()),
+        _ => own.trips.clone().filter(|_| step == Some(1) && loops.list[id].body == Body::Header),
+    }
+}
