@@ -76,6 +76,7 @@ fn test() -> Result<()> {
 fn lint_c() -> Result<()> {
     let sources = [
         "crates/count/runtime/runtime.c",
+        "examples/kernels.c",
         "examples/random.c",
         "examples/sort.c",
         "examples/search.c",

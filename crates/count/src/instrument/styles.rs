@@ -88,8 +88,7 @@ impl Planner<'_> {
             let is_in_irreducible = spans.around(node).any(|id| forest.cycle(id).irreducible);
             for (height, id) in spans.around(node).enumerate() {
                 let style = &mut styles[id];
-                let calls_out = self.may_not_return[node] && forest.contains(id, node);
-                style.is_light &= height == 0 && !calls_out && !is_in_irreducible;
+                style.is_light &= height == 0 && !is_in_irreducible;
                 style.may_fork |= self.may_not_return[node] && !self.info.is_coroutine;
                 style.is_tight &= !self.may_not_return[node];
             }

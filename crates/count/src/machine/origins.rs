@@ -20,7 +20,7 @@ const GUARD_REACH: usize = 4;
 /// A loop of the optimised IR.
 struct Origin {
     position: Option<Position>,
-    /// Whether its `!llvm.loop` still has that position.
+    /// Whether that is known to be the position of its keyword.
     has_start: bool,
     statement: Statement,
     frame: Option<FrameId>,
@@ -100,13 +100,22 @@ fn origins(
             latches.clone().find(|latch| latch.position.is_some()),
         );
         let kind = kind_of(&header.name);
-        let unmarked_frame =
-            placed.filter(|_| kind != Role::Scalar).map_or(header.frame, |latch| latch.frame);
+        let statement = statement_of(&header.name);
+        // Newer vectorisers also take the start from the original, whose test is at its keyword.
+        let by_test = placed.filter(|_| {
+            marked.is_none()
+                && (kind != Role::Scalar || matches!(statement, Statement::For | Statement::While))
+        });
         Origin {
-            position: written.position.map(|at| context.with_file_id(at)),
-            has_start: marked.is_some(),
-            statement: statement_of(&header.name),
-            frame: marked.map_or(unmarked_frame, |latch| latch.loop_frame),
+            position: by_test
+                .map_or(written.position, |latch| latch.position)
+                .map(|at| context.with_file_id(at)),
+            has_start: marked.is_some() || (by_test.is_some() && kind == Role::Scalar),
+            statement,
+            frame: marked
+                .map(|latch| latch.loop_frame)
+                .or(by_test.map(|latch| latch.frame))
+                .unwrap_or(header.frame),
             kind,
             tests: latches
                 .filter_map(|latch| latch.position)
