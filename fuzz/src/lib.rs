@@ -49,7 +49,7 @@ pub fn use_program(program: &Program) {
 fn print<R: Row>(rows: &[R]) {
     for format in [Format::Table, Format::Json] {
         Table::new(rows)
-            .write(3, &mut Writer::new(format, Some(80), &[], &mut io::sink()))
+            .write(3, &mut Writer::new(format, Some(80), &Default::default(), &[], &mut io::sink()))
             .expect("a sink takes all");
     }
 }

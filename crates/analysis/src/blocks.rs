@@ -30,8 +30,31 @@ pub struct BlockRow {
     pub is_header: bool,
     /// The lines of its file that it has code on.
     pub lines: Vec<u32>,
+    /// Those of the user's other files, as after inlining.
+    other_lines: Vec<(String, u32)>,
     pub successors: Vec<Successor>,
     pub quality: Quality,
+}
+
+impl BlockRow {
+    /// For a listing of the source: the block once more for each line that it has in another file.
+    pub fn in_other_files(&self) -> impl Iterator<Item = Self> {
+        self.other_lines.iter().map(|(file, line)| Self {
+            site: Site {
+                file: Some(file.clone()),
+                line: Some(*line),
+                column: None,
+                is_system: false,
+                ..self.site.clone()
+            },
+            block: String::new(),
+            lines: vec![*line],
+            other_lines: Vec::new(),
+            successors: Vec::new(),
+            share: None,
+            ..*self
+        })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -89,8 +112,12 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
         let block = &blocks[node];
         // The entry has no position if it only jumps on.
         let position = block.position.or(profile.function.position.filter(|_| node == Node::ENTRY));
-        let own_lines =
-            block.lines.iter().filter(|(file, _)| position.is_some_and(|at| at.file == *file));
+        let is_own = |file| position.is_some_and(|at| at.file == file);
+        let own_lines = block.lines.iter().filter(|&&(file, _)| is_own(file));
+        let other_lines = block
+            .lines
+            .iter()
+            .filter(|&&(file, _)| !is_own(file) && !unit.files[file.0 as usize].is_system);
         let innermost = loops.innermost[node].map(|id| &loops.list[id]);
         BlockRow {
             site: site.at(unit, position),
@@ -109,6 +136,9 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
             depth: innermost.map_or(0, |written| written.depth),
             is_header: innermost.is_some_and(|written| written.header == node),
             lines: own_lines.map(|&(_, line)| line).collect(),
+            other_lines: other_lines
+                .map(|&(file, line)| (unit.files[file.0 as usize].path.clone(), line))
+                .collect(),
             successors: graph.outgoing(node).iter().map(successor).collect(),
             quality: variant.block_quality(node),
         }

@@ -11,9 +11,13 @@ mod functions;
 mod loops;
 pub mod machine;
 mod measures;
+pub mod optimised;
 pub mod profile;
 pub mod samples;
+mod spans;
+pub mod summary;
 pub mod thresholds;
+pub mod time;
 
 pub use blocks::{BlockRow, Successor, block_rows};
 pub use check::{CheckRow, check_rows};

@@ -14,7 +14,9 @@ use rustc_hash::{FxHashMap, FxHasher};
 use crate::calls::remarks::{self, Decision};
 use crate::copies::{self, Copies, Variant};
 use crate::machine::{self, MachineLoops};
+use crate::optimised::Optimised;
 use crate::thresholds::Thresholds;
+use crate::time::LoopTime;
 use crate::{Hotness, IrInstructions, Rate, Site};
 
 /// A loop of the source, with each facet that the inputs have of it.
@@ -25,12 +27,17 @@ pub struct LoopRow {
     pub statement: Statement,
     pub depth: u32,
     pub irreducible: bool,
+    pub is_innermost: bool,
+    /// The last line of its file that it has code on, as far as that is known.
+    pub(crate) last_line: u32,
     /// `None` without a profile.
     pub counts: Option<LoopCounts>,
     /// `None` unless remarks were given.
     pub remarks: Option<LoopRemarks>,
     /// `None` unless the counts are of machine code.
     pub machine: Option<MachineLoops>,
+    /// `None` without samples of its program.
+    pub time: Option<LoopTime>,
     /// Runs of its header for each entry of its function.
     pub frequency: Option<Rate>,
     /// IR instructions run in its own blocks.
@@ -57,9 +64,50 @@ pub struct LoopRemarks {
     pub thresholds: Option<Thresholds>,
     /// Whether LLVM vectorised it. It considers only innermost loops.
     pub decision: Option<Decision>,
+    pub optimised: Optimised,
 }
 
 impl LoopRow {
+    /// For a loop of which only samples are known.
+    pub(crate) fn uncounted(id: LoopIdentity, header: String, depth: u32) -> Self {
+        Self {
+            last_line: id.site.line.unwrap_or(0),
+            id,
+            header,
+            statement: Statement::Other,
+            depth,
+            irreducible: false,
+            is_innermost: true,
+            counts: None,
+            remarks: None,
+            machine: None,
+            time: None,
+            frequency: None,
+            work: IrInstructions::Estimated(0.0),
+            total_work: IrInstructions::Estimated(0.0),
+            share: None,
+            estimated_trip: None,
+            instances: 1,
+            is_merged: false,
+            code_hash: 0,
+            bound: None,
+        }
+    }
+
+    /// Whether it is hot and innermost, and yet no remark says what became of it.
+    pub fn lacks_decision(&self) -> bool {
+        let is_unjudged = self.remarks.as_ref().is_some_and(|remarks| remarks.decision.is_none());
+        is_unjudged
+            && self.is_innermost
+            && !self.id.site.is_system
+            && self.hotness() == Some(Hotness::Hot)
+    }
+
+    pub fn time_per_iteration(&self) -> Option<f64> {
+        let iterations = self.counts.as_ref()?.iterations.filter(|&iterations| iterations > 0)?;
+        Some(self.time.as_ref().filter(|time| !time.is_shared)?.own / iterations as f64)
+    }
+
     /// By the count of its header. It is judged only where there are remarks.
     pub fn hotness(&self) -> Option<Hotness> {
         Some(self.remarks.as_ref()?.thresholds?.judge(self.counts.as_ref()?.header_count))
@@ -73,7 +121,13 @@ impl LoopRow {
     }
 
     pub fn quality(&self) -> Quality {
-        self.counts.as_ref().map_or(Quality::Estimated, |counts| counts.quality)
+        match (&self.counts, &self.time) {
+            (Some(counts), _) => counts.quality,
+            (None, Some(_)) if self.frequency.is_none() => {
+                Quality::Inferred(llheat_model::Reason::Sampled)
+            }
+            (None, _) => Quality::Estimated,
+        }
     }
 
     /// Iterations for each entry, the unfinished ones too.
@@ -152,10 +206,45 @@ fn code_hashes(FunctionProfile { function, loops, .. }: &FunctionProfile) -> Vec
     hashers.iter().map(Hasher::finish).collect()
 }
 
+/// For each loop, its [`LoopRow::last_line`].
+fn last_lines(FunctionProfile { function, loops, .. }: &FunctionProfile) -> Vec<u32> {
+    let mut last =
+        Vec::from_iter(loops.list.iter().map(|written| written.position.map_or(0, |at| at.line)));
+    let file = |id: usize| loops.list[id].position.map(|at| at.file);
+    for (innermost, block) in loops.innermost.iter().zip(&function.blocks) {
+        let Some(id) = innermost.map(|id| id.index()) else { continue };
+        let ends = [block.position, block.terminator.position]
+            .into_iter()
+            .flatten()
+            .map(|at| (at.file, at.line));
+        let lines =
+            block.lines.iter().copied().chain(ends).filter(|&(own, _)| Some(own) == file(id));
+        // The lines of inlined code say nothing of where the loop ends.
+        if function.frames.is_empty() {
+            last[id] = lines.fold(last[id], |last, (_, line)| last.max(line));
+        }
+    }
+    for (id, written) in loops.list.iter().enumerate().rev() {
+        let parent = written
+            .parent
+            .map(|id| id.index())
+            .filter(|&parent| file(parent) == file(id) && function.frames.is_empty());
+        parent.into_iter().for_each(|parent| last[parent] = last[parent].max(last[id]));
+    }
+    last
+}
+
 fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
     let Variant { unit, profile, counts } = variant;
     let loops = &profile.loops;
     let ((work, total_work), hashes) = (work_of_loops(variant), code_hashes(profile));
+    let (last_lines, mut is_innermost) = (last_lines(profile), vec![true; loops.list.len()]);
+    let nested = loops.list.iter().filter(|written| written.body != Body::Never);
+    for written in nested {
+        let mut outwards = std::iter::successors(written.parent, |&id| loops.list[id].parent);
+        let parent = outwards.find(|&id| loops.list[id].body != Body::Never);
+        parent.into_iter().for_each(|id| is_innermost[id] = false);
+    }
     let mut seen = FxHashMap::default();
     let rows = loops
         .list
@@ -186,6 +275,9 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         },
         remarks: None,
         machine: None,
+        time: None,
+        is_innermost: is_innermost[id],
+        last_line: if written.traced_to.is_some() { 0 } else { last_lines[id] },
         is_merged: written.is_merged,
         header: profile.function.blocks[written.header].name.to_string(),
         statement: written.statement,
@@ -227,7 +319,9 @@ fn sum_alike<K: Hash + Eq>(
                 let sum = &mut sums[*place.get()];
                 sum.counts.iter_mut().zip(&row.counts).for_each(|(sum, more)| sum.add(more));
                 sum.machine.iter_mut().zip(&row.machine).for_each(|(sum, more)| sum.add(more));
+                sum.time.iter_mut().zip(&row.time).for_each(|(sum, more)| sum.add(more));
                 sum.is_merged |= row.is_merged;
+                sum.is_innermost &= row.is_innermost;
                 sum.work = sum.work + row.work;
                 sum.total_work = sum.total_work + row.total_work;
                 sum.share = sum.share.zip(row.share).map(|(sum, more)| sum + more);

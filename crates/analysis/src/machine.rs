@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use llheat_model::machine::{MachineCode, MixTotals, Role};
-use llheat_model::{Body, Counts, LoopCounts, Loops, Trips};
+use llheat_model::machine::{MachineCode, MachineLoop, MixTotals, Role};
+use llheat_model::{
+    Body, ControlFlow, Counts, FunctionProfile, Loop, LoopCounts, Loops, Node, Trips,
+};
 
 use crate::copies::Variant;
 use crate::{LoopRow, Site};
@@ -25,6 +27,14 @@ pub struct LoopCopy {
     /// Those of the source that it ran.
     pub iterations: Option<u64>,
     pub instructions: u128,
+    pub width: Option<u32>,
+    pub has_other_vectors: Option<bool>,
+    /// How often a check that its arrays do not overlap kept control out of it.
+    pub overlaps: u64,
+    /// Among the loops of its function.
+    pub(crate) depth: u32,
+    /// Those of its own instructions, sorted, each once.
+    pub(crate) lines: Vec<u32>,
 }
 
 impl MachineLoops {
@@ -59,6 +69,13 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
     for (innermost, mix) in loops.innermost.iter().zip(variant.block_mixes()) {
         innermost.iter().for_each(|&id| mixes[id] = mixes[id] + mix);
     }
+    let mut lines = vec![Vec::new(); rows.len()];
+    for (innermost, block) in loops.innermost.iter().zip(&variant.profile.function.blocks) {
+        innermost
+            .iter()
+            .for_each(|&id| lines[id].extend(block.lines.iter().map(|&(_, line)| line)));
+    }
+    let overlaps = overlaps(variant, code, counts);
     // The back end may split one loop into a nest, and then no one header sees each iteration.
     let identity = |id: usize| (loops.list[id].position, &code.loops[id].written_in);
     let outwards = |id: usize| {
@@ -69,7 +86,13 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
         .map(|id| outwards(id).next().is_some_and(|outer| identity(outer) == identity(id)))
         .collect();
     let entries = family_entries(code, counts, &is_inner);
-    for (id, row) in rows.iter_mut().enumerate() {
+    rows.iter_mut().for_each(|row| (row.is_innermost, row.last_line) = (true, 0));
+    for id in (0..rows.len()).filter(|&id| !is_inner[id]) {
+        outwards(id).take(1).for_each(|outer| rows[outer].is_innermost = false);
+    }
+    for (id, (row, mut lines)) in rows.iter_mut().zip(lines).enumerate() {
+        lines.sort_unstable();
+        lines.dedup();
         let (copy, own) = (&code.loops[id], &counts.loops[id]);
         let iterations = match own.header_count {
             0 => Some(0),
@@ -104,9 +127,50 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
             counts: own.clone(),
             iterations,
             instructions,
+            width: copy.width,
+            has_other_vectors: copy.has_other_vectors,
+            overlaps: overlaps[id],
+            depth: loops.list[id].depth,
+            lines,
         }];
         row.machine = Some(MachineLoops { mix: mixes[id], copies });
     }
+}
+
+/// For each loop, its [`LoopCopy::overlaps`]: what flows from the blocks of the check to others than those that lead to it.
+fn overlaps(variant: &Variant, code: &MachineCode, counts: &Counts) -> Vec<u64> {
+    /// How many blocks before a vector loop are searched.
+    const REACH: usize = 64;
+    let FunctionProfile { function, loops, .. } = variant.profile;
+    let is_check = |node: Node| function.blocks[node].name.contains("vector.memcheck");
+    if !(0..function.blocks.len()).map(Node::new).any(is_check) {
+        return vec![0; code.loops.len()];
+    }
+    let graph = ControlFlow::graph_of(function);
+    let of_loop = |(written, copy): (&Loop, &MachineLoop)| {
+        let (mut before, mut next) = (vec![written.header], 0);
+        while let Some(&node) =
+            before.get(next).filter(|_| copy.role == Role::Vector && next < REACH)
+        {
+            next += 1;
+            let is_first = node.0 == copy.choice
+                || (next > 1
+                    && loops.innermost[node].is_some_and(|id| loops.list[id].header == node));
+            for from in graph
+                .predecessors(node)
+                .filter(|&from| !is_first && loops.innermost[from] == written.parent)
+                .take(REACH)
+            {
+                before.extend((!before.contains(&from)).then_some(from));
+            }
+        }
+        let edges =
+            before.iter().filter(|&&node| is_check(node)).flat_map(|&node| graph.outgoing(node));
+        edges
+            .filter(|&&edge| !before.contains(&graph.target(edge)))
+            .fold(0, |sum: u64, &edge| sum.saturating_add(counts.edges[edge]))
+    };
+    loops.list.iter().zip(&code.loops).map(of_loop).collect()
 }
 
 /// One entry of a source loop may enter its vector copy and then its remainder. The first copy of

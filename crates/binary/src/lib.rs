@@ -13,6 +13,7 @@ mod code;
 mod dwarf;
 mod elf;
 mod error;
+pub mod loops;
 pub mod profile;
 mod search;
 mod stubs;

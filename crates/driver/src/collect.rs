@@ -12,6 +12,7 @@ use std::process::{ExitStatus, Stdio};
 use serde::{Deserialize, Serialize};
 
 use crate::jobs::{Job, Listing};
+use crate::remarks::Remarks;
 use crate::{Error, clang, process};
 
 /// The first clang that can be told where to put its trace.
@@ -39,7 +40,7 @@ pub(crate) struct Request {
 impl Request {
     pub fn covers(&self, job: &Job) -> bool {
         match self.kind {
-            SideFile::Remarks => job.makes_code(),
+            SideFile::Remarks => job.makes_code() || job.is_link(),
             SideFile::Trace { .. } if is_lto_by_lld(job) => true,
             _ => job.is_clang_proper() && !job.has("-E") && !job.has("-Eonly"),
         }
@@ -56,10 +57,23 @@ impl Request {
     ) -> Result<(ExitStatus, bool), Error> {
         let draft = scratch.join("side.json");
         let (status, written) = match self.kind {
-            SideFile::Remarks => match job.values("-opt-record-file").last() {
-                Some(own) => (run(job)?, own.into()),
-                None => (run(&with(job, &["-opt-record-file".as_ref(), draft.as_ref()]))?, draft),
-            },
+            // Standard input can be read only once, and a counted compilation keeps a copy of it.
+            SideFile::Remarks if job.source() == "-" => {
+                (run(&with(job, &["-opt-record-file".as_ref(), draft.as_ref()]))?, draft)
+            }
+            SideFile::Remarks => {
+                let twins = &Path::new(&self.folder).with_file_name("plain-bitcode");
+                let remarks = Remarks { job, listing, scratch, twins };
+                let (files, status) = (remarks.make()?, run(job)?);
+                if status.success() {
+                    remarks.keep_twin()?;
+                    files
+                        .iter()
+                        .try_for_each(|file| self.keep(file, job))
+                        .map_err(Error::io(self.folder.as_ref()))?;
+                }
+                return Ok((status, status.success() && !files.is_empty()));
+            }
             SideFile::TimeReport => (run_with_report(job, &draft)?, draft),
             SideFile::Trace { granularity } => {
                 run_with_trace(job, listing, granularity, draft, run)?
@@ -86,6 +100,7 @@ impl Request {
         let extension = match self.kind {
             SideFile::Trace { .. } => "json",
             SideFile::TimeReport => "txt",
+            SideFile::Remarks if job.is_link() => "ld.opt.yaml",
             SideFile::Remarks => "opt.yaml",
         };
         let mut number = 1u64;

@@ -106,7 +106,9 @@ impl Compiler {
         let &Call { arguments, listing, .. } = call;
         let link = listing.jobs.iter().find(|job| job.is_link());
         let compiles = listing.jobs.iter().any(Job::makes_code);
-        if let Some(why) = compiles.then(|| obstacle(listing, link)).flatten() {
+        if let Some(why) =
+            compiles.then(|| obstacle(listing, link, self.counts_machine_code())).flatten()
+        {
             for job in listing.jobs.iter().filter(|job| job.makes_code()) {
                 self.uncounted(job, &why);
             }
@@ -147,7 +149,9 @@ impl Compiler {
                     .map(OsString::from),
             );
         }
-        if !compiles && flags.is_empty() && !(self.counts_machine_code() && link.is_some()) {
+        let runs_link =
+            link.is_some_and(|link| self.counts_machine_code() || call.request_for(link).is_some());
+        if !compiles && flags.is_empty() && !runs_link {
             let added = objects.iter().flat_map(|path| [OsStr::new("-Xlinker"), path]);
             return self.pass_on(&added.collect::<Vec<_>>(), arguments);
         }
@@ -246,7 +250,14 @@ impl Compiler {
         if !job.makes_code() || !self.counts() {
             return run(job);
         }
-        let compilation = Compilation { job, listing, scratch };
+        let mut job = job.clone();
+        if self.task.keeps_line_tables && job.joined("-debug-info-kind=").is_none() {
+            job.arguments.splice(
+                1..1,
+                ["-debug-info-kind=line-tables-only", "-dwarf-version=5"].map(OsString::from),
+            );
+        }
+        let (job, compilation) = (&job, Compilation { job: &job, listing, scratch });
         let compiled = if self.counts_machine_code() {
             compilation.run_for_machine()
         } else {
@@ -263,6 +274,10 @@ impl Compiler {
 
     /// What clang's driver says when a job fails.
     fn report_failure(&self, job: &Job, status: ExitStatus) {
+        // Ctrl-C may reach the job a moment before it reaches us.
+        if status.signal() == Some(signal_hook::consts::SIGINT) {
+            return;
+        }
         let tool = match job.arguments.first().and_then(|first| first.to_str()) {
             Some("-cc1" | "-cc1as") if status.code() == Some(1) => return,
             Some("-cc1" | "-cc1as") => "clang frontend",
@@ -314,7 +329,7 @@ fn with_runtime(job: &Job, listing: &Listing, objects: &[OsString], flags: &[OsS
 }
 
 /// Why what is being compiled cannot have counters.
-fn obstacle(listing: &Listing, link: Option<&Job>) -> Option<String> {
+fn obstacle(listing: &Listing, link: Option<&Job>, is_machine: bool) -> Option<String> {
     let triples = listing.jobs.iter().flat_map(|job| job.values("-triple"));
     let mut triples = triples.map(OsStr::to_string_lossy);
     if let Some(triple) = triples.find(|triple| !llheat_count::runtime::supports(triple)) {
@@ -324,6 +339,9 @@ fn obstacle(listing: &Listing, link: Option<&Job>) -> Option<String> {
     }
     if listing.major_version().is_some_and(|major| major < 13) {
         return Some("llheat needs clang 13 or later".into());
+    }
+    if !is_machine && listing.jobs.iter().any(|job| job.has("-femulated-tls")) {
+        return Some("source counters cannot go with -femulated-tls".into());
     }
     let mut sanitizers = listing.jobs.iter().filter_map(|job| job.joined("-fsanitize="));
     if sanitizers.any(|list| list.to_string_lossy().contains("dataflow")) {

@@ -7,10 +7,12 @@ use std::process::Command;
 
 use llheat_count::recording;
 use llheat_count::runtime::NOWHERE;
+use llheat_model::time::LoopSamples;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
 
 use crate::build_log::BuildLog;
 use crate::directory::{self, Directory, Lock};
+use crate::perf::Perf;
 use crate::plan::{Build, NOTHING_COMPILED_HELP, build_failure};
 use crate::process::{OnInterrupt, run_user_command};
 use crate::{Error, Plan, Sources, loose_files, signals};
@@ -24,6 +26,15 @@ pub struct Run<'a> {
     pub adds: bool,
     /// Whether the program's output goes to stderr, because stdout is for another program.
     pub spares_stdout: bool,
+    pub sampling: Option<Sampling<'a>>,
+}
+
+/// Asks for the run's time too.
+#[derive(Clone, Copy)]
+pub struct Sampling<'a> {
+    pub perf: &'a Path,
+    /// Takes a perf.data while its binaries are still there.
+    pub read: fn(&Path, &mut Diagnostics) -> Result<LoopSamples, Diagnostic>,
 }
 
 /// A run that has left counts.
@@ -56,6 +67,18 @@ impl Run<'_> {
             // Each run counts in a draft of its own, so that two at once stay apart.
             let draft = out.draft(&out.lock(progress)?)?;
             build.record_in(draft.path(), &mut command)?;
+            let profile = build.scratch.join("perf.data");
+            let sampling = self
+                .sampling
+                .filter(|_| crate::clang::locate(command.get_program().as_ref()).is_some())
+                .filter(|sampling| {
+                    let sampled = Perf::find(sampling.perf)
+                        .and_then(|perf| perf.around(&command, &profile, diagnostics));
+                    sampled
+                        .map(|sampled| command = sampled)
+                        .map_err(|error| diagnostics.warn(without_time(&error)))
+                        .is_ok()
+                });
             if self.spares_stdout {
                 command.stdout(io::stderr());
             }
@@ -75,6 +98,12 @@ impl Run<'_> {
             if self.plan.side_files.is_some() && log.side_files == 0 {
                 diagnostics
                     .warn("nothing was compiled, so there are no remarks; clean the build first");
+            }
+            match sampling.map(|sampling| (sampling.read)(&profile, diagnostics)) {
+                Some(Ok(samples)) => recording::write_samples(draft.path(), samples)
+                    .map_err(Error::directory(self.out))?,
+                Some(Err(error)) => diagnostics.warn(without_time(&error)),
+                None => {}
             }
             keep_remarks(&build.side_files(), draft.path()).map_err(Error::directory(self.out))?;
 
@@ -120,6 +149,10 @@ impl Run<'_> {
         command.args(rest);
         Ok((command, name))
     }
+}
+
+fn without_time(Diagnostic { message, help, .. }: &Diagnostic) -> String {
+    format!("the loops have no time: {message}; {help}")
 }
 
 fn keep_remarks(collected: &Path, draft: &Path) -> io::Result<()> {

@@ -25,6 +25,7 @@ pub mod perf;
 mod plan;
 mod process;
 pub mod project;
+mod remarks;
 pub mod rerun;
 mod runtime;
 mod signals;

@@ -2,14 +2,21 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use llheat_count::link::Inputs;
 use llheat_count::runtime::{OWN_ENTRY, START, is_counted};
+use object::read::archive::{ArchiveFile, ArchiveMember};
 
 use crate::build_log::{self, Note};
 use crate::jobs::{Job, Listing};
 use crate::{Clang, Error, Language, process};
+
+const BITCODE: &[u8; 4] = b"BC\xC0\xDE";
+/// Of the files that [`with_objects_replaced`] writes.
+pub const INPUT_ENDING: &str = "input";
 
 /// The objects, archives and shared libraries that are not the system's, in the linker's order,
 /// each with its place among the arguments.
@@ -22,27 +29,102 @@ pub fn inputs(link: &Job) -> impl Iterator<Item = (usize, PathBuf)> {
         .map(Path::new)
         .filter(|folder| is_own(folder))
         .collect();
-    let file =
-        move |argument: &OsString| match argument.to_str().and_then(|text| text.strip_prefix("-l"))
-        {
-            Some(name) => {
-                let mut files = folders.iter().flat_map(|folder| {
-                    ["so", "a"].map(|ending| folder.join(format!("lib{name}.{ending}")))
-                });
-                files.find(|file| file.is_file())
-            }
-            None => {
-                let ending = Path::new(argument).extension()?;
-                let is_input = is_shared(argument.as_ref())
-                    || ["o", "a", "obj", "lo", "bc"].iter().any(|known| ending == *known);
-                (is_input && Some(argument.as_os_str()) != link.output()).then(|| argument.into())
-            }
+    let mut is_static = false;
+    let mut file = move |argument: &OsString| {
+        let text = argument.to_string_lossy();
+        match text.trim_start_matches('-') {
+            "Bstatic" | "static" | "dn" if text.starts_with('-') => is_static = true,
+            "Bdynamic" | "dy" if text.starts_with('-') => is_static = false,
+            _ => {}
+        }
+        let Some(name) = text.strip_prefix("-l") else {
+            let path = Path::new(argument);
+            let has_ending = path.extension().is_some_and(|ending| {
+                ["o", "a", "obj", "lo", "bc"].iter().any(|known| ending == *known)
+            });
+            let is_input = has_ending
+                || is_shared(path)
+                || (!text.starts_with('-') && is_own(path) && has_magic(path));
+            return (is_input && Some(argument.as_os_str()) != link.output())
+                .then(|| argument.into());
         };
+        let names = match name.strip_prefix(':') {
+            Some(exact) => vec![exact.to_owned()],
+            None => ["so", "a"][usize::from(is_static)..]
+                .iter()
+                .map(|ending| format!("lib{name}.{ending}"))
+                .collect(),
+        };
+        folders
+            .iter()
+            .flat_map(|folder| names.iter().map(|name| folder.join(name)))
+            .find(|file| file.is_file())
+    };
     link.arguments
         .iter()
         .enumerate()
         .filter_map(move |(at, argument)| Some((at, file(argument)?)))
         .filter(move |(_, file)| is_own(file))
+}
+
+fn has_magic(file: &Path) -> bool {
+    let mut head = [0; 4];
+    file.is_file()
+        && fs::File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+        && [BITCODE, b"\x7fELF", b"!<ar", b"!<th"].contains(&&head)
+}
+
+/// The objects in an archive, thin or not, or else the file itself.
+pub fn objects_in(file: &Path) -> Vec<Vec<u8>> {
+    let bytes = fs::read(file).unwrap_or_default();
+    let Ok(archive) = ArchiveFile::parse(&*bytes) else { return vec![bytes] };
+    let content = |member: ArchiveMember| match member.is_thin() {
+        true => fs::read(file.parent()?.join(OsStr::from_bytes(member.name()))).ok(),
+        false => member.data(&*bytes).ok().map(Vec::from),
+    };
+    archive.members().map_while(Result::ok).filter_map(content).collect()
+}
+
+/// The link, with each input that has bitcode taken apart into files in `folder`. `replace` gives
+/// what stands for one object, if anything. Also returns the place of the first such input, and
+/// `None` if there is none.
+pub fn with_objects_replaced(
+    link: &Job,
+    folder: &Path,
+    replace: impl Fn(Vec<u8>) -> Option<Vec<u8>>,
+) -> Result<Option<(Job, usize)>, Error> {
+    let mut inputs = inputs(link).filter(|(_, file)| !is_shared(file)).peekable();
+    let (mut job, mut first, mut is_whole) =
+        (Job { arguments: Vec::new(), ..link.clone() }, None, false);
+    for (at, argument) in link.arguments.iter().enumerate() {
+        let flag = argument.to_string_lossy();
+        is_whole =
+            (is_whole || flag.ends_with("-whole-archive")) && !flag.ends_with("-no-whole-archive");
+        let input =
+            inputs.next_if(|&(place, _)| place == at).map(|(_, file)| (objects_in(&file), file));
+        let Some((objects, file)) =
+            input.filter(|(objects, _)| objects.iter().any(|it| is_bitcode(it)))
+        else {
+            job.arguments.push(argument.clone());
+            continue;
+        };
+        first.get_or_insert(job.arguments.len());
+        fs::create_dir_all(folder).map_err(Error::io(folder))?;
+        let is_lazy = !is_whole && is_archive(&file);
+        job.arguments.extend(is_lazy.then(|| "--start-lib".into()));
+        for (number, object) in objects.into_iter().filter_map(&replace).enumerate() {
+            let path = folder.join(format!("{at:06}-{number:06}.{INPUT_ENDING}"));
+            fs::write(&path, object).map_err(Error::io(&path))?;
+            job.arguments.push(path.into());
+        }
+        job.arguments.extend(is_lazy.then(|| "--end-lib".into()));
+    }
+    Ok(first.map(|first| (job, first)))
+}
+
+fn is_archive(file: &Path) -> bool {
+    let mut head = [0; 2];
+    fs::File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == *b"!<"
 }
 
 fn is_shared(file: &Path) -> bool {
@@ -143,9 +225,13 @@ fn is_compiled(bytes: &[u8]) -> bool {
             .any(|sign| memchr::memmem::find(bytes, sign).is_some())
 }
 
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    bytes.starts_with(BITCODE)
+}
+
 /// Whether it is an object of LTO, or an archive with one.
-pub fn has_bitcode(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"BC\xC0\xDE")
+fn has_bitcode(bytes: &[u8]) -> bool {
+    is_bitcode(bytes)
         || (bytes.starts_with(b"!<arch>")
             && memchr::memmem::find(bytes, b"`\nBC\xC0\xDE").is_some())
 }

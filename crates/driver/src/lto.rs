@@ -3,7 +3,7 @@
 //! lld runs twice. The first time it stops at assembly, and keeps the optimised IR. The second time it
 //! gets that assembly, counted and assembled, in place of the bitcode.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -37,20 +37,36 @@ pub enum Outcome {
 
 impl Link<'_> {
     pub fn prepare(&self) -> Result<Outcome, Error> {
-        let inputs: Vec<(usize, PathBuf)> = link::inputs(self.job)
-            .filter(|(_, file)| fs::read(file).is_ok_and(|bytes| link::has_bitcode(&bytes)))
-            .collect();
-        let Some(&(first, _)) = inputs.first() else { return Ok(Outcome::NoBitcode) };
+        // ThinLTO writes the IR beside each input, so the inputs are copies.
+        let folder = self.scratch.join("lto");
+        let Some((copied, _)) = link::with_objects_replaced(self.job, &folder, Some)? else {
+            return Ok(Outcome::NoBitcode);
+        };
         if !self.job.program.file_name().is_some_and(|name| name.to_string_lossy().contains("lld"))
         {
             return Ok(Outcome::Uncounted("machine counts under LTO need -fuse-ld=lld".into()));
         }
-        let folder = self.scratch.join("lto");
-        let generated = capture(&self.to_assembly(&inputs, &folder)?, None)?;
+        let generated = capture(&self.to_assembly(&copied, &folder), None)?;
         if !generated.status.success() {
             return Ok(Outcome::Uncounted(format!(
                 "lld wrote no assembly: {}",
                 first_line(&generated.stderr)
+            )));
+        }
+        // Bitcode that a linker script brings in would be in the program twice.
+        let loaded = String::from_utf8_lossy(&generated.stdout);
+        let loaded = loaded
+            .lines()
+            .map(|line| Path::new(line.rsplit_once('(').map_or(line, |(archive, _)| archive)));
+        let loaded: BTreeSet<&Path> =
+            loaded.filter(|file| !file.starts_with(&folder) && !file.starts_with("/lib")).collect();
+        if let Some(file) = loaded
+            .into_iter()
+            .find(|file| link::objects_in(file).iter().any(|it| link::is_bitcode(it)))
+        {
+            return Ok(Outcome::Uncounted(format!(
+                "{} is not named on the command line",
+                file.display()
             )));
         }
         let mut files: Vec<PathBuf> = folder
@@ -58,12 +74,11 @@ impl Link<'_> {
             .map_err(Error::io(&folder))?
             .flatten()
             .map(|entry| entry.path())
-            .filter(|file| !file.is_symlink())
             .collect();
         files.sort();
         let modules = files.par_iter().filter(|file| file.to_string_lossy().ends_with(IR_ENDING));
         let modules: Vec<Module> = modules
-            .filter_map(|file| bitcode::read(&fs::read(file).ok()?, Detail::Calls).ok())
+            .filter_map(|file| bitcode::read(&fs::read(file).ok()?, Detail::CodeGeneration).ok())
             .collect();
         let mut by_symbol: HashMap<&str, Vec<usize>> = HashMap::new();
         for (at, module) in modules.iter().enumerate() {
@@ -74,7 +89,7 @@ impl Link<'_> {
         }
         // Each version of lld has its own names for the assembly.
         let is_assembly = |file: &&PathBuf| {
-            !["bc", "txt", "dot"]
+            !["bc", "txt", "dot", link::INPUT_ENDING]
                 .iter()
                 .any(|ending| file.extension().is_some_and(|own| own == *ending))
         };
@@ -87,32 +102,17 @@ impl Link<'_> {
             Err(why) => return Ok(Outcome::Uncounted(why)),
         };
 
-        let (mut job, mut is_whole) = (Job { arguments: Vec::new(), ..self.job.clone() }, false);
-        for (at, argument) in self.job.arguments.iter().enumerate() {
-            is_whole =
-                (is_whole || argument == "--whole-archive") && argument != "--no-whole-archive";
-            job.arguments.extend(objects.iter().filter(|_| at == first).map(OsString::from));
-            // An archive may also have native members.
-            let is_replaced = |(place, file): &(usize, PathBuf)| {
-                *place == at && (is_whole || file.extension().is_none_or(|ending| ending != "a"))
-            };
-            job.arguments.extend((!inputs.iter().any(is_replaced)).then(|| argument.clone()));
-        }
+        let native = |object: Vec<u8>| (!link::is_bitcode(&object)).then_some(object);
+        let Some((mut job, first)) =
+            link::with_objects_replaced(self.job, &self.scratch.join("native"), native)?
+        else {
+            return Ok(Outcome::NoBitcode);
+        };
+        job.arguments.splice(first..first, objects.into_iter().map(OsString::from));
         Ok(Outcome::Counted { job, warnings: warnings.concat() })
     }
 
-    /// ThinLTO writes the IR beside each input, so the inputs are named by links in `folder`.
-    fn to_assembly(&self, inputs: &[(usize, PathBuf)], folder: &Path) -> Result<Job, Error> {
-        fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        let mut job = self.job.clone();
-        for (at, file) in inputs {
-            let link =
-                folder.join(format!("{at:06}-{}", file.file_name().unwrap_or_default().display()));
-            file.canonicalize()
-                .and_then(|file| std::os::unix::fs::symlink(file, &link))
-                .map_err(Error::io(file))?;
-            job.arguments[*at] = link.into();
-        }
+    fn to_assembly(&self, job: &Job, folder: &Path) -> Job {
         let mut job = job.without(|argument| {
             if argument == "-o" { 2 } else { usize::from(argument.starts_with("--thinlto-cache")) }
         });
@@ -123,11 +123,12 @@ impl Link<'_> {
         };
         job.arguments.extend([
             "--lto-emit-asm".into(),
+            "--trace".into(),
             keeping.into(),
             "-o".into(),
             folder.join("out").into(),
         ]);
-        Ok(job)
+        job
     }
 
     /// Returns the object and the warnings, or why there is none.
@@ -157,6 +158,11 @@ impl Link<'_> {
             llvm_version: self.listing.major_version().unwrap_or(u32::MAX),
             is_position_independent: self.job.has("-shared"),
             has_duplication_factors: assembly.contains(" discriminator "),
+            has_own_conventions: self
+                .job
+                .arguments
+                .iter()
+                .any(|it| it.to_string_lossy().contains("enable-ipra")),
             keeps_debug_info: true,
             sources: Sources {
                 directory: std::env::current_dir().unwrap_or_default(),
@@ -167,11 +173,14 @@ impl Link<'_> {
         let counted = machine::instrument(&assembly, module, &options);
         let object = PathBuf::from([file.as_os_str(), ".o".as_ref()].join("".as_ref()));
         let version = if assembly.contains("\t.file\t0 ") { "5" } else { "4" };
-        let assembled = Waiting::start(
-            &assembler(self.clang, &self.listing.triple, version, &object),
-            waiting::ASSEMBLY,
-        )?
-        .feed(&counted.text)?;
+        let mut job = assembler(self.clang, &self.listing.triple, version, &object);
+        // Each function of the bitcode has its own features, and x86's assembler asks for none.
+        let features =
+            if options.llvm_version >= 15 { &["+all"][..] } else { &["+v8.6a", "+sve2"] };
+        let features = features.iter().filter(|_| self.listing.triple.starts_with("aarch64"));
+        job.arguments
+            .extend(features.flat_map(|&feature| ["-target-feature", feature].map(OsString::from)));
+        let assembled = Waiting::start(&job, waiting::ASSEMBLY)?.feed(&counted.text)?;
         Ok(match assembled.status.success() {
             true => Ok((object, counted.uncounted.iter().map(uncounted_warning).collect())),
             false => Err(format!(

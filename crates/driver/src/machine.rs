@@ -87,7 +87,7 @@ impl Compilation<'_> {
             .transpose()?;
         let ir = fs::read(&ir_file).map_err(Error::io(&ir_file))?;
         let (back, module) = std::thread::scope(|scope| {
-            let module = scope.spawn(|| bitcode::read(&ir, Detail::Calls));
+            let module = scope.spawn(|| bitcode::read(&ir, Detail::CodeGeneration));
             (code_generator.feed(&ir), module.join().expect("the reader does not panic"))
         });
         let back = back?;
@@ -250,6 +250,7 @@ impl Compilation<'_> {
             llvm_version: self.listing.major_version().unwrap_or(u32::MAX),
             is_position_independent: self.job.has("-pic-level") && !self.job.has("-pic-is-pie"),
             has_duplication_factors: self.may_add_discriminators(),
+            has_own_conventions: self.job.joined("-enable-ipra").is_some(),
             keeps_debug_info: self.has_debug_info(),
             sources: self.sources(started),
         }

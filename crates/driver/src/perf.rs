@@ -1,12 +1,14 @@
 //! Finds out what the user's perf can do, and runs it.
 
 use std::ffi::OsString;
+use std::io::{Read, Write};
 use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::{fs, io};
 
-use llheat_model::{DRAFT_PREFIX, Diagnostic};
+use llheat_model::{DRAFT_PREFIX, Diagnostic, Diagnostics};
 
 use crate::Error;
 use crate::process::{self, OnInterrupt, run_user_command};
@@ -30,6 +32,9 @@ pub enum CallGraph {
 /// eight samples with whole stacks.
 const BUFFER_SIZES: [&str; 4] = ["16M", "8M", "4M", "1M"];
 const COMPRESSION: [&str; 2] = ["--compression-level=1", "--buildid-mmap"];
+/// The statuses of a shell that could not start a command.
+const NOT_EXECUTABLE: i32 = 126;
+const NOT_FOUND: i32 = 127;
 const PATHS_IN_AN_ARGUMENT: usize = 30;
 const INSTALL_HELP: &str = "install it (linux-perf in Debian, linux-tools-generic in Ubuntu, perf in Fedora), or give --perf PATH";
 
@@ -95,6 +100,13 @@ impl<'a> Perf<'a> {
         let mut draft = drafts.path().join("perf.data");
         let mut perf = self.command(&settings, &draft);
         let ended = run_user_command(perf.arg("--").args(command), "perf", OnInterrupt::Continue)?;
+        if matches!(ended.code(), Some(NOT_EXECUTABLE | NOT_FOUND)) && target.exists() {
+            let message = format!("{} could not start a program ({ended})", program.display());
+            return Err(Diagnostic::error(
+                message,
+                format!("see its message above; {} is as it was", output.display()),
+            ));
+        }
         if !draft.metadata().is_ok_and(|written| written.len() > 0) {
             let message = format!("perf did not write {} ({ended})", output.display());
             return Err(Diagnostic::error(message, "see its message above"));
@@ -105,15 +117,55 @@ impl<'a> Perf<'a> {
                     .about(output.display())
             })?;
         }
+        if ended.signal().is_some_and(|signal| signal != signal_hook::consts::SIGINT) {
+            let file = fs::OpenOptions::new().append(true).open(&draft);
+            file.and_then(|mut file| file.write_all(llheat_perf::data::KILLED_MARK))
+                .map_err(failed)?;
+        }
         // perf's tools look for the last profile under this name.
         let mut last = target.clone().into_os_string();
         last.push(".old");
-        if target.exists() {
+        let is_profile = || {
+            let mut head = [0; 16];
+            fs::File::open(&last).and_then(|mut file| file.read_exact(&mut head)).is_ok()
+                && llheat_perf::data::is_perf_data(&head)
+        };
+        if target.exists() && (!Path::new(&last).exists() || is_profile()) {
             _ = fs::remove_file(&last);
             _ = fs::hard_link(&target, &last);
         }
         fs::rename(draft, target).map_err(failed)?;
         Ok(ended)
+    }
+
+    /// A command that runs `command` and samples the clock into `output`, with call stacks if it may.
+    pub(crate) fn around(
+        &self,
+        command: &Command,
+        output: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Command, Diagnostic> {
+        const FREQUENCY: u32 = 1999;
+        const STACK_BYTES: u16 = 32 << 10;
+        let events = &["cpu-clock".to_owned()];
+        let settings = |call_graph| {
+            self.settings(&Options { frequency: FREQUENCY, events, call_graph }, |_| false)
+        };
+        let settings =
+            settings(CallGraph::Dwarf { stack_bytes: STACK_BYTES }).or_else(|refusal| {
+                let settings = settings(CallGraph::None)?;
+                diagnostics.warn(format!(
+                    "there are no totals, since perf may not take call stacks; {}",
+                    refusal.help
+                ));
+                Ok::<_, Diagnostic>(settings)
+            })?;
+        let mut perf = self.command(&settings, output);
+        perf.args(["--quiet", "--no-buildid-cache", "--"])
+            .arg(command.get_program())
+            .args(command.get_args());
+        perf.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Ok(perf)
     }
 
     /// The best that this perf, this machine and the user's rights allow, found by trying.

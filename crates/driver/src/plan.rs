@@ -21,6 +21,8 @@ pub struct Plan {
     /// What each compilation also leaves. Where counters are added, remarks are still those of the
     /// plain code; times should be taken without counters.
     pub side_files: Option<SideFile>,
+    /// Whether counted code has line tables, by which samples find their loops.
+    pub keeps_line_tables: bool,
 }
 
 pub enum Sources {
@@ -64,6 +66,7 @@ impl Plan {
         let task = Task {
             counters: self.counters,
             side_files: self.side_files.map(request),
+            keeps_line_tables: self.keeps_line_tables,
             log: Some(scratch.join(LOG).into()),
             links: Some(links.clone().into()),
         };
@@ -76,8 +79,8 @@ impl Build {
     /// A command that compiles through the wrappers.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        if self.task.side_files.is_some() {
-            // A compilation that a cache answers would leave no file.
+        if self.task.side_files.is_some() || self.task.keeps_line_tables {
+            // A compilation that a cache answers would leave no file, or have no lines.
             command.env("CCACHE_DISABLE", "1").env("SCCACHE_RECACHE", "1");
         }
         if let Some(folder) = &self.wrappers {

@@ -34,6 +34,7 @@ pub enum Counters {
 pub struct Task {
     pub(crate) counters: Option<Counters>,
     pub(crate) side_files: Option<Request>,
+    pub(crate) keeps_line_tables: bool,
     pub(crate) log: Option<OsString>,
     /// Where a program whose environment was cleared looks for a link to its recording.
     pub(crate) links: Option<OsString>,

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use llheat_model::text::counted;
-use llheat_model::{Diagnostic, Progress};
+use llheat_model::{Diagnostic, FAILED_BUILD, Progress};
 
 use crate::directory::{self, Directory};
 use crate::plan::{Build, NOTHING_COMPILED_HELP, build_failure};
@@ -33,7 +33,14 @@ pub fn run<T>(
 ) -> Result<(T, Option<String>), Diagnostic> {
     signals::stoppable(|| {
         let sources = Sources::Project(script.into());
-        let build = Plan { clang, sources, counters: None, side_files: Some(kind) }.start()?;
+        let build = Plan {
+            clang,
+            sources,
+            counters: None,
+            side_files: Some(kind),
+            keeps_line_tables: false,
+        }
+        .start()?;
         let directory = out.map(|out| open(out, progress)).transpose()?;
         let (mut shell, name) = build.shell(script);
         progress.note(&format!("building with {name}"));
@@ -52,6 +59,9 @@ pub fn run<T>(
         };
         let lock = directory.lock(progress)?;
         let draft = directory.draft(&lock)?;
+        if failure.is_some() {
+            fs::write(build.side_files().join(FAILED_BUILD), "").map_err(Error::directory(out))?;
+        }
         fill(draft.path(), &build.side_files()).map_err(Error::directory(out))?;
         directory.commit(draft, &lock)?;
         Ok((read(out)?, failure))

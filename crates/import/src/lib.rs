@@ -147,7 +147,15 @@ impl Importer<'_> {
         locked(&self.warnings).extend(warnings);
         let is_atomic =
             compiled.keys().all(|&at| Rerun::has_atomic_counters(&self.project.entries[at]));
-        Ok(recording::programs(programs, &records, stage == Stage::FrontEnd, is_atomic))
+        let files = batch.profiles.iter().flat_map(|path| match path.is_dir() {
+            true => llheat_load::files_below(path, &mut Diagnostics::default()),
+            false => vec![path.clone()],
+        });
+        let date = files
+            .filter_map(|file| file.metadata().ok().filter(|it| it.is_file())?.modified().ok())
+            .max();
+        let programs = recording::programs(programs, &records, stage == Stage::FrontEnd, is_atomic);
+        Ok(programs.into_iter().map(|program| program.dated(date)).collect())
     }
 
     /// Finds each entry's compiler, and writes the profile in a form that it reads.

@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const HASH_MISMATCH = 1 << 13;
         /// Nor this: the function has a `select`, which may be a `?:` that has no branch.
         const HAS_SELECT = 1 << 14;
+        /// Nor this: one of its calls has a convention with other free registers than C's.
+        const CALLS_UNUSUALLY = 1 << 15;
     }
 }
 

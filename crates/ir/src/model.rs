@@ -15,6 +15,8 @@ pub enum Detail {
     Calls,
     /// Also [`Block::lines`].
     Full,
+    /// As `Calls`, and what only counters in machine code need. Text has no more than `Calls`.
+    CodeGeneration,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +35,26 @@ pub struct Module {
     pub total_count: Option<u64>,
     /// The summary's detailed part, in its order: by rising share.
     pub cutoffs: Vec<Cutoff>,
+    /// Whether it has [`DESTRUCTORS`].
+    pub has_destructors: bool,
+    /// Whether some call may pass or keep a value in a register that C leaves free.
+    /// Read with [`Detail::CodeGeneration`].
+    pub has_unusual_conventions: bool,
+}
+
+/// The list of the functions that run after all that `atexit` has registered.
+pub const DESTRUCTORS: &str = "llvm.global_dtors";
+
+/// What the vector instructions of one block show.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VectorBlock {
+    pub block: u32,
+    /// How many instructions there are for each number of lanes. A scalable vector has 0.
+    pub lanes: SmallVec<[(u16, u32); 2]>,
+    /// The constant by which its first phi grows, if it heads a loop.
+    pub stride: Option<u32>,
+    /// Whether vectors are compared as unsigned numbers, as the mask of a folded tail is.
+    pub has_unsigned_compare: bool,
 }
 
 /// The counters of at least `min_count` make up `share` of the total.
@@ -126,6 +148,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// The inlined calls that the positions below lie in; see [`Function::inline_stack`].
     pub frames: Vec<Frame>,
+    /// By rising block. Read with [`Detail::CodeGeneration`].
+    pub vector_blocks: Vec<VectorBlock>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use llheat_model::text::printable;
 use llheat_model::{Diagnostic, Diagnostics, Progress, Severity};
-use llheat_table::{Format, Writer};
+use llheat_table::{Format, Query, Writer};
 
 use crate::output;
 
@@ -63,11 +63,12 @@ impl Console {
     pub fn print(
         &mut self,
         format: Format,
+        query: &Query,
         write: impl FnOnce(&mut Writer) -> io::Result<()>,
     ) -> Result<(), Diagnostic> {
         self.flush();
         output::to_stdout(format == Format::Table, |out| {
-            self.write(format, output::terminal_width(), out, write)
+            self.write(format, query, output::terminal_width(), out, write)
         })
     }
 
@@ -75,13 +76,14 @@ impl Console {
     pub fn write(
         &self,
         format: Format,
+        query: &Query,
         width: Option<usize>,
         out: &mut dyn Write,
         write: impl FnOnce(&mut Writer) -> io::Result<()>,
     ) -> io::Result<()> {
         let messages = self.diagnostics.warnings().chain(self.diagnostics.errors());
         let messages: Vec<String> = messages.map(ToString::to_string).collect();
-        let mut writer = Writer::new(format, width, &messages, out);
+        let mut writer = Writer::new(format, width, query, &messages, out);
         write(&mut writer).and_then(|()| writer.finish())
     }
 

@@ -3,11 +3,15 @@
 use llheat_analysis::calls::remarks::{Inlining, Join, RemarkCounts, Vectorising};
 use llheat_analysis::calls::{CallRow, calls};
 use llheat_analysis::thresholds::{Policy, Thresholds, has_several_summaries};
+use llheat_analysis::time::{Timing, add_time, loop_samples};
 use llheat_analysis::{LoopRemarks, LoopRow, loop_rows};
 use llheat_ir::Detail;
-use llheat_load::Inputs;
+use llheat_load::perf::SampleFilter;
 use llheat_load::programs::Options;
+use llheat_load::{Input, Inputs};
+use llheat_model::time::LoopSamples;
 use llheat_model::{Diagnostic, Diagnostics, Program};
+use llheat_perf::data::Depth;
 use llheat_report::thresholds::OfProgram;
 
 pub struct Counts<'a> {
@@ -15,12 +19,16 @@ pub struct Counts<'a> {
     pub programs: Vec<Program>,
     /// Whether the remarks are from the very build that was counted, so that none can be stale.
     pub has_own_remarks: bool,
+    /// From the perf profiles that were given. With none, those that the recordings keep are taken.
+    pub samples: Vec<LoopSamples>,
 }
 
 pub struct Loops {
     pub rows: Vec<LoopRow>,
     /// `None` without remarks.
     pub remark_counts: Option<RemarkCounts>,
+    /// `None` without samples.
+    pub timing: Option<Timing>,
 }
 
 pub struct Calls<'a> {
@@ -42,6 +50,7 @@ impl<'a> Counts<'a> {
             inputs,
             programs: inputs.programs(options, detail, diagnostics)?,
             has_own_remarks: false,
+            samples: Vec::new(),
         })
     }
 
@@ -56,20 +65,32 @@ impl<'a> Counts<'a> {
     }
 
     pub fn loops(&self, diagnostics: &mut Diagnostics) -> Loops {
-        if !self.inputs.has_remarks() {
-            return Loops { rows: self.rows(loop_rows), remark_counts: None };
-        }
+        let has_remarks = self.inputs.has_remarks();
+        let unjudged =
+            |thresholds| LoopRemarks { thresholds, decision: None, optimised: Default::default() };
         let mut rows = self.rows(|program| {
-            let remarks = LoopRemarks {
-                thresholds: Thresholds::of(program, Policy::default()),
-                decision: None,
-            };
+            let remarks = has_remarks.then(|| unjudged(Thresholds::of(program, Policy::default())));
             let mut rows = loop_rows(program);
-            rows.iter_mut().for_each(|row| row.remarks = Some(remarks.clone()));
+            rows.iter_mut().for_each(|row| row.remarks = remarks.clone());
             rows
         });
-        let remark_counts = Some(self.join(Vectorising::new(&mut rows), diagnostics));
-        Loops { rows, remark_counts }
+        let kept = if self.samples.is_empty() {
+            self.inputs.loop_samples(diagnostics)
+        } else {
+            Vec::new()
+        };
+        let names: Vec<&str> = self.programs.iter().map(|program| &*program.name).collect();
+        let timing = add_time(
+            &mut rows,
+            &names,
+            if kept.is_empty() { &self.samples } else { &kept },
+            diagnostics,
+        );
+        let remark_counts = has_remarks.then(|| {
+            rows.iter_mut().for_each(|row| _ = row.remarks.get_or_insert_with(|| unjudged(None)));
+            self.join(Vectorising::new(&mut rows), diagnostics)
+        });
+        Loops { rows, remark_counts, timing }
     }
 
     /// The programs must have been read with their calls.
@@ -97,10 +118,16 @@ impl<'a> Counts<'a> {
 
     /// Rows are chosen only after this, or the remarks on all others would seem unmatched.
     fn join<J: Join>(&self, mut join: J, diagnostics: &mut Diagnostics) -> RemarkCounts {
-        let has_files = self.inputs.remarks(J::wants, |remark| join.add(remark), diagnostics);
+        let has_files = self.inputs.remarks(
+            J::wants,
+            |remark, is_of_link| join.add(remark, is_of_link),
+            diagnostics,
+        );
         let remark_counts = join.finish();
         match llheat_report::remarks::unmatched(remark_counts, J::SUBJECT) {
-            Some(warning) if !self.has_own_remarks => diagnostics.warn(warning),
+            Some(warning) if !self.has_own_remarks || remark_counts.matched == 0 => {
+                diagnostics.warn(warning)
+            }
             None if remark_counts.matched == 0 && has_files => {
                 diagnostics.warn(format!(
                     "the remarks say nothing of {}; were they made with -O2?",
@@ -111,6 +138,24 @@ impl<'a> Counts<'a> {
         }
         remark_counts
     }
+}
+
+pub fn samples_of(
+    input: &Input,
+    filter: &SampleFilter,
+    diagnostics: &mut Diagnostics,
+) -> Result<LoopSamples, Diagnostic> {
+    let mut data = input.perf_input()?.data(filter, Depth::Stacks, diagnostics)?;
+    let samples = loop_samples(&data.recording, &data.event, &mut data.binaries, diagnostics);
+    if !samples.has_callers && !filter.expects_counters {
+        diagnostics.push(
+            Diagnostic::warning(
+                "it has no call stacks, so loops have no totals; `llheat record` records them",
+            )
+            .about(input.name()),
+        );
+    }
+    Ok(samples)
 }
 
 fn checked<'a>(

@@ -12,6 +12,16 @@ use llheat_profile::Format;
 /// Its first sample type, which names strings 1 and 2.
 const PPROF_START: &str = "\n\x04\x08\x01\x10\x02";
 
+/// From the captions and the CSV of `tree`.
+const TABLE_SIGNS: [&str; 6] = [
+    "the one that it hangs from",
+    "Total is with callees",
+    "function,self,total,",
+    "name,wall,user,",
+    " passes. From ",
+    " passes**. From ",
+];
+
 /// What a command writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Product {
@@ -24,8 +34,7 @@ pub enum Product {
     FlameGraph,
     Folded,
     Pprof,
-    /// A table, as text, Markdown, JSON or CSV.
-    Rows,
+    Rows(llheat_table::Format),
 }
 
 impl Product {
@@ -33,13 +42,14 @@ impl Product {
     fn suits(self, ending: &str) -> bool {
         let endings: &[&str] = match self {
             Self::Page => &["html", "htm"],
-            Self::Replay => &["", "txt", "replay"],
+            Self::Replay => &["replay"],
             Self::PerfData => &["data"],
             Self::Profile | Self::SampleProfile => &["profdata", "proftext", "prof", "afdo"],
             Self::FlameGraph => &["svg"],
             Self::Folded => &["", "txt", "folded"],
             Self::Pprof => &["gz", "pb", "pprof"],
-            Self::Rows => return true,
+            Self::Rows(llheat_table::Format::Markdown) => &["md", "markdown"],
+            Self::Rows(_) => &["", "txt", "log", "out"],
         };
         endings.iter().any(|known| known.eq_ignore_ascii_case(ending))
     }
@@ -85,6 +95,7 @@ impl Product {
             head.trim_start().get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start))
         };
         let is_suited = self.suits(&target.extension().unwrap_or_default().to_string_lossy());
+        let is_rows = matches!(self, Self::Rows(_));
         let (is_own, what) = match file.kind {
             Kind::Object(_) => (false, "a program or an object file"),
             _ if opens("#!") => (false, "a script"),
@@ -92,18 +103,20 @@ impl Product {
                 self == Self::Page && head.contains(r#"name="generator" content="llheat"#),
                 "another web page",
             ),
-            _ if opens("<svg") || opens("<?xml") => {
-                (self == Self::FlameGraph && head.contains("<svg"), "SVG or XML")
-            }
+            _ if opens("<svg") || opens("<?xml") => (
+                self == Self::FlameGraph && head.contains("Click a box to zoom in"),
+                "other SVG or XML",
+            ),
             _ if head.starts_with(PPROF_START) => (self == Self::Pprof, "a pprof profile"),
             _ if opens("llheat: '") => (self == Self::Replay, "a replay file"),
             Kind::PerfData => (self == Self::PerfData, "a perf profile"),
             // Our own table of a tree can look like a paste from perf.
-            Kind::PerfText
-                if self == Self::Rows && head.contains("\n| ") && head.contains("---") =>
+            Kind::PerfText | Kind::Text
+                if is_rows && TABLE_SIGNS.iter().any(|sign| head.contains(sign)) =>
             {
                 (true, "")
             }
+            Kind::Text if opens("# ") => (false, "a document"),
             Kind::PerfText => (
                 self == Self::Folded && PerfFormat::of(&head) == Some(PerfFormat::Folded),
                 "a perf profile",
@@ -115,10 +128,8 @@ impl Product {
             Kind::Profile(Format::Indexed | Format::Text) => {
                 (self == Self::Profile, "an LLVM profile")
             }
-            Kind::Json => {
-                (self == Self::Rows && head.contains(r#""kind""#), "JSON of another kind")
-            }
-            Kind::Binary => (is_suited && self != Self::Rows, "of another kind"),
+            Kind::Json => (is_rows && head.contains(r#""kind""#), "JSON of another kind"),
+            Kind::Binary => (is_suited && !is_rows, "of another kind"),
             Kind::Text => (is_suited, "text of another kind"),
             kind => (false, kind.subject().map_or("of another kind", |subject| subject.name())),
         };

@@ -23,8 +23,9 @@ pub fn to_stdout(
     let strips = has_colours && AutoStream::choice(&stdout) == ColorChoice::Never;
     let stream: Box<dyn Write> =
         if strips { Box::new(Plain::new(stdout)) } else { Box::new(stdout) };
-    match buffered(stream, write) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
+    match buffered(stream, write).map_err(io::Error::downcast::<Diagnostic>) {
+        Err(Ok(diagnostic)) => Err(diagnostic),
+        Err(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
             format!("cannot write to standard output: {error}"),
             "check where it goes, and the space on that disk",
         )),
@@ -63,7 +64,13 @@ pub fn to_file(
     if is_stdio(path) {
         return to_stdout(false, write);
     }
-    Ok(llheat_driver::write_file(path, write)?)
+    let mut refusal = None;
+    let written = llheat_driver::write_file(path, |out| {
+        write(out).inspect_err(|error| {
+            refusal = error.get_ref().and_then(|inner| inner.downcast_ref()).cloned()
+        })
+    });
+    written.map_err(|error| refusal.unwrap_or(error.into()))
 }
 
 /// To `path` if there is one, else to standard output. A file gets no colours.

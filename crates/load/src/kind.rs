@@ -92,7 +92,9 @@ impl Kind {
             (_, "profraw") => Self::Profile(Format::Raw),
             (_, "profdata") => Self::Profile(Format::Indexed),
             (_, "proftext") => Self::Profile(Format::Text),
-            (stem, "yaml") if stem.ends_with(".opt") => Self::Remarks(llheat_remarks::Format::Yaml),
+            (stem, "yaml") if stem.ends_with(".opt") || stem.ends_with(".opt.ld") => {
+                Self::Remarks(llheat_remarks::Format::Yaml)
+            }
             _ => return None,
         })
     }
@@ -144,7 +146,7 @@ impl Subject {
     pub fn use_of(self) -> &'static str {
         match self {
             Self::Recording | Self::Ir => "give it to `llheat loops`",
-            Self::Perf => "give it to `llheat tree` or `llheat annotate`",
+            Self::Perf => "give it to `llheat tree`, `llheat annotate` or `llheat loops`",
             Self::Timings => "give it to `llheat passes`",
             Self::Profiles => "it has no code; make a recording of it with `llheat import`",
             Self::Remarks => "give it to `llheat loops` or `llheat calls`, together with counts",

@@ -25,6 +25,7 @@ mod quality;
 mod site;
 mod statement;
 pub mod text;
+pub mod time;
 mod trips;
 
 pub use aliases::base_forms;
@@ -39,8 +40,8 @@ pub use loop_identity::LoopIdentity;
 pub use loops::{Body, Caller, Loop, Loops};
 pub use network::{Network, Part};
 pub use paths::{
-    DRAFT_PREFIX, MAX_PATH_BYTES, PENDING, checksum, file_name, is_source_name, resolve_path,
-    short_names,
+    DRAFT_PREFIX, FAILED_BUILD, MAX_PATH_BYTES, PENDING, checksum, file_name, is_source_name,
+    resolve_path, short_names,
 };
 pub use profile_use::{
     LineColumn, MatchStats, Mismatch, MismatchKind, OwnSource, ProfileUse, SourceLoop,

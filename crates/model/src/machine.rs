@@ -116,6 +116,12 @@ pub struct MachineLoop {
     pub role: Role,
     /// The source iterations in one pass.
     pub step: Option<u32>,
+    /// The lanes of its vectors, if the loop vectoriser made it. That is 1 where it only interleaved.
+    #[serde(default)]
+    pub width: Option<u32>,
+    /// Whether its IR has vectors that the loop vectoriser did not make.
+    #[serde(default)]
+    pub has_other_vectors: Option<bool>,
     /// The function that it was inlined from.
     pub written_in: Option<Name>,
     /// The first of the copies among which one entry of the source loop chooses.

@@ -9,6 +9,8 @@ pub const MAX_PATH_BYTES: usize = 4096;
 pub const DRAFT_PREFIX: &str = ".llheat-draft-";
 /// A folder of this name is whole, and is about to replace what lies beside it.
 pub const PENDING: &str = ".llheat-new";
+/// A file of this name lies among the timings of a build that failed.
+pub const FAILED_BUILD: &str = ".llheat-failed";
 
 pub fn checksum(text: &[u8]) -> llheat_ir::Checksum {
     llheat_ir::Checksum::from_be_bytes(<md5::Md5 as md5::Digest>::digest(text).into())

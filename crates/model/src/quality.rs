@@ -78,6 +78,7 @@ reasons! {
     UnknownCallee "unknown-callee" "a call left the profiled code, and may not have returned",
     NoReturn "no-return" "an exit, a longjmp or an exception may have cut the function short",
     ChildProcess "child-process" "a child process may have lost or repeated counts",
+    Destructor "destructor" "a destructor function may have run it after the profile was written",
     SignalHandler "signal-handler" "a signal handler may have disturbed the counts",
     Fibers "fibers" "the function may have moved to another thread while it ran",
     Threads "threads" "threads may have raced on counters that are not atomic",

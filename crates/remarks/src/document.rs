@@ -52,6 +52,7 @@ impl<'a> Parser<'a> {
             ..Remark::default()
         };
         self.skip_line();
+        let mut has_pass = false;
         while let Some(indent) = self.next_line().filter(|_| !self.rest.starts_with("...")) {
             let is_argument = self.take('-');
             match (self.key()?, indent) {
@@ -60,6 +61,7 @@ impl<'a> Parser<'a> {
                 }
                 ("Pass", 0) => {
                     remark.pass = scalar::read(&mut self.rest, false)?;
+                    has_pass = true;
                     if !wants(&remark.pass) {
                         return Ok(None);
                     }
@@ -72,7 +74,7 @@ impl<'a> Parser<'a> {
             }
             self.skip_line();
         }
-        if remark.pass.is_empty() || remark.name.is_empty() {
+        if !has_pass || remark.name.is_empty() {
             return Err("the remark above lacks its Pass or its Name");
         }
         Ok(Some(remark))

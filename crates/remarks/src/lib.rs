@@ -2,12 +2,14 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+mod bitstream;
 mod document;
 mod scalar;
 mod stream;
 
 use std::borrow::Cow;
 
+pub use bitstream::read_bitstream;
 pub use stream::{Error, Format, read, sniff};
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -18,12 +18,15 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("line {line}: {message}")]
     Syntax { line: usize, message: &'static str },
+    #[error("{0}")]
+    Bitstream(#[from] llheat_ir::bitcode::Error),
+    #[error("its strings are not in it: before LLVM 22 they go into the object file, if anywhere")]
+    NoStrings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     Yaml,
-    /// Known by its magic number, but not read.
     Bitstream,
 }
 
@@ -35,7 +38,10 @@ pub fn sniff(head: &[u8]) -> Option<Format> {
     let head = String::from_utf8_lossy(head);
     let mut lines = head.split(['\n', '\r']);
     let first = lines.find(|line| !document::is_filler(line))?;
-    document::kind(first).map(|_| Format::Yaml)
+    // A file that has lost its first line is damaged, and must not be passed over.
+    let is_headless =
+        first.starts_with("Pass: ") && lines.next().is_some_and(|next| next.starts_with("Name: "));
+    (document::kind(first).is_some() || is_headless).then_some(Format::Yaml)
 }
 
 /// Shows `visit` each remark of a pass that `wants` accepts. The others are skipped unread.
@@ -44,7 +50,7 @@ pub fn read(
     wants: impl Fn(&str) -> bool,
     mut visit: impl FnMut(&Remark),
 ) -> Result<(), Error> {
-    let starts = memmem::Finder::new(START);
+    let (starts, passes) = (memmem::Finder::new(START), memmem::Finder::new(b"\nPass:"));
     let (mut buffer, mut line, mut has_end_marks) = (Vec::new(), 1, false);
     loop {
         let searched = buffer.len().saturating_sub(START.len());
@@ -62,6 +68,21 @@ pub fn read(
                 return Err(Error::Syntax { line, message: "this remark is cut short" });
             }
             has_end_marks |= is_ended;
+            // Neither would be seen in a remark that is skipped.
+            let zeros = memchr::memchr(0, bytes)
+                .map(|at| (at, "here are zero bytes, as a crash or a full disk leaves them"));
+            let headless = || {
+                passes
+                    .find_iter(bytes)
+                    .nth(1)
+                    .map(|at| (at + 1, "this remark lacks its first line, such as `--- !Missed`"))
+            };
+            if let Some((at, message)) = zeros.or_else(headless) {
+                return Err(Error::Syntax {
+                    line: line + memchr::memchr_iter(b'\n', &bytes[..at]).count(),
+                    message,
+                });
+            }
             match document::parse(&text, &wants) {
                 Ok(remark) => remark.iter().for_each(&mut visit),
                 Err(Fault { lines_before, message }) => {

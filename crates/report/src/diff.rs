@@ -91,6 +91,7 @@ impl DiffReport<'_> {
     pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
         let columns = columns(self.comparison.unit, self.comparison.test);
         let mut rows = Vec::from_iter(&self.comparison.rows);
+        writer.filter(&columns, &mut rows)?;
         columns.sort(&mut rows, self.sort);
         writer.table(
             "diff",

@@ -14,6 +14,7 @@ pub mod histogram;
 pub mod loops;
 pub mod machine;
 pub mod match_stats;
+mod optimised;
 pub mod passes;
 pub mod profile;
 pub mod remarks;
@@ -21,8 +22,10 @@ mod row;
 mod selection;
 mod site;
 pub mod source;
+pub mod summary;
 mod table;
 pub mod thresholds;
+pub mod time;
 pub mod tree;
 
 pub use row::{Options, Row, hotness_name};

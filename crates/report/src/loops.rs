@@ -8,7 +8,7 @@ use llheat_model::{Bucket, Quality, Site, Statement};
 use llheat_table::{Column, Columns, Style, Value};
 
 use crate::row::{hotness_name, quality, quality_reason};
-use crate::{Options, Row, decimal, histogram, machine, site};
+use crate::{Options, Row, decimal, histogram, machine, optimised, site, time};
 
 const NOTED_NAME_WIDTH: usize = 20;
 
@@ -18,6 +18,7 @@ impl Row for LoopRow {
         "Counts are of loops as written, before inlining, unrolling and vectorising.";
     const MACHINE_CAPTION: &'static str =
         "Counts are of the machine loops that were made of each loop of the source.";
+    const TELLS_OF_IDLE: bool = true;
 
     fn columns<'a>(options: Options) -> Columns<'a, &'a Self> {
         let counts = |row: &'a Self| row.counts.as_ref();
@@ -121,6 +122,9 @@ impl Row for LoopRow {
                 |row| Some(row.machine.as_ref()?.mix),
             ))
             .and(machine::copies(options))
+            .and([Column::new("innermost", |row: &Self| row.is_innermost)])
+            .and(optimised::columns(options))
+            .and(time::columns(options))
     }
 
     fn site(&self) -> &Site {
@@ -133,6 +137,10 @@ impl Row for LoopRow {
 
     fn share(&self) -> Option<f64> {
         self.share
+    }
+
+    fn time_share(&self) -> Option<f64> {
+        Some(self.time.as_ref()?.share)
     }
 
     fn never_ran(&self) -> bool {
@@ -164,6 +172,7 @@ pub fn notes(row: &LoopRow, name_width: usize) -> Vec<String> {
     let within = row.id.within.as_ref().and_then(|name| name.rsplit("::").next());
     let notes = [
         unfinished.map(|count| format!("{} unfinished", number(count))),
+        row.time.as_ref().filter(|time| time.is_shared).map(|_| "time of all instances".into()),
         row.irreducible.then(|| "irreducible".into()),
         row.is_merged.then(|| "merged".into()),
         within.map(|name| format!("in {}", fit(name, name_width))),

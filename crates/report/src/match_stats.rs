@@ -109,6 +109,8 @@ fn worst(account: &[OfProgram]) -> Vec<String> {
 
 pub fn write(account: &[OfProgram], writer: &mut Writer) -> io::Result<()> {
     let (columns, rows) = (columns(), Vec::from_iter(account));
+    let mut rows = rows;
+    writer.filter(&columns, &mut rows)?;
     writer.table("import", &columns, &rows, Vec::new, |writer| {
         let title = format!("Functions of {}", text::counted(rows.len(), "programs"));
         let caption = "The counts of mismatched and missing functions are unknown; unused ones are only in the profile.";

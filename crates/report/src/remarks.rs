@@ -39,7 +39,7 @@ impl<'a, R: Row> Table<'a, R> {
                 }
             });
         let mut sheet = table.sheet(R::columns(self.options).and([reason]), top, format);
-        sheet.columns.retain(|column| !dropped.contains(&column.title));
+        sheet.columns.retain(|column| !dropped.contains(&&*column.title));
         (table.rows.len(), sheet)
     }
 }
@@ -61,9 +61,47 @@ impl Table<'_, CallRow> {
 
 impl Table<'_, LoopRow> {
     pub fn not_vectorised(&self, top: usize, format: Format) -> Sheet {
-        let dropped = ["entries", "trips", "notes", "depth", "vectorised"];
+        let dropped = [
+            "entries",
+            "trips",
+            "notes",
+            "depth",
+            "vectorised",
+            "width",
+            "interleave",
+            "unroll",
+            "slp",
+        ];
         let (count, sheet) = self.missed(LoopRow::missed, &dropped, top, format);
-        sheet.titled(format!("{} not vectorised", counted(count, "hot loops")), CAPTION)
+        let unjudged = self.rows.iter().filter(|row| row.lacks_decision()).count();
+        let title = match (counted(count, "hot loops"), unjudged) {
+            (loops, 0) => format!("{loops} not vectorised"),
+            (_, _) if count == 0 => format!("No remark on {}", counted(unjudged, "hot loops")),
+            (loops, _) => {
+                format!("{loops} not vectorised, and no remark on {} more", number(unjudged as u64))
+            }
+        };
+        sheet.titled(title, CAPTION)
+    }
+
+    /// The hot loops that have a vector copy and yet mostly run scalar, if there are any.
+    pub fn bypassed(&self, top: usize, format: Format) -> Option<Sheet> {
+        let is_bypassed = |row: &&LoopRow| {
+            row.missed().is_none() && row.why_scalar().is_some_and(|why| why.has_vector_copy())
+        };
+        let table = Table::new(self.rows.iter().copied().filter(is_bypassed));
+        let why = Column::for_people(110, "why", Style::Text, |row: &LoopRow| {
+            row.why_scalar().map(|why| why.to_string()).unwrap_or_default()
+        });
+        let mut sheet = table.sheet(LoopRow::columns(self.options).and([why]), top, format);
+        let kept =
+            ["time", "share", "mean", "vector", "quality", "program", "source", "function", "why"];
+        sheet.columns.retain(|column| kept.contains(&&*column.title));
+        let title = format!(
+            "{} whose vector code is mostly passed over",
+            counted(table.rows.len(), "hot loops")
+        );
+        (!table.rows.is_empty()).then(|| sheet.titled(title, ""))
     }
 }
 

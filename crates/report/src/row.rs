@@ -17,6 +17,8 @@ pub struct Options {
     pub remarks: bool,
     /// Whether the counts are of machine code.
     pub machine: bool,
+    /// Whether samples have been joined to the rows.
+    pub time: bool,
 }
 
 /// A kind of row that stands for a place in a program.
@@ -28,6 +30,8 @@ pub trait Row: Sized + Sync + 'static {
     /// What a reader must know to read the numbers rightly.
     const CAPTION: &'static str;
     const MACHINE_CAPTION: &'static str = "Counts are of machine code, after inlining.";
+    /// Whether the heading says how many never ran.
+    const TELLS_OF_IDLE: bool = false;
     /// What the shares are of.
     const WHOLE: &'static str = "work";
     /// The title of the column that names the function of its site.
@@ -43,6 +47,11 @@ pub trait Row: Sized + Sync + 'static {
 
     /// Its fraction of its program's work, if that is known.
     fn share(&self) -> Option<f64> {
+        None
+    }
+
+    /// The same of its time.
+    fn time_share(&self) -> Option<f64> {
         None
     }
 

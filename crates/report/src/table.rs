@@ -4,9 +4,9 @@ use std::io;
 
 use llheat_model::filter::Pattern;
 use llheat_model::names::short;
-use llheat_model::text::{counted, percent};
-use llheat_model::{Diagnostics, Program, Site};
-use llheat_table::{Beside, Column, Columns, Format, Sheet, Style, Writer};
+use llheat_model::text::{counted, number, percent};
+use llheat_model::{Diagnostic, Diagnostics, Program, Site};
+use llheat_table::{Beside, Column, Columns, Format, Query, Sheet, Style, Writer};
 use rayon::slice::ParallelSliceMut;
 
 use crate::{Options, Row, Selection, site};
@@ -20,6 +20,8 @@ pub struct Table<'a, R> {
     pub head: Vec<String>,
     pub beside: Beside,
     pub options: Options,
+    /// What the rows were sorted by.
+    sort_key: Option<String>,
 }
 
 impl<'a, R: Row> Table<'a, R> {
@@ -29,7 +31,7 @@ impl<'a, R: Row> Table<'a, R> {
             machine: rows.first().is_some_and(|row| row.site().is_machine),
             ..Options::default()
         };
-        Self { rows, head: Vec::new(), beside: Vec::new(), options }
+        Self { rows, head: Vec::new(), beside: Vec::new(), options, sort_key: None }
     }
 
     /// Keeps the rows that are asked for, and warns of each name that matches none.
@@ -52,6 +54,38 @@ impl<'a, R: Row> Table<'a, R> {
         self.rows = chosen.kept.into_iter().map(|at| self.rows[at]).collect();
     }
 
+    /// Keeps the rows that meet the conditions, and says what share those have.
+    pub fn filter(&mut self, query: &Query) -> Result<(), Diagnostic> {
+        let (all, programs) = (self.rows.len(), self.programs().len());
+        R::columns(self.options).filter(query, &mut self.rows)?;
+        if !query.conditions.is_empty() {
+            let (kept, all) = (number(self.rows.len() as u64), counted(all, R::PLURAL));
+            self.head.push(format!(
+                "--where keeps {kept} of {all}{}.",
+                with_share(&self.rows, programs == 1)
+            ));
+        }
+        Ok(())
+    }
+
+    /// The names of those that have rows.
+    pub fn programs(&self) -> Vec<&'a str> {
+        let mut programs: Vec<&str> = self.rows.iter().map(|row| &*row.site().program).collect();
+        programs.dedup();
+        programs.sort_unstable();
+        programs.dedup();
+        programs
+    }
+
+    /// The key of the order that the user did not choose. In a suite it is by share, so that each program has a say.
+    pub fn usual_key(&self) -> &'static str {
+        match self.programs().len() {
+            _ if self.options.time => "time_share",
+            2.. if self.rows.iter().any(|row| row.share().is_some()) => "share",
+            _ => "work",
+        }
+    }
+
     /// Drops the code from outside a Rust workspace, and says so in the head.
     fn hide_foreign(&mut self, programs: &[Program]) {
         let hiding = programs.iter().filter(|program| program.hides_system());
@@ -69,6 +103,8 @@ impl<'a, R: Row> Table<'a, R> {
     /// By one of the sort keys of the columns, or else in the usual order.
     pub fn sort(&mut self, key: Option<&str>) {
         let columns = R::columns(self.options);
+        self.sort_key =
+            key.filter(|&key| key != "work" || self.programs().len() > 1).map(String::from);
         match key.and_then(|key| columns.sorter(key)) {
             Some(column) => {
                 self.rows.par_sort_by(|a, b| column.compare(a, b).then_with(|| a.rank(b)))
@@ -83,7 +119,9 @@ impl<'a, R: Row> Table<'a, R> {
 
     /// Writes the first `top` rows.
     pub fn write(&self, top: usize, writer: &mut Writer) -> io::Result<()> {
-        self.write_as(top, writer, |format| self.sheet(R::columns(self.options), top, format))
+        self.write_as(top, writer, |format| {
+            self.sheet(R::columns(self.options).showing(self.sort_key.as_deref()), top, format)
+        })
     }
 
     /// As [`Self::write`], but people get another sheet.
@@ -96,39 +134,59 @@ impl<'a, R: Row> Table<'a, R> {
         let level = self.options.machine.then(|| ("level", "machine".into()));
         let (columns, beside) =
             (R::columns(self.options), || level.into_iter().chain(self.beside.clone()).collect());
+        if writer.format.is_for_people() && !writer.query.columns.is_empty() {
+            let (shown, usual) =
+                (self.shown(top), self.sheet(Columns::new([]), top, writer.format));
+            let chosen = self
+                .with_site(columns, shown)
+                .chosen_sheet(writer.query, shown)
+                .map_err(io::Error::other)?;
+            let Sheet { title, caption, rest, .. } = usual;
+            return writer.sheet(Sheet { title, caption, rest, head: self.head.clone(), ..chosen });
+        }
         writer.table(R::KIND, &columns, self.shown(top), beside, |writer| {
             writer.sheet(Sheet { head: self.head.clone(), ..sheet(writer.format) })
         })
     }
 
-    pub(crate) fn sheet(&self, columns: Columns<'a, &'a R>, top: usize, format: Format) -> Sheet {
-        let mut programs: Vec<&str> = self.rows.iter().map(|row| &*row.site().program).collect();
-        programs.dedup();
-        programs.sort_unstable();
-        programs.dedup();
-        let rows = counted(self.rows.len(), R::PLURAL);
-        let title = match programs[..] {
-            [] => rows,
-            [program] => format!("{rows} in {program}"),
-            _ => format!("{rows} in {} programs", programs.len()),
-        };
-        let (shown, rest) = self.rows.split_at(self.shown(top).len());
+    /// Adds the columns that tell people where the code of the `shown` rows is.
+    fn with_site(&self, columns: Columns<'a, &'a R>, shown: &[&'a R]) -> Columns<'a, &'a R> {
         let place = site::Places::new(shown.iter().map(|row| row.site().file.as_deref()));
-        let columns = columns.and([
+        columns.and([
             Column::for_people(100, "program", Style::Text, |row: &R| {
                 row.site().program.to_string()
             })
-            .only_if(programs.len() > 1),
+            .only_if(self.programs().len() > 1),
             Column::for_people(101, "source", Style::Text, move |row: &R| {
                 place.of_site(row.site())
             }),
             Column::for_people(102, R::FUNCTION, Style::Name, |row: &R| {
                 row.site().function.to_string()
             }),
-        ]);
-        let mut sheet = columns
-            .sheet(shown)
-            .titled(title, if self.options.machine { R::MACHINE_CAPTION } else { R::CAPTION });
+        ])
+    }
+
+    pub(crate) fn sheet(&self, columns: Columns<'a, &'a R>, top: usize, format: Format) -> Sheet {
+        let (programs, rows) = (self.programs(), counted(self.rows.len(), R::PLURAL));
+        let mut title = match programs[..] {
+            [] => rows,
+            [program] => format!("{rows} in {program}"),
+            _ => format!("{rows} in {} programs", programs.len()),
+        };
+        if let idle @ 1.. =
+            self.rows.iter().filter(|row| R::TELLS_OF_IDLE && row.never_ran()).count()
+        {
+            title += &format!(", of which {} never ran", number(idle as u64));
+        }
+        let (shown, rest) = self.rows.split_at(self.shown(top).len());
+        let caption = match self.options {
+            Options { machine: true, .. } => R::MACHINE_CAPTION,
+            Options { time: true, .. } if self.rows.iter().all(|row| row.share().is_none()) => {
+                "These are the loops of the binary that have samples."
+            }
+            _ => R::CAPTION,
+        };
+        let mut sheet = self.with_site(columns, shown).sheet(shown).titled(title, caption);
         let before_last = sheet.columns.iter_mut().rev().skip(1);
         for names in
             before_last.filter(|column| column.style == Style::Name && format == Format::Table)
@@ -146,8 +204,17 @@ impl<'a, R: Row> Table<'a, R> {
 
 /// The shares of several programs have no sum.
 fn with_share<R: Row>(rows: &[&R], is_one_program: bool) -> String {
-    let share = rows.iter().map(|row| row.share()).sum::<Option<f64>>().filter(|_| is_one_program);
-    share.map(|share| format!(", with {} of the {}", percent(share), R::WHOLE)).unwrap_or_default()
+    let sum = |share: fn(&R) -> Option<f64>, whole: &str| {
+        let sum = rows
+            .iter()
+            .map(|row| share(row))
+            .sum::<Option<f64>>()
+            .filter(|_| is_one_program && !rows.is_empty());
+        sum.map(|sum| format!("{} of the {whole}", percent(sum)))
+    };
+    let parts =
+        Vec::from_iter([sum(R::time_share, "time"), sum(R::share, R::WHOLE)].into_iter().flatten());
+    if parts.is_empty() { String::new() } else { format!(", with {}", parts.join(" and ")) }
 }
 
 /// Drops what is in brackets before it cuts, since a name's last part says most.

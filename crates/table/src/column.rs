@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
+use llheat_model::Diagnostic;
 use llheat_model::text::{number, percent};
 
-use crate::{Sheet, Style, UNKNOWN, Value};
+use crate::sheet::Cells;
+use crate::{Query, Sheet, Style, UNKNOWN, Value};
 
 type Get<'a, R, T> = Box<dyn Fn(R) -> T + Send + Sync + 'a>;
 type Compare<'a, R> = Box<dyn Fn(R, R) -> Ordering + Send + Sync + 'a>;
@@ -149,13 +151,33 @@ impl<'a, R: Copy> Column<'a, R> {
     }
 
     fn text(&self, row: R) -> String {
-        if let Some(cell) = &self.cell {
-            return cell(row);
+        self.cell.as_ref().map_or_else(|| self.plain_text(row), |cell| cell(row))
+    }
+
+    /// Its own cell may be blank where there is little to say, but this column was asked for.
+    fn chosen_cells(&self, rows: &[R]) -> Cells {
+        let is_number = rows.iter().any(|&row| self.value(row).number().is_some());
+        let style = self.style().unwrap_or(if is_number { Style::Number } else { Style::Text });
+        let text = |&row: &R| {
+            Some(self.text(row))
+                .filter(|text| !text.is_empty())
+                .unwrap_or_else(|| self.plain_text(row))
+        };
+        Cells {
+            title: self.key.replace('.', "_").into(),
+            style,
+            cells: rows.iter().map(text).collect(),
         }
+    }
+
+    fn plain_text(&self, row: R) -> String {
         match self.value(row) {
-            Value::Null => UNKNOWN.into(),
+            Value::Null | Value::Absent => UNKNOWN.into(),
             Value::Integer(count @ 0..) => number(count as u128),
-            Value::Real(share) if matches!(self.style(), Some(Style::Share | Style::Percent)) => {
+            Value::Real(share)
+                if matches!(self.style(), Some(Style::Share | Style::Percent))
+                    || self.key.ends_with("share") =>
+            {
                 percent(share)
             }
             Value::Real(real) => format!("{real:.4}"),
@@ -217,6 +239,49 @@ impl<'a, R: Copy> Columns<'a, R> {
     pub fn pick(&self, row: R, keys: &[&'static str]) -> Value<'a> {
         let fields = keys.iter().filter_map(|&key| Some((key, self.field(key)?.value(row))));
         Value::Object(fields.collect())
+    }
+
+    /// People see the column that has this sort key, so that the order is plain.
+    pub fn showing(mut self, sort_key: Option<&str>) -> Self {
+        const PLACE: u32 = 11;
+        let sorters =
+            self.list.iter_mut().filter(|column| sort_key.is_some() && column.sort_key == sort_key);
+        for column in sorters.filter(|column| column.label.is_some() || column.measure.is_some()) {
+            column.shown.get_or_insert((PLACE, column.sort_key.unwrap_or_default(), Style::Number));
+        }
+        self
+    }
+
+    /// The columns that `query` names, by their fields or else by their titles.
+    pub fn chosen_sheet(&self, query: &Query, rows: &[R]) -> Result<Sheet, Diagnostic> {
+        if query.columns.is_empty() {
+            return Ok(self.sheet(rows));
+        }
+        let mut sheet = Sheet::default();
+        for name in query.columns.iter().map(|name| name.trim()) {
+            let titled = self
+                .list
+                .iter()
+                .find_map(|column| Some((column, column.shown.filter(|shown| shown.1 == name)?.1)));
+            let (column, cells) = match (self.named(name, "--columns"), titled) {
+                (Ok(column), _) => (column, column.chosen_cells(rows)),
+                (_, Some((column, title))) => {
+                    (column, Cells { title: title.into(), ..column.chosen_cells(rows) })
+                }
+                (Err(error), None) => return Err(error),
+            };
+            if cells.style == Style::Share {
+                sheet.shares = rows.iter().map(|&row| column.value(row).number()).collect();
+            }
+            sheet.columns.push(cells);
+        }
+        // A number that is not exact never goes without its mark.
+        let usual = self.sheet(rows);
+        let is_missing = !sheet.columns.iter().any(|cells| cells.title == "quality");
+        sheet.columns.extend(
+            usual.columns.into_iter().filter(|cells| is_missing && cells.title == "quality"),
+        );
+        Ok(Sheet { footnotes: usual.footnotes, ..sheet })
     }
 
     /// The columns for people. Each share is coloured by its own size.

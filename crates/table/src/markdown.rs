@@ -14,7 +14,7 @@ pub fn write(sheet: &Sheet, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "| {} |", columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
     };
     if !columns.is_empty() {
-        line(&|column| column.title.into())?;
+        line(&|column| column.title.to_string())?;
         line(&|column| if column.is_right_aligned() { "---:" } else { "---" }.into())?;
     }
     for at in 0..sheet.row_count() {

@@ -1,5 +1,7 @@
 //! A table for people, whatever its rows are of.
 
+use std::borrow::Cow;
+
 use crate::UNKNOWN;
 
 #[derive(Default)]
@@ -21,7 +23,7 @@ pub struct Sheet {
 
 /// A column of a sheet.
 pub struct Cells {
-    pub title: &'static str,
+    pub title: Cow<'static, str>,
     pub style: Style,
     pub cells: Vec<String>,
 }
@@ -45,7 +47,7 @@ impl Sheet {
     /// A column that has nothing to say is left out.
     pub(crate) fn push(&mut self, title: &'static str, style: Style, cells: Vec<String>) {
         if cells.iter().any(|cell| !cell.is_empty() && cell != UNKNOWN) {
-            self.columns.push(Cells { title, style, cells });
+            self.columns.push(Cells { title: title.into(), style, cells });
         }
     }
 

@@ -50,7 +50,7 @@ pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -
         writeln!(out)
     };
     if !columns.is_empty() {
-        line(&|column| (column.title, BOLD))?;
+        line(&|column| (&column.title, BOLD))?;
     }
     for at in 0..row_count {
         let share = sheet.shares.get(at).copied().flatten().unwrap_or(0.0);

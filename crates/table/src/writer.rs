@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::{Columns, Sheet, markdown, terminal};
+use llheat_model::text::counted;
+
+use crate::{Columns, Query, Sheet, lines, markdown, terminal};
 
 const SCHEMA: u32 = 1;
 
@@ -12,6 +14,7 @@ pub enum Format {
     Json,
     Csv,
     Markdown,
+    Lines,
 }
 
 impl Format {
@@ -34,6 +37,7 @@ pub struct Writer<'a> {
     pub format: Format,
     /// Of the terminal, if there is one.
     pub width: Option<usize>,
+    pub query: &'a Query,
     /// For output that is read without stderr.
     warnings: &'a [String],
     out: &'a mut dyn Write,
@@ -44,13 +48,19 @@ impl<'a> Writer<'a> {
     pub fn new(
         format: Format,
         width: Option<usize>,
+        query: &'a Query,
         warnings: &'a [String],
         out: &'a mut dyn Write,
     ) -> Self {
-        Self { format, width, warnings, out, is_started: false }
+        Self { format, width, query, warnings, out, is_started: false }
     }
 
-    /// Writes `rows` as JSON or CSV. In the formats for people, it calls `show` instead.
+    /// Keeps the rows that the user asked for. An error has a [`llheat_model::Diagnostic`] within.
+    pub fn filter<R: Copy>(&self, columns: &Columns<R>, rows: &mut Vec<R>) -> io::Result<()> {
+        columns.filter(self.query, rows).map_err(io::Error::other)
+    }
+
+    /// Writes `rows` for programs. People get what `show` writes, unless they chose the columns.
     pub fn table<R: Copy + Sync>(
         &mut self,
         kind: &str,
@@ -59,8 +69,13 @@ impl<'a> Writer<'a> {
         beside: impl FnOnce() -> Beside,
         show: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> io::Result<()> {
+        let chosen = |rows| columns.chosen_sheet(self.query, rows).map_err(io::Error::other);
         match self.format {
-            Format::Table | Format::Markdown => show(self),
+            Format::Table | Format::Markdown if self.query.columns.is_empty() => show(self),
+            Format::Table | Format::Markdown => {
+                self.sheet(chosen(rows)?.titled(counted(rows.len(), "rows"), ""))
+            }
+            Format::Lines => lines::write(columns, rows, &chosen(rows)?, self.out),
             Format::Csv => columns.write_csv(rows, self.out),
             Format::Json => {
                 write!(self.out, "{{\"schema\": {SCHEMA}, \"kind\": \"{kind}\", \"rows\": [")?;
@@ -80,7 +95,7 @@ impl<'a> Writer<'a> {
         match self.format {
             Format::Table => terminal::write(sheet, width, self.section()?),
             Format::Markdown => markdown::write(&sheet, self.section()?),
-            Format::Json | Format::Csv => Ok(()),
+            Format::Json | Format::Csv | Format::Lines => Ok(()),
         }
     }
 

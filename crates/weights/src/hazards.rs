@@ -1,5 +1,5 @@
 //! Finds what ran and may have spoiled PGO's counts without unbalancing them: threads, child
-//! processes, calls that left the profiled code, and default arguments.
+//! processes, destructors, calls that left the profiled code, and default arguments.
 
 use llheat_flow::Node;
 use llheat_ir::Name;
@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::encoding::Bias;
-use crate::executed::{Executed, ExternalCall, entries};
+use crate::executed::{Executed, ExternalCall, calls, entries};
 use crate::front_end_errors::may_inflate_entries;
 use crate::non_local_exits::catches;
 use crate::program::{SolvedProgram, SolvedUnit};
@@ -78,6 +78,7 @@ fn find(units: &[&SolvedUnit], profile_use: Option<&ProfileUse>) -> Vec<Hazard> 
         if is_atomic { None } else { races(executed) },
         if is_one_run && is_test(executed) { None } else { child_processes(executed, is_one_run) },
         inflated_entries(executed),
+        destructors(executed),
     ];
     hazards.into_iter().flatten().collect()
 }
@@ -154,6 +155,33 @@ fn library_exceptions(executed: &Executed) -> Option<Hazard> {
             "a front-end profile does not show whether calls such as that of {callee} threw, so \
              the functions between them and a `catch` are inferred"
         )),
+    })
+}
+
+/// The profile is written from `atexit`, before they run. So one looks like a function that nothing calls.
+fn destructors(executed: &Executed) -> Option<Hazard> {
+    executed.functions.iter().find(|(unit, _)| unit.has_destructors)?;
+    let called = executed.called_symbols();
+    let mut work = Vec::from_iter(executed.nodes().filter(|&node| {
+        let (unit, profile) = executed.functions[node];
+        unit.has_destructors
+            && entries(profile).unwrap_or(0) == 0
+            && !called.contains(&*profile.function.symbol)
+    }));
+    let mut by_symbol: FxHashMap<&str, Vec<Node>> = FxHashMap::default();
+    executed.nodes().for_each(|node| {
+        by_symbol.entry(&executed.profile(node).function.symbol).or_default().push(node)
+    });
+    let mut affects = vec![false; executed.functions.len()];
+    while let Some(node) = work.pop() {
+        affects[node] = true;
+        let callees = calls(executed.profile(node)).filter_map(|call| call.callee.symbol());
+        work.extend(callees.filter_map(|symbol| by_symbol.remove(symbol)).flatten());
+    }
+    Some(Hazard {
+        quality: Quality::LowerBound(Reason::Destructor),
+        affects,
+        warning: Some("its destructor functions run after the profile is written, so what they may call has lower bounds".into()),
     })
 }
 

@@ -51,6 +51,7 @@ pub(crate) struct SolvedUnit {
     pub functions: Vec<FunctionProfile>,
     pub files: Vec<SourcePath>,
     pub declarations: Vec<Declaration>,
+    pub has_destructors: bool,
     summary: Option<Summary>,
     /// The limits that were met, each with the function that met it.
     limits: Vec<(Limit, Name)>,
@@ -203,6 +204,7 @@ fn solve_module(module: Module, encoding: WeightEncoding, shared: &FxHashSet<Nam
         callees,
         files,
         declarations: module.declarations,
+        has_destructors: module.has_destructors,
         summary,
     }
 }

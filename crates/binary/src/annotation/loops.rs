@@ -47,7 +47,7 @@ pub fn mark(blocks: &Blocks, forest: &Forest, rows: &mut [Row]) -> Vec<Loop> {
 ///
 /// Where every handler of an interpreter jumps to every other, the forest peels off one handler at
 /// each level. Such a nest is one loop to a reader.
-fn skeletons(blocks: &Blocks, forest: &Forest) -> (Vec<Loop>, Vec<usize>) {
+pub fn skeletons(blocks: &Blocks, forest: &Forest) -> (Vec<Loop>, Vec<usize>) {
     let (mut loops, mut indices): (Vec<Loop>, Vec<usize>) = Default::default();
     for cycle in forest.ids().map(|id| forest.cycle(id)) {
         let parent = cycle.parent.map(|id| indices[id]);

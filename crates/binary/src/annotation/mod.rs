@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use lines::{Level, LineRow};
 pub use loops::Loop;
+pub(crate) use loops::skeletons;
 pub use regions::Region;
 
 use llheat_flow::{Dominators, Forest};

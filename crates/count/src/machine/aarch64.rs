@@ -180,7 +180,7 @@ impl Target for AArch64 {
     }
 
     /// A call may clobber x16 and x17, so they are free here.
-    fn attach(&self, code: &mut Code, _: bool) {
+    fn attach(&self, code: &mut Code, _: bool, _: Registers) {
         let done = code.new_label();
         code.line(format_args!("{LOAD_BIAS}\ncbnz x16, {done}"));
         saving(code, "x29, x30", "bl __llheat_attach_saving");

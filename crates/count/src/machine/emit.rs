@@ -161,9 +161,11 @@ impl<'a> Emitter<'a> {
         let (start, live) = (block.start.unwrap_or_default(), plan.liveness.at_start[node]);
         self.move_to(block.steps.start);
         if attaches {
-            self.context
-                .target
-                .attach(&mut self.code, self.context.options.is_position_independent);
+            self.context.target.attach(
+                &mut self.code,
+                self.context.options.is_position_independent,
+                live,
+            );
         }
         if let &[edge] = self.control.graph.incoming(node)
             && plan.places[edge] == Place::StartOfTarget

@@ -22,12 +22,14 @@ impl Liveness {
             Control::Call(Some(callee)) if is_outlined(callee) => Effects::UNKNOWN,
             _ => context.target.effects(&context.listing.lines[step.lines.end - 1]),
         });
+        let kept = context.always_live;
+        let effects = effects.map(|own| Effects { may_read: own.may_read | kept, ..own });
         let mut liveness = Self {
             effects: effects.collect(),
             before_step: vec![0; body.steps.len()],
             at_start: vec![0; body.blocks.len()],
         };
-        let at_exit = if is_outlined(symbol) { !0 } else { context.target.live_at_exit() };
+        let at_exit = if is_outlined(symbol) { !0 } else { context.target.live_at_exit() | kept };
         let (mut work, mut is_waiting): (Vec<Node>, _) =
             (graph.nodes().collect(), vec![true; body.blocks.len()]);
         while let Some(node) = work.pop() {

@@ -6,11 +6,13 @@ mod callees;
 mod code;
 mod describe;
 mod emit;
+mod families;
 mod jump_tables;
 mod listing;
 mod liveness;
 mod origins;
 mod plan;
+mod steps;
 mod target;
 mod x86;
 
@@ -42,6 +44,8 @@ pub struct Options {
     pub is_position_independent: bool,
     /// Whether it was compiled with `-fdebug-info-for-profiling`.
     pub has_duplication_factors: bool,
+    /// Whether the back end may keep values in any register that a callee leaves alone.
+    pub has_own_conventions: bool,
     /// False if the line tables are only there for us, and must not reach the object file.
     pub keeps_debug_info: bool,
     pub sources: Sources,
@@ -51,6 +55,7 @@ struct Context<'a> {
     listing: Listing<'a>,
     target: &'static dyn Target,
     is_x86: bool,
+    always_live: target::Registers,
     options: &'a Options,
     callees: Callees<'a>,
     attributes: llheat_ir::Callees,
@@ -68,6 +73,11 @@ pub fn instrument(assembly: &str, module: &Module, options: &Options) -> Instrum
         listing,
         target,
         is_x86,
+        always_live: if module.has_unusual_conventions || options.has_own_conventions {
+            target.free_by_convention()
+        } else {
+            0
+        },
         options,
         callees,
         attributes: llheat_ir::Callees::new(module),

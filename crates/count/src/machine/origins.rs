@@ -1,37 +1,42 @@
 //! Finds the source loop that each machine loop was made of, and what the optimiser did to it.
 //!
 //! The comments in the assembly name IR blocks, and the optimised IR says where their loops were
-//! written. A discriminator says how many times the code at a position was repeated.
+//! written.
 
 use llheat_flow::{LoopId, Node};
-use llheat_ir::{FrameId, Function, Position, discriminator};
+use llheat_ir::{FrameId, Function, Position};
 use llheat_model::machine::{MachineLoop, Role};
 use llheat_model::{Body as Iteration, ControlFlow, Loop, Loops, Statement};
 use rustc_hash::FxHashMap;
 
 use super::Context;
-use super::blocks::{Body, Step};
+use super::blocks::Body;
+use super::families;
 use super::plan::Plan;
-use super::target::Control;
-
-/// How many dominators above a loop are searched for its guard.
-const GUARD_REACH: usize = 4;
 
 /// A loop of the optimised IR.
-struct Origin {
-    position: Option<Position>,
+pub struct Origin {
+    pub position: Option<Position>,
     /// Whether that is known to be the position of its keyword.
     has_start: bool,
     statement: Statement,
-    frame: Option<FrameId>,
+    pub frame: Option<FrameId>,
     /// What its header's name says. `Scalar` may yet turn out to be unrolled.
-    kind: Role,
+    pub kind: Role,
     /// The positions of the branches that repeat or end it.
-    tests: Vec<Position>,
+    pub tests: Vec<Position>,
     /// The same for the copies among which one entry of the source loop chooses.
-    family: usize,
+    pub family: usize,
     /// How many of its kind the function has of one source loop in one inlined call.
-    twins: usize,
+    pub twins: usize,
+    /// The commonest number among its vectors. It is 0 if they are scalable.
+    pub lanes: Option<u32>,
+    /// By how much its index grows in a pass.
+    pub stride: Option<u32>,
+    /// Whether a pass may do fewer iterations than its step: it leaves in its middle, or masks its tail.
+    may_fall_short: bool,
+    /// Whether it has what a mask for its tail is made of.
+    may_have_mask: bool,
 }
 
 fn kind_of(header: &str) -> Role {
@@ -83,12 +88,39 @@ fn adopt(origins: &mut [Origin], loops: &Loops) {
     }
 }
 
+fn commonest_lanes(blocks: &[&llheat_ir::VectorBlock]) -> Option<u32> {
+    let mut counts: FxHashMap<u16, u32> = FxHashMap::default();
+    blocks
+        .iter()
+        .flat_map(|own| &own.lanes)
+        .for_each(|&(lanes, count)| *counts.entry(lanes).or_default() += count);
+    counts
+        .into_iter()
+        .max_by_key(|&(lanes, count)| (count, std::cmp::Reverse(lanes)))
+        .map(|(lanes, _)| lanes.into())
+}
+
 fn origins(
     context: &Context,
     function: &Function,
-    ControlFlow { graph, forest, .. }: &ControlFlow,
+    control: &ControlFlow,
     loops: &Loops,
 ) -> Vec<Origin> {
+    let ControlFlow { graph, forest, .. } = control;
+    let mut vectors = vec![Vec::new(); forest.len()];
+    for own in &function.vector_blocks {
+        loops.innermost[own.block as usize].into_iter().for_each(|id| vectors[id].push(own));
+    }
+    let (mut leaves_early, mut has_lane_mask) =
+        (vec![false; forest.len()], vec![false; forest.len()]);
+    for (node, id) in graph.nodes().filter_map(|node| Some((node, forest.innermost(node)?))) {
+        let mut next = graph.successors(node);
+        leaves_early[id] |= next.clone().any(|next| !forest.contains(id, next))
+            && !next.any(|next| next == forest.cycle(id).header);
+        let mut callees =
+            function.blocks[node].calls.iter().filter_map(|call| call.callee.symbol());
+        has_lane_mask[id] |= callees.any(|symbol| symbol.starts_with("llvm.get.active.lane.mask"));
+    }
     let origin = |(id, written): (LoopId, &Loop)| {
         let header = &function.blocks[written.header];
         let latches = graph
@@ -124,21 +156,22 @@ fn origins(
                 .collect(),
             family: 0,
             twins: 0,
+            lanes: commonest_lanes(&vectors[id]),
+            stride: vectors[id]
+                .iter()
+                .find(|own| own.block == written.header.0)
+                .and_then(|own| own.stride),
+            may_fall_short: leaves_early[id] || has_lane_mask[id],
+            may_have_mask: kind.is_vector()
+                && vectors[id].iter().any(|own| own.has_unsigned_compare),
         }
     };
     let mut origins: Vec<Origin> = forest.ids().zip(&loops.list).map(origin).collect();
     adopt(&mut origins, loops);
-    // Copies stand together. A second one of a kind comes from unrolling or unswitching what is around them.
-    let (mut families, mut twins) = (FxHashMap::default(), FxHashMap::default());
-    for (at, origin) in origins.iter_mut().enumerate() {
-        let (family, kinds) = families
-            .entry((origin.position, origin.frame, loops.list[at].parent))
-            .or_insert((at, Vec::new()));
-        if kinds.contains(&origin.kind) || origin.position.is_none() {
-            (*family, *kinds) = (at, Vec::new());
-        }
-        kinds.push(origin.kind);
-        origin.family = *family;
+    let has_remainder = families::assign(&mut origins, function, control);
+    let mut twins = FxHashMap::default();
+    for (origin, has_remainder) in origins.iter_mut().zip(has_remainder) {
+        origin.may_fall_short |= origin.may_have_mask && !has_remainder;
         *twins.entry((origin.position, origin.frame, origin.kind)).or_insert(0) += 1;
     }
     origins
@@ -208,7 +241,8 @@ impl Finder<'_> {
             let has_vector_copy = family.iter().any(|&other| {
                 made_of[other].is_some_and(|from| origins[from].kind == Role::Vector)
             });
-            let step = origin.and_then(|origin| self.step(id, own, origin));
+            let step = origin
+                .map_or_else(|| self.step_without_origin(own), |origin| self.step(id, own, origin));
             let role = match origin.map_or(Role::Scalar, |origin| origin.kind) {
                 // The vectoriser may only have interleaved it.
                 Role::Vector if !self.has_vector_code(own) => Role::Unrolled,
@@ -225,16 +259,31 @@ impl Finder<'_> {
             let exiting = own
                 .iter()
                 .filter(|&&node| graph.successors(node).any(|next| !forest.contains(id, next)));
+            let is_every_pass = |node: Node| {
+                graph
+                    .predecessors(cycle.header)
+                    .all(|latch| !forest.contains(id, latch) || dominators.dominates(node, latch))
+            };
             let ir_loop = made_of[id].map(|from| &ir_loops.list[from]);
             let body = match ir_loop.map(|written| written.body) {
                 // A pass that leaves in its middle has done only some of its iterations.
-                _ if cycle.irreducible || (step != Some(1) && exiting.count() > 1) => {
+                _ if cycle.irreducible
+                    || (step != Some(1)
+                        && (exiting.count() > 1
+                            || origin.is_some_and(|origin| origin.may_fall_short))) =>
+                {
                     Iteration::Unknown
                 }
                 Some(Iteration::AfterTest(block)) => {
                     named(block).map_or(Iteration::Unknown, Iteration::AfterTest)
                 }
-                _ => Iteration::Header,
+                // Tail merging may have made one test, at the top, of the guard and the latch.
+                _ => match ir_loop.and_then(|written| named(written.header)) {
+                    Some(top) if top != cycle.header && is_every_pass(top) => {
+                        Iteration::AfterTest(top)
+                    }
+                    _ => Iteration::Header,
+                },
             };
             let first_position = || {
                 own.iter()
@@ -259,7 +308,17 @@ impl Finder<'_> {
                 std::iter::successors(Some(cycle.header), |&node| dominators.immediate(node));
             let copy = MachineLoop {
                 role,
-                step: step.or(origin.is_none().then_some(1)),
+                step,
+                width: origin.filter(|origin| origin.kind.is_vector()).and_then(
+                    |origin| match role {
+                        Role::Unrolled => Some(1),
+                        _ => origin.lanes.filter(|&lanes| {
+                            lanes > 0 && step.is_none_or(|step| step % lanes == 0)
+                        }),
+                    },
+                ),
+                has_other_vectors: origin
+                    .map(|origin| !origin.kind.is_vector() && origin.lanes.is_some()),
                 written_in: origin
                     .and_then(|origin| function.inline_stack(origin.frame).next())
                     .map(|frame| frame.subprogram.name.clone()),
@@ -282,77 +341,5 @@ impl Finder<'_> {
         steps
             .flat_map(|step| step.instructions(&self.context.listing.lines))
             .any(|line| self.context.target.mix(line).vector_instructions > 0)
-    }
-
-    /// The duplication factors of the instructions of `blocks` that are `wanted`.
-    fn factors(&self, blocks: &[Node], wanted: impl Fn(&Step, Position) -> bool) -> Vec<u32> {
-        let steps =
-            blocks.iter().flat_map(|&node| &self.body.steps[self.body.blocks[node].steps.clone()]);
-        let steps = steps
-            .filter(|step| self.context.position(step.location).is_some_and(|at| wanted(step, at)));
-        steps.map(|step| discriminator::duplication(step.location.discriminator)).collect()
-    }
-
-    /// The source iterations in one pass.
-    fn step(&self, id: LoopId, own: &[Node], origin: &Origin) -> Option<u32> {
-        let options = self.context.options;
-        let of_tests = self.factors(own, |_, at| origin.tests.contains(&at)).into_iter().max();
-        let is_vector_access = |step: &Step, _| {
-            let mix = self.context.target.mix(&self.context.listing.lines[step.lines.end - 1]);
-            mix.vector_instructions > 0 && mix.bytes > 0
-        };
-        // Inner loops that were unrolled fully have larger factors than the loop's own code.
-        let least = |factors: Vec<u32>| factors.into_iter().filter(|&factor| factor > 1).min();
-        let factor = match origin.kind {
-            Role::Remainder => return Some(1).filter(|_| origin.twins > 1 || of_tests <= Some(1)),
-            _ if !options.has_duplication_factors => return None,
-            Role::Scalar => {
-                of_tests.or(least(self.factors(own, |_, _| true)).is_none().then_some(1))?
-            }
-            // An older vectoriser leaves its own factor out of the loop's test.
-            _ => of_tests
-                .filter(|&factor| factor > 1 && options.llvm_version >= 19)
-                .or_else(|| least(self.factors(own, is_vector_access)))?,
-        };
-        let around = if factor == 1 || origin.twins == 1 {
-            1
-        } else {
-            self.unrolled_around(id, origin, factor)?
-        };
-        let step = Some(factor / around).filter(|&step| {
-            factor.is_multiple_of(around) && (step > 1 || origin.kind == Role::Scalar)
-        })?;
-        // The induction variable is a second witness, unless it counts passes.
-        let stride = self.plan.inductions[id].map(|induction| induction.stride.amount);
-        stride
-            .is_none_or(|stride| {
-                (-8..=1).contains(&stride) || stride.unsigned_abs().is_multiple_of(step.into())
-            })
-            .then_some(step)
-    }
-
-    /// Unrolling a loop around it has multiplied its factors too, and that of its guard. Twins also
-    /// come from unswitching, which multiplies nothing.
-    fn unrolled_around(&self, id: LoopId, origin: &Origin, factor: u32) -> Option<u32> {
-        let ControlFlow { forest, dominators, .. } = self.control;
-        let above = std::iter::successors(Some(forest.cycle(id).header), |&node| {
-            dominators.immediate(node)
-        });
-        let outside = above
-            .skip(1)
-            .take(GUARD_REACH)
-            .filter(|&node| forest.innermost(node) == forest.cycle(id).parent);
-        let guards = self.factors(&Vec::from_iter(outside), |step, at| {
-            matches!(step.control, Control::Branch(_)) && origin.tests.contains(&at)
-        });
-        let twins = origin.twins as u32;
-        match () {
-            () if guards.contains(&twins)
-                || (guards.is_empty() && origin.kind == Role::Scalar && factor == twins) =>
-            {
-                Some(twins)
-            }
-            () => guards.into_iter().min(),
-        }
     }
 }

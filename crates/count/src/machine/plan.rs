@@ -220,15 +220,15 @@ impl Planner<'_> {
                     .predecessors(forest.cycle(id).header)
                     .all(|latch| !forest.contains(id, latch) || dominators.dominates(node, latch))
             };
-            // A register of 32 bits could wrap round unseen, unless the loop ends by it.
+            // A register of 32 bits could wrap round unseen, unless each pass holds it against a fixed bound.
             let is_tested = |stride: Stride| {
                 let tests = own_blocks[id]
                     .iter()
-                    .filter(|&&node| exits(node))
+                    .filter(|&&node| exits(node) && is_every_pass(node))
                     .map(|&node| self.body.blocks[node].steps.clone());
-                tests
-                    .filter_map(|steps| steps.rev().nth(1))
-                    .any(|step| liveness.effects[step].may_read & 1 << stride.register != 0)
+                tests.filter_map(|steps| steps.rev().nth(1)).any(|step| {
+                    liveness.effects[step].may_read & written & !FLAGS == 1 << stride.register
+                })
             };
             let has_call =
                 steps().any(|(_, step)| matches!(self.body.steps[step].control, Control::Call(_)));

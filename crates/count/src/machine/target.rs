@@ -85,6 +85,10 @@ pub trait Target: Sync {
     fn live_at_exit(&self) -> Registers {
         !0
     }
+    /// Those that are free at a call and a return only in the usual calling conventions.
+    fn free_by_convention(&self) -> Registers {
+        0
+    }
     fn stride(&self, _: &Line) -> Option<Stride> {
         None
     }
@@ -100,7 +104,7 @@ pub trait Target: Sync {
     fn adds_atomically(&self, live: Registers) -> bool;
     fn add(&self, code: &mut Code, word: usize, amount: u32, live: Registers);
     /// At a function's entry, gives the thread its counters if it has none.
-    fn attach(&self, code: &mut Code, is_position_independent: bool);
+    fn attach(&self, code: &mut Code, is_position_independent: bool, live: Registers);
     /// Calls one of the runtime's hooks, just before a call or, with its result, just after one.
     fn tell_runtime(&self, code: &mut Code, hook: &str, has_result: bool);
     fn enter_loop(&self, code: &mut Code, record: Record, live: Registers);

@@ -165,6 +165,7 @@ impl Map {
         let loops = self.restore_loops(&stored)?;
         let blocks = stored.blocks.into_iter().map(|block| self.restore_block(block, block_count));
         let function = ir::Function {
+            vector_blocks: Vec::new(),
             symbol: stored.symbol,
             linkage: *LINKAGES.get(stored.linkage)?,
             attributes: Attributes::from_bits_truncate(stored.attributes),

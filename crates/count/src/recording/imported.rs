@@ -22,7 +22,7 @@ pub struct Imported {
     pub profile_use: ProfileUse,
     /// Each with its offset in the file.
     modules: Vec<(usize, StoredModule)>,
-    /// Nanoseconds since 1970. It keeps two imports of one profile apart.
+    /// Nanoseconds since 1970. It keeps apart two runs that gave the same counts.
     made: u64,
     path: PathBuf,
 }
@@ -59,6 +59,12 @@ impl Imported {
             made,
             path: PathBuf::new(),
         }
+    }
+
+    /// With the date of its profile, a second import of that is known for a copy.
+    pub fn dated(self, date: Option<SystemTime>) -> Self {
+        let since = date.and_then(|date| date.duration_since(UNIX_EPOCH).ok());
+        Self { made: since.map_or(self.made, |since| since.as_nanos() as u64), ..self }
     }
 
     pub fn modules(&self, detail: Detail) -> Result<Vec<Module>, Error> {

@@ -9,6 +9,7 @@ mod parts;
 mod programs;
 mod read;
 mod redact;
+mod samples;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ pub use folder::{
 pub use imported::{Imported, StoredModule};
 pub use parts::{Distinct, Part};
 pub use programs::Builds;
+pub use samples::{read_samples, write_samples};
 
 use llheat_model::file_name;
 

@@ -43,6 +43,8 @@ pub fn redact(text: &[u8]) -> Vec<u8> {
                 is_in_function = word == b"define";
                 copy_code(line, &mut out);
             }
+            Token::Global(name) if name == llheat_ir::DESTRUCTORS.as_bytes() => out
+                .extend(format!("@{} = appending global []\n", llheat_ir::DESTRUCTORS).as_bytes()),
             Token::Word(b"source_filename") => copy(line, &mut out, |_, _, _| None),
             Token::Word(b"attributes") => copy(line, &mut out, |before, token, _| {
                 let features = b"\"target-features\"=";

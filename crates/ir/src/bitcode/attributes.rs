@@ -15,6 +15,8 @@ pub(super) struct AttributeTable {
     /// Each with the hash of its `target-features`.
     groups: FxHashMap<u64, (Attributes, u32)>,
     lists: Vec<(Attributes, u32)>,
+    /// Whether some function keeps every register for its caller.
+    pub has_no_caller_saved: bool,
 }
 
 impl AttributeTable {
@@ -25,6 +27,9 @@ impl AttributeTable {
             match record.code {
                 AttributeCode::GROUP if record.get(1)? == FUNCTION_SLOT => {
                     let group = record.rest(2);
+                    let key = b"no_caller_saved_registers\0".map(u64::from);
+                    self.has_no_caller_saved |=
+                        group.windows(key.len()).any(|window| window == key);
                     self.groups.insert(record.get(0)?, (group_attributes(group), features(group)));
                 }
                 AttributeCode::LIST => {

@@ -11,6 +11,7 @@ use super::module::Tables;
 use super::names::Names;
 use super::types::Shape;
 use super::values::{Constant, Values};
+use super::vectors::{self, Vectors};
 use crate::budget::{Account, Budget, Exhausted};
 use crate::frames::Frames;
 use crate::{Block, Call, Callee, Detail, Function, Name, SourceFile};
@@ -49,6 +50,7 @@ pub(super) fn read<'a>(
         frames: Frames::default(),
         last: Last::default(),
         location: Location::default(),
+        vectors: (detail == Detail::CodeGeneration).then(Vectors::default),
     };
     match reader.read(header, block) {
         Ok(()) => Ok((reader.function, reader.metadata.files)),
@@ -81,6 +83,7 @@ struct Reader<'a> {
     frames: Frames,
     last: Last,
     location: Location,
+    vectors: Option<Vectors>,
 }
 
 /// What the last instruction was. Its location comes after it, in a record of its own.
@@ -99,7 +102,8 @@ impl<'a> Reader<'a> {
         self.names.end_parameters(self.values.next());
 
         let mut cursor = block.enter(info);
-        while let Some(entry) = cursor.next(instruction::wanted)? {
+        let least = if self.vectors.is_some() { vectors::OPERANDS } else { 0 };
+        while let Some(entry) = cursor.next(|code| instruction::wanted(code).max(least))? {
             match entry {
                 Entry::Record(record) => self.record(&record, block.end)?,
                 Entry::Block(inner) => self.inner_block(inner)?,
@@ -111,6 +115,7 @@ impl<'a> Reader<'a> {
             return Err(block.start().damaged(message));
         }
         self.function.frames = std::mem::take(&mut self.frames.list);
+        self.function.vector_blocks = self.vectors.take().map(Vectors::finish).unwrap_or_default();
         self.names.number_unnamed(&mut self.function.blocks);
         // Later stages go through a block's name for each edge to it.
         let blocks = &self.function.blocks;
@@ -202,8 +207,14 @@ impl<'a> Reader<'a> {
         if record.code == Opcode::SELECT {
             self.function.attributes |= crate::Attributes::HAS_SELECT;
         }
-        let Self { tables, account, values, function: Function { blocks, .. }, conditions, .. } =
-            self;
+        let Self {
+            tables,
+            account,
+            values,
+            function: Function { blocks, attributes, .. },
+            conditions,
+            ..
+        } = self;
         if !self.is_open {
             blocks.push(Block::default());
             self.names.start_block(values.next());
@@ -244,6 +255,15 @@ impl<'a> Reader<'a> {
             Opcode::CATCH_SWITCH => Some(Shape::Plain),
             _ if kind.is_some() => None,
             _ => instruction.result()?,
+        };
+        let result = match &mut self.vectors {
+            Some(vectors) => {
+                if vectors::convention(record).is_some_and(vectors::is_unusual) {
+                    *attributes |= crate::Attributes::CALLS_UNUSUALLY;
+                }
+                vectors.add(number, &instruction, result)?
+            }
+            None => result,
         };
         block.instructions = block.instructions.saturating_add(self.last.is_counted.into());
 

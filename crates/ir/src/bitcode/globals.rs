@@ -25,6 +25,7 @@ pub(super) enum Role {
 
 pub(super) struct Header {
     pub signature: u64,
+    pub convention: u64,
     pub attribute_list: u64,
     pub linkage: Linkage,
     /// Those that stand in the record itself.
@@ -54,6 +55,7 @@ impl<'a> Globals<'a> {
             ModuleCode::VARIABLE | ModuleCode::ALIAS | ModuleCode::IFUNC => None,
             ModuleCode::FUNCTION => Some(Header {
                 signature: record.get(2)?,
+                convention: record.get(3)?,
                 has_body: record.get(4)? == 0,
                 linkage: linkage(record.get(5)?),
                 attribute_list: record.get(6)?,

@@ -64,7 +64,7 @@ impl Instruction<'_> {
     /// The value at operand `index`, its shape, and the index after it. A value that is defined
     /// further down brings its type along.
     #[inline]
-    fn typed_value(&self, index: usize) -> Result<(ValueId, Shape, usize)> {
+    pub fn typed_value(&self, index: usize) -> Result<(ValueId, Shape, usize)> {
         let id = self.value(index)?;
         Ok(match self.values.shape(id) {
             Some(shape) => (id, shape, index + 1),
@@ -99,8 +99,11 @@ impl Instruction<'_> {
             | Opcode::FREEZE
             | Opcode::INSERT_VALUE
             | Opcode::INSERT_ELEMENT
-            | Opcode::EXTRACT_ELEMENT
             | Opcode::SHUFFLE => self.typed_value(0)?.1,
+            Opcode::EXTRACT_ELEMENT => match self.typed_value(0)?.1 {
+                Shape::Pointer | Shape::Vector { of_pointers: true, .. } => Shape::Pointer,
+                _ => Shape::Plain,
+            },
             Opcode::ATOMIC_UPDATE => self.typed_value(self.typed_value(0)?.2)?.1,
             Opcode::COMPARE_EXCHANGE => match self.typed_value(self.typed_value(0)?.2)?.1 {
                 Shape::Pointer => Shape::PointerAndFlag,

@@ -20,13 +20,16 @@ pub(crate) mod limits;
 mod metadata;
 mod module;
 mod names;
+mod records;
 mod streams;
 mod types;
 mod values;
+mod vectors;
 
 use rayon::prelude::*;
 
 pub use error::{Error, ErrorKind};
+pub use records::{PlainRecord, visit_records};
 pub(crate) use streams::has_magic;
 
 use crate::budget::Budget;

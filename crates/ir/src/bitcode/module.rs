@@ -12,9 +12,10 @@ use super::metadata::Metadata;
 use super::streams::Found;
 use super::types::{Shape, Types};
 use super::values::{Constant, Values};
+use super::vectors::is_unusual;
 use super::{body, files};
 use crate::budget::{Account, Budget};
-use crate::{Declaration, Detail, Module, ProfileKind};
+use crate::{Attributes, DESTRUCTORS, Declaration, Detail, Function, Module, ProfileKind};
 
 /// Names in a string table and operands that count backwards: every LLVM since 5.
 const VERSION: u64 = 2;
@@ -82,7 +83,12 @@ fn read_module(found: &Found, detail: Detail, budget: &Budget) -> Result<Module>
     let mut functions = functions.into_iter().collect::<Result<Vec<_>>>()?;
 
     let files = files::merge(&tables.metadata.files, &mut functions);
-    let functions = functions.into_iter().map(|(function, _)| function).collect();
+    let functions: Vec<Function> = functions.into_iter().map(|(function, _)| function).collect();
+    let mut headers = tables.globals.iter().flat_map(|global| &global.function);
+    let has_unusual_conventions = detail == Detail::CodeGeneration
+        && (tables.attributes.has_no_caller_saved
+            || headers.any(|header| is_unusual(header.convention))
+            || functions.iter().any(|it| it.attributes.contains(Attributes::CALLS_UNUSUALLY)));
     let Tables { metadata, values, .. } = &tables;
     let profile = metadata
         .summary_field(b"ProfileFormat")
@@ -95,6 +101,8 @@ fn read_module(found: &Found, detail: Detail, budget: &Budget) -> Result<Module>
         functions,
         declarations,
         profile,
+        has_destructors: tables.globals.iter().any(|global| global.symbol == DESTRUCTORS),
+        has_unusual_conventions,
         max_count: count(b"MaxCount"),
         total_count: count(b"TotalCount"),
         cutoffs: field(b"DetailedSummary").map_or_else(Vec::new, |it| metadata.cutoffs(it, values)),

@@ -5,12 +5,16 @@ use super::cursor::{ALL, BlockInfo, Span, item};
 use super::error::{BitOffset, Paid, Result};
 use crate::budget::Account;
 
-/// All that we track of a value's type. A vector has the shape of its elements, so that no vector
-/// instruction changes it.
+/// All that we track of a value's type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     Plain,
     Pointer,
+    /// A scalable one has 0 lanes.
+    Vector {
+        lanes: u16,
+        of_pointers: bool,
+    },
     /// A struct or an array, by its place in the table.
     Aggregate(u32),
     /// The result of a `cmpxchg` of pointers, whose type the table need not hold.
@@ -55,7 +59,12 @@ impl Types {
                 TypeCode::VOID => (Type::Void, Shape::Plain),
                 TypeCode::INTEGER => (Type::Integer(record.get(0)?), Shape::Plain),
                 TypeCode::POINTER | TypeCode::TYPED_POINTER => (Type::Other, Shape::Pointer),
-                TypeCode::VECTOR => (Type::Other, shape(record.get(1)?)),
+                TypeCode::VECTOR => {
+                    let is_scalable = record.operands.get(2).is_some_and(|&flag| flag != 0);
+                    let lanes = record.get(0)?.try_into().ok().filter(|_| !is_scalable);
+                    let of_pointers = shape(record.get(1)?) == Shape::Pointer;
+                    (Type::Other, Shape::Vector { lanes: lanes.unwrap_or(0), of_pointers })
+                }
                 TypeCode::ARRAY => (Type::Array(shape(record.get(1)?)), aggregate),
                 TypeCode::LITERAL_STRUCT | TypeCode::NAMED_STRUCT => {
                     (Type::Struct(shapes(1)), aggregate)

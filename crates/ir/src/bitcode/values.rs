@@ -7,7 +7,7 @@ use super::error::Result;
 use super::types::{Shape, Types};
 
 /// A place in the table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ValueId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,7 +142,7 @@ fn integer(words: &[u64], width: u64) -> Constant {
 }
 
 /// The sign is in the lowest bit, and minus zero stands for the smallest number.
-fn signed(word: u64) -> i64 {
+pub(super) fn signed(word: u64) -> i64 {
     match (word & 1, (word >> 1) as i64) {
         (0, magnitude) => magnitude,
         (_, 0) => i64::MIN,

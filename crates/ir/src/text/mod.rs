@@ -55,7 +55,10 @@ fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
         .map(|ends| read_stretch(Lexer::new(&text[..ends[1]], ends[0]), &index, detail, &budget))
         .collect();
 
-    let mut module = Module::default();
+    let globals = &text[..bounds[1]];
+    let has_destructors =
+        memchr::memmem::find(globals, format!("@{} = ", crate::DESTRUCTORS).as_bytes()).is_some();
+    let mut module = Module { has_destructors, ..Module::default() };
     let mut layout = Layout::default();
     for stretch in stretches {
         let stretch = stretch?;

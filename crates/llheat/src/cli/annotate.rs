@@ -13,7 +13,7 @@ use llheat_perf::data::Depth;
 use llheat_report::annotate::{Report, View};
 use llheat_table::Format;
 
-use super::flags::{SampleFlags, format};
+use super::flags::{QueryFlags, SampleFlags, format_or_lines};
 use crate::console::{Console, Outcome, Status};
 
 const DEFAULT_PATH: &str = "perf.data";
@@ -52,8 +52,10 @@ pub struct Annotate {
     #[arg(long)]
     intel: bool,
     /// How to write the rows
-    #[arg(long, default_value = "table", value_parser = format())]
+    #[arg(long, default_value = "table", value_parser = format_or_lines())]
     format: Format,
+    #[command(flatten)]
+    query: QueryFlags,
     #[command(flatten)]
     samples: SampleFlags,
 }
@@ -142,7 +144,9 @@ impl Annotate {
             _ => self.top,
         };
         let report = Report { annotation, event, view, top };
-        console.print(self.format, |writer| report.write(writer)).map(|()| Status::DONE)
+        console
+            .print(self.format, &self.query.query(), |writer| report.write(writer))
+            .map(|()| Status::DONE)
     }
 
     fn view(&self) -> Result<View, Diagnostic> {
@@ -161,6 +165,7 @@ impl Annotate {
             }
             (_, _, Some(Sort::Address)) => View::Whole,
             _ if self.all => View::Whole,
+            _ if !self.query.query().is_empty() && self.format.is_for_people() => View::Hottest,
             _ => View::Regions,
         })
     }

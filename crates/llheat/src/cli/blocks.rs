@@ -28,7 +28,7 @@ pub struct Blocks {
     /// How to write the rows; dot and svg draw the hottest function chosen
     #[arg(long, default_value = "table")]
     format: BlockFormat,
-    /// The order of the rows [default: work; source for one function, or without a profile]
+    /// The order of the rows [default: work; share for several programs; source for one function, or without a profile]
     #[arg(long, value_name = "KEY", value_parser = sort_keys::<BlockRow>())]
     sort: Option<String>,
     /// Decimal places of frequencies [default: 6; all in JSON and CSV]
@@ -38,7 +38,7 @@ pub struct Blocks {
     #[arg(long)]
     edges: bool,
     /// Print the source files, with counts and loop trips in the margin
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["conditions", "columns"])]
     source: bool,
     #[command(flatten)]
     rows: RowFlags,
@@ -50,6 +50,7 @@ enum BlockFormat {
     Json,
     Csv,
     Markdown,
+    Lines,
     Dot,
     Svg,
 }
@@ -65,21 +66,24 @@ impl Blocks {
         let mut table = Table::new(rows);
         table.options = Options { precision: self.precision, edges: self.edges, ..table.options };
         table.select(&selection, &counts.programs, &mut console.diagnostics);
+        let query = self.rows.query.query();
+        table.filter(&query)?;
         let format = match self.format {
-            _ if self.source => return list_sources(&table, counts, &selection, console),
+            _ if self.source => return list_sources(&table, rows, counts, &selection, console),
             BlockFormat::Dot | BlockFormat::Svg => return self.draw(&table, rows, console),
             BlockFormat::Table => Format::Table,
             BlockFormat::Json => Format::Json,
             BlockFormat::Csv => Format::Csv,
             BlockFormat::Markdown => Format::Markdown,
+            BlockFormat::Lines => Format::Lines,
         };
 
         // One function reads best whole and in order, and estimates cannot rank functions.
         let is_one_function = table.rows.chunk_by(|a, b| is_same_function(a, b)).count() == 1;
         let is_in_order = is_one_function || table.rows.iter().all(|row| row.count.is_none());
-        table.sort(self.sort.as_deref().or((!is_in_order).then_some("work")));
+        table.sort(self.sort.as_deref().or((!is_in_order).then(|| table.usual_key())));
         let top = format.top(self.rows.top.or(is_one_function.then_some(usize::MAX)));
-        console.print(format, |writer| table.write(top, writer)).map(|()| Status::DONE)
+        console.print(format, &query, |writer| table.write(top, writer)).map(|()| Status::DONE)
     }
 
     /// Draws the hottest function that has a chosen row, with `all` of its blocks.
@@ -113,6 +117,7 @@ fn is_same_function(a: &BlockRow, b: &BlockRow) -> bool {
 
 fn list_sources(
     blocks: &Table<BlockRow>,
+    all: &[BlockRow],
     counts: &'static Counts,
     selection: &Selection,
     console: &mut Console,
@@ -129,7 +134,16 @@ fn list_sources(
             .filter(|_| selection.names_code() || !site.is_system)
     };
     let mut files: BTreeMap<_, (Vec<&BlockRow>, Vec<&LoopRow>)> = BTreeMap::new();
-    for (key, row) in blocks.rows.iter().filter_map(|&row| Some((key(&row.site)?, row))) {
+    let others: Vec<BlockRow> = all.iter().flat_map(BlockRow::in_other_files).collect();
+    let mut others = Table::new(&others);
+    others.select(selection, &counts.programs, &mut Diagnostics::default());
+    for (key, row) in blocks
+        .rows
+        .iter()
+        .copied()
+        .chain(others.rows)
+        .filter_map(|row| Some((key(&row.site)?, row)))
+    {
         files.entry(key).or_default().0.push(row);
     }
     for (key, row) in loops.iter().filter_map(|row| Some((key(&row.id.site)?, row))) {
@@ -155,7 +169,7 @@ fn list_sources(
         listings.extend(text.map(|text| (text, rows, loops)));
     }
     let is_excerpt = !selection.function.is_empty();
-    console.print(Format::Table, |writer| {
+    console.print(Format::Table, &Default::default(), |writer| {
         listings.iter().try_for_each(|(text, rows, loops)| {
             write_source(text, rows, loops, is_excerpt, blocks.options, writer.section()?)
         })

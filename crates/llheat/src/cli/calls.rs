@@ -27,7 +27,7 @@ pub struct Calls {
     /// One row for each call site, or for each callee with the sites that its hint misjudges
     #[arg(long, value_name = "WHAT", default_value = "site")]
     by: Grouping,
-    /// Join the YAML of -fsave-optimization-record: a file, a folder to search, or -
+    /// Join the files of -fsave-optimization-record: a file, a folder to search, or -
     #[arg(long, value_name = "PATH")]
     remarks: Vec<PathBuf>,
     #[command(flatten)]
@@ -94,13 +94,14 @@ impl Calls {
         table.select(&selection, &counts.programs, diagnostics);
         table.add_thresholds(&calls.thresholds, &selection);
         self.filter(&mut table.rows, diagnostics);
+        table.filter(&self.table.query())?;
         self.replay.write(&mut table, calls, console)?;
         if self.replay.takes_stdout() {
             return Ok(Status::DONE);
         }
         table.sort(Some(&self.sort));
         let (format, top) = (self.table.format, self.table.top());
-        console.print(format, |writer| {
+        console.print(format, &self.table.query(), |writer| {
             if self.missed {
                 return table.write_as(top, writer, |format| table.not_inlined(top, format));
             }
@@ -166,9 +167,6 @@ impl Calls {
         );
         table.add_thresholds(&counts.thresholds(policy, diagnostics), &selection);
         table.head.push(hint_line(shares));
-        table.sort(Some(&self.sort));
-        console
-            .print(self.table.format, |writer| table.write(self.table.top(), writer))
-            .map(|()| Status::DONE)
+        self.table.print(table, &self.sort, console)
     }
 }

@@ -69,6 +69,7 @@ impl Cargo {
             let message = format!("`llheat cargo` has no command {name}");
             return Err(Diagnostic::usage(message, "start with run, test or bench"));
         }
+        self.table.check()?;
         let Console { diagnostics, progress, .. } = console;
         let (name, spares_stdout) =
             (format!("`cargo {name}`"), self.table.table.format != Format::Table);

@@ -48,6 +48,7 @@ impl Check {
         let rows = counts.rows(check_rows);
         let mut table = Table::new(&rows);
         table.select(&self.table.selection(), &counts.programs, diagnostics);
+        table.filter(&self.table.query())?;
         table.sort(Some(&self.sort));
         table.rows.sort_by_key(|row| !row.is_damage());
 
@@ -63,7 +64,9 @@ impl Check {
             .head
             .extend(check::verdict(&table.rows).into_iter().chain(match_stats::lines(&account)));
         table.beside.push(("applied", match_stats::to_json(&account)));
-        console.print(self.table.format, |writer| table.write(self.table.top(), writer))?;
+        console.print(self.table.format, &self.table.query(), |writer| {
+            table.write(self.table.top(), writer)
+        })?;
 
         let damaged =
             table.rows.iter().filter(|row| row.is_damage() && row.fraction > tolerance).count();

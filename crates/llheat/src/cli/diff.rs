@@ -115,7 +115,7 @@ impl Diff {
             .top(self.table.rows.top.or((format == Format::Markdown).then_some(TOP_IN_MARKDOWN)));
         let report =
             DiffReport { comparison: &comparison, rows_are, measure, note, sort: &self.sort, top };
-        console.print(format, |writer| report.write(writer))?;
+        console.print(format, &self.table.query(), |writer| report.write(writer))?;
         self.fail_above.map_or(Ok(Status::DONE), |percent| gate(&comparison, percent, console))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use clap::Args;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum};
 use llheat_analysis::HintShares;
 use llheat_analysis::thresholds::Policy;
 use llheat_ir::Detail;
@@ -11,9 +11,10 @@ use llheat_load::perf::SampleFilter;
 use llheat_load::programs::Options;
 use llheat_load::{Inputs, Subject, default_recording};
 use llheat_model::{Diagnostic, Diagnostics};
-use llheat_report::{Row, Selection};
-use llheat_table::Format;
+use llheat_report::{Row, Selection, Table};
+use llheat_table::{Condition, Format, Query};
 
+use crate::console::{Console, Outcome, Status};
 use crate::counts::Counts;
 
 /// The process is about to end, and freeing a large program would take a tenth of its time.
@@ -37,16 +38,22 @@ pub fn share(text: &str) -> Result<f64, &'static str> {
         .ok_or("that is above 100%; a percentage ends in %")
 }
 
+pub const ALL_COLUMNS: llheat_report::Options = llheat_report::Options {
+    remarks: true,
+    machine: true,
+    time: true,
+    edges: false,
+    precision: None,
+};
+
 /// The values of `--sort`, which the table's columns have.
 pub fn sort_keys<R: Row>() -> PossibleValuesParser {
-    R::columns(llheat_report::Options { remarks: true, machine: true, ..Default::default() })
-        .sort_keys()
-        .into()
+    R::columns(ALL_COLUMNS).sort_keys().into()
 }
 
 #[derive(Args, Default)]
 pub struct CountPaths {
-    /// Recordings, IR or bitcode, remarks (for `functions` also LLVM profiles), folders to search for them, or - [default: $LLHEAT_OUT, else llheat-out]
+    /// Recordings, IR or bitcode, remarks (for `loops` also perf.data, for `functions` LLVM profiles), folders to search for them, or - [default: $LLHEAT_OUT, else llheat-out]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -91,28 +98,39 @@ impl CountPaths {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum FormatFlag {
-    Table,
-    Json,
-    Csv,
-    Markdown,
+/// The last is only for rows that have a place in the source.
+const FORMATS: [(&str, Format); 5] = [
+    ("table", Format::Table),
+    ("json", Format::Json),
+    ("csv", Format::Csv),
+    ("markdown", Format::Markdown),
+    ("lines", Format::Lines),
+];
+
+fn one_of(formats: &'static [(&str, Format)]) -> impl TypedValueParser<Value = Format> {
+    let find = move |name: String| {
+        formats
+            .iter()
+            .find(|format| format.0 == name)
+            .map(|format| format.1)
+            .ok_or("there is no such format")
+    };
+    PossibleValuesParser::new(formats.iter().map(|format| format.0)).try_map(find)
 }
 
 pub fn format() -> impl TypedValueParser<Value = Format> {
-    clap::value_parser!(FormatFlag).map(|flag| match flag {
-        FormatFlag::Table => Format::Table,
-        FormatFlag::Json => Format::Json,
-        FormatFlag::Csv => Format::Csv,
-        FormatFlag::Markdown => Format::Markdown,
-    })
+    one_of(&FORMATS[..4])
+}
+
+pub fn format_or_lines() -> impl TypedValueParser<Value = Format> {
+    one_of(&FORMATS)
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Table")]
 pub struct TableFlags {
     /// How to write the rows
-    #[arg(long, default_value = "table", value_parser = format())]
+    #[arg(long, default_value = "table", value_parser = format_or_lines())]
     pub format: Format,
     #[command(flatten)]
     pub rows: RowFlags,
@@ -125,6 +143,19 @@ impl TableFlags {
 
     pub fn selection(&self) -> Selection {
         self.rows.selection()
+    }
+
+    pub fn query(&self) -> Query {
+        self.rows.query.query()
+    }
+
+    /// Filters `table`, sorts it by `key`, and prints it.
+    pub fn print<R: Row>(&self, mut table: Table<R>, key: &str, console: &mut Console) -> Outcome {
+        table.filter(&self.query())?;
+        table.sort(Some(key));
+        console
+            .print(self.format, &self.query(), |writer| table.write(self.top(), writer))
+            .map(|()| Status::DONE)
     }
 }
 
@@ -149,6 +180,25 @@ pub struct RowFlags {
     /// For Rust, also show code from outside the workspace
     #[arg(long, conflicts_with = "hide_system")]
     all_code: bool,
+    #[command(flatten)]
+    pub query: QueryFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Table")]
+pub struct QueryFlags {
+    /// Only rows where a field of CSV compares so, by < <= = != >= >, as in 'entries>1000'; a null never does
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<Condition>,
+    /// The fields that a table shows, in order; JSON and CSV have them all
+    #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
+    columns: Vec<String>,
+}
+
+impl QueryFlags {
+    pub fn query(&self) -> Query {
+        Query { conditions: self.conditions.clone(), columns: self.columns.clone() }
+    }
 }
 
 impl RowFlags {
@@ -248,6 +298,7 @@ impl SampleFlags {
             pid: pid.clone(),
             tid: tid.clone(),
             symfs: symfs.clone(),
+            expects_counters: false,
         }
     }
 }

@@ -20,9 +20,9 @@ use crate::counts::Counts;
 pub struct Functions {
     #[command(flatten)]
     inputs: CountPaths,
-    /// The order of the rows
-    #[arg(long, value_name = "KEY", default_value = "work", value_parser = sort_keys::<FunctionRow>())]
-    sort: String,
+    /// The order of the rows [default: work; share for several programs]
+    #[arg(long, value_name = "KEY", value_parser = sort_keys::<FunctionRow>())]
+    sort: Option<String>,
     #[command(flatten)]
     table: TableFlags,
     #[command(flatten)]
@@ -53,10 +53,8 @@ impl Functions {
         table
             .head
             .extend(table.rows.iter().any(|row| row.hint.is_some()).then(|| hint_line(shares)));
-        table.sort(Some(&self.sort));
-        console
-            .print(self.table.format, |writer| table.write(self.table.top(), writer))
-            .map(|()| Status::DONE)
+        let key = self.sort.as_deref().unwrap_or(table.usual_key());
+        self.table.print(table, key, console)
     }
 
     fn of_profiles(&self, inputs: &Inputs, console: &mut Console) -> Outcome {
@@ -70,15 +68,20 @@ impl Functions {
             parts.map(|part| (part.overview, part.rows)).unzip();
         let mut table = Table::new(rows.iter().flatten());
         table.select(&self.table.selection(), &[], &mut console.diagnostics);
-        table.sort(Some(&self.sort));
+        table.filter(&self.table.query())?;
+        table.sort(Some(self.sort.as_deref().unwrap_or(table.usual_key())));
         let shown: HashSet<&str> =
             table.shown(self.table.top()).iter().map(|row| &*row.site.program).collect();
         let is_shown =
             |overview: &&Overview| overviews.len() == 1 || shown.contains(&*overview.program);
-        table.head = profile::head(&overviews.iter().filter(is_shown).collect::<Vec<_>>());
+        table
+            .head
+            .splice(..0, profile::head(&overviews.iter().filter(is_shown).collect::<Vec<_>>()));
         table.beside = profile::beside(&overviews);
         console
-            .print(self.table.format, |writer| table.write(self.table.top(), writer))
+            .print(self.table.format, &self.table.query(), |writer| {
+                table.write(self.table.top(), writer)
+            })
             .map(|()| Status::DONE)
     }
 }

@@ -8,7 +8,7 @@ use llheat_import::Request;
 use llheat_model::Diagnostic;
 use llheat_table::Format;
 
-use super::flags::format;
+use super::flags::{QueryFlags, format};
 use crate::console::{Console, Outcome, Status};
 
 #[derive(Args)]
@@ -35,6 +35,8 @@ pub struct Import {
     /// How to write the account of what applied
     #[arg(long, default_value = "table", value_parser = format())]
     format: Format,
+    #[command(flatten)]
+    query: QueryFlags,
 }
 
 impl Import {
@@ -51,7 +53,9 @@ impl Import {
             .map(|program| (program.name.clone(), program.profile_use.match_stats.clone()));
         let stats: Vec<_> = stats.collect();
         console.diagnostics.extend(stats.iter().filter_map(|(name, stats)| stats.warning(name)));
-        console.print(self.format, |writer| llheat_report::match_stats::write(&stats, writer))?;
+        console.print(self.format, &self.query.query(), |writer| {
+            llheat_report::match_stats::write(&stats, writer)
+        })?;
         if stats.iter().all(|(_, stats)| stats.matched == 0) {
             return Err(Diagnostic::error(
                 "no function of the build matches the profile, so nothing was written",

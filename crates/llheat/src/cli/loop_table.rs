@@ -3,10 +3,10 @@
 use clap::Args;
 use llheat_analysis::{LoopRow, group_templates};
 use llheat_model::Diagnostic;
-use llheat_report::{Table, histogram};
-use llheat_table::Format;
+use llheat_report::{Row, Table, histogram, summary};
+use llheat_table::{Column, Format, Style};
 
-use super::flags::{TableFlags, never_freed, sort_keys};
+use super::flags::{ALL_COLUMNS, TableFlags, never_freed, sort_keys};
 use crate::console::Console;
 use crate::counts::{Counts, Loops};
 
@@ -15,9 +15,12 @@ use crate::counts::{Counts, Loops};
 pub struct LoopTable {
     #[command(flatten)]
     pub table: TableFlags,
-    /// The order of the rows
-    #[arg(long, value_name = "KEY", default_value = "work", value_parser = sort_keys::<LoopRow>())]
-    sort: String,
+    /// The order of the rows [default: time_share with time, share for several programs, else work]
+    #[arg(long, value_name = "KEY", value_parser = sort_keys::<LoopRow>())]
+    sort: Option<String>,
+    /// Instead of the loops, the share of entries, iterations, work and time that lies in short trips
+    #[arg(long, conflicts_with_all = ["sort", "histograms", "top"])]
+    summary: bool,
     /// Give one row for all instances of a template's loop
     #[arg(long)]
     group_templates: bool,
@@ -27,11 +30,26 @@ pub struct LoopTable {
 }
 
 impl LoopTable {
+    /// Refuses a field that no loop could have, before a build is spent on it.
+    pub fn check(&self) -> Result<(), Diagnostic> {
+        let (query, source) =
+            (self.table.query(), Column::for_people(0, "source", Style::Text, |_| String::new()));
+        let columns = LoopRow::columns(ALL_COLUMNS).and([source]);
+        match self.summary {
+            true => columns
+                .filter(&query, &mut Vec::new())
+                .and_then(|()| summary::check_columns(&query)),
+            false => columns.check(&query),
+        }
+    }
+
     /// With remarks, the hot loops that were not vectorised follow. If they are the build's own, so do the calls.
     pub fn print(&self, counts: &Counts, console: &mut Console) -> Result<(), Diagnostic> {
         let (format, top, selection) =
             (self.table.format, self.table.top(), self.table.selection());
-        let Loops { rows, remark_counts } = counts.loops(&mut console.diagnostics);
+        let Loops { rows, remark_counts, timing } = counts.loops(&mut console.diagnostics);
+        let has_decisions =
+            rows.iter().flat_map(|row| &row.remarks).any(|remarks| remarks.decision.is_some());
         let mut table = Table::new(&*never_freed(rows));
         table.select(&selection, &counts.programs, &mut console.diagnostics);
         if self.group_templates {
@@ -40,8 +58,24 @@ impl LoopTable {
             )));
         }
         table.add_remarks(remark_counts);
-        table.sort(Some(&self.sort));
-        let not_inlined = (counts.has_own_remarks && format.is_for_people()).then(|| {
+        table.add_time(timing.as_ref());
+        let (query, programs, usual_key) =
+            (&self.table.query(), table.programs(), table.usual_key());
+        table.filter(query)?;
+        if self.summary {
+            if counts.programs.is_empty() {
+                return Err(Diagnostic::error(
+                    "a profile alone has no trips",
+                    "give a recording of the same program too",
+                ));
+            }
+            return console.print(format, query, |writer| table.write_summary(&programs, writer));
+        }
+        table.sort(Some(self.sort.as_deref().unwrap_or(usual_key)));
+        let not_inlined = (counts.has_own_remarks
+            && format.is_for_people()
+            && query.conditions.is_empty())
+        .then(|| {
             // What could be said of the remarks has been said with the loops.
             let (calls, mut ignored) =
                 (counts.calls(Default::default(), &mut Default::default()), Default::default());
@@ -50,13 +84,19 @@ impl LoopTable {
             table.sort(None);
             table.not_inlined(top, format)
         });
-        console.print(format, |writer| {
+        console.print(format, query, |writer| {
             table.write(top, writer)?;
             if self.histograms && format == Format::Table {
                 histogram::write(table.shown(top), writer.section()?)?;
             }
-            let not_vectorised = remark_counts.map(|_| table.not_vectorised(top, format));
-            not_vectorised.into_iter().chain(not_inlined).try_for_each(|sheet| writer.sheet(sheet))
+            let not_vectorised =
+                remark_counts.filter(|_| has_decisions).map(|_| table.not_vectorised(top, format));
+            let bypassed = format.is_for_people().then(|| table.bypassed(top, format)).flatten();
+            not_vectorised
+                .into_iter()
+                .chain(bypassed)
+                .chain(not_inlined)
+                .try_for_each(|sheet| writer.sheet(sheet))
         })
     }
 }

@@ -14,6 +14,7 @@ use llheat_report::passes::{PassReport, ViewReport, sort_keys, write_overview};
 use llheat_table::Format;
 use llheat_timing::{Breakdown, Query, View};
 
+use super::flags::QueryFlags;
 use super::flags::format;
 use crate::console::{Console, Outcome, Status};
 
@@ -56,6 +57,8 @@ pub struct Passes {
     /// The order of the rows
     #[arg(long, value_name = "KEY", default_value = "wall", value_parser = all_sort_keys(), help_heading = "Table")]
     sort: String,
+    #[command(flatten)]
+    query: QueryFlags,
     /// Show every part of a pass, and the wrappers and analyses
     #[arg(long, help_heading = "Table")]
     parts: bool,
@@ -181,6 +184,12 @@ impl Passes {
 
     /// Before a long build, and not after it.
     fn check(&self) -> Result<(), Diagnostic> {
+        if self.by == By::All && !self.query.query().is_empty() {
+            return Err(Diagnostic::usage(
+                "--where and --columns are about one table",
+                "choose it with --by",
+            ));
+        }
         if self.by == By::All && self.format == Format::Csv {
             return Err(Diagnostic::usage(
                 "CSV holds one table, and --by all has several",
@@ -280,13 +289,22 @@ impl Passes {
         let views =
             by.views().into_iter().filter(|view| !matches!(view, View::Pass | View::Instance));
         let breakdowns: Vec<Breakdown> = views.map(|view| timings.sum.breakdown(view)).collect();
+        let query = &self.query.query();
         let (only_families, head) =
             (matches!(by, By::FunctionFamily | By::TemplateFamily), narrowed_to.as_slice());
         let views: Vec<_> = breakdowns
             .iter()
-            .map(|breakdown| ViewReport { breakdown, only_families, sort, top, chains, head })
+            .map(|breakdown| ViewReport {
+                breakdown,
+                only_families,
+                sort,
+                top,
+                chains,
+                head,
+                query,
+            })
             .collect();
-        console.print(format, |writer| match &views[..] {
+        console.print(format, query, |writer| match &views[..] {
             [view] => view.write(writer),
             views => write_overview(&passes, views, writer),
         })

@@ -7,13 +7,16 @@ use clap::{ArgGroup, Args};
 use llheat_count::recording::REMARKS;
 use llheat_driver::{Clang, Counters, Plan, SideFile, Sources, counted};
 use llheat_ir::Detail;
-use llheat_model::Diagnostic;
+use llheat_load::perf::SampleFilter;
+use llheat_load::{Input, Subject};
+use llheat_model::time::LoopSamples;
+use llheat_model::{Diagnostic, Diagnostics};
 use llheat_table::Format;
 
 use super::flags::{CountPaths, never_freed};
 use super::loop_table::LoopTable;
 use crate::console::{Console, Outcome, Status};
-use crate::counts::Counts;
+use crate::counts::{Counts, samples_of};
 use crate::guard::Product;
 use crate::page;
 
@@ -35,6 +38,12 @@ pub struct Run {
     /// Count the machine code that the compiler makes, and not the program as written
     #[arg(long)]
     machine: bool,
+    /// Also sample the run with perf, and rank the loops by their time
+    #[arg(long, requires = "machine", conflicts_with = "add")]
+    time: bool,
+    /// The perf to run
+    #[arg(long, value_name = "PATH", default_value = "perf", requires = "time")]
+    perf: PathBuf,
     /// Add to the recording, instead of starting afresh
     #[arg(long)]
     add: bool,
@@ -56,6 +65,7 @@ impl Run {
         if let Some(page) = &self.html {
             Product::Page.check(page, self.files.iter().map(PathBuf::as_path))?;
         }
+        self.table.check()?;
         let sources = match &self.build {
             Some(script) => Sources::Project(script.clone()),
             None => Sources::Files { files: self.files.clone(), flags: split_flags(&self.cflags)? },
@@ -66,13 +76,22 @@ impl Run {
             sources,
             counters: Some(if self.machine { Counters::Machine } else { Counters::Source }),
             side_files,
+            keeps_line_tables: self.time,
         };
         let out = &counted::outside_draft(
             self.out.clone().unwrap_or_else(llheat_load::default_recording),
         );
         let spares_stdout = self.table.table.format != Format::Table;
-        let run =
-            counted::Run { plan, arguments: &self.arguments, out, adds: self.add, spares_stdout };
+        let sampling =
+            self.time.then_some(counted::Sampling { perf: &self.perf, read: read_samples });
+        let run = counted::Run {
+            plan,
+            arguments: &self.arguments,
+            out,
+            adds: self.add,
+            spares_stdout,
+            sampling,
+        };
         let recorded = run.record(&mut console.diagnostics, &console.progress)?;
         self.show(out, recorded.has_remarks.then(|| out.join(REMARKS)), console)?;
         Ok(Status::of_run(recorded.has_failed))
@@ -112,6 +131,11 @@ impl Run {
         }
         Ok(())
     }
+}
+
+fn read_samples(profile: &Path, diagnostics: &mut Diagnostics) -> Result<LoopSamples, Diagnostic> {
+    let filter = SampleFilter { expects_counters: true, ..SampleFilter::default() };
+    samples_of(&Input::open(profile, Subject::Perf, diagnostics)?, &filter, diagnostics)
 }
 
 fn split_flags(texts: &[String]) -> Result<Vec<String>, Diagnostic> {

@@ -17,7 +17,7 @@ use llheat_report::tree::{
 };
 use llheat_table::Format;
 
-use super::flags::{SampleFlags, never_freed, share};
+use super::flags::{QueryFlags, SampleFlags, never_freed, share};
 use crate::console::{Console, Outcome, Status};
 use crate::guard::Product;
 use crate::output;
@@ -37,9 +37,9 @@ pub struct Tree {
     #[arg(default_value = "perf.data")]
     path: PathBuf,
     /// Go from the functions that were running, or those in focus, to their callers
-    #[arg(long, conflicts_with = "flat")]
+    #[arg(long, conflicts_with_all = ["flat", "conditions", "columns"])]
     callers: bool,
-    /// List functions instead of calls
+    /// List functions instead of calls, as --where and --columns also do
     #[arg(long)]
     flat: bool,
     /// Sum by LLVM pass, or give each process or thread a tree of its own
@@ -72,6 +72,8 @@ pub struct Tree {
     /// Write to this file
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    query: QueryFlags,
     #[command(flatten)]
     samples: SampleFlags,
 }
@@ -156,29 +158,31 @@ impl Tree {
         console.flush();
         output::to(self.output.as_deref(), output == Output::Table, |out| {
             match (output, output.of_rows()) {
-                (_, Some(format)) => console.write(format, width, out, |writer| {
-                    if is_by_pass {
-                        report.write_passes(self.extent(format, None), writer)
-                    } else if is_list || self.flat {
-                        report.write_flat(
-                            self.sort.as_deref().unwrap_or("self"),
-                            self.extent(format, None),
-                            writer,
-                        )
-                    } else {
-                        let (tree, direction) = tree();
-                        let shown = tree
-                            .roots
-                            .iter()
-                            .map(|&root| profile.share(tree.nodes[root].total.period));
-                        report.write_tree(
-                            &tree,
-                            direction,
-                            self.extent(format, Some(shown.sum())),
-                            writer,
-                        )
-                    }
-                }),
+                (_, Some(format)) => {
+                    console.write(format, &self.query.query(), width, out, |writer| {
+                        if is_by_pass {
+                            report.write_passes(self.extent(format, None), writer)
+                        } else if is_list || self.is_flat() {
+                            report.write_flat(
+                                self.sort.as_deref().unwrap_or("self"),
+                                self.extent(format, None),
+                                writer,
+                            )
+                        } else {
+                            let (tree, direction) = tree();
+                            let shown = tree
+                                .roots
+                                .iter()
+                                .map(|&root| profile.share(tree.nodes[root].total.period));
+                            report.write_tree(
+                                &tree,
+                                direction,
+                                self.extent(format, Some(shown.sum())),
+                                writer,
+                            )
+                        }
+                    })
+                }
                 (Output::Svg, _) => {
                     write_flame_graph(profile, &tree().0, self.threshold.unwrap_or(0.0), out)
                 }
@@ -187,6 +191,10 @@ impl Tree {
             }
         })?;
         Ok(Status::DONE)
+    }
+
+    fn is_flat(&self) -> bool {
+        self.flat || !self.query.query().is_empty()
     }
 
     /// Unless the user says how much to show, a table is cut down to a screen. `tree_share` is that
@@ -232,7 +240,7 @@ impl Tree {
             (None, "pb" | "gz") => Output::Pprof,
             (None, ending) => Output::from_str(ending, true).unwrap_or(Output::Table),
         };
-        let is_list = self.flat || self.by == Some(By::Pass);
+        let is_list = self.is_flat() || self.by == Some(By::Pass);
         if output.of_rows().is_none() && (is_list || self.callers && output != Output::Svg) {
             let message =
                 "an export holds whole stacks, which --flat, --by pass and --callers do not give";
@@ -245,7 +253,8 @@ impl Tree {
             Output::Svg => Product::FlameGraph,
             Output::Folded => Product::Folded,
             Output::Pprof => Product::Pprof,
-            _ => Product::Rows,
+            Output::Markdown => Product::Rows(Format::Markdown),
+            _ => Product::Rows(Format::Table),
         };
         self.output.iter().try_for_each(|path| product.check(path, [&*self.path])).map(|()| output)
     }

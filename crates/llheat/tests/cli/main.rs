@@ -9,6 +9,7 @@ mod calls;
 mod cargo;
 mod cases;
 mod compiler;
+mod decisions;
 mod diff;
 mod generated;
 mod identity;

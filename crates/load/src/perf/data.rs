@@ -1,6 +1,6 @@
 //! Reads a perf.data, and words what is amiss with it.
 
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 
 use llheat_model::text::{number, percent};
 use llheat_model::{Diagnostic, Diagnostics};
@@ -41,17 +41,27 @@ pub fn read(
     binaries.recorded_by = file.path.metadata().ok().map(|found| found.uid());
     let mut recording = data::read(open(file)?, parts, depth, &mut binaries)
         .map_err(|error| Diagnostic::error(&error, error.help()))?;
+    let (whole, mut end) = (open(file)?, [0; data::KILLED_MARK.len()]);
+    let start = whole.metadata().ok().and_then(|found| found.len().checked_sub(end.len() as u64));
+    if start.is_some_and(|start| whole.read_exact_at(&mut end, start).is_ok())
+        && end == *data::KILLED_MARK
+    {
+        diagnostics.push(Diagnostic::incomplete("its command was killed"));
+    }
     let taken: u64 = recording.samples.iter().map(|samples| samples.count).sum();
     let lost = recording.lost as f64 / (recording.lost as f64 + taken as f64);
     let event = filter.apply(&mut recording, diagnostics)?;
     let mut data = ChosenSamples { recording, event, binaries, lost };
     data.warn(diagnostics);
+    if !filter.expects_counters {
+        data.warn_of_counters(diagnostics);
+    }
     Ok(data)
 }
 
 impl ChosenSamples {
-    fn warn(&mut self, diagnostics: &mut Diagnostics) {
-        let Self { recording, event, binaries, lost } = self;
+    fn warn(&self, diagnostics: &mut Diagnostics) {
+        let Self { recording, event, lost, .. } = self;
         diagnostics.extend(recording.damage.iter().map(|damage| {
             Diagnostic::incomplete(format!("{damage}; these are the samples it has"))
         }));
@@ -75,6 +85,10 @@ impl ChosenSamples {
             diagnostics
                 .warn("it has no build ids, so only its date can tell that a binary was rebuilt");
         }
+    }
+
+    fn warn_of_counters(&mut self, diagnostics: &mut Diagnostics) {
+        let Self { recording, binaries, .. } = self;
         let mut has_samples = vec![false; recording.files.iter().count()];
         recording
             .samples

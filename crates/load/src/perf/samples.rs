@@ -17,6 +17,8 @@ pub struct SampleFilter {
     pub tid: Vec<u32>,
     /// The folder below which binaries are sought, as if it were the root.
     pub symfs: Option<PathBuf>,
+    /// Whether the program is known to have llheat's counters.
+    pub expects_counters: bool,
 }
 
 impl SampleFilter {

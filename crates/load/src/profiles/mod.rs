@@ -26,6 +26,7 @@ impl Inputs {
     ) -> Result<Summed, Diagnostic> {
         let mut files = self.profile_files(weights, output, diagnostics);
         overlap::drop_sums(&mut files, output, diagnostics);
+        overlap::check_output(&files, output)?;
         sum::sum(&files, diagnostics, progress)
     }
 
@@ -38,7 +39,10 @@ impl Inputs {
         progress: &dyn Progress,
     ) -> Result<Vec<(String, Summed)>, Diagnostic> {
         let mut sums = Vec::new();
-        for (name, files) in programs::group(self.profile_files(&[], None, diagnostics), is_suite) {
+        for (name, mut files) in
+            programs::group(self.profile_files(&[], None, diagnostics), is_suite)
+        {
+            overlap::drop_sums(&mut files, None, diagnostics);
             let summed = sum::sum(&files, diagnostics, progress);
             sums.extend(diagnostics.ok(summed).map(|summed| (name, summed)));
         }

@@ -2,13 +2,15 @@
 //!
 //! LLVM's formats do not say where counts came from, so this goes by kinds, dates and totals.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use llheat_model::Diagnostics;
-use llheat_profile::Profile;
+use llheat_model::{Diagnostic, Diagnostics};
+use llheat_profile::{Format, Profile};
 use rayon::prelude::*;
 
 use super::sum::{Origin, Reader, Weighted};
+use crate::Kind;
 
 pub fn drop_sums(files: &mut Vec<Weighted>, output: Option<&Path>, diagnostics: &mut Diagnostics) {
     let has_content =
@@ -23,8 +25,17 @@ pub fn drop_sums(files: &mut Vec<Weighted>, output: Option<&Path>, diagnostics: 
         }
     }
     let output = output.and_then(|path| path.canonicalize().ok());
+    let is_raw = |file: &Weighted| file.file.kind == Kind::Profile(Format::Raw);
+    let raw_folders: HashSet<_> =
+        files.iter().copied().filter(is_raw).map(|raw| raw.file.identity.parent()).collect();
     let is_suspect = |file: &Weighted| {
-        file.origin() == Origin::FoundMerged || Some(&file.file.identity) == output.as_ref()
+        // The shell names a sum together with its parts, as in `merge runs/*`.
+        let is_beside_raw = || {
+            raw_folders.contains(&file.file.identity.parent()) && !is_raw(file) && file.weight == 1
+        };
+        file.origin() == Origin::FoundMerged
+            || Some(&file.file.identity) == output.as_ref()
+            || is_beside_raw()
     };
     // A sum is younger than its parts, so the oldest file is never one.
     let mut by_age: Vec<_> = files.iter().copied().enumerate().collect();
@@ -55,6 +66,26 @@ pub fn drop_sums(files: &mut Vec<Weighted>, output: Option<&Path>, diagnostics: 
     }
     sums.sort_unstable();
     sums.into_iter().rev().for_each(|at| _ = files.remove(at));
+}
+
+/// Fails if the output is added to, and so is an older run beside it, which it may hold already.
+pub fn check_output(files: &[Weighted], output: Option<&Path>) -> Result<(), Diagnostic> {
+    let output = output.and_then(|path| path.canonicalize().ok());
+    let Some(sum) = files.iter().find(|file| Some(&file.file.identity) == output.as_ref()) else {
+        return Ok(());
+    };
+    // Jobs that each add their one run may well overtake each other.
+    let older = files.iter().filter(|_| files.len() > 2).find(|part| {
+        part.file.kind == Kind::Profile(Format::Raw)
+            && part.file.identity.parent() == sum.file.identity.parent()
+            && part.file.modified() < sum.file.modified()
+    });
+    older.map_or(Ok(()), |part| {
+        Err(Diagnostic::error(
+            format!("{} may hold the counts of {} already", sum.file.name(), part.file.name()),
+            "leave the output out of the inputs, or add one profile to it at a time",
+        ))
+    })
 }
 
 /// That of a sum is the sum of those of its parts.

@@ -4,11 +4,12 @@ mod grouping;
 mod imported;
 mod modules;
 
-use std::collections::HashSet;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
-use llheat_count::recording::{Builds, Distinct, Recording};
+use llheat_count::recording::{self, Builds, Distinct, Recording};
 use llheat_ir::Detail;
+use llheat_model::time::LoopSamples;
 use llheat_model::{Diagnostic, Diagnostics, Program};
 use rayon::prelude::*;
 
@@ -81,6 +82,28 @@ impl Inputs {
         let nothing =
             Diagnostic::error("the inputs hold no recording", Subject::Recording.how_to_make());
         if sum.is_empty() { Err(diagnostics.cause_or(nothing)) } else { Ok(sum) }
+    }
+
+    /// Those that the recordings keep. They are left out unless they cover all the counts.
+    pub fn loop_samples(&self, diagnostics: &mut Diagnostics) -> Vec<LoopSamples> {
+        let files = self
+            .without_remarks()
+            .flat_map(Input::new_files)
+            .filter(|file| file.kind == Kind::Recording);
+        let folders: BTreeSet<&Path> =
+            files.filter_map(|file| file.identity.ancestors().nth(2)).collect();
+        let read = folders.iter().filter_map(|&folder| {
+            Some((diagnostics.ok(recording::read_samples(folder)?)?, folder))
+        });
+        let read: Vec<(LoopSamples, &Path)> = read.collect();
+        let is_whole = read.len() == folders.len()
+            && read.iter().all(|(samples, folder)| samples.last_run == recording::last_run(folder));
+        let runs: HashSet<_> = read.iter().map(|(samples, _)| samples.last_run).collect();
+        if !read.is_empty() && (!is_whole || runs.len() < read.len()) {
+            diagnostics.warn("the loops have no time, since the samples are not of just the runs that were counted; run again with --time");
+            return Vec::new();
+        }
+        read.into_iter().map(|(samples, _)| samples).collect()
     }
 
     fn distinct_runs(&self, diagnostics: &mut Diagnostics) -> Distinct {

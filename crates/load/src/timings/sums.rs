@@ -110,6 +110,14 @@ pub fn read(
     }
     let mut outcomes = outcomes.into_values();
     for input in &inputs.list {
+        if !is_of_build
+            && input.files.iter().any(|file| file.path.ends_with(llheat_model::FAILED_BUILD))
+        {
+            diagnostics.push(
+                Diagnostic::incomplete("its build failed, so these are the times of a part of it")
+                    .about(input.name()),
+            );
+        }
         let mut is_explained = false;
         for (file, outcome) in input.new_files().zip(outcomes.by_ref()) {
             is_explained |= outcome.report(file, !all.is_empty(), diagnostics);

@@ -97,7 +97,9 @@ pub fn collect(
 
 fn listings(blocks: &[&[BlockRow]], index: &Index) -> Vec<Listing> {
     let mut by_file: BTreeMap<_, Vec<&BlockRow>> = BTreeMap::new();
-    for row in blocks.iter().copied().flatten() {
+    let others: Vec<BlockRow> =
+        blocks.iter().copied().flatten().flat_map(BlockRow::in_other_files).collect();
+    for row in blocks.iter().copied().flatten().chain(&others) {
         if let Some(file) = index.file(&row.site) {
             by_file.entry((index.program(&row.site), file)).or_default().push(row);
         }

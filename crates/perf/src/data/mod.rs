@@ -29,6 +29,9 @@ use machine::Machine;
 use order::Queue;
 use records::{Kind, Records};
 
+/// Follows a profile whose command was killed. perf has no place for that, and reads no further than its sections.
+pub const KILLED_MARK: &[u8; 16] = b"llheat: killed.\n";
+
 /// The most that the kernel copies of a stack.
 pub const MAX_STACK_BYTES: u16 = 65528;
 

@@ -38,8 +38,9 @@ impl Report<'_> {
             (self.annotation, || columns::beside(self.annotation, self.event));
         if let View::Lines(level) = self.view {
             let all = annotation.lines(level);
-            let (columns, lines) =
-                (columns::lines(annotation), Vec::from_iter(all.iter().take(self.limit())));
+            let (columns, mut lines) = (columns::lines(annotation), Vec::from_iter(&all));
+            writer.filter(&columns, &mut lines)?;
+            lines.truncate(self.limit());
             let caption = match level {
                 Level::Innermost => {
                     "Shares are of this function; inlined code counts at its own line."
@@ -51,14 +52,20 @@ impl Report<'_> {
                 writer.sheet(Sheet { rest, ..columns.sheet(&lines).titled(self.title(), caption) })
             });
         }
-        let (columns, rows) = (columns::instructions(annotation), self.rows());
+        let columns = columns::instructions(annotation);
+        let mut by_heat =
+            Vec::from_iter(annotation.rows_by_heat().into_iter().map(|row| &annotation.rows[row]));
+        writer.filter(&columns, &mut by_heat)?;
+        let (rows, is_filtered) = (self.rows(by_heat), !writer.query.conditions.is_empty());
         writer.table("annotate", &columns, &rows, beside, |writer| {
-            if self.view != View::Hottest {
+            if self.view != View::Hottest && !is_filtered {
                 let regions = (self.view == View::Regions).then(|| self.limit());
                 return listing::write(annotation, &self.title(), regions, writer);
             }
             let sampled = annotation.rows.iter().filter(|row| row.heat.samples > 0).count();
-            let rest = self.rest(rows.iter().map(|row| row.heat), sampled, "more instructions");
+            let rest = self
+                .rest(rows.iter().map(|row| row.heat), sampled, "more instructions")
+                .filter(|_| !is_filtered);
             writer.sheet(Sheet {
                 rest,
                 ..columns.sheet(&rows).titled(self.title(), "Shares are of this function.")
@@ -83,16 +90,14 @@ impl Report<'_> {
     }
 
     /// The instructions of a flat list. Where `top` cuts it, the hottest stay.
-    fn rows(&self) -> Vec<&Row> {
-        let all = &self.annotation.rows;
-        let mut order = self.annotation.rows_by_heat();
-        order.truncate(self.limit());
+    fn rows<'r>(&self, mut by_heat: Vec<&'r Row>) -> Vec<&'r Row> {
+        by_heat.truncate(self.limit());
         match self.view {
-            View::Hottest => order.retain(|&row| all[row].heat.samples > 0),
+            View::Hottest => by_heat.retain(|row| row.heat.samples > 0),
             View::Regions if self.top.is_some() => {}
-            _ => order.sort_unstable(),
+            _ => by_heat.sort_unstable_by_key(|row| row.address),
         }
-        order.into_iter().map(|row| &all[row]).collect()
+        by_heat
     }
 
     fn title(&self) -> String {

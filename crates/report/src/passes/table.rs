@@ -127,6 +127,7 @@ impl PassReport<'_> {
             rows, phases, unexplained, total, wrappers, analyses, compilations, ..
         } = self.table;
         let (columns, mut rows) = (columns(false), Vec::from_iter(rows.iter().map(Line::of_pass)));
+        writer.filter(&columns, &mut rows)?;
         columns.sort(&mut rows, self.sort);
         let (shown, rest) = rows.split_at(self.top.min(rows.len()));
         let phases: Vec<Line> = phases.iter().map(Line::of_phase).collect();
@@ -182,12 +183,15 @@ impl PassReport<'_> {
         let passes = |count: usize, more| {
             format!("{} {more}{}", number(count as u64), nouns[usize::from(count != 1)])
         };
+        let rest_count = rest.len();
         let share = percent(rest.iter().map(|line| line.share).sum());
         let rest = (!rest.is_empty())
             .then(|| format!("and {}, with {share} of the time", passes(rest.len(), "more ")));
         Sheet {
             rest,
-            ..columns(false).sheet(&lines).titled(passes(self.table.rows.len(), ""), self.caption)
+            ..columns(false)
+                .sheet(&lines)
+                .titled(passes(shown.len() + rest_count, ""), self.caption)
         }
     }
 

@@ -5,7 +5,7 @@ use std::io;
 
 use llheat_model::file_name;
 use llheat_model::text::{counted, fit, number, percent};
-use llheat_table::{Beside, Column, Columns, Sheet, Style, UNKNOWN, Value, Writer};
+use llheat_table::{Beside, Column, Columns, Query, Sheet, Style, UNKNOWN, Value, Writer};
 use llheat_timing::{Breakdown, Chain, View, ViewRow};
 use serde_json::json;
 
@@ -25,6 +25,7 @@ pub struct ViewReport<'a> {
     pub chains: Option<usize>,
     /// What the time was narrowed to, for people.
     pub head: &'a [String],
+    pub query: &'a Query,
 }
 
 /// A row, or for people one of the chains below it.
@@ -185,6 +186,15 @@ impl<'a> ViewReport<'a> {
             beside
         };
         let (columns, shown) = (self.columns(self.only_families), self.lines(self.only_families).0);
+        let all = if self.only_families { &self.breakdown.families } else { &self.breakdown.rows };
+        writer.filter(
+            &columns,
+            &mut Vec::from_iter(all.iter().map(|row| Line {
+                row,
+                chain: None,
+                has_namesake: false,
+            })),
+        )?;
         writer.table("passes", &columns, &shown, beside, |writer| {
             self.sheets().into_iter().try_for_each(|sheet| writer.sheet(sheet))
         })
@@ -223,6 +233,8 @@ impl<'a> ViewReport<'a> {
             has_namesake: uses.get(&*row.name) > Some(&1),
         };
         let mut lines: Vec<Line> = rows.iter().map(line).collect();
+        // `write` has reported what is wrong with the query.
+        _ = self.columns(is_family).filter(self.query, &mut lines);
         self.columns(is_family).sort(&mut lines, self.sort);
         let rest = lines.split_off(self.top.min(lines.len()));
         (lines, rest)
@@ -231,14 +243,18 @@ impl<'a> ViewReport<'a> {
     pub(super) fn sheets(&self) -> Vec<Sheet> {
         let Breakdown { view, rows, families, .. } = self.breakdown;
         let [plural, singular, _, caption] = headings(*view);
+        let count = |is_family| {
+            let (shown, rest) = self.lines(is_family);
+            shown.len() + rest.len()
+        };
         let mut sheets = Vec::new();
         if !self.only_families {
-            sheets.push(self.sheet(false).titled(counted(rows.len(), plural), caption));
+            sheets.push(self.sheet(false).titled(counted(count(false), plural), caption));
         }
         // In C the families would only repeat the functions.
         if self.only_families || self.has_families() && families.len() < rows.len() {
-            let noun = if families.len() == 1 { "family" } else { "families" };
-            let title = format!("{} {singular} {noun}", number(families.len() as u64));
+            let noun = if count(true) == 1 { "family" } else { "families" };
+            let title = format!("{} {singular} {noun}", number(count(true) as u64));
             sheets.push(
                 self.sheet(true).titled(
                     title,

@@ -49,6 +49,7 @@ impl TreeReport<'_> {
     pub fn write_flat(&self, sort: &str, extent: Extent, writer: &mut Writer) -> io::Result<()> {
         let (profile, mut rows) = (self.profile, self.profile.flat());
         let columns = columns(profile, |row| row);
+        writer.filter(&columns, &mut rows)?;
         columns.sort(&mut rows, sort);
         let is_light =
             |&row: &FlatRow| profile.share(weight(row, sort == "total")) < extent.least_share;

@@ -119,7 +119,7 @@ impl Join for Inlining<'_> {
         pass.ends_with("inline")
     }
 
-    fn add(&mut self, remark: &Remark) {
+    fn add(&mut self, remark: &Remark, is_of_link: bool) {
         let callee = remark.argument("Callee").filter(|_| remark.kind != Kind::Analysis);
         let Some(callee) = callee.filter(|callee| !callee.starts_with("llvm.")) else { return };
         let rows = self.find(remark, callee);
@@ -128,6 +128,7 @@ impl Join for Inlining<'_> {
             return;
         }
         self.places.count(remark, !rows.is_empty());
+        rows.iter().for_each(|&row| self.states[row].reach(is_of_link));
         if remark.kind == Kind::Passed {
             self.accept(remark, &rows);
         } else {

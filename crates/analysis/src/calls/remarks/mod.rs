@@ -7,6 +7,7 @@ mod vectorising;
 use llheat_remarks::Remark;
 
 pub use inlining::Inlining;
+pub(crate) use places::shared_parts;
 pub use vectorising::Vectorising;
 
 use crate::Hotness;
@@ -59,7 +60,8 @@ pub trait Join {
     const SUBJECT: &'static str;
 
     fn wants(pass: &str) -> bool;
-    fn add(&mut self, remark: &Remark);
+    /// Those of a link come last.
+    fn add(&mut self, remark: &Remark, is_of_link: bool);
     /// Writes the decisions into the rows.
     fn finish(self) -> RemarkCounts;
 }
@@ -73,9 +75,17 @@ struct RemarkState {
     /// What happened to it instead. It is shown only if no other remark comes, as from a later
     /// stage of the build.
     superseded: Option<String>,
+    has_reached_link: bool,
 }
 
 impl RemarkState {
+    /// Under LTO, the link decides anew on what a compilation passed over.
+    fn reach(&mut self, is_of_link: bool) {
+        if is_of_link && !std::mem::replace(&mut self.has_reached_link, true) {
+            self.missed = None;
+        }
+    }
+
     fn decision(self) -> Option<Decision> {
         let (outcome, reason) = match (self.passed, self.missed) {
             (true, None) => (Outcome::Yes, None),

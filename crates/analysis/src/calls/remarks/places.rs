@@ -81,7 +81,14 @@ impl Places {
         let places = self.at(at, subject..=subject).filter(|place| suits(place.row));
         let fit = |place: &Place| {
             let is_in_own_function = is_same_function(&place.symbol, &remark.function);
-            Some(((shared_parts(&place.path, file)?, is_in_own_function), place.row))
+            Some((
+                (
+                    shared_parts(&place.path, file)?,
+                    is_in_own_function,
+                    *place.symbol == *remark.function,
+                ),
+                place.row,
+            ))
         };
         let fits: Vec<_> = places.filter_map(fit).collect();
         let best = fits.iter().map(|&(fit, _)| fit).max();
@@ -105,7 +112,7 @@ pub fn is_same_function(one: &str, other: &str) -> bool {
 
 /// How many parts the two paths end in alike. A relative path of a remark must agree in all, while
 /// an absolute one may be from another machine.
-fn shared_parts(ours: &str, theirs: &str) -> Option<usize> {
+pub fn shared_parts(ours: &str, theirs: &str) -> Option<usize> {
     fn parts(path: &str) -> impl Iterator<Item = &str> {
         path.rsplit('/').filter(|part| !matches!(*part, "" | ".")).take_while(|part| *part != "..")
     }

@@ -158,6 +158,10 @@ impl Target for X86 {
         !(FLAGS | R11)
     }
 
+    fn free_by_convention(&self) -> Registers {
+        R11
+    }
+
     fn stride(&self, line: &Line) -> Option<Stride> {
         let (operation, is_64_bit) = line
             .word
@@ -256,7 +260,12 @@ impl Target for X86 {
     }
 
     /// Thread-local storage would limit how many libraries can be loaded, so a library goes by the thread pointer.
-    fn attach(&self, code: &mut Code, is_position_independent: bool) {
+    fn attach(&self, code: &mut Code, is_position_independent: bool, live: Registers) {
+        if is_position_independent && live & R11 != 0 {
+            code.move_stack("pushq %r11", 8);
+            code.line("movq %fs:0, %r11\ncallq __llheat_check_thread");
+            return code.move_stack("popq %r11", 0);
+        }
         let (test, stub) = match is_position_independent {
             true => (
                 "movq %fs:0, %r11\ncmpq %r11, __llheat_main_thread(%rip)\njne",
@@ -329,6 +338,11 @@ impl Target for X86 {
             let (from, less) =
                 if stride.amount > 0 { (register, &*start) } else { (&*start, register) };
             code.line(format_args!("mov{suffix} {from}, {sized}\nsub{suffix} {less}, {sized}"));
+            // A register that has gone once round is back at its start, so the last pass is added apart.
+            let may_go_round = !stride.is_64_bit && !is_behind;
+            if may_go_round {
+                code.line(format_args!("subl ${}, {sized}", stride.amount.unsigned_abs()));
+            }
             match stride.amount.unsigned_abs().ilog2() as i32 - PASS.ilog2() as i32 {
                 0 => {}
                 shift => code.line(format_args!(
@@ -337,7 +351,7 @@ impl Target for X86 {
                     shift.abs()
                 )),
             }
-            if is_behind {
+            if is_behind || may_go_round {
                 code.line(format_args!("addq ${PASS}, {wide}"));
             }
             code.line(format_args!("movq {wide}, {}", counter(record.word)));

@@ -1,6 +1,7 @@
 //! Machine counts: the tables that are made of them.
 
 mod agreement;
+mod corners;
 mod oracle;
 mod promises;
 
