@@ -9,6 +9,7 @@ mod inlining;
 mod machine;
 mod merging;
 mod passes;
+mod questions;
 mod reading;
 mod report;
 mod shapes;
@@ -37,6 +38,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("inlining", inlining::run),
     ("passes", passes::run),
     ("tree", tree::run),
+    ("questions", questions::run),
     ("annotate", annotate::run),
     ("report", report::run),
 ];
