@@ -42,7 +42,7 @@ impl Product {
     fn suits(self, ending: &str) -> bool {
         let endings: &[&str] = match self {
             Self::Page => &["html", "htm"],
-            Self::Replay => &["replay"],
+            Self::Replay => &["", "replay"],
             Self::PerfData => &["data"],
             Self::Profile | Self::SampleProfile => &["profdata", "proftext", "prof", "afdo"],
             Self::FlameGraph => &["svg"],

@@ -146,7 +146,7 @@ impl Subject {
     pub fn use_of(self) -> &'static str {
         match self {
             Self::Recording | Self::Ir => "give it to `llheat loops`",
-            Self::Perf => "give it to `llheat tree`, `llheat annotate` or `llheat loops`",
+            Self::Perf => "give it to `llheat tree` or `llheat annotate`",
             Self::Timings => "give it to `llheat passes`",
             Self::Profiles => "it has no code; make a recording of it with `llheat import`",
             Self::Remarks => "give it to `llheat loops` or `llheat calls`, together with counts",

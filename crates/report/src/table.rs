@@ -77,11 +77,13 @@ impl<'a, R: Row> Table<'a, R> {
         programs
     }
 
-    /// The key of the order that the user did not choose. In a suite it is by share, so that each program has a say.
-    pub fn usual_key(&self) -> &'static str {
+    /// The key of the order that the user did not choose. People get a suite by share, so that each program has a say.
+    pub fn usual_key(&self, format: Format) -> &'static str {
         match self.programs().len() {
             _ if self.options.time => "time_share",
-            2.. if self.rows.iter().any(|row| row.share().is_some()) => "share",
+            2.. if format.is_for_people() && self.rows.iter().any(|row| row.share().is_some()) => {
+                "share"
+            }
             _ => "work",
         }
     }

@@ -40,7 +40,8 @@ pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -
             let (text, style) = cell(column);
             let padding = " ".repeat(width.saturating_sub(text.width()));
             if at + 1 == columns.len() {
-                write!(out, "{style}{}{style:#}", text::fit(text, room))?;
+                let padding = if column.is_right_aligned() { &*padding } else { "" };
+                write!(out, "{padding}{style}{}{style:#}", text::fit(text, room))?;
             } else if column.is_right_aligned() {
                 write!(out, "{padding}{style}{text}{style:#}{GAP}")?;
             } else {

@@ -164,7 +164,7 @@ impl<'a> Emitter<'a> {
             self.context.target.attach(
                 &mut self.code,
                 self.context.options.is_position_independent,
-                live,
+                self.context.always_live,
             );
         }
         if let &[edge] = self.control.graph.incoming(node)

@@ -259,11 +259,9 @@ impl Finder<'_> {
             let exiting = own
                 .iter()
                 .filter(|&&node| graph.successors(node).any(|next| !forest.contains(id, next)));
-            let is_every_pass = |node: Node| {
-                graph
-                    .predecessors(cycle.header)
-                    .all(|latch| !forest.contains(id, latch) || dominators.dominates(node, latch))
-            };
+            let mut after_header = graph.successors(cycle.header);
+            let tests_at_top = after_header.clone().any(|next| !forest.contains(id, next))
+                && !after_header.any(|next| next == cycle.header);
             let ir_loop = made_of[id].map(|from| &ir_loops.list[from]);
             let body = match ir_loop.map(|written| written.body) {
                 // A pass that leaves in its middle has done only some of its iterations.
@@ -278,12 +276,10 @@ impl Finder<'_> {
                     named(block).map_or(Iteration::Unknown, Iteration::AfterTest)
                 }
                 // Tail merging may have made one test, at the top, of the guard and the latch.
-                _ => match ir_loop.and_then(|written| named(written.header)) {
-                    Some(top) if top != cycle.header && is_every_pass(top) => {
-                        Iteration::AfterTest(top)
-                    }
-                    _ => Iteration::Header,
-                },
+                _ if tests_at_top && origin.is_some_and(|origin| !origin.may_fall_short) => {
+                    Iteration::Unknown
+                }
+                _ => Iteration::Header,
             };
             let first_position = || {
                 own.iter()

@@ -28,7 +28,7 @@ pub struct Blocks {
     /// How to write the rows; dot and svg draw the hottest function chosen
     #[arg(long, default_value = "table")]
     format: BlockFormat,
-    /// The order of the rows [default: work; share for several programs; source for one function, or without a profile]
+    /// The order of the rows [default: work; share in a table of several programs; source for one function, or without a profile]
     #[arg(long, value_name = "KEY", value_parser = sort_keys::<BlockRow>())]
     sort: Option<String>,
     /// Decimal places of frequencies [default: 6; all in JSON and CSV]
@@ -81,7 +81,7 @@ impl Blocks {
         // One function reads best whole and in order, and estimates cannot rank functions.
         let is_one_function = table.rows.chunk_by(|a, b| is_same_function(a, b)).count() == 1;
         let is_in_order = is_one_function || table.rows.iter().all(|row| row.count.is_none());
-        table.sort(self.sort.as_deref().or((!is_in_order).then(|| table.usual_key())));
+        table.sort(self.sort.as_deref().or((!is_in_order).then(|| table.usual_key(format))));
         let top = format.top(self.rows.top.or(is_one_function.then_some(usize::MAX)));
         console.print(format, &query, |writer| table.write(top, writer)).map(|()| Status::DONE)
     }

@@ -20,7 +20,7 @@ use crate::counts::Counts;
 pub struct Functions {
     #[command(flatten)]
     inputs: CountPaths,
-    /// The order of the rows [default: work; share for several programs]
+    /// The order of the rows [default: work; share in a table of several programs]
     #[arg(long, value_name = "KEY", value_parser = sort_keys::<FunctionRow>())]
     sort: Option<String>,
     #[command(flatten)]
@@ -53,7 +53,7 @@ impl Functions {
         table
             .head
             .extend(table.rows.iter().any(|row| row.hint.is_some()).then(|| hint_line(shares)));
-        let key = self.sort.as_deref().unwrap_or(table.usual_key());
+        let key = self.sort.as_deref().unwrap_or(table.usual_key(self.table.format));
         self.table.print(table, key, console)
     }
 
@@ -69,7 +69,7 @@ impl Functions {
         let mut table = Table::new(rows.iter().flatten());
         table.select(&self.table.selection(), &[], &mut console.diagnostics);
         table.filter(&self.table.query())?;
-        table.sort(Some(self.sort.as_deref().unwrap_or(table.usual_key())));
+        table.sort(Some(self.sort.as_deref().unwrap_or(table.usual_key(self.table.format))));
         let shown: HashSet<&str> =
             table.shown(self.table.top()).iter().map(|row| &*row.site.program).collect();
         let is_shown =

@@ -15,7 +15,7 @@ use crate::counts::{Counts, Loops};
 pub struct LoopTable {
     #[command(flatten)]
     pub table: TableFlags,
-    /// The order of the rows [default: time_share with time, share for several programs, else work]
+    /// The order of the rows [default: time_share with time, share in a table of several programs, else work]
     #[arg(long, value_name = "KEY", value_parser = sort_keys::<LoopRow>())]
     sort: Option<String>,
     /// Instead of the loops, the share of entries, iterations, work and time that lies in short trips
@@ -60,7 +60,7 @@ impl LoopTable {
         table.add_remarks(remark_counts);
         table.add_time(timing.as_ref());
         let (query, programs, usual_key) =
-            (&self.table.query(), table.programs(), table.usual_key());
+            (&self.table.query(), table.programs(), table.usual_key(format));
         table.filter(query)?;
         if self.summary {
             if counts.programs.is_empty() {

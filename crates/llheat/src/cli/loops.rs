@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use llheat_ir::Detail;
-use llheat_load::{Input, Subject};
+use llheat_load::{Input, Kind};
 
 use super::flags::{CountPaths, SampleFlags, never_freed};
 use super::loop_table::LoopTable;
@@ -32,7 +32,9 @@ impl Loops {
     pub fn run(&self, console: &mut Console) -> Outcome {
         let diagnostics = &mut console.diagnostics;
         let inputs = self.inputs.open(&self.remarks, diagnostics);
-        let is_profile = |input: &Input| input.holds(Subject::Perf) && !input.holds_counts();
+        let is_profile = |input: &Input| {
+            input.files.iter().any(|file| file.kind == Kind::PerfData) && !input.holds_counts()
+        };
         let (profiles, others): (Vec<&Input>, Vec<_>) =
             inputs.without_remarks().partition(|input| is_profile(input));
         let read = |input: &&Input| samples_of(input, &self.samples.filter(), diagnostics);

@@ -74,8 +74,12 @@ fn the_summary_weighs_each_program_the_same() {
     assert_eq!(shares("entries_share"), [0.95, 0.0, 0.475]);
     assert_eq!(shares("iterations_share"), [37.0 / 137.0, 0.0, 37.0 / 274.0]);
     assert!(up_to_4[2]["program"].is_null());
-    let rows = sandbox.rows("llheat loops");
-    assert!(rows.is_sorted_by(|a, b| a["share"].as_f64() >= b["share"].as_f64()));
+    let table = sandbox.run("llheat loops").stdout;
+    let shares = table
+        .lines()
+        .skip(2)
+        .map(|line| line.split('%').next().unwrap().trim().parse::<f64>().unwrap());
+    assert!(shares.is_sorted_by(|a, b| a >= b), "{table}");
 }
 
 #[test]

@@ -180,7 +180,9 @@ fn finds_the_profiles_of_a_suite() {
     assert_eq!(of_library("llheat import build"), ["one 17", "two 607"]);
     assert_eq!(of_library("llheat import build/compile_commands.json --program 't*'"), ["two 607"]);
     assert_eq!(
-        of_library("llheat import build -o a >&2; llheat merge a a/../llheat-out -o llheat-out"),
+        of_library(
+            "touch build/sub/two.profdata; llheat import build -o a >&2; llheat merge a a/../llheat-out -o llheat-out"
+        ),
         ["one 17", "two 1214"]
     );
 

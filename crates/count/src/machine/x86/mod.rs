@@ -261,10 +261,25 @@ impl Target for X86 {
 
     /// Thread-local storage would limit how many libraries can be loaded, so a library goes by the thread pointer.
     fn attach(&self, code: &mut Code, is_position_independent: bool, live: Registers) {
-        if is_position_independent && live & R11 != 0 {
-            code.move_stack("pushq %r11", 8);
-            code.line("movq %fs:0, %r11\ncallq __llheat_check_thread");
-            return code.move_stack("popq %r11", 0);
+        // The runtime leaves its result in the word above its return address.
+        if live & R11 != 0 {
+            let stub = if is_position_independent {
+                "__llheat_check_thread"
+            } else {
+                "__llheat_attach_saving"
+            };
+            let attach = |code: &mut Code| {
+                code.move_stack("pushq %r11", 8);
+                code.move_stack("pushq %r11", 16);
+                code.line(format_args!("movq %fs:0, %r11\ncallq {stub}"));
+                code.move_stack("popq %r11", 8);
+                code.move_stack("popq %r11", 0);
+            };
+            if is_position_independent {
+                return attach(code);
+            }
+            let (slow, back) = slow_path(code, attach);
+            return code.line(format_args!("cmpq $0, %fs:llheat.slab@TPOFF\nje {slow}\n{back}:"));
         }
         let (test, stub) = match is_position_independent {
             true => (

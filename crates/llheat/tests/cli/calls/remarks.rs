@@ -39,7 +39,15 @@ fn remarks_say_why_hot_calls_were_not_inlined() {
     cut.assert_says(1, "is cut short");
     assert!(cut.stdout.contains("hot calls not inlined"));
     sandbox.run("clang-22 -O2 -c -fsave-optimization-record=bitstream p.c");
-    sandbox.try_run("llheat calls --remarks p.opt.bitstream").assert_says(1, "bitstream2yaml");
+    assert!(
+        sandbox
+            .rows("llheat calls --remarks p.opt.bitstream")
+            .iter()
+            .any(|row| row["inlined"] == "no")
+    );
+    sandbox
+        .try_run("head -c -40 p.opt.bitstream > cut; llheat calls --remarks cut")
+        .assert_says(1, "cut short");
 }
 
 const LOOPS: &str = "int a[1000];
