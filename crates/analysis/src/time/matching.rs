@@ -138,7 +138,10 @@ fn by_lines(
 
 /// Makes rows of machine loops, where there is no recording. Those at one line of one function are one row.
 #[derive(Default)]
-pub struct Maker(FxHashMap<(Arc<str>, Arc<str>, Arc<str>, u64), usize>);
+pub struct Maker(FxHashMap<Key, usize>);
+
+/// The program, the function, the file, and the line or else the address.
+type Key = (Arc<str>, Arc<str>, Arc<str>, u64);
 
 impl Maker {
     pub fn rows_of(

@@ -1,4 +1,5 @@
-import { WORK_UNIT,
+import {
+  WORK_UNIT,
   callsOfFunction,
   callsToFunction,
   counts,

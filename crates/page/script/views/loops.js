@@ -109,7 +109,9 @@ export const loopsView = {
   render: (route) => [
     viewHead(
       "Loops",
-      counts.machine ? "Counts are of the machine loops that were made of each loop of the source." : "Counts are of loops as written, before inlining, unrolling and vectorising.",
+      counts.machine
+        ? "Counts are of the machine loops that were made of each loop of the source."
+        : "Counts are of loops as written, before inlining, unrolling and vectorising.",
       "loops",
     ),
     counts.loops.length === 0
