@@ -9,7 +9,6 @@ use llheat_model::time::{Frame, LoopSamples, Place, SampledFunction, SampledLoop
 use llheat_model::{Diagnostics, file_name};
 use llheat_perf::Binaries;
 use llheat_perf::data::{CallGraph, Event, PerfData, StackEnd};
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 /// An interpreter's loop has hundreds, and a few say as much.
@@ -75,9 +74,11 @@ pub fn loop_samples(
     }
     let mut by_function = Vec::from_iter(by_function);
     by_function.sort_by_key(|((file, function), _)| (file.index(), function.addresses.start));
-    let described = by_function.par_iter().enumerate().with_max_len(8).map(
-        |(at, ((_, function), (binary, addresses)))| describe(binary, function, at, addresses),
-    );
+    // A binary builds its tables on first use with all threads, which would then wait for each other.
+    let described =
+        by_function.iter().enumerate().map(|(at, ((_, function), (binary, addresses)))| {
+            describe(binary, function, at, addresses)
+        });
     let (functions, placed): (Vec<SampledFunction>, Vec<_>) = described.unzip();
     let mut places = Vec::from_iter(std::iter::repeat_with(Place::default).take(is_used.len()));
     placed.into_iter().flatten().for_each(|(at, place)| places[at] = place);
