@@ -87,8 +87,10 @@ impl Compilation<'_> {
             .transpose()?;
         let ir = fs::read(&ir_file).map_err(Error::io(&ir_file))?;
         let (back, module) = std::thread::scope(|scope| {
-            let module = scope.spawn(|| bitcode::read(&ir, Detail::CodeGeneration));
-            (code_generator.feed(&ir), module.join().expect("the reader does not panic"))
+            // The reader needs the pool, so this thread, which may be one of it, must not just wait.
+            let back = scope.spawn(|| code_generator.feed(&ir));
+            let module = bitcode::read(&ir, Detail::CodeGeneration);
+            (back.join().expect("feeding does not panic"), module)
         });
         let back = back?;
         // The back end would speak without the source, so a plain compilation speaks instead.

@@ -74,7 +74,6 @@ pub fn loop_samples(
     }
     let mut by_function = Vec::from_iter(by_function);
     by_function.sort_by_key(|((file, function), _)| (file.index(), function.addresses.start));
-    // A binary builds its tables on first use with all threads, which would then wait for each other.
     let described =
         by_function.iter().enumerate().map(|(at, ((_, function), (binary, addresses)))| {
             describe(binary, function, at, addresses)

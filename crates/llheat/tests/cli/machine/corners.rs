@@ -49,6 +49,16 @@ fn each_input_of_an_lto_link_is_taken_once() {
 }
 
 #[test]
+fn more_files_than_threads_are_compiled() {
+    let sandbox = Sandbox::new(&[
+        ("a.c", "void b(void); void a(void) {} int main(void) { a(), b(); }"),
+        ("b.c", "void c(void) {} void b(void) { for (volatile int i = 0; i < 3; i++); }"),
+    ]);
+    let script = "RAYON_NUM_THREADS=1 timeout -s KILL 120 llheat run --machine a.c b.c";
+    assert_eq!(sandbox.brief(script, "iterations"), ["3"]);
+}
+
+#[test]
 fn iterations_are_right_or_null() {
     let source = "float a[5000], b[5000]; int c[5000]; char text[5000]; volatile int sink;
         #define APART __attribute__((noinline))
