@@ -101,7 +101,14 @@ fn an_imported_recording_holds_none_of_the_program_s_data() {
 
 #[test]
 fn record_keeps_the_environment_out_and_the_stacks_whole() {
-    let sandbox = Sandbox::new(&[("a.c", REPEAT), ("run.sh", "LATER=canary ./app 200000000")]);
+    // The kernel stops copying at a page that was never touched, and it leaves a gap of random size
+    // below the arguments. So the program reads that gap.
+    let program = "volatile int sink;
+        int main(int argc, char **argv) {
+          for (volatile char *gap = (char *)argv; gap < argv[0]; gap++) sink = *gap;
+          for (int i = 0; i < 200000000; i++) sink++;
+        }";
+    let sandbox = Sandbox::new(&[("a.c", program), ("run.sh", "LATER=canary ./app")]);
     // The kernel may leave out the last page of a stack, so the setting is longer than that.
     let copies = |record: &str| {
         let script = format!(
