@@ -8,14 +8,15 @@ use serde_json::Value;
 use crate::packages::{self, NEWEST_CLANG};
 use crate::shell::{self, CommandExt};
 
-/// Uses the machine's own mirrors, and leaves its package lists alone.
+/// Uses the machine's own mirrors, and leaves its package lists alone. Only the authors' own archive
+/// is needed, which the release has as well as its security updates.
 const FETCH_ZSTD: &str = r#"mkdir -p apt/sources apt/lists/partial
     for list in /etc/apt/sources.list /etc/apt/sources.list.d/*; do
       [ ! -f "$list" ] || sed 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" > "apt/sources/${list##*/}"
     done
     apt() { apt-get -q -o Dir::Etc::SourceList=/dev/null -o Dir::Etc::SourceParts="$PWD/apt/sources" \
       -o Dir::State::Lists="$PWD/apt/lists" -o Dir::Cache="$PWD/apt" "$@"; }
-    apt update; apt source --download-only libzstd
+    apt update; . /etc/os-release; apt source --download-only "libzstd/$VERSION_CODENAME"
     mkdir zstd; tar -xf libzstd_*.orig.tar.?z --strip-components=1 -C zstd"#;
 
 const GTEST_PARTS: &str =

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use llheat_binary::LinkAddress;
 use llheat_binary::annotation::{Annotation, Heat, Loop, Name, Place, Row};
 use llheat_model::filter::{Pattern, closest};
+use llheat_model::machine::FileLine;
 use llheat_model::names::{demangle, short, without_parameters};
 use llheat_model::{Diagnostic, Diagnostics, Program};
 use rustc_hash::FxHashMap;
@@ -23,7 +24,7 @@ fn name(symbol: &str) -> Arc<Name> {
     Arc::new(Name { symbol: Some(symbol.into()), short: short(&full), full })
 }
 
-/// The hottest function that `wanted` names, or that has a loop which was inlined from it.
+/// The hottest function that `wanted` names, or that it was inlined into.
 pub fn annotate(
     programs: &[Program],
     wanted: Option<&str>,
@@ -44,16 +45,15 @@ pub fn annotate(
             pattern.test([symbol, &name.full, &name.short, without_parameters(&name.full)])
         };
         let inlined = |variant: &Variant| {
-            variant
-                .profile
-                .machine
-                .iter()
-                .flat_map(|code| &code.loops)
-                .filter_map(|copy| test(copy.written_in.as_ref()?))
-                .min()
+            let functions = variant.profile.machine.iter().flat_map(|code| &code.inlined_functions);
+            functions.filter_map(|(symbol, _)| test(symbol)).min()
         };
+        // A function's own code goes before a copy of it in another, unless that never ran.
         let matches = all.iter().map(|(.., variant)| {
-            test(&variant.profile.function.symbol).into_iter().chain(inlined(variant)).min()
+            let own = test(&variant.profile.function.symbol);
+            let has_run = variant.counts.as_ref().is_some_and(|counts| counts.blocks[0] > 0);
+            let own = own.map(|found| (found, !has_run, false));
+            own.into_iter().chain(inlined(variant).map(|found| (found, !has_run, true))).min()
         });
         all = closest(matches).into_iter().map(|at| all[at]).collect();
     }
@@ -64,7 +64,7 @@ pub fn annotate(
     else {
         return Err(Diagnostic::error(
             format!("no function matches {}", wanted.unwrap_or("*")),
-            "`llheat functions` lists them; one that was inlined everywhere has no code of its own",
+            "`llheat functions` lists them",
         ));
     };
     diagnostics.warn_all(
@@ -93,22 +93,22 @@ fn rows(
 ) -> (Vec<Row>, Vec<Loop>) {
     let (Some(code), Some(counts)) = (&profile.machine, counts) else { return Default::default() };
     let mut texts = FxHashMap::default();
-    let mut place = |(file, line): (u32, u32)| {
-        let path = &unit.files[file as usize].path;
-        let text: &Option<Vec<Arc<str>>> = texts.entry(file).or_insert_with(|| {
-            Some(
-                read_source(path)?
-                    .lines()
-                    .map(|line| line.trim().replace('\t', " ").into())
-                    .collect(),
-            )
+    let inlined: Vec<Arc<Name>> =
+        code.inlined_functions.iter().map(|(symbol, _)| name(symbol)).collect();
+    let own = name(&profile.function.symbol);
+    let mut place = |(function, position): (Option<u32>, Option<FileLine>)| {
+        let path = position.map(|(file, _)| &*unit.files[file as usize].path);
+        let source = position.zip(path).and_then(|((file, line), path)| {
+            let text: &Option<Vec<Arc<str>>> = texts.entry(file).or_insert_with(|| {
+                let plain = |line: &str| line.trim().replace('\t', " ").into();
+                Some(read_source(path)?.lines().map(plain).collect())
+            });
+            text.as_ref()?.get((line as usize).checked_sub(1)?).cloned()
         });
-        let source =
-            text.as_ref().and_then(|lines| lines.get((line as usize).checked_sub(1)?).cloned());
         Place {
-            function: None,
-            file: Some(path.as_str().into()),
-            line: Some(line),
+            function: Some(function.map_or(&own, |at| &inlined[at as usize]).clone()),
+            file: path.map(Into::into),
+            line: position.map(|(_, line)| line),
             column: None,
             source,
         }
@@ -137,15 +137,15 @@ fn rows(
                 .filter(|_| place_in_block + 1 == block.instructions.len())
                 .map(|to| starts[to as usize]);
             let callee =
-                instruction.0.split([' ', '@', '*', '(']).find(|word| word.starts_with("_Z"));
+                instruction.text.split([' ', '@', '*', '(']).find(|word| word.starts_with("_Z"));
             rows.push(Row {
                 address: LinkAddress(rows.len() as u64),
-                instruction: instruction.0.clone(),
+                instruction: instruction.text.clone(),
                 target: callee.map(name),
                 jump: jump.filter(|&row| row < count),
                 in_loop,
                 heat: heat(counts.blocks[at]),
-                frames: instruction.1.map(&mut place).into_iter().collect(),
+                frames: code.levels(instruction).map(&mut place).collect(),
             });
         }
         let (span, mut around) = (starts[at]..rows.len(), in_loop);

@@ -132,7 +132,7 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
                 .machine
                 .as_ref()
                 .zip(counts.as_ref())
-                .map(|(code, counts)| code.blocks[node].mix.times(counts.blocks[node])),
+                .map(|(code, counts)| code.blocks[node].mix().times(counts.blocks[node])),
             depth: innermost.map_or(0, |written| written.depth),
             is_header: innermost.is_some_and(|written| written.header == node),
             lines: own_lines.map(|&(_, line)| line).collect(),

@@ -154,7 +154,7 @@ impl Variant<'_> {
         let blocks = self.profile.machine.iter().flat_map(|code| &code.blocks);
         blocks
             .zip(self.counts.iter().flat_map(|counts| &counts.blocks))
-            .map(|(block, &runs)| block.mix.times(runs))
+            .map(|(block, &runs)| block.mix().times(runs))
     }
 
     /// Of one copy, so it does not describe a sum of counts.

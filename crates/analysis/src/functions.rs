@@ -81,6 +81,23 @@ pub fn total_work(program: &Program) -> u128 {
     copies::total_work(&copies::find(program))
 }
 
+/// For Rust: the work in the functions of each package outside the workspace, the largest first.
+pub fn work_by_package<'a>(programs: impl Iterator<Item = &'a Program>) -> Vec<(&'a str, u128)> {
+    let mut sums = std::collections::BTreeMap::new();
+    for copies in programs.flat_map(copies::find) {
+        let Variant { unit, profile, .. } = &copies.variants[0];
+        let file = profile.function.position.map(|at| &unit.files[at.file.0 as usize]);
+        if let Some(package) =
+            file.filter(|file| file.is_system).and_then(|file| file.package.as_deref())
+        {
+            *sums.entry(package).or_default() += copies.work().counted().unwrap_or(0);
+        }
+    }
+    let mut sums = Vec::from_iter(sums.into_iter().filter(|&(_, work)| work > 0));
+    sums.sort_by_key(|&(_, work)| std::cmp::Reverse(work));
+    sums
+}
+
 pub(crate) fn entries(copies: &Copies) -> Option<u64> {
     let counts = copies.variants.iter().flat_map(|variant| &variant.counts);
     counts.map(|counts| counts.blocks[0]).reduce(u64::saturating_add)

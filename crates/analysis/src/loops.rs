@@ -15,6 +15,7 @@ use crate::calls::remarks::{self, Decision};
 use crate::copies::{self, Copies, Variant};
 use crate::machine::{self, MachineLoops};
 use crate::optimised::Optimised;
+use crate::staged::Staged;
 use crate::thresholds::Thresholds;
 use crate::time::LoopTime;
 use crate::{Hotness, IrInstructions, Rate, Site};
@@ -38,6 +39,8 @@ pub struct LoopRow {
     pub machine: Option<MachineLoops>,
     /// `None` without samples of its program.
     pub time: Option<LoopTime>,
+    /// `None` unless it was counted before a pass.
+    pub staged: Option<Staged>,
     /// Runs of its header for each entry of its function.
     pub frequency: Option<Rate>,
     /// IR instructions run in its own blocks.
@@ -82,6 +85,7 @@ impl LoopRow {
             remarks: None,
             machine: None,
             time: None,
+            staged: None,
             frequency: None,
             work: IrInstructions::Estimated(0.0),
             total_work: IrInstructions::Estimated(0.0),
@@ -157,9 +161,8 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
     let rows = functions.par_iter().filter(has_loops);
     let mut rows: Vec<LoopRow> =
         rows.flat_map_iter(|copies| of_function(copies, &copies.site(&name), total)).collect();
-    if !program.is_machine()
-        && !program.profile_use.as_ref().is_some_and(|it| it.is_simplified || it.is_rust())
-    {
+    let is_simplified = program.profile_use.as_ref().is_some_and(|it| it.is_simplified);
+    if !program.is_machine() && !is_simplified && !program.hides_system() {
         return rows;
     }
     // Inlined copies, and the instances of a generic Rust function, which have one name.
@@ -169,7 +172,7 @@ pub fn loop_rows(program: &Program) -> Vec<LoopRow> {
 
 pub(crate) fn of_function(copies: &Copies, site: &Site, total: u128) -> Vec<LoopRow> {
     let rows = copies.variants.iter().flat_map(|variant| of_variant(variant, site, total));
-    if copies.variants.len() == 1 && !site.is_machine {
+    if (copies.variants.len() == 1 && !site.is_machine) || copies.variants[0].unit.stage.is_some() {
         rows.collect()
     } else {
         sum_alike(rows, |_| (), |_, _| {})
@@ -276,6 +279,7 @@ fn of_variant(variant: &Variant, site: &Site, total: u128) -> Vec<LoopRow> {
         remarks: None,
         machine: None,
         time: None,
+        staged: written.staged.as_deref().map(|staged| Staged::new(staged, unit)),
         is_innermost: is_innermost[id],
         last_line: if written.traced_to.is_some() { 0 } else { last_lines[id] },
         is_merged: written.is_merged,

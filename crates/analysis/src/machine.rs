@@ -112,6 +112,8 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
         if let Some(symbol) = &copy.written_in {
             row.id.site = row.id.site.in_function(symbol);
         }
+        row.id.within =
+            copy.within.as_ref().map(|symbol| llheat_model::names::demangle(symbol).into());
         let around = outwards(id)
             .chain([id])
             .filter(|&other| !is_inner[other] && code.loops[other].written_in == copy.written_in);

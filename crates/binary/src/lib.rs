@@ -24,7 +24,7 @@ pub use address::{FileOffset, LinkAddress};
 pub use binary::{Binary, Function, Section};
 pub use bytes::Bytes;
 pub use code::Syntax;
-pub use dwarf::Frame;
+pub use dwarf::{Frame, inlined};
 pub use elf::Architecture;
 pub use error::OpenError;
 pub use search::Search;

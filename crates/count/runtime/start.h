@@ -68,22 +68,6 @@ static int survey_object(struct dl_phdr_info *object, size_t size, void *data) {
   return 0;
 }
 
-#pragma weak program_invocation_name
-
-static void find_program(struct process *process) {
-  struct text *path = &process->path;
-  if (!read_link(path, "/proc/self/exe"))
-    set(path, &program_invocation_name && program_invocation_name ? program_invocation_name : "program");
-  for (char *end = path->bytes; *end; end++) {
-    const char *rest = after(" (deleted)", end);
-    if (rest && !*rest) end[0] = end[1] = 0;
-  }
-  /* A program built from loose files goes by its source's path, not by a temporary one. */
-  const char *root = in_run_folder(process, "/programs");
-  const char *below = root ? after(root, path->bytes) : 0;
-  set(&process->program, below ? below : path->bytes);
-}
-
 /* Zero if it has none, or if /proc does not say. */
 static word parent_of(word process_id, struct text *room) {
   set(room, "/proc/"), add_number(room, process_id, 10, 1), add(room, "/stat");
@@ -97,6 +81,34 @@ static word parent_of(word process_id, struct text *room) {
   for (const char *digit = room->bytes + end + 3; end > 0 && *digit >= '0' && *digit <= '9'; digit++)
     parent = parent * 10 + (*digit - '0');
   return parent;
+}
+
+/* A library that a host without counters has loaded goes under the program that started the host,
+ * if that lies in the folder which `llheat cargo` names. */
+static bool find_starting_program(struct process *process) {
+  struct text *link = &process->other_path;
+  const char *root = process->has_counted_executable ? 0 : setting("LLHEAT_PROGRAMS=", &process->program);
+  for (word id = root ? KERNEL(SYS_getppid) : 0; id != 0; id = parent_of(id, link)) {
+    set(link, "/proc/"), add_number(link, id, 10, 1), add(link, "/exe");
+    if (read_link(&process->path, link->bytes) && after(root, process->path.bytes)) return true;
+  }
+  return false;
+}
+
+#pragma weak program_invocation_name
+
+static void find_program(struct process *process) {
+  struct text *path = &process->path;
+  if (!find_starting_program(process) && !read_link(path, "/proc/self/exe"))
+    set(path, &program_invocation_name && program_invocation_name ? program_invocation_name : "program");
+  for (char *end = path->bytes; *end; end++) {
+    const char *rest = after(" (deleted)", end);
+    if (rest && !*rest) end[0] = end[1] = 0;
+  }
+  /* A program built from loose files goes by its source's path, not by a temporary one. */
+  const char *root = in_run_folder(process, "/programs");
+  const char *below = root ? after(root, path->bytes) : 0;
+  set(&process->program, below ? below : path->bytes);
 }
 
 /* Test runners such as lit clear the environment, so `llheat run` also leaves a link under its

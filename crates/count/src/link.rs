@@ -3,14 +3,33 @@
 use llheat_ir::Name;
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSymbol, SymbolKind};
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::instrument::library::switches_stacks;
 use crate::map::{Map, Uncounted};
 use crate::runtime;
 
+/// What the link of a Rust program tells its recording.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub program: Option<ProgramName>,
+    /// The files with the remarks of its crates.
+    pub remarks: Vec<String>,
+}
+
+/// Cargo's executables have hashes in their names, and doc tests have none at all.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ProgramName {
+    pub name: String,
+    pub package: String,
+    /// Whether all executables of this name are one program.
+    pub is_shared: bool,
+}
+
 #[derive(Default)]
 pub struct Inputs {
+    pub link: Link,
     uncounted: Uncounted,
     /// The linker takes the first copy of an inline function, so these matter only if counted code follows.
     later_copies: Vec<Name>,
@@ -51,9 +70,14 @@ impl Inputs {
     pub fn into_assembly(mut self) -> Option<String> {
         self.uncounted.copies.sort_unstable();
         self.uncounted.copies.dedup();
-        (self.uncounted != Uncounted::default()).then(|| {
-            let map =
-                Map { words: 1, first_record: 1, uncounted: self.uncounted, ..Map::default() };
+        (self.uncounted != Uncounted::default() || self.link != Link::default()).then(|| {
+            let map = Map {
+                words: 1,
+                first_record: 1,
+                uncounted: self.uncounted,
+                link: self.link,
+                ..Map::default()
+            };
             let encoded = map.encode();
             let descriptor = runtime::descriptor_assembly(&map, &encoded, xxh3_64(&encoded), "0");
             descriptor + ".section .note.GNU-stack,\"\",@progbits\n"

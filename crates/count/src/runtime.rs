@@ -27,14 +27,13 @@ pub const SOURCES: &[(&str, &str)] = sources!(
 
 /// The compiler must add no call of a `memcpy` that may itself be counted, or of a library that a
 /// link may lack. Machine counts call in with only the general registers saved.
-pub const FLAGS: [&str; 9] = [
+pub const FLAGS: [&str; 8] = [
     "-std=gnu11",
     "-O1",
     "-fPIC",
     "-ffreestanding",
     "-fno-stack-protector",
     "-fasynchronous-unwind-tables",
-    "-mno-outline-atomics",
     "-mgeneral-regs-only",
     "-w",
 ];

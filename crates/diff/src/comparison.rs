@@ -1,8 +1,10 @@
 //! What changed between two sides, and whether that is more than noise.
 
+use llheat_analysis::parts::Part;
 use llheat_model::Quality;
 
 use crate::matching::{self, Track};
+use crate::programs::Suite;
 use crate::run::Precision;
 use crate::{Cost, Item, Run, Unit, statistics};
 
@@ -19,6 +21,9 @@ pub struct Comparison {
     pub runs: [usize; 2],
     /// For stacks: the functions that each hold most of the change, with their callees; outermost first.
     pub explanation: Vec<Row>,
+    /// For machine code: the programs, and the parts that the rows are of.
+    pub suite: Option<Suite>,
+    pub(crate) parts: Vec<Part>,
 }
 
 pub struct Row {
@@ -26,6 +31,10 @@ pub struct Row {
     pub item: Item,
     pub status: Status,
     pub change: Change,
+    /// For machine code, what made it change.
+    pub why: Vec<String>,
+    /// The [`Item::source`] of each side's last run.
+    pub(crate) sources: [Option<usize>; 2],
 }
 
 /// The costs are means of a side's runs. What a run lacks costs nothing there.
@@ -97,6 +106,12 @@ impl Test {
 }
 
 impl Row {
+    /// The total as a row.
+    pub fn of_total(change: Change) -> Self {
+        let (item, why, sources) = Default::default();
+        Self { item, status: Status::Changed, change, why, sources }
+    }
+
     /// Of its change, up or down. One that is not known is less than any.
     fn size(&self) -> f64 {
         self.change.difference().map_or(-1.0, |it| it.to_f64().abs())
@@ -157,7 +172,24 @@ impl Comparison {
             test: judge.test,
             runs: [old.len(), new.len()],
             explanation: Vec::new(),
+            suite: None,
+            parts: Vec::new(),
         }
+    }
+
+    /// For machine code, what each side ran of a row.
+    pub fn parts_of(&self, row: &Row) -> [Option<&Part>; 2] {
+        row.sources.map(|at| self.parts.get(at?))
+    }
+
+    /// Of some runs' wall times in seconds.
+    pub fn of_seconds(sides: &[Vec<f64>; 2]) -> Self {
+        let [old, new] = sides.each_ref().map(|times| {
+            Vec::from_iter(
+                times.iter().map(|&time| crate::timings::run(Vec::new(), Cost::Real(time))),
+            )
+        });
+        Self::new(&old, &new)
     }
 }
 
@@ -193,6 +225,8 @@ impl Judge {
             item: Item { quality, ..(*track.iter().flatten().last()?).clone() },
             status,
             change,
+            why: Vec::new(),
+            sources: [old, new].map(|side| side.last().copied().flatten().map(|item| item.source)),
         })
     }
 

@@ -88,6 +88,16 @@ pub fn run<'a, R: Comparable + 'a>(
     }
 }
 
+/// A row for each program that `rows` are of.
+pub fn by_program(mut run: Run) -> Run {
+    let of_program = |item: Item| Item {
+        quality: item.quality,
+        ..Item::named(item.program.as_deref().unwrap_or_default(), item.cost)
+    };
+    run.items = sum_namesakes(run.items.into_iter().map(of_program).collect());
+    run
+}
+
 /// Without what changes from build to build: the suffixes of ThinLTO and of unique internal names,
 /// and Rust's hashes, which demangling drops.
 pub(crate) fn lasting_name(symbol: &str) -> String {

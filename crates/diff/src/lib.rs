@@ -2,16 +2,20 @@
 //!
 //! An inner part of llheat, with no stable API.
 //!
-//! [`counts`], [`timings`] and [`samples`] make a [`Run`] of each kind of input, and
+//! [`counts`], [`machine`], [`timings`] and [`samples`] make a [`Run`] of each kind of input, and
 //! [`Comparison::new`] does the rest.
 
 mod comparison;
 pub mod counts;
+pub mod listing;
+pub mod machine;
 mod matching;
+pub mod programs;
 mod run;
 pub mod samples;
 mod statistics;
 pub mod timings;
+mod why;
 
 pub use comparison::{Change, Comparison, Row, Status, Test, Verdict};
 pub use run::{Cost, Item, Run, Unit};

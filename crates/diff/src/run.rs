@@ -55,6 +55,10 @@ pub struct Item {
     pub quality: Quality,
     /// Whether it is from outside a Rust workspace, which tables leave out unless asked for it.
     pub is_foreign: bool,
+    /// `None` unless the rows are both loops and functions.
+    pub is_loop: Option<bool>,
+    /// Its place among the parts of a comparison of machine code.
+    pub(crate) source: usize,
     /// Only items of one key and one program can be the same.
     pub(crate) key: String,
     /// Where one key has several items, as a function has loops.

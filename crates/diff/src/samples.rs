@@ -1,10 +1,13 @@
 //! Compares perf profiles, and finds the function that explains the change.
 
+use llheat_analysis::LoopRow;
+use llheat_analysis::time::Timing;
 use llheat_model::{Quality, Reason};
 use llheat_perf::{Function, Kind, Profile, Weight};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::run::{Precision, sum_namesakes};
+use crate::counts::Comparable;
+use crate::run::{Likeness, Precision, sum_namesakes};
 use crate::{Comparison, Cost, Item, Row, Run, Unit, Verdict};
 
 /// A function explains the change if it and its callees hold this much of it.
@@ -19,9 +22,23 @@ pub enum Time {
 /// All profiles are of one event.
 pub fn compare(old: &[Profile], new: &[Profile], time: Time) -> Comparison {
     let rebuilt = rebuilt_binaries(old, new);
+    let processes = [old, new].map(|side| Vec::from_iter(side.iter().map(Profile::by_process)));
+    let shared = shared_processes(&processes);
     let compare = |time| {
-        let [old, new] = [old, new]
-            .map(|side| side.iter().map(|it| run(it, time, &rebuilt)).collect::<Vec<_>>());
+        let of_profile = |(profile, processes): (&Profile, &Vec<(String, Profile)>)| {
+            if shared.len() < 2 {
+                return with_items(profile, items(profile, time, &rebuilt));
+            }
+            let items = processes.iter().flat_map(|(name, part)| {
+                let program = shared.contains(name.as_str()).then(|| name.clone());
+                items(part, time, &rebuilt)
+                    .into_iter()
+                    .map(move |item| Item { program: program.clone(), ..item })
+            });
+            with_items(profile, items.collect())
+        };
+        let [old, new] = [(old, &processes[0]), (new, &processes[1])]
+            .map(|(side, processes)| Vec::from_iter(side.iter().zip(processes).map(of_profile)));
         Comparison::new(&old, &new)
     };
     let mut comparison = compare(time);
@@ -39,6 +56,59 @@ pub fn compare(old: &[Profile], new: &[Profile], time: Time) -> Comparison {
         comparison.explanation = path;
     }
     comparison
+}
+
+/// The names that both sides have. The others may be one program under two names, as with
+/// `clang-19` and `clang-22`, and are compared together.
+fn shared_processes(sides: &[Vec<Vec<(String, Profile)>>; 2]) -> FxHashSet<&str> {
+    let [old, new]: [FxHashSet<&str>; 2] =
+        sides.each_ref().map(|side| side.iter().flatten().map(|(name, _)| name.as_str()).collect());
+    let mut shared = &old & &new;
+    shared.extend((!shared.is_empty() && old != new).then_some(""));
+    shared
+}
+
+/// The profile must have been split by process.
+pub fn of_processes(profile: &Profile) -> Run {
+    let item = |(name, part): &(String, Profile)| {
+        Item::named(name, Some(cost(profile, part.total.period)))
+    };
+    with_items(profile, profile.by_process().iter().map(item).collect())
+}
+
+/// `rows` are the loops that `timing` is of.
+pub fn of_loops(rows: &[LoopRow], timing: &Timing, time: Time) -> Run {
+    let whole = |program: &str| {
+        timing.programs.iter().find(|it| *it.name == *program).map_or(0.0, |it| it.time)
+    };
+    let item = |row: &LoopRow| {
+        let (site, item) = row.item();
+        let own = row.time.as_ref();
+        let cost = match time {
+            Time::Own => own.map(|own| own.own),
+            Time::WithCallees => own.and_then(|own| Some(own.total_share? * whole(&site.program))),
+        };
+        Item {
+            program: Some(site.program.to_string()),
+            file: site.file.clone(),
+            line: site.line,
+            cost: cost.map(Cost::Real),
+            likeness: Likeness {
+                code: site.line.unwrap_or(0).into(),
+                column: site.column,
+                ..item.likeness
+            },
+            ..item
+        }
+    };
+    let total: f64 = timing.programs.iter().map(|program| program.time).sum();
+    let samples: u64 = timing.programs.iter().map(|program| program.samples).sum();
+    Run {
+        items: rows.iter().map(item).collect(),
+        total: Cost::Real(total),
+        unit: if timing.is_clock { Unit::Seconds } else { Unit::Count("events") },
+        precision: Precision::Sampled(total / samples.max(1) as f64),
+    }
 }
 
 /// Each sample is the innermost pass's.
@@ -75,7 +145,7 @@ fn with_items(profile: &Profile, items: Vec<Item>) -> Run {
     Run { items: sum_namesakes(sampled.collect()), total, unit, precision }
 }
 
-fn run(profile: &Profile, time: Time, rebuilt: &FxHashSet<&str>) -> Run {
+fn items(profile: &Profile, time: Time, rebuilt: &FxHashSet<&str>) -> Vec<Item> {
     let cost = |weight: Weight| cost(profile, weight.period);
     let items = profile.flat().into_iter().filter_map(|row| {
         let function = &profile.functions[row.function];
@@ -88,7 +158,7 @@ fn run(profile: &Profile, time: Time, rebuilt: &FxHashSet<&str>) -> Run {
             None => Some(Item::named(&function.name, weight.map(cost))),
         }
     });
-    with_items(profile, items.collect())
+    items.collect()
 }
 
 fn unnamed_in(function: &Function) -> Option<&str> {

@@ -28,7 +28,7 @@ impl Clock {
     }
 }
 
-fn run(items: Vec<Item>, total: Cost) -> Run {
+pub(crate) fn run(items: Vec<Item>, total: Cost) -> Run {
     Run { items, total, unit: Unit::Seconds, precision: Precision::Timed(TIMER_STEP) }
 }
 

@@ -17,6 +17,7 @@ pub(crate) enum Note {
     SideFile = b's',
     PlainObject = b'p',
     Uncounted = b'u',
+    Failed = b'f',
 }
 
 #[derive(Default)]
@@ -27,6 +28,8 @@ pub struct BuildLog {
     pub plain_objects: BTreeSet<String>,
     /// Sources that the compiler wrappers had to compile without counters.
     pub uncounted_files: BTreeSet<String>,
+    /// The sources and the outputs of the jobs that failed.
+    pub failed_files: BTreeSet<String>,
 }
 
 impl BuildLog {
@@ -38,6 +41,8 @@ impl BuildLog {
                 log.counted_files += 1;
             } else if kind == Note::SideFile as u8 {
                 log.side_files += 1;
+            } else if kind == Note::Failed as u8 {
+                log.failed_files.insert(String::from_utf8_lossy(file).into());
             } else if kind == Note::Uncounted as u8 {
                 log.uncounted_files.insert(String::from_utf8_lossy(file).into());
             } else {

@@ -43,7 +43,10 @@ fn private_folder(shared: &Path) -> io::Result<PathBuf> {
     Ok(folder)
 }
 
-pub fn scratch() -> Result<TempDir, Error> {
+/// It is removed when it is dropped.
+pub type Scratch = TempDir;
+
+pub fn scratch() -> Result<Scratch, Error> {
     tempfile::Builder::new().prefix("llheat-").tempdir().map_err(Error::io(&env::temp_dir()))
 }
 

@@ -26,6 +26,9 @@ pub enum SideFile {
     TimeReport,
     /// The YAML of `-fsave-optimization-record`.
     Remarks,
+    /// Those remarks that say why a call was not inlined or a loop not vectorised, where machine
+    /// counting gives them without another compilation.
+    Refusals,
 }
 
 /// Which file each compilation is to leave, and where.
@@ -41,6 +44,9 @@ impl Request {
     pub fn covers(&self, job: &Job) -> bool {
         match self.kind {
             SideFile::Remarks => job.makes_code() || job.is_link(),
+            SideFile::Refusals => {
+                job.makes_code() && job.has("-emit-obj") && !job.has("-opt-record-file")
+            }
             SideFile::Trace { .. } if is_lto_by_lld(job) => true,
             _ => job.is_clang_proper() && !job.has("-E") && !job.has("-Eonly"),
         }
@@ -74,6 +80,14 @@ impl Request {
                 }
                 return Ok((status, status.success() && !files.is_empty()));
             }
+            SideFile::Refusals => {
+                let passes =
+                    ["-opt-record-passes", "^(inline|loop-vectorize)$", "-opt-record-file"];
+                (
+                    run(&with(job, &[&passes.map(OsStr::new)[..], &[draft.as_ref()]].concat()))?,
+                    draft,
+                )
+            }
             SideFile::TimeReport => (run_with_report(job, &draft)?, draft),
             SideFile::Trace { granularity } => {
                 run_with_trace(job, listing, granularity, draft, run)?
@@ -101,7 +115,7 @@ impl Request {
             SideFile::Trace { .. } => "json",
             SideFile::TimeReport => "txt",
             SideFile::Remarks if job.is_link() => "ld.opt.yaml",
-            SideFile::Remarks => "opt.yaml",
+            SideFile::Remarks | SideFile::Refusals => "opt.yaml",
         };
         let mut number = 1u64;
         loop {

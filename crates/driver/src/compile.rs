@@ -11,8 +11,9 @@ use llheat_count::instrument::sources::Sources;
 use llheat_count::instrument::{self, Options};
 
 use crate::jobs::{CODE_ACTIONS, Job, Listing};
+use crate::task::Stage;
 use crate::waiting::{self, Waiting};
-use crate::{Error, clang, process};
+use crate::{Error, Task, clang, process};
 
 pub const PREFIX_MAP: &str = "-fdebug-prefix-map=";
 
@@ -27,6 +28,7 @@ pub struct Compilation<'a> {
     pub job: &'a Job,
     pub listing: &'a Listing,
     pub scratch: &'a Path,
+    pub task: &'a Task,
 }
 
 impl Compilation<'_> {
@@ -39,6 +41,9 @@ impl Compilation<'_> {
 
         // Started now, so that it loads LLVM while the front end works.
         let mut back_end = self.back_end();
+        if self.task.stage.is_some() {
+            back_end = crate::pipeline::for_optimised_ir(&back_end, "-O1");
+        }
         let waiting =
             (!self.wants_reports()).then(|| Waiting::start(&back_end, waiting::IR)).transpose()?;
         let ir_file = self.scratch.join("module.ll");
@@ -46,8 +51,14 @@ impl Compilation<'_> {
         if !front.status.success() {
             return done(show(&front.stdout, &front), None, Vec::new());
         }
+        let staged = match &self.task.stage {
+            Some(Stage::Before(pass)) => {
+                self.before(pass, &ir_file)?.map(|(ir, stage)| (ir, Some(stage)))
+            }
+            _ => Ok((fs::read(&ir_file).map_err(Error::io(&ir_file))?, None)),
+        };
         let (ir, warnings) =
-            match self.add_counters(fs::read(&ir_file).map_err(Error::io(&ir_file))?, started) {
+            match staged.and_then(|(ir, stage)| self.add_counters(ir, stage, started)) {
                 Ok(counted) => counted,
                 Err(why) => {
                     let plain = run(self.job)?;
@@ -108,7 +119,7 @@ impl Compilation<'_> {
         prefixes.iter().any(|prefix| self.job.joined(prefix).is_some())
     }
 
-    fn front_end(&self, ir: &Path) -> Job {
+    pub fn front_end(&self, ir: &Path) -> Job {
         let mut job = self.job.without(|argument| match argument {
             "-o" | "-opt-record-file" => 2,
             "-discard-value-names" | "-emit-llvm-uselists" => 1,
@@ -154,12 +165,13 @@ impl Compilation<'_> {
     fn add_counters(
         &self,
         ir: Vec<u8>,
+        stage: Option<instrument::Stage>,
         started: SystemTime,
     ) -> Result<(Vec<u8>, Vec<String>), String> {
         if instrument::has_counters(&ir) {
             return Ok((ir, Vec::new()));
         }
-        let counted = instrument::instrument(&ir, &self.options(started));
+        let counted = instrument::instrument(&ir, &Options { stage, ..self.options(started) });
         let counted = counted.map_err(|error| format!("its IR could not be read: {error}"))?;
         let warn = |symbol| {
             format!(
@@ -193,10 +205,12 @@ impl Compilation<'_> {
             system_directories: system.map(PathBuf::from).collect(),
             prefix_maps: maps.map(|(real, recorded)| (real.into(), recorded.into())).collect(),
             read_after: (!self.is_of_ir()).then_some(started),
+            copy_root: self.task.copy_root.clone().map(Into::into),
+            rust: None,
         }
     }
 
-    fn options(&self, started: SystemTime) -> Options {
+    pub fn options(&self, started: SystemTime) -> Options {
         let is_new = self.listing.major_version().is_none_or(|major| major >= 15);
         Options {
             triple: self.listing.triple.clone(),
@@ -204,6 +218,7 @@ impl Compilation<'_> {
                 && !self.job.has("-no-opaque-pointers"),
             sources: self.sources(started),
             keeps_debug_info: self.has_debug_info() || self.is_of_ir(),
+            stage: None,
         }
     }
 }

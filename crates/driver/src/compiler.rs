@@ -12,6 +12,7 @@ use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::leftovers::remove_output;
+use crate::task::Stage;
 use crate::{Clang, Counters, Error, Language, Task, cache, clang, link, lto, process, runtime};
 
 const NO_START_FILES: &str = "counters need the C library's start-up code";
@@ -37,7 +38,7 @@ impl Call<'_> {
 }
 
 /// As a shell would give it.
-fn code(status: ExitStatus) -> u8 {
+pub(crate) fn code(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
 
@@ -45,13 +46,22 @@ fn say(line: impl AsRef<[u8]>) {
     _ = io::stderr().write_all(line.as_ref());
 }
 
-fn warn(message: &str) {
+pub(crate) fn warn(message: &str) {
     say(format!("llheat: warning: {message}\n"));
 }
 
 impl Compiler {
     /// Returns clang's exit status.
     pub fn run(&self, arguments: &[OsString]) -> Result<u8, Error> {
+        let mut arguments = arguments.to_vec();
+        // They come last, so that they win. A build's other commands have no use for some of them.
+        let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
+        let quiet = (!self.task.flags.is_empty()).then_some("-Qunused-arguments");
+        arguments.splice(
+            end..end,
+            quiet.into_iter().chain(self.task.flags.iter().map(String::as_str)).map(OsString::from),
+        );
+        let arguments = &arguments[..];
         let is_idle = !self.counts() && self.task.side_files.is_none();
         let has = |flags: &[&str]| arguments.iter().any(|arg| flags.iter().any(|flag| arg == flag));
         if is_idle && has(&["-c", "-E", "-S"]) || has(&["-###", "-cc1", "-cc1as"]) {
@@ -60,6 +70,8 @@ impl Compiler {
         let scratch = cache::scratch()?;
         let listing = self.list(arguments, scratch.path())?;
         if listing.diagnostics(&["error: "]).next().is_some() {
+            let outputs = arguments.windows(2).filter(|pair| pair[0] == "-o");
+            outputs.for_each(|pair| self.note(Note::Failed, &pair[1]));
             if listing.triple.is_empty() && !self.is_clang() {
                 return Err(Error::NotClang(self.clang.path.clone()));
             }
@@ -212,6 +224,14 @@ impl Compiler {
             if !status.success() {
                 remove_output(job);
                 self.report_failure(job, status);
+                let source = job.is_clang_proper().then(|| job.source());
+                let outputs = listing
+                    .jobs
+                    .iter()
+                    .filter(|other| other.is_link() || *other == job)
+                    .filter_map(Job::output);
+                let lasting = outputs.filter(|output| !Path::new(output).starts_with(call.scratch));
+                source.into_iter().chain(lasting).for_each(|file| self.note(Note::Failed, file));
                 missing.extend(job.output());
                 first_failure = if first_failure == 0 { code(status) } else { first_failure };
             }
@@ -235,7 +255,9 @@ impl Compiler {
             && self.counts_machine_code()
             && llheat_count::runtime::supports(&listing.triple)
         {
-            match (lto::Link { job, listing, clang: &self.clang.path, scratch }).prepare()? {
+            match (lto::Link { job, listing, clang: &self.clang.path, scratch, task: &self.task })
+                .prepare()?
+            {
                 lto::Outcome::NoBitcode => {}
                 lto::Outcome::Uncounted(why) => warn(&format!(
                     "the bitcode in {} is not counted: {why}",
@@ -257,11 +279,12 @@ impl Compiler {
                 ["-debug-info-kind=line-tables-only", "-dwarf-version=5"].map(OsString::from),
             );
         }
-        let (job, compilation) = (&job, Compilation { job: &job, listing, scratch });
-        let compiled = if self.counts_machine_code() {
-            compilation.run_for_machine()
-        } else {
-            compilation.run()
+        let (job, compilation) =
+            (&job, Compilation { job: &job, listing, scratch, task: &self.task });
+        let compiled = match &self.task.stage {
+            Some(Stage::Audit(folder)) => compilation.run_for_audit(folder.as_ref()),
+            _ if self.counts_machine_code() => compilation.run_for_machine(),
+            _ => compilation.run(),
         }?;
         compiled.warnings.iter().for_each(|warning| warn(warning));
         match compiled.uncounted_because {

@@ -15,7 +15,7 @@ use crate::directory::{self, Directory, Lock};
 use crate::perf::Perf;
 use crate::plan::{Build, NOTHING_COMPILED_HELP, build_failure};
 use crate::process::{OnInterrupt, run_user_command};
-use crate::{Error, Plan, Sources, loose_files, signals};
+use crate::{Error, Plan, Sources, loose_files, rust, signals};
 
 pub struct Run<'a> {
     pub plan: &'a Plan,
@@ -62,7 +62,7 @@ impl Run<'_> {
     ) -> Result<Recorded, Diagnostic> {
         signals::stoppable(|| {
             let out = Directory::of_recording(self.out)?;
-            let build = self.plan.start()?;
+            let build = self.plan.start(None, progress)?;
             let (mut command, name) = self.build(&build, progress)?;
             // Each run counts in a draft of its own, so that two at once stay apart.
             let draft = out.draft(&out.lock(progress)?)?;
@@ -92,10 +92,15 @@ impl Run<'_> {
                 format!("a program could not write its counts in {out}, and they are lost")
             });
             if recording::last_run(draft.path()).is_none() {
-                return Err(nothing_recorded(&log, &name, lost_counts));
+                return Err(match build.workspace.is_some() && lost_counts.is_none() {
+                    true => rust::nothing_recorded(&name, ended),
+                    false => nothing_recorded(&log, &name, lost_counts),
+                });
             }
             diagnostics.warn_all(lost_counts);
-            if self.plan.side_files.is_some() && log.side_files == 0 {
+            let has_remarks = self.plan.side_files.is_some()
+                && keep_remarks(&build, draft.path()).map_err(Error::directory(self.out))?;
+            if self.plan.side_files.is_some() && !has_remarks {
                 diagnostics
                     .warn("nothing was compiled, so there are no remarks; clean the build first");
             }
@@ -105,14 +110,13 @@ impl Run<'_> {
                 Some(Err(error)) => diagnostics.warn(without_time(&error)),
                 None => {}
             }
-            keep_remarks(&build.side_files(), draft.path()).map_err(Error::directory(self.out))?;
 
             let lock = out.lock(progress)?;
             if self.adds {
                 out.keep_in(&draft, &lock)?;
             }
             out.commit(draft, &lock)?;
-            Ok(Recorded { has_failed: !ended.success(), has_remarks: log.side_files > 0, lock })
+            Ok(Recorded { has_failed: !ended.success(), has_remarks, lock })
         })
     }
 
@@ -124,13 +128,15 @@ impl Run<'_> {
     ) -> Result<(Command, String), Diagnostic> {
         let (script, program, rest) = match (&self.plan.sources, self.arguments) {
             (Sources::Files { files, flags }, arguments) => {
-                let program = loose_files::build(&self.plan.clang, build, files, flags)?;
-                let mut command = build.command(&program);
-                command.args(arguments);
+                let program = loose_files::build(&self.plan.toolchain, build, files, flags)?;
+                let command = build.command(&program, arguments);
                 return Ok((
                     command,
                     program.file_name().unwrap_or_default().to_string_lossy().into(),
                 ));
+            }
+            (Sources::Cargo(_), _) => {
+                return Ok(build.workspace.as_ref().expect("cargo has a workspace").command());
             }
             (Sources::Project(script), []) => return Ok(build.shell(script)),
             (Sources::Project(script), [program, rest @ ..]) => (script, program, rest),
@@ -145,9 +151,7 @@ impl Run<'_> {
         }
         let name = format!("`{}`", as_typed(self.arguments));
         progress.note(&format!("running {name}"));
-        let mut command = build.command(program);
-        command.args(rest);
-        Ok((command, name))
+        Ok((build.command(program, rest), name))
     }
 }
 
@@ -155,18 +159,29 @@ fn without_time(Diagnostic { message, help, .. }: &Diagnostic) -> String {
     format!("the loops have no time: {message}; {help}")
 }
 
-fn keep_remarks(collected: &Path, draft: &Path) -> io::Result<()> {
-    let folder = recording::new_remarks_folder(draft);
-    let keep = |name: &Path| directory::link(&collected.join(name), &folder.join(name));
-    directory::files_in(collected)?.iter().try_for_each(|name| keep(name))
+/// Returns whether there are any.
+pub(crate) fn keep_remarks(build: &Build, draft: &Path) -> io::Result<bool> {
+    let (collected, folder) = (build.side_files(), recording::new_remarks_folder(draft));
+    let names = directory::files_in(&collected)?;
+    let mut files = Vec::from_iter(names.into_iter().map(|name| (collected.join(&name), name)));
+    // Cargo compiles a crate only once, so its remarks stay beside it, and its programs name them.
+    let named =
+        build.workspace.iter().flat_map(|_| recording::remarks_named_in(draft)).map(PathBuf::from);
+    files.extend(named.filter_map(|file| Some((file.clone(), file.file_name()?.into()))));
+    files.iter().try_for_each(|(file, name)| directory::link(file, &folder.join(name)))?;
+    Ok(!files.is_empty())
 }
 
-fn as_typed(args: &[OsString]) -> String {
+pub(crate) fn as_typed(args: &[OsString]) -> String {
     let args: Vec<_> = args.iter().map(|arg| arg.to_string_lossy()).collect();
     shlex::try_join(args.iter().map(AsRef::as_ref)).unwrap_or_else(|_| args.join(" "))
 }
 
-fn nothing_recorded(log: &BuildLog, name: &str, lost_counts: Option<String>) -> Diagnostic {
+pub(crate) fn nothing_recorded(
+    log: &BuildLog,
+    name: &str,
+    lost_counts: Option<String>,
+) -> Diagnostic {
     match (lost_counts, log.counted_files) {
         (Some(lost), _) => Diagnostic::error(
             lost,

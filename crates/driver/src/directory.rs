@@ -21,10 +21,14 @@ use crate::{Error, signals};
 /// the run's command starts.
 const HELD: &str = ".held";
 
+type OwnFiles = dyn Fn(&Path) -> io::Result<Vec<PathBuf>>;
+
 pub struct Directory {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     /// Lists the files there that llheat wrote. No others are ever removed.
-    own_files: fn(&Path) -> io::Result<Vec<PathBuf>>,
+    own_files: Box<OwnFiles>,
+    /// The name of the file that lists them, if one does.
+    pub(crate) list: String,
     is_new: bool,
 }
 
@@ -49,9 +53,14 @@ impl Draft {
 impl Directory {
     pub(crate) fn new(
         path: &Path,
-        own_files: fn(&Path) -> io::Result<Vec<PathBuf>>,
+        own_files: impl Fn(&Path) -> io::Result<Vec<PathBuf>> + 'static,
     ) -> Result<Self, Error> {
-        let directory = Self { path: path.into(), own_files, is_new: !path.exists() };
+        let directory = Self {
+            path: path.into(),
+            own_files: Box::new(own_files),
+            list: String::new(),
+            is_new: !path.exists(),
+        };
         fs::create_dir_all(path).map_err(Error::directory(path))?;
         Ok(directory)
     }

@@ -23,7 +23,7 @@ pub enum Error {
     Write { path: PathBuf, source: io::Error },
     #[error("cannot write in {}: {source}", path.display())]
     Directory { path: PathBuf, source: io::Error },
-    #[error("clang cannot compile the counting runtime:\n{0}")]
+    #[error("the C compiler cannot compile the counting runtime:\n{0}")]
     Runtime(String),
     #[error("{} is too long a path for llheat's own files", .0.display())]
     LongPath(PathBuf),
@@ -37,6 +37,16 @@ pub enum Error {
     Rerun { source_name: String, why: String },
     #[error("cargo finds no workspace: {0}")]
     NoWorkspace(String),
+    #[error("standard input has over {0} GB, and is kept so that each run gets the same")]
+    LongInput(u64),
+    #[error("there is no opt {version} beside {} or on PATH", clang.display())]
+    NoOpt { clang: PathBuf, version: u32 },
+    #[error("{} is older than clang 18, and cannot show its pipeline", .0.display())]
+    OldClang(PathBuf),
+    #[error("{} has no shared LLVM library, through which llheat compiles counted Rust", .0.display())]
+    NoLibrary(PathBuf),
+    #[error("{what}: {why}")]
+    Tool { what: String, why: String },
     #[error("stopped by a signal")]
     Stopped,
 }
@@ -73,6 +83,15 @@ impl Error {
             Self::TooLarge { .. } => {
                 "if the build is not damaged, copy the entries that you need into a compile_commands.json in another folder"
             }
+            Self::LongInput(_) => "give the program a file to read",
+            Self::NoOpt { .. } => {
+                "install it (Debian: llvm-N, for clang-N), or build it with `ninja opt`"
+            }
+            Self::OldClang(_) => "name a newer one with --clang",
+            Self::NoLibrary(_) => "use a toolchain from rustup, or one built with llvm.link-shared",
+            Self::Tool { .. } => {
+                "if a plain build works, this is a fault of llheat's; please report it"
+            }
             Self::Stopped => "run it again",
             Self::Rerun { .. } => {
                 "its sources, generated ones too, and its compiler must be there as they were for the build"
@@ -82,7 +101,7 @@ impl Error {
         }
     }
 
-    pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
+    pub fn io(path: &Path) -> impl FnOnce(io::Error) -> Self + '_ {
         |source| Self::Io { path: path.into(), source }
     }
 

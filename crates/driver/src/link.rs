@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use llheat_count::link::Inputs;
 use llheat_count::runtime::{OWN_ENTRY, START, is_counted};
@@ -44,7 +45,9 @@ pub fn inputs(link: &Job) -> impl Iterator<Item = (usize, PathBuf)> {
             });
             let is_input = has_ending
                 || is_shared(path)
-                || (!text.starts_with('-') && is_own(path) && has_magic(path));
+                || (!text.starts_with('-')
+                    && is_own(path)
+                    && head_of(path).is_some_and(|it| is_object_head(&it)));
             return (is_input && Some(argument.as_os_str()) != link.output())
                 .then(|| argument.into());
         };
@@ -67,11 +70,15 @@ pub fn inputs(link: &Job) -> impl Iterator<Item = (usize, PathBuf)> {
         .filter(move |(_, file)| is_own(file))
 }
 
-fn has_magic(file: &Path) -> bool {
+fn head_of(file: &Path) -> Option<[u8; 4]> {
     let mut head = [0; 4];
-    file.is_file()
-        && fs::File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok()
-        && [BITCODE, b"\x7fELF", b"!<ar", b"!<th"].contains(&&head)
+    fs::File::open(Some(file).filter(|file| file.is_file())?).ok()?.read_exact(&mut head).ok()?;
+    Some(head)
+}
+
+/// Whether a file that starts so is one that a compiler, an archiver or a linker makes.
+pub fn is_object_head(head: &[u8; 4]) -> bool {
+    [BITCODE, b"\x7fELF", b"!<ar", b"!<th"].contains(&head)
 }
 
 /// The objects in an archive, thin or not, or else the file itself.
@@ -110,7 +117,7 @@ pub fn with_objects_replaced(
         };
         first.get_or_insert(job.arguments.len());
         fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        let is_lazy = !is_whole && is_archive(&file);
+        let is_lazy = !is_whole && head_of(&file).is_some_and(|head| head.starts_with(b"!<"));
         job.arguments.extend(is_lazy.then(|| "--start-lib".into()));
         for (number, object) in objects.into_iter().filter_map(&replace).enumerate() {
             let path = folder.join(format!("{at:06}-{number:06}.{INPUT_ENDING}"));
@@ -120,11 +127,6 @@ pub fn with_objects_replaced(
         job.arguments.extend(is_lazy.then(|| "--end-lib".into()));
     }
     Ok(first.map(|first| (job, first)))
-}
-
-fn is_archive(file: &Path) -> bool {
-    let mut head = [0; 2];
-    fs::File::open(file).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == *b"!<"
 }
 
 fn is_shared(file: &Path) -> bool {
@@ -174,7 +176,7 @@ pub fn describe_inputs(
             Vec::new()
         };
         if is_being_compiled
-            || (counts_bitcode && has_bitcode(&bytes))
+            || (counts_bitcode && has_bitcode(&file))
             || (is_counted(&bytes) && !is_shared(&file))
         {
             found.add_counted();
@@ -184,23 +186,27 @@ pub fn describe_inputs(
             if let Some(log) = log.filter(|_| {
                 link.arguments.iter().any(|argument| *argument == file)
                     && is_of_the_build(&file)
-                    && is_compiled(&bytes)
+                    && (is_compiled(&bytes) || has_bitcode(&file))
             }) {
                 build_log::note(log, Note::PlainObject, file.as_os_str());
             }
         }
     }
+    let mut compiler = clang.command(Language::C);
+    compiler.arg(format!("--target={}", listing.triple));
+    assemble(found, compiler, scratch)
+}
+
+/// Returns an object that tells the recording what was found, if there is anything to tell.
+pub fn assemble(
+    found: Inputs,
+    mut compiler: Command,
+    scratch: &Path,
+) -> Result<Option<PathBuf>, Error> {
     let Some(assembly) = found.into_assembly() else { return Ok(None) };
     let (source, object) = (scratch.join("llheat-link.s"), scratch.join("llheat-link.o"));
     fs::write(&source, assembly).map_err(Error::io(&source))?;
-    let mut command = clang.command(Language::C);
-    command
-        .arg(format!("--target={}", listing.triple))
-        .arg("-c")
-        .arg(&source)
-        .arg("-o")
-        .arg(&object);
-    let output = process::output(&mut command)?;
+    let output = process::output(compiler.arg("-c").arg(&source).arg("-o").arg(&object))?;
     match output.status.success() {
         true => Ok(Some(object)),
         false => Err(Error::Runtime(String::from_utf8_lossy(&output.stderr).trim_end().into())),
@@ -219,10 +225,9 @@ fn is_of_the_build(file: &Path) -> bool {
 
 /// Assembly and embedded data can have no counters, and lack the sections that compilers add.
 fn is_compiled(bytes: &[u8]) -> bool {
-    has_bitcode(bytes)
-        || [b".comment\0", &b".llvm_addrsig\0"[..]]
-            .iter()
-            .any(|sign| memchr::memmem::find(bytes, sign).is_some())
+    [b".comment\0", &b".llvm_addrsig\0"[..]]
+        .iter()
+        .any(|sign| memchr::memmem::find(bytes, sign).is_some())
 }
 
 pub fn is_bitcode(bytes: &[u8]) -> bool {
@@ -230,8 +235,6 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 /// Whether it is an object of LTO, or an archive with one.
-fn has_bitcode(bytes: &[u8]) -> bool {
-    is_bitcode(bytes)
-        || (bytes.starts_with(b"!<arch>")
-            && memchr::memmem::find(bytes, b"`\nBC\xC0\xDE").is_some())
+fn has_bitcode(file: &Path) -> bool {
+    objects_in(file).iter().any(|object| is_bitcode(object))
 }

@@ -10,7 +10,7 @@ use llheat_model::Diagnostic;
 use rayon::prelude::*;
 
 use crate::plan::Build;
-use crate::{Clang, Compiler, Error, Language};
+use crate::{Clang, Compiler, Error, Language, Toolchain};
 
 /// `None` for a file that goes straight to the linker.
 fn language_of(file: &Path) -> Option<Language> {
@@ -31,11 +31,17 @@ fn as_argument(file: &Path) -> OsString {
 /// Compiles at -O2 unless `flags` say otherwise, and links with libm and threads. The program is
 /// named after the first file.
 pub(crate) fn build(
-    clang: &Clang,
+    toolchain: &Toolchain,
     build: &Build,
     files: &[PathBuf],
     flags: &[String],
 ) -> Result<PathBuf, Diagnostic> {
+    let Toolchain::Clang(clang) = toolchain else {
+        return Err(Diagnostic::usage(
+            "Rust is built by cargo",
+            "leave out the files, and give --build 'cargo run --release'",
+        ));
+    };
     if let Some(file) = files.iter().find(|file| !file.is_file()) {
         return Err(Diagnostic::error(
             format!("{} is not a file", file.display()),

@@ -17,7 +17,7 @@ use crate::compile::capture;
 use crate::jobs::{Job, Listing};
 use crate::machine::{assembler, first_line, uncounted_warning};
 use crate::waiting::{self, Waiting};
-use crate::{Error, link};
+use crate::{Error, Task, link};
 
 const IR_ENDING: &str = ".precodegen.bc";
 const SYSTEM_HEADERS: [&str; 2] = ["/usr/include", "/usr/lib"];
@@ -27,6 +27,7 @@ pub struct Link<'a> {
     pub listing: &'a Listing,
     pub clang: &'a Path,
     pub scratch: &'a Path,
+    pub task: &'a Task,
 }
 
 pub enum Outcome {
@@ -164,9 +165,11 @@ impl Link<'_> {
                 .iter()
                 .any(|it| it.to_string_lossy().contains("enable-ipra")),
             keeps_debug_info: true,
+            unlike_plain: Vec::new(),
             sources: Sources {
                 directory: std::env::current_dir().unwrap_or_default(),
                 system_directories: SYSTEM_HEADERS.map(PathBuf::from).into(),
+                copy_root: self.task.copy_root.clone().map(Into::into),
                 ..Sources::default()
             },
         };

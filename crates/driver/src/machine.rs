@@ -62,7 +62,7 @@ impl Compilation<'_> {
         }
         // Its counters go in when it becomes assembly, as at the link of LTO.
         if !self.job.has("-emit-obj") && !self.job.has("-S") {
-            let front = run(&self.with_line_tables(self.job, "line-tables-only"))?;
+            let front = run(&self.with_line_tables(self.job))?;
             return Ok(Compiled {
                 status: show(&front.stdout, &front),
                 uncounted_because: None,
@@ -94,8 +94,11 @@ impl Compilation<'_> {
         });
         let back = back?;
         // The back end would speak without the source, so a plain compilation speaks instead.
-        let said =
-            if back.stderr.is_empty() && !self.wants_reports() { front } else { run(self.job)? };
+        let said = if back.stderr.is_empty() && (self.has_own_record() || !self.wants_reports()) {
+            front
+        } else {
+            run(self.job)?
+        };
         if !said.status.success() {
             return Ok(Compiled {
                 status: show(&said.stdout, &said),
@@ -135,6 +138,13 @@ impl Compilation<'_> {
         Ok(Compiled { status: show(&stdout, &said), uncounted_because: None, warnings })
     }
 
+    /// Whether the remarks are ours. The optimiser's step gives those, since it makes the plain code.
+    fn has_own_record(&self) -> bool {
+        let mut files = self.job.values("-opt-record-file");
+        files.any(|file| Path::new(file).starts_with(self.scratch))
+            && ["-Rpass", "-stack-usage-file"].iter().all(|flag| self.job.joined(flag).is_none())
+    }
+
     /// A sample profile is matched by discriminators, so ours would change the code.
     fn may_add_discriminators(&self) -> bool {
         self.job.joined("-fprofile-sample-use").is_none()
@@ -162,7 +172,7 @@ impl Compilation<'_> {
                 .is_some_and(|path| head(path).is_ok_and(|head| head[15] & IS_OF_IR != 0))
     }
 
-    fn with_line_tables(&self, job: &Job, kind: &str) -> Job {
+    fn with_line_tables(&self, job: &Job) -> Job {
         let mut job = job.without(|argument| match argument {
             "-discard-value-names" => 1,
             _ => usize::from(
@@ -170,7 +180,8 @@ impl Compilation<'_> {
                     && (argument == "-gno-column-info" || argument.starts_with(PREFIX_MAP)),
             ),
         });
-        let added = [format!("-debug-info-kind={kind}"), "-dwarf-version=5".into()]
+        let added = ["-debug-info-kind=line-tables-only", "-dwarf-version=5"]
+            .map(String::from)
             .into_iter()
             .filter(|_| !self.has_debug_info());
         let added =
@@ -186,10 +197,11 @@ impl Compilation<'_> {
 
     fn optimiser(&self, ir: &Path) -> Job {
         let job = self.job.without(|argument| match argument {
-            "-o" | "-opt-record-file" => 2,
+            "-o" => 2,
+            "-opt-record-file" if !self.has_own_record() => 2,
             _ => usize::from(CODE_ACTIONS.contains(&argument)),
         });
-        let mut job = self.with_line_tables(&job, "line-directives-only");
+        let mut job = self.with_line_tables(&job);
         job.arguments.extend([
             "-emit-llvm-bc".into(),
             "-emit-llvm-uselists".into(),
@@ -255,6 +267,7 @@ impl Compilation<'_> {
             has_own_conventions: self.job.joined("-enable-ipra").is_some(),
             keeps_debug_info: self.has_debug_info(),
             sources: self.sources(started),
+            unlike_plain: Vec::new(),
         }
     }
 }

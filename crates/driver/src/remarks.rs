@@ -40,10 +40,18 @@ impl Remarks<'_> {
         };
         let Some(mut plain) = plain else { return Ok(Vec::new()) };
         plain.arguments.extend(["-o".into(), self.plain_output().into()]);
-        let names = match capture(&plain, None)?.status.success() {
-            true => directory::files_in(&folder).map_err(Error::io(&folder))?,
-            false => Vec::new(),
-        };
+        let made = capture(&plain, None)?;
+        if !made.status.success() {
+            // A compilation fails again at once, and says why. The real link may well succeed.
+            if self.job.is_link() {
+                crate::compiler::warn(&format!(
+                    "the link has no remarks: {}",
+                    crate::machine::first_line(&made.stderr)
+                ));
+            }
+            return Ok(Vec::new());
+        }
+        let names = directory::files_in(&folder).map_err(Error::io(&folder))?;
         Ok(names.into_iter().map(|name| folder.join(name)).collect())
     }
 

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use llheat_count::runtime;
 use xxhash_rust::xxh3::Xxh3;
@@ -32,15 +33,33 @@ pub fn object(
     target.extend(
         link.joined("--sysroot=").into_iter().flat_map(|root| ["--sysroot".into(), root.into()]),
     );
+    let mut compiler = clang.command(Language::C);
+    compiler.args(target);
+    compiled_by(compiler, &listing.version, &listing.triple, run_folder)
+}
+
+/// The same from any C compiler. `version` tells it from others of its path.
+pub fn compiled_by(
+    mut compiler: Command,
+    version: &str,
+    triple: &str,
+    run_folder: Option<&Path>,
+) -> Result<PathBuf, Error> {
+    compiler
+        .args(runtime::FLAGS)
+        .args(triple.starts_with("aarch64").then_some("-mno-outline-atomics"));
     let mut key = Xxh3::new();
-    let texts = runtime::SOURCES.iter().map(|(_, text)| *text).chain(runtime::FLAGS);
-    texts.chain([&*listing.version]).for_each(|text| key.update(text.as_bytes()));
-    target.iter().for_each(|flag| key.update(flag.as_bytes()));
+    runtime::SOURCES
+        .iter()
+        .map(|(_, text)| *text)
+        .chain([version])
+        .for_each(|text| key.update(text.as_bytes()));
+    compiler.get_args().for_each(|flag| key.update(flag.as_bytes()));
     let name = format!("{:016x}{FILE_ENDING}", key.digest());
 
     let plain = cache::folder("runtime")?.join(&name);
     if !plain.exists() {
-        cache::write(&plain, &compile(clang, &target)?, 0o644)?;
+        cache::write(&plain, &compile(compiler.arg("-c"), runtime::SOURCES)?, 0o644)?;
     }
     let Some(folder) = run_folder else { return Ok(plain) };
     let mut bytes = fs::read(&plain).map_err(Error::io(&plain))?;
@@ -51,17 +70,16 @@ pub fn object(
     Ok(folder.join(name))
 }
 
-fn compile(clang: &Clang, target: &[OsString]) -> Result<Vec<u8>, Error> {
+/// Returns what `compiler` makes of the first of `sources`, which are names and texts.
+pub fn compile(compiler: &mut Command, sources: &[(&str, &str)]) -> Result<Vec<u8>, Error> {
     let scratch = cache::scratch()?;
-    for &(name, text) in runtime::SOURCES {
+    for &(name, text) in sources {
         fs::write(scratch.path().join(name), text).map_err(Error::io(scratch.path()))?;
     }
-    let mut command = clang.command(Language::C);
-    command.args(runtime::FLAGS).args(target);
-    command.args(["-c", runtime::SOURCES[0].0, "-o", "runtime.o"]);
-    let output = process::output(command.current_dir(&scratch))?;
+    let output =
+        process::output(compiler.args([sources[0].0, "-o", "made"]).current_dir(&scratch))?;
     if !output.status.success() {
         return Err(Error::Runtime(String::from_utf8_lossy(&output.stderr).trim_end().into()));
     }
-    fs::read(scratch.path().join("runtime.o")).map_err(Error::io(scratch.path()))
+    fs::read(scratch.path().join("made")).map_err(Error::io(scratch.path()))
 }

@@ -29,15 +29,27 @@ pub enum Counters {
     Machine,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Stage {
+    /// Counters go into the IR as this pass receives it.
+    Before(String),
+    /// The audit's folder. A compilation takes its object from there, or else leaves its IR there.
+    Audit(OsString),
+}
+
 /// Paths are `OsString`s because serde refuses a path that is not UTF-8.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Task {
     pub(crate) counters: Option<Counters>,
+    pub(crate) flags: Vec<String>,
+    pub(crate) stage: Option<Stage>,
     pub(crate) side_files: Option<Request>,
     pub(crate) keeps_line_tables: bool,
     pub(crate) log: Option<OsString>,
     /// Where a program whose environment was cleared looks for a link to its recording.
     pub(crate) links: Option<OsString>,
+    /// What the paths of a copied tree have in front of the user's own.
+    pub(crate) copy_root: Option<OsString>,
 }
 
 impl Task {

@@ -1,8 +1,7 @@
 //! Runs a build whose compilers each leave a file of timings.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -11,13 +10,11 @@ use std::{fs, io, thread};
 use llheat_model::text::counted;
 use llheat_model::{Diagnostic, FAILED_BUILD, Progress};
 
-use crate::directory::{self, Directory};
+use crate::directory::Directory;
 use crate::plan::{Build, NOTHING_COMPILED_HELP, build_failure};
 use crate::process::{OnInterrupt, run_user_command};
-use crate::{Clang, Error, Plan, SideFile, Sources, signals};
+use crate::{Clang, Error, Plan, SideFile, Sources, Toolchain, signals};
 
-/// Lists the files that we put in a folder, each followed by a zero byte.
-const LIST: &str = ".llheat-passes";
 const FIRST_PROGRESS: Duration = Duration::from_secs(2);
 const RAREST_PROGRESS: Duration = Duration::from_secs(10);
 
@@ -33,15 +30,9 @@ pub fn run<T>(
 ) -> Result<(T, Option<String>), Diagnostic> {
     signals::stoppable(|| {
         let sources = Sources::Project(script.into());
-        let build = Plan {
-            clang,
-            sources,
-            counters: None,
-            side_files: Some(kind),
-            keeps_line_tables: false,
-        }
-        .start()?;
-        let directory = out.map(|out| open(out, progress)).transpose()?;
+        let plan = Plan { side_files: Some(kind), ..Plan::new(Toolchain::Clang(clang), sources) };
+        let build = plan.start(None, progress)?;
+        let directory = out.map(|out| Directory::with_list(out, "passes", progress)).transpose()?;
         let (mut shell, name) = build.shell(script);
         progress.note(&format!("building with {name}"));
         let ended = run_with_progress(shell.stdout(io::stderr()), &name, &build, progress)?;
@@ -57,46 +48,12 @@ pub fn run<T>(
         let Some((out, directory)) = out.zip(directory) else {
             return Ok((read(&build.side_files())?, failure));
         };
-        let lock = directory.lock(progress)?;
-        let draft = directory.draft(&lock)?;
         if failure.is_some() {
             fs::write(build.side_files().join(FAILED_BUILD), "").map_err(Error::directory(out))?;
         }
-        fill(draft.path(), &build.side_files()).map_err(Error::directory(out))?;
-        directory.commit(draft, &lock)?;
+        let _lock = directory.replace_with(&build.side_files(), progress)?;
         Ok((read(out)?, failure))
     })
-}
-
-/// Other files would be read as timings of this build.
-fn open(out: &Path, progress: &dyn Progress) -> Result<Directory, Error> {
-    let directory = Directory::new(out, own_files)?;
-    let _lock = directory.lock(progress)?;
-    let mut entries = out.read_dir().map_err(Error::directory(out))?.flatten();
-    if !out.join(LIST).exists() && entries.any(|entry| !directory::is_draft(&entry.path())) {
-        let why = io::Error::other("it has files that are not from `llheat passes`");
-        return Err(Error::directory(out)(why));
-    }
-    Ok(directory)
-}
-
-/// The list comes last, so that it outlasts the files that it names.
-fn own_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let list = fs::read(folder.join(LIST)).unwrap_or_default();
-    let names = list.split(|&byte| byte == 0).map(|name| Path::new(OsStr::from_bytes(name)));
-    let is_within =
-        |name: &&Path| name.components().all(|part| matches!(part, Component::Normal(_)));
-    let files = names.filter(is_within).chain([Path::new(LIST)]).map(|name| folder.join(name));
-    Ok(files.filter(|file| file.is_file()).collect())
-}
-
-fn fill(draft: &Path, timings: &Path) -> io::Result<()> {
-    let mut list = Vec::new();
-    for name in directory::files_in(timings)? {
-        directory::link(&timings.join(&name), &draft.join(&name))?;
-        list.extend(name.as_os_str().as_bytes().iter().chain(&[0]));
-    }
-    fs::write(draft.join(LIST), list)
 }
 
 /// Progress comes as plain lines, since the build writes to the same terminal.

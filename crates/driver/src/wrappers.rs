@@ -21,30 +21,54 @@ pub fn are_in(folder: &Path) -> bool {
 /// CMake remembers their paths, so the folder is the same whenever this project is built with
 /// this compiler.
 pub fn write(clang: &Clang, links: &Path) -> Result<PathBuf, Error> {
-    let llheat = &env::current_exe().unwrap_or_else(|_| "llheat".into());
     let project = env::current_dir().map_err(Error::io(Path::new(".")))?;
     let pair = project.join(clang.path.strip_prefix("/").unwrap_or(&clang.path));
     let folder =
         cache::folder(&format!("projects/{:016x}/bin", xxh3_64(pair.as_os_str().as_bytes())))?;
+    fill(&folder, links, clang, Clang::versions()).map(|()| folder)
+}
+
+/// Every name stands for `clang`, and make and ninja go on after a failure.
+pub fn write_for_copy(clang: &Clang, links: &Path, folder: PathBuf) -> Result<PathBuf, Error> {
+    std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
+    fill(&folder, links, clang, Clang::versions().into_keys().map(|n| (n, clang.clone())))?;
+    for (name, flag) in [("make", "-k"), ("gmake", "-k"), ("ninja", "-k0")] {
+        let Some(real) = crate::clang::locate(name.as_ref()) else { continue };
+        let script =
+            [b"#!/bin/sh\nexec ", &quoted(&real)[..], format!(" {flag} \"$@\"\n").as_bytes()]
+                .concat();
+        cache::write(&folder.join(name), &script, 0o755)?;
+    }
+    Ok(folder)
+}
+
+fn fill(
+    folder: &Path,
+    links: &Path,
+    clang: &Clang,
+    numbered: impl IntoIterator<Item = (u32, Clang)>,
+) -> Result<(), Error> {
     for counters in [Counters::Source, Counters::Machine] {
-        cache::write(
-            &folder.join(counters_file(counters)),
-            format!("{counters:?}").as_bytes(),
-            0o644,
-        )?;
+        let file = folder.join(counters_file(counters));
+        cache::write(&file, format!("{counters:?}").as_bytes(), 0o644)?;
     }
     cache::write(&folder.join(MARK), b"", 0o644)?;
 
     let pairs = [("cc", "c++"), ("gcc", "g++"), ("clang", "clang++")];
     let usual = pairs.map(|(c, cxx)| (c.to_owned(), cxx.to_owned(), clang.clone()));
-    let numbered = Clang::versions().into_iter();
-    let numbered = numbered.map(|(n, clang)| (format!("clang-{n}"), format!("clang++-{n}"), clang));
+    let numbered = numbered
+        .into_iter()
+        .map(|(n, clang)| (format!("clang-{n}"), format!("clang++-{n}"), clang));
     for (c, cxx, clang) in usual.into_iter().chain(numbered) {
         for (name, command) in [(c, "cc"), (cxx, "c++")] {
-            cache::write(&folder.join(name), &script(links, llheat, command, &clang), 0o755)?;
+            cache::write(&folder.join(name), &script(links, &own_path(), command, &clang), 0o755)?;
         }
     }
-    Ok(folder)
+    Ok(())
+}
+
+pub fn own_path() -> PathBuf {
+    env::current_exe().unwrap_or_else(|_| "llheat".into())
 }
 
 /// A compiler cache that is told of this file keeps each kind of counters apart, and from plain code.

@@ -3,7 +3,6 @@
 //! An inner part of llheat, with no stable API.
 
 mod batches;
-pub mod cargo;
 mod owners;
 mod programs;
 mod recording;

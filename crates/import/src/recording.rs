@@ -1,4 +1,4 @@
-//! The steps from a profile to a recording that `import` and `cargo` share.
+//! The steps from a profile to a recording.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

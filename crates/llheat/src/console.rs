@@ -87,6 +87,22 @@ impl Console {
         write(&mut writer).and_then(|()| writer.finish())
     }
 
+    /// A gate must not pass on a result that lacks a part.
+    pub fn check_whole(&self) -> Result<(), Diagnostic> {
+        match self
+            .diagnostics
+            .all()
+            .iter()
+            .find(|diagnostic| diagnostic.severity != Severity::Warning)
+        {
+            Some(gap) => Err(Diagnostic::error(
+                format!("--fail-above cannot judge an incomplete run: {gap}"),
+                "compare runs that went to their end, and whose files are whole",
+            )),
+            None => Ok(()),
+        }
+    }
+
     /// Prints what is left. An error outweighs the command's own status.
     pub fn finish(mut self, outcome: Outcome) -> Status {
         let status = self.diagnostics.ok(outcome);

@@ -6,7 +6,7 @@ use llheat_analysis::thresholds::{Policy, Thresholds, has_several_summaries};
 use llheat_analysis::time::{Timing, add_time, loop_samples};
 use llheat_analysis::{LoopRemarks, LoopRow, loop_rows};
 use llheat_ir::Detail;
-use llheat_load::perf::SampleFilter;
+use llheat_load::perf::{PerfInput, SampleFilter};
 use llheat_load::programs::Options;
 use llheat_load::{Input, Inputs};
 use llheat_model::time::LoopSamples;
@@ -145,14 +145,22 @@ pub fn samples_of(
     filter: &SampleFilter,
     diagnostics: &mut Diagnostics,
 ) -> Result<LoopSamples, Diagnostic> {
-    let mut data = input.perf_input()?.data(filter, Depth::Stacks, diagnostics)?;
+    samples_of_profile(&input.perf_input()?, filter, diagnostics)
+}
+
+pub fn samples_of_profile(
+    input: &PerfInput,
+    filter: &SampleFilter,
+    diagnostics: &mut Diagnostics,
+) -> Result<LoopSamples, Diagnostic> {
+    let mut data = input.data(filter, Depth::Stacks, diagnostics)?;
     let samples = loop_samples(&data.recording, &data.event, &mut data.binaries, diagnostics);
     if !samples.has_callers && !filter.expects_counters {
         diagnostics.push(
             Diagnostic::warning(
                 "it has no call stacks, so loops have no totals; `llheat record` records them",
             )
-            .about(input.name()),
+            .about(&input.name),
         );
     }
     Ok(samples)

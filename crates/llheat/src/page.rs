@@ -190,8 +190,8 @@ fn add_counts(
     show_counts(page, &counts, options.sources, diagnostics);
     let Some(inputs) = &old.counts else { return Ok(()) };
     let sides = [
-        old.run(inputs.programs(options.programs, Detail::Full, diagnostics)?),
-        new.run(counts.programs),
+        old.run(Counts::read(inputs, options.programs, Detail::Full, diagnostics)?),
+        new.run(counts),
     ];
     for (view, by, measure) in [
         (Topic::Loops, By::Loop, "work"),
@@ -201,7 +201,7 @@ fn add_counts(
         add_changes(
             page,
             view,
-            compare::counts(&sides, by, measure, &Selection::default(), diagnostics)?,
+            compare::counts(&sides, Some(by), measure, &Selection::default(), diagnostics)?,
         );
     }
     Ok(())

@@ -56,7 +56,7 @@ impl Pattern {
 }
 
 /// The places of the closest among `matches`, which has an entry for each thing.
-pub fn closest(matches: impl IntoIterator<Item = Option<Match>>) -> Vec<usize> {
+pub fn closest<M: Ord + Copy>(matches: impl IntoIterator<Item = Option<M>>) -> Vec<usize> {
     let matches: Vec<_> = matches.into_iter().collect();
     let best = matches.iter().flatten().min().copied();
     (0..matches.len()).filter(|&at| best.is_some() && matches[at] == best).collect()

@@ -4,6 +4,7 @@
 //! know where they came from. An inner part of llheat, with no stable API.
 
 mod aliases;
+pub mod audit;
 mod control_flow;
 mod counts;
 mod diagnostic;
@@ -22,7 +23,9 @@ mod profile_use;
 mod program;
 mod progress;
 mod quality;
+mod side;
 mod site;
+pub mod stage;
 mod statement;
 pub mod text;
 pub mod time;
@@ -49,6 +52,7 @@ pub use profile_use::{
 pub use program::{CompileUnit, FunctionProfile, Program, Programs, SourcePath, Summary};
 pub use progress::Progress;
 pub use quality::{Quality, Reason};
+pub use side::{SIDE_NAMES, SideRecord};
 pub use site::Site;
 pub use statement::Statement;
 pub use trips::{Bucket, Trips};

@@ -35,6 +35,8 @@ pub struct Loop {
     pub is_merged: bool,
     /// For a loop in a library, the one line of the user's code that it runs for.
     pub traced_to: Option<Box<Caller>>,
+    /// Present if it was counted before a pass.
+    pub staged: Option<Box<crate::stage::StagedLoop>>,
 }
 
 /// A position in the user's code, with the function that it is in.
@@ -211,6 +213,7 @@ impl Reader<'_> {
             frame: None,
             is_merged: false,
             traced_to: None,
+            staged: None,
         }
     }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
 
 use crate::machine::MachineCode;
-use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse, Quality};
+use crate::stage::Stage;
+use crate::{Counts, Diagnostics, Estimate, Imbalance, Loops, ProfileUse, Quality, SourceLoop};
 
 /// Programs that were read together, and the warnings about them.
 #[derive(Default)]
@@ -37,6 +38,12 @@ impl Program {
     /// Whether tables leave out what is not the user's own code, unless asked for it.
     pub fn hides_system(&self) -> bool {
         self.profile_use.as_ref().is_some_and(ProfileUse::is_rust)
+            || self.units.iter().any(|unit| unit.is_rust)
+    }
+
+    /// The pass before which it was counted.
+    pub fn stage(&self) -> Option<&Stage> {
+        self.units.iter().find_map(|unit| unit.stage.as_ref())
     }
 }
 
@@ -55,6 +62,10 @@ pub struct CompileUnit {
     pub summary: Option<Summary>,
     /// Whether its functions are those of the binary, and not those of the source.
     pub is_machine: bool,
+    /// Whether `llheat cargo` gave it counters.
+    pub is_rust: bool,
+    /// Present if its functions are those that a pass receives.
+    pub stage: Option<Stage>,
 }
 
 /// What a module says of the whole program's profile.
@@ -87,6 +98,15 @@ pub struct SourcePath {
     pub is_system: bool,
     /// Of the text that was compiled.
     pub checksum: Option<llheat_ir::Checksum>,
+    /// For Rust, the package that it is of.
+    pub package: Option<String>,
+    /// For Rust, the loops of its text, in the order of their starts.
+    pub loops: Vec<SourceLoop>,
+}
+
+impl SourcePath {
+    /// The package of Rust's standard library, and of what that is built from.
+    pub const STANDARD_LIBRARY: &str = "std";
 }
 
 /// A function with its loops, and with what is known of how it ran.

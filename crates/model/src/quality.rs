@@ -72,6 +72,8 @@ reasons! {
     Await "await" "the loop is entered in several places, as one around an `.await` is",
     TailCall "tail-call" "a tail call may not have returned, and nothing is counted after it",
     InlineAssembly "inline-assembly" "inline assembly has a loop or raw bytes, so its instructions are counted once",
+    Recompiled "recompiled" "the function's code was made again from bitcode, and differs from the plain build's",
+    Pipeline "pipeline" "later passes run between this pass's turns, so it meets somewhat other IR than was counted",
     FrontEnd "front-end" "clang's front end miscounts an expression here",
     SharedRecord "shared-record" "several functions share one record of the profile",
     UncountedCopy "uncounted-copy" "the linker took a copy of the function that has no counters",

@@ -16,6 +16,18 @@ pub fn number(value: impl Into<u128>) -> String {
     grouped
 }
 
+/// Formats a change to two or three digits, as in `+2.1M`.
+pub fn rounded_change(change: i128) -> String {
+    let (sign, size) = (if change < 0 { "-" } else { "+" }, change.unsigned_abs() as f64);
+    let unit =
+        [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|it| size >= it.0);
+    match unit.map(|(whole, letter)| (size / whole, letter)) {
+        Some((size @ ..99.95, letter)) => format!("{sign}{size:.1}{letter}"),
+        Some((size, letter)) => format!("{sign}{size:.0}{letter}"),
+        None => format!("{sign}{size}"),
+    }
+}
+
 /// Formats a fraction as a percentage. Only 0 itself shows as 0%.
 pub fn percent(share: f64) -> String {
     match share {

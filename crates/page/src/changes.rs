@@ -79,7 +79,7 @@ impl Figures {
 }
 
 impl Changed {
-    fn new(Row { item, status, change }: &Row, test: Test) -> Self {
+    fn new(Row { item, status, change, .. }: &Row, test: Test) -> Self {
         let position = |file: &str| match item.line {
             Some(line) => format!("{}:{line}", file_name(file)),
             None => file_name(file).into(),

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::names::{self, Role};
-use crate::{FlatRow, Function, FunctionId, Kind, Profile, flat};
+use crate::{FlatRow, Function, FunctionId, Kind, Profile, Weight, flat};
 
 impl Profile {
     /// Merges instances under their short name, and folds pass managers and direct recursion.
@@ -83,6 +83,25 @@ impl Profile {
             part.listed.extend(self.listed.iter().filter(|row| is_focus[row.function.index()]));
         }
         part
+    }
+
+    /// For a profile that was split by process: each one's name and stacks.
+    pub fn by_process(&self) -> Vec<(String, Self)> {
+        let mut parts: std::collections::BTreeMap<&str, Self> = Default::default();
+        self.for_each(|frames, weight| {
+            let first = &self.functions[frames[0]];
+            let name = first.name.strip_prefix('[').and_then(|name| name.strip_suffix(']'));
+            let name = name.filter(|_| first.kind == Kind::Group);
+            let empty = || {
+                let mut part = self.keeping_functions();
+                part.total = Weight::default();
+                part
+            };
+            let part = parts.entry(name.unwrap_or_default()).or_insert_with(empty);
+            part.add(&frames[usize::from(name.is_some())..], weight);
+            part.total += weight;
+        });
+        parts.into_iter().map(|(name, part)| (name.into(), part)).collect()
     }
 
     fn keeping_functions(&self) -> Self {

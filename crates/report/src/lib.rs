@@ -3,6 +3,7 @@
 //! An inner part of llheat, with no stable API.
 
 pub mod annotate;
+pub mod audit;
 mod blocks;
 pub mod calls;
 pub mod check;
@@ -22,6 +23,7 @@ mod row;
 mod selection;
 mod site;
 pub mod source;
+mod staged;
 pub mod summary;
 mod table;
 pub mod thresholds;

@@ -125,6 +125,7 @@ impl Row for LoopRow {
             .and([Column::new("innermost", |row: &Self| row.is_innermost)])
             .and(optimised::columns(options))
             .and(time::columns(options))
+            .and(crate::staged::columns(options))
     }
 
     fn site(&self) -> &Site {

@@ -19,6 +19,8 @@ pub struct Options {
     pub machine: bool,
     /// Whether samples have been joined to the rows.
     pub time: bool,
+    /// Whether the counts are of the IR that a pass receives.
+    pub staged: bool,
 }
 
 /// A kind of row that stands for a place in a program.

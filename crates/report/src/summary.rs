@@ -3,11 +3,13 @@
 use std::io;
 
 use llheat_analysis::LoopRow;
+use llheat_analysis::staged::grades;
 use llheat_analysis::summary::{SummaryRow, summarise};
 use llheat_model::text::{counted, number, percent};
 use llheat_table::{Column, Columns, Query, Sheet, Style, Writer};
 
 use crate::Table;
+use crate::staged::grade_columns;
 
 const BAR_WIDTH: f64 = 30.0;
 
@@ -74,7 +76,12 @@ impl Table<'_, LoopRow> {
             |row: &&SummaryRow| row.program.is_some() || is_suite || !writer.format.is_for_people();
         let (columns, rows) =
             (columns(self.options.time, is_suite), Vec::from_iter(all.iter().filter(is_wanted)));
-        writer.table("loop-summary", &columns, &rows, || self.beside.clone(), |writer| {
+        let grades = if self.options.staged { grades(&self.rows, programs) } else { Vec::new() };
+        let graded = self
+            .options
+            .staged
+            .then(|| ("beliefs", grade_columns().to_json(&Vec::from_iter(&grades))));
+        writer.table("loop-summary", &columns, &rows, || self.beside.iter().cloned().chain(graded).collect(), |writer| {
             let loops = counted(self.rows.len(), "loops");
             let title = match programs {
                 [program] => format!("Trips of {loops} in {program}"),
@@ -82,7 +89,13 @@ impl Table<'_, LoopRow> {
             };
             let (shares, bars) = if self.options.time { ("work and time are", "time") } else { ("work is", "work") };
             let caption = format!("Entries and iterations are of these loops, and {shares} of the whole program. Bars show {bars}.");
-            writer.sheet(Sheet { head: self.head.clone(), ..columns.sheet(&rows).titled(title, &caption) })
+            writer.sheet(Sheet { head: self.head.clone(), ..columns.sheet(&rows).titled(title, &caption) })?;
+            if !self.options.staged {
+                return Ok(());
+            }
+            let shown = grades.iter().filter(|grade| (is_suite || grade.program.is_none()) && grade.shares != [0.0; 3]);
+            let caption = "Each is a share of the work in these loops, by how LLVM's belief compares with the mean trip.";
+            writer.sheet(grade_columns().sheet(&Vec::from_iter(shown)).titled("LLVM's trip counts", caption))
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use llheat_analysis::{total_work, work_by_package};
 use llheat_model::filter::Pattern;
 use llheat_model::names::short;
 use llheat_model::text::{counted, number, percent};
@@ -13,6 +14,8 @@ use crate::{Options, Row, Selection, site};
 
 /// A C++ name may fill a screen, which will not do where more columns follow it.
 const NAME_WIDTH: usize = 40;
+
+const PACKAGES_NAMED: usize = 6;
 
 pub struct Table<'a, R> {
     pub rows: Vec<&'a R>,
@@ -42,9 +45,15 @@ impl<'a, R: Row> Table<'a, R> {
         diagnostics: &mut Diagnostics,
     ) {
         self.options.machine |= programs.iter().any(Program::is_machine);
+        if let Some(stage) = programs.iter().find_map(Program::stage) {
+            self.options.staged = true;
+            self.head.push(format!("Counted before {}.", stage.pass));
+            self.beside.push(("before", stage.pass.as_str().into()));
+        }
         if selection.hides_foreign() {
             self.hide_foreign(programs);
         }
+        self.tell_of_packages(programs);
         let sites: Vec<&Site> = self.rows.iter().map(|row| row.site()).collect();
         let chosen = selection.choose(&sites, Pattern::new);
         let unmatched = chosen.matches.iter().filter(|(.., places)| places.is_empty());
@@ -100,6 +109,38 @@ impl<'a, R: Row> Table<'a, R> {
                 (counted(hidden.len(), R::PLURAL), with_share(&hidden, programs.len() == 1));
             self.head.push(format!("--all-code adds {rows} from outside the workspace{share}."));
         }
+    }
+
+    fn tell_of_packages(&mut self, programs: &[Program]) {
+        let counted =
+            || programs.iter().filter(|program| program.units.iter().any(|unit| unit.is_rust));
+        let total = counted().map(total_work).sum::<u128>();
+        if total == 0 {
+            return;
+        }
+        let shares = Vec::from_iter(
+            work_by_package(counted())
+                .into_iter()
+                .map(|(name, work)| (name, work as f64 / total as f64)),
+        );
+        let named = shares
+            .iter()
+            .take(PACKAGES_NAMED)
+            .map(|(name, share)| format!("{name} {}", percent(*share)));
+        let more = (shares.len() > PACKAGES_NAMED)
+            .then(|| format!("{} more", shares.len() - PACKAGES_NAMED));
+        let list = Vec::from_iter(named.chain(more));
+        self.head.extend(
+            (!list.is_empty()).then(|| format!("Work outside the workspace: {}.", list.join(", "))),
+        );
+        self.head.push("The standard library is counted only where it is generic or inlined; its prebuilt code and C libraries have no counters.".into());
+        let packages = shares
+            .into_iter()
+            .map(|(name, share)| serde_json::json!({"package": name, "share": share}));
+        self.beside.extend([
+            ("dependencies", packages.collect()),
+            ("uncounted", ["the prebuilt standard library", "C libraries"].into()),
+        ]);
     }
 
     /// By one of the sort keys of the columns, or else in the usual order.
@@ -183,6 +224,9 @@ impl<'a, R: Row> Table<'a, R> {
         let (shown, rest) = self.rows.split_at(self.shown(top).len());
         let caption = match self.options {
             Options { machine: true, .. } => R::MACHINE_CAPTION,
+            Options { staged: true, .. } => {
+                "Counts are of the IR as the pass receives it, with each inlined copy apart."
+            }
             Options { time: true, .. } if self.rows.iter().all(|row| row.share().is_none()) => {
                 "These are the loops of the binary that have samples."
             }
@@ -220,7 +264,7 @@ fn with_share<R: Row>(rows: &[&R], is_one_program: bool) -> String {
 }
 
 /// Drops what is in brackets before it cuts, since a name's last part says most.
-fn narrow(name: &str) -> String {
+pub(crate) fn narrow(name: &str) -> String {
     if name.len() <= NAME_WIDTH {
         return name.into();
     }

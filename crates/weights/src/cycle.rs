@@ -53,6 +53,13 @@ impl<'a> Cycle<'a> {
         Some(position)
     }
 
+    /// Of the branch that enters it, or else of its first own.
+    pub fn first_position(&self) -> Option<Position> {
+        let entry =
+            self.entry_edges().find_map(|edge| self.end_of(self.control.graph.source(edge)));
+        entry.or_else(|| self.own_blocks.iter().find_map(|&node| self.end_of(node)))
+    }
+
     pub fn contains(&self, node: Node) -> bool {
         self.control.forest.contains(self.id, node)
     }

@@ -27,4 +27,4 @@ mod solver;
 pub use duplicates::shared_functions;
 pub use matching::{Definition, ProfileRecords, definitions};
 pub use program::{ProgramModules, duplicate_symbol, has_main, programs};
-pub use rust::loops_in;
+pub use rust::{Placed, describe_loops, loops_in, place_loops, refine_recorded};

@@ -94,13 +94,13 @@ pub fn programs(mut all: Vec<ProgramModules>) -> Programs {
             .warnings
             .extend(profile_use.as_ref().and_then(|used| used.match_stats.warning(&name)));
         let units = (0..).zip(units).map(|(identity, unit)| CompileUnit {
-            is_machine: false,
             identity,
             files: unit.files,
             functions: unit.functions,
             source_name: unit.source_name,
             declarations: unit.declarations,
             summary: unit.summary,
+            ..CompileUnit::default()
         });
         found.programs.push(Program { name, units: units.collect(), profile_use });
     }
@@ -220,5 +220,6 @@ fn source_path(file: &SourceFile, source_name: Option<&str>) -> SourcePath {
         checksum: file.checksum,
         is_system: !is_main && SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder)),
         path,
+        ..SourcePath::default()
     }
 }

@@ -55,7 +55,7 @@ impl Contest<'_> {
         }
         self.clear(build)?;
         if build == Build::Bolt {
-            let flags = "-instrument -instrumentation-file=/dev/null -o program";
+            let flags = "-instrument -instrumentation-file=bolt.fdata -o program";
             let mut bolt = Command::new("llvm-bolt-22");
             bolt.arg(self.folder(Build::Plain).join("program")).args(flags.split(' '));
             bolt.current_dir(self.folder(build)).read()?;

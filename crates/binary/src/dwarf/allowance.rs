@@ -4,8 +4,6 @@
 
 use std::sync::atomic::{AtomicIsize, Ordering};
 
-use crate::elf::Elf;
-
 const FREE_BYTES: isize = 64 << 20;
 const BYTES_PER_FILE_BYTE: isize = 64;
 /// What a range, a scope, a routine or a row of lines takes, with its share of the tables.
@@ -28,8 +26,8 @@ impl Allowance {
         Self(FREE_BYTES.into())
     }
 
-    pub fn add(&self, file: &Elf) {
-        self.0.fetch_add(file.bytes.len() as isize * BYTES_PER_FILE_BYTE, Ordering::Relaxed);
+    pub fn add(&self, file: &[u8]) {
+        self.0.fetch_add(file.len() as isize * BYTES_PER_FILE_BYTE, Ordering::Relaxed);
     }
 
     pub fn spend(&self, bytes: usize) -> Result<(), Damage> {

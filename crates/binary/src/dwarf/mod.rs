@@ -4,6 +4,7 @@
 //! of scopes and of lines, which borrow nothing from the file. A call tree needs only the first.
 
 mod allowance;
+pub mod inlined;
 mod lines;
 mod root;
 mod routines;
@@ -67,7 +68,7 @@ struct Unit {
 impl DebugInfo {
     pub fn read(file: &Elf, recorded_path: &Path, search: &Search) -> Self {
         let (supplement, allowance) = (search.supplement(file), Allowance::new());
-        supplement.iter().chain([file]).for_each(|file| allowance.add(file));
+        supplement.iter().chain([file]).for_each(|file| allowance.add(&file.bytes));
         let sections = Sections::read(file, supplement.as_ref());
         let (index, damage) = match Index::read(file, &sections.dwarf(), &allowance) {
             Ok(index) if index.starts.is_empty() => (index, Some("no unit can be read".into())),
@@ -101,7 +102,7 @@ impl DebugInfo {
         };
         let mut position = lines.at(address);
         let mut frames = Vec::new();
-        for (routine, call) in scopes.chain(address) {
+        for (_, routine, call) in scopes.outwards(address) {
             frames.push(Frame {
                 symbol: routine.name.as_deref(),
                 has_linkage_name: routine.has_linkage_name,
@@ -115,8 +116,8 @@ impl DebugInfo {
     }
 
     pub fn routines(&self, address: u64) -> impl Iterator<Item = Option<&str>> {
-        let chain = self.unit_at(address).map(|(_, unit)| unit.scopes.chain(address));
-        chain.into_iter().flatten().map(|(routine, _)| routine.name.as_deref())
+        let chain = self.unit_at(address).map(|(_, unit)| unit.scopes.outwards(address));
+        chain.into_iter().flatten().map(|(_, routine, _)| routine.name.as_deref())
     }
 
     pub fn checksums(&self, file: &str) -> impl Iterator<Item = u128> {

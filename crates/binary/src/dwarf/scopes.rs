@@ -14,7 +14,7 @@ use super::routines::{Reference, Routine, Routines};
 const MAX_INLINE_DEPTH: usize = 500;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct ScopeId(u32);
+pub struct ScopeId(pub u32);
 
 struct Scope {
     routine: u32,
@@ -79,13 +79,22 @@ impl Scopes {
         Ok(Self { routines: routines.found, scopes, changes: flatten(pieces) })
     }
 
-    /// The routines at an address, innermost first, each with the position of its inlined call.
-    pub fn chain(&self, address: u64) -> impl Iterator<Item = (&Routine, Option<Position>)> {
-        let before = &self.changes[..self.changes.partition_point(|&(at, _)| at <= address)];
+    pub fn innermost(&self, address: u64) -> Option<ScopeId> {
+        self.changes[..self.changes.partition_point(|&(at, _)| at <= address)].last()?.1
+    }
+
+    /// The scopes at an address, innermost first, each with the position of its inlined call.
+    pub fn outwards(
+        &self,
+        address: u64,
+    ) -> impl Iterator<Item = (ScopeId, &Routine, Option<Position>)> {
         let scope = |id: ScopeId| &self.scopes[id.0 as usize];
-        let innermost = before.last().and_then(|change| change.1).map(scope);
-        std::iter::successors(innermost, move |inner| inner.caller.map(|(id, _)| scope(id)))
-            .map(|it| (&self.routines[it.routine as usize], it.caller.map(|(_, call)| call)))
+        let ids =
+            std::iter::successors(self.innermost(address), move |&id| Some(scope(id).caller?.0));
+        ids.map(move |id| {
+            let Scope { routine, caller } = scope(id);
+            (id, &self.routines[*routine as usize], caller.map(|(_, call)| call))
+        })
     }
 }
 

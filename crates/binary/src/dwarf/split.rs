@@ -64,7 +64,7 @@ impl SplitFiles {
             path.push(".dwp");
             Elf::open(path.as_ref()).ok()
         })?;
-        allowance.add(&file);
+        allowance.add(&file.bytes);
         let section = |id: SectionId| Ok(sections::contents(&file, id.dwo_name()));
         Package::load::<_, gimli::Error>(section).ok()
     }
@@ -80,7 +80,7 @@ impl SplitFiles {
         let beside = self.neighbours.iter().map(|binary| binary.with_file_name(name));
         self.search.places(path).into_iter().chain(beside).find_map(|path| {
             let file = Elf::open(&path).ok()?;
-            allowance.add(&file);
+            allowance.add(&file.bytes);
             let sections = Sections::read_split(&file);
             let mut dwarf = sections.dwarf();
             dwarf.make_dwo(&parent.dwarf());

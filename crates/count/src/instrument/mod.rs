@@ -7,12 +7,14 @@ mod effects;
 mod emit;
 pub(crate) mod library;
 mod line_tables;
+pub mod marks;
 mod module_info;
 mod placement;
 mod plan;
 mod scan;
 pub mod sources;
 mod span;
+mod stage;
 mod styles;
 mod support;
 mod tail;
@@ -27,6 +29,7 @@ use crate::trip_record;
 use edits::Edits;
 use module_info::ModuleInfo;
 use plan::Plan;
+pub use stage::{Beliefs, Stage, edge_probabilities};
 use support::{Descriptor, Dialect};
 
 pub struct Options {
@@ -35,6 +38,8 @@ pub struct Options {
     pub sources: sources::Sources,
     /// False if the line tables are only there for us, and must not reach the object file.
     pub keeps_debug_info: bool,
+    /// Present if the IR is on its way through the optimiser.
+    pub stage: Option<Stage>,
 }
 
 pub struct Instrumented {
@@ -57,7 +62,14 @@ pub fn has_counters(text: &[u8]) -> bool {
 
 pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error> {
     let (module, layout) = text::read_with_layout(text)?;
-    let module_info = ModuleInfo::new(text, &module, &layout);
+    let module_info = ModuleInfo::new(text, &module, &layout, &options.sources);
+    let files = options.sources.describe(module.source_name.as_deref(), &module.files);
+    let describe_loops =
+        |function: &_, control: &_, loops: &mut _| match (&options.stage, &options.sources.rust) {
+            (Some(stage), _) => stage.describe_loops(function, control, loops),
+            (_, Some(_)) => llheat_weights::describe_loops(function, control, loops, &files),
+            (None, None) => {}
+        };
     let dialect = Dialect::new(text, options, &module_info);
     let parts =
         |at: usize| (&module.functions[at], &layout.functions[at], &module_info.functions[at]);
@@ -65,7 +77,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
         .into_par_iter()
         .map(|at| {
             let (function, place, info) = parts(at);
-            (at, Plan::new(text, function, place, &module_info, info))
+            (at, Plan::new(text, function, place, &module_info, info, describe_loops))
         })
         .partition(|&(at, _)| !module_info.functions[at].is_uncountable);
 
@@ -89,7 +101,11 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
     let has_loops = skipped.iter().filter(|(_, plan)| !plan.loops.list.is_empty());
     let uncounted = has_loops.map(|&(at, _)| module.functions[at].symbol.clone()).collect();
     (map.handlers, map.switches_stacks) = (module_info.handlers, module_info.switches_stacks);
-    map.files = options.sources.describe(module.source_name.as_deref(), &module.files);
+    (map.files, map.is_rust) = (files, options.sources.rust.is_some());
+    map.stage = options
+        .stage
+        .as_ref()
+        .map(|it| llheat_model::stage::Stage { pass: it.pass.clone(), is_exact: it.is_exact });
     let is_internalised: Vec<bool> =
         module_info.functions.iter().map(|info| info.is_internalised).collect();
     let mut functions = module.functions;

@@ -5,6 +5,7 @@ use llheat_ir::text::lexer::{self, Lexer, Token};
 use llheat_ir::{Attributes, Call, Callee, Callees, Function, Linkage, Module, Name};
 use rustc_hash::FxHashMap;
 
+use super::sources::Sources;
 use super::tail::{self, TailCall};
 use super::{library, scan};
 
@@ -50,7 +51,7 @@ pub fn calls(function: &Function) -> impl Iterator<Item = &Call> {
 }
 
 impl<'a> ModuleInfo<'a> {
-    pub fn new(text: &[u8], module: &'a Module, layout: &Layout) -> Self {
+    pub fn new(text: &[u8], module: &'a Module, layout: &Layout, sources: &Sources) -> Self {
         let info =
             module.functions.iter().zip(&layout.functions).map(|(function, place)| FunctionInfo {
                 is_coroutine: calls(function)
@@ -86,6 +87,9 @@ impl<'a> ModuleInfo<'a> {
         };
         module_info.find_abnormal_exits(module);
         module_info.find_uncountable(text, module);
+        for (info, function) in module_info.functions.iter_mut().zip(&module.functions) {
+            info.is_uncountable |= sources.skips(&function.symbol);
+        }
         module_info.find_other_uses(text, module, layout);
         module_info.drop_finite_tail_calls(module);
         module_info.find_derived(text, module, layout);

@@ -47,9 +47,13 @@ impl Plan {
         place: &FunctionText,
         module_info: &ModuleInfo,
         info: &FunctionInfo,
+        describe_loops: impl Fn(&Function, &ControlFlow, &mut Loops),
     ) -> Self {
         let control = ControlFlow::new(function);
         let mut loops = Loops::new(function, &control);
+        if !loops.list.is_empty() {
+            describe_loops(function, &control, &mut loops);
+        }
         for written in &mut loops.list {
             written.bound = scan::constant_bound(text, &place.blocks[written.header]);
         }

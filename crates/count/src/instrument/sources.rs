@@ -16,6 +16,53 @@ pub struct Sources {
     pub prefix_maps: Vec<(PathBuf, PathBuf)>,
     /// When the compiler started, if it read the sources itself and was not given IR.
     pub read_after: Option<SystemTime>,
+    /// A file below this is a copy, and is recorded by the rest of its path.
+    pub copy_root: Option<PathBuf>,
+    pub rust: Option<RustSources>,
+}
+
+pub struct RustSources {
+    pub workspace: PathBuf,
+    /// Whether the crate is of the workspace, and so also what its build script wrote.
+    pub is_own_crate: bool,
+    /// The functions of these crates get no counters.
+    pub unplaced: &'static [&'static str],
+}
+
+/// Whether the package in that folder is the user's own, and not one that cargo fetched or vendored.
+pub fn is_in_workspace(package: &Path, workspace: &Path) -> bool {
+    let is_fetched =
+        [".cargo-checksum.json", ".cargo-ok"].iter().any(|mark| package.join(mark).exists());
+    package.starts_with(workspace) && !is_fetched
+}
+
+impl RustSources {
+    fn complete(&self, path: &Path, file: &mut SourcePath) {
+        let is_standard =
+            ["/rustc/", "/rust/deps/"].iter().any(|start| file.path.starts_with(start))
+                || file.path.contains("/lib/rustlib/src/");
+        if is_standard {
+            (file.is_system, file.package) = (true, Some(SourcePath::STANDARD_LIBRARY.into()));
+            return;
+        }
+        let package = path
+            .ancestors()
+            .find_map(|folder| Some((folder, fs::read_to_string(folder.join("Cargo.toml")).ok()?)));
+        let is_generated = path.ancestors().any(|folder| {
+            folder.ends_with("out")
+                && folder.ancestors().nth(2).is_some_and(|it| it.ends_with("build"))
+        });
+        let is_own =
+            package.as_ref().is_some_and(|(folder, _)| is_in_workspace(folder, &self.workspace));
+        file.is_system = !(if is_generated { self.is_own_crate } else { is_own });
+        file.package = package.filter(|_| !is_generated).and_then(|(_, manifest)| {
+            let mut lines = manifest.lines().skip_while(|line| line.trim() != "[package]");
+            lines
+                .find_map(|line| Some(line.strip_prefix("name")?.split(['"', '\'']).nth(1)?.into()))
+        });
+        let text = fs::read_to_string(path).ok().filter(|_| path.is_file());
+        file.loops = text.map(|text| llheat_weights::loops_in(&text)).unwrap_or_default();
+    }
 }
 
 impl Sources {
@@ -31,9 +78,27 @@ impl Sources {
             let is_system = !is_main && system.iter().any(|directory| path.starts_with(directory));
             let is_read = !has_checksums && (is_main || is_system || is_source_name(&path));
             let checksum = file.checksum.or_else(|| is_read.then(|| self.checksum_now(&path))?);
-            SourcePath { path: path.to_string_lossy().into_owned(), is_main, is_system, checksum }
+            let original = self.copy_root.as_ref().and_then(|root| path.strip_prefix(root).ok());
+            let shown = original.map_or(path.clone(), |below| Path::new("/").join(below));
+            let mut described = SourcePath {
+                path: shown.to_string_lossy().into(),
+                is_main,
+                is_system,
+                checksum,
+                ..SourcePath::default()
+            };
+            self.rust.iter().for_each(|rust| rust.complete(&path, &mut described));
+            described
         };
         files.iter().map(describe).collect()
+    }
+
+    /// Whether that function is to have no counters.
+    pub fn skips(&self, symbol: &str) -> bool {
+        let crates = self.rust.iter().flat_map(|rust| rust.unplaced);
+        crates.into_iter().any(|name| {
+            symbol.contains(name) && llheat_model::names::demangle(symbol).starts_with(name)
+        })
     }
 
     /// Undoes prefix maps and `-fdebug-compilation-dir`, so that one file has one path.

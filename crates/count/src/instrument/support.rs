@@ -47,16 +47,10 @@ pub struct Descriptor<'a> {
 
 impl Dialect {
     pub fn new(text: &[u8], options: &Options, module_info: &ModuleInfo) -> Self {
-        let number_at = |at: usize| match Lexer::new(text, at).token() {
-            Token::Metadata(digits) => lexer::number(digits),
-            _ => None,
-        };
-        // Clang prints nodes in the order of their numbers.
-        let last = memmem::rfind_iter(text, b"\n!").find_map(|at| number_at(at + 1));
-        let node = last.map_or(0, |last| last + 1);
+        let node = first_free_node(text);
         let char_type = b"!{!\"omnipotent char\", ";
         let alias_root =
-            memmem::find(text, char_type).and_then(|at| number_at(at + char_type.len()));
+            memmem::find(text, char_type).and_then(|at| node_at(text, at + char_type.len()));
 
         let mut access = String::from(", align 8");
         if alias_root.is_some() {
@@ -243,6 +237,18 @@ impl Dialect {
         self.access
             .replace(&format!("!tbaa !{}", self.node + 3), &format!("!tbaa !{}", self.node + 5))
     }
+}
+
+pub fn node_at(text: &[u8], at: usize) -> Option<u32> {
+    match Lexer::new(text, at).token() {
+        Token::Metadata(digits) => lexer::number(digits),
+        _ => None,
+    }
+}
+
+/// LLVM prints nodes in the order of their numbers.
+pub fn first_free_node(text: &[u8]) -> u32 {
+    memmem::rfind_iter(text, b"\n!").find_map(|at| node_at(text, at + 1)).map_or(0, |last| last + 1)
 }
 
 fn extend_used_list(text: &[u8], member: &str, edits: &mut Edits) -> bool {

@@ -372,7 +372,7 @@ impl<'a> Step<'a> {
 
 impl<'a> Scan<'a> {
     fn start_machine_block(&mut self, number: &'a str, comment: &'a str) {
-        let name = comment.split_once('%').map_or("", |(_, name)| name.trim());
+        let name = comment.split_once('%').map_or("", |(_, name)| name.trim().trim_matches('"'));
         self.names = Some((number, name));
     }
 }

@@ -43,7 +43,7 @@ impl<'a> Callees<'a> {
         listing: &Listing<'a>,
         module: &'a Module,
         target: &dyn Target,
-        is_position_independent: bool,
+        options: &super::Options,
     ) -> Self {
         let places: FxHashMap<&str, Node> =
             listing.functions.iter().map(|function| function.symbol).zip((0..).map(Node)).collect();
@@ -61,7 +61,7 @@ impl<'a> Callees<'a> {
             listing.functions.iter().map(|function| listing.callees(function, target)).collect();
         let is_known = ir.iter().map(|function| match function.map(|function| function.linkage) {
             Some(Linkage::Interposable) => false,
-            Some(Linkage::External) => !is_position_independent,
+            Some(Linkage::External) => !options.is_position_independent,
             _ => true,
         });
         let is_known: Vec<bool> = is_known.collect();
@@ -81,6 +81,7 @@ impl<'a> Callees<'a> {
         };
         let mut is_uncountable = reversed.leading_to(graph.nodes().filter(is_early));
         for node in graph.nodes() {
+            is_uncountable[node] |= options.sources.skips(symbol(node));
             is_uncountable[node] |= ir[node].map_or(!is_outlined(symbol(node)), |function| {
                 function.attributes.contains(Attributes::NAKED)
             });

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::blocks::{Block, Body, Location, Way};
+use super::inlined::Gatherer;
 use super::listing::{Kind, Listing};
 use super::target::Control;
 
@@ -37,7 +38,9 @@ pub fn files(listing: &Listing, known: &[SourceFile]) -> Files {
         else {
             continue;
         };
-        let mut strings = strings(line.operands);
+        let mut strings = Vec::from_iter(
+            strings(line.operands).iter().map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        );
         let name = strings.pop().unwrap_or_default();
         let directory = strings.pop().unwrap_or_else(|| compiled_in.clone());
         if number == 0 {
@@ -54,17 +57,19 @@ pub fn files(listing: &Listing, known: &[SourceFile]) -> Files {
 }
 
 /// The quoted strings of a directive. LLVM writes other bytes than ASCII in octal.
-fn strings(text: &str) -> Vec<String> {
+pub fn strings(text: &str) -> Vec<Vec<u8>> {
     let (mut found, mut open, mut bytes) = (Vec::new(), None::<Vec<u8>>, text.bytes());
     while let Some(byte) = bytes.next() {
         match (byte, &mut open) {
             (b'"', None) => open = Some(Vec::new()),
-            (b'"', Some(_)) => found
-                .extend(open.take().map(|string| String::from_utf8_lossy(&string).into_owned())),
+            (b'"', Some(_)) => found.extend(open.take()),
             (b'\\', Some(string)) => string.extend(bytes.next().map(|first| match first {
                 b'0'..=b'3' => {
                     bytes.by_ref().take(2).fold(first - b'0', |value, digit| value << 3 | digit & 7)
                 }
+                b'b' => 8,
+                b'f' => 12,
+                b'r' => b'\r',
                 b't' => b'\t',
                 b'n' => b'\n',
                 other => other,
@@ -178,28 +183,28 @@ impl Context<'_> {
         }
     }
 
-    pub fn machine_block(&self, body: &Body, node: Node) -> MachineBlock {
+    pub fn machine_block(&self, body: &Body, node: Node, inlined: &mut Gatherer) -> MachineBlock {
         let block = &body.blocks[node];
-        let (mut mix, mut instructions) = (Mix::default(), Vec::new());
+        let mut instructions = Vec::new();
         for step in &body.steps[block.steps.clone()] {
             let position = self.position(step.location).map(|at| (at.file.0, at.line));
+            let inlined_call = inlined.call_at(step.lines.end - 1);
             for line in step.instructions(&self.listing.lines) {
                 let (spills, reloads) = (
                     line.comment.contains(" Spill").into(),
                     line.comment.contains(" Reload").into(),
                 );
-                mix.add(&Mix { spills, reloads, ..self.target.mix(line) });
+                let mix = Mix { spills, reloads, ..self.target.mix(line) };
                 let text = line.code.split_whitespace().fold(String::new(), |text, word| {
                     if text.is_empty() { word.into() } else { text + " " + word }
                 });
-                instructions.push(Instruction(text, position));
+                instructions.push(Instruction { text, position, mix, inlined_call });
             }
         }
         let ways = |wanted: Way| {
             block.ways.iter().filter(move |&&(way, _)| way == wanted).map(|&(_, to)| to.0)
         };
         MachineBlock {
-            mix,
             instructions,
             jump: ways(Way::Taken).next(),
             exceptional: ways(Way::Exceptional).collect(),

@@ -7,6 +7,7 @@ mod code;
 mod describe;
 mod emit;
 mod families;
+mod inlined;
 mod jump_tables;
 mod listing;
 mod liveness;
@@ -49,6 +50,8 @@ pub struct Options {
     /// False if the line tables are only there for us, and must not reach the object file.
     pub keeps_debug_info: bool,
     pub sources: Sources,
+    /// The functions whose code is not that of the plain build.
+    pub unlike_plain: Vec<Name>,
 }
 
 struct Context<'a> {
@@ -60,16 +63,20 @@ struct Context<'a> {
     callees: Callees<'a>,
     attributes: llheat_ir::Callees,
     files: describe::Files,
+    /// For each of those files.
+    sources: Vec<llheat_model::SourcePath>,
+    inlined: llheat_binary::inlined::InlinedCalls,
 }
 
 /// `module` is the optimised IR that the assembly was made of.
 pub fn instrument(assembly: &str, module: &Module, options: &Options) -> Instrumented {
-    let is_x86 = options.triple.starts_with("x86_64");
-    let target: &dyn Target = if is_x86 { &x86::X86 } else { &aarch64::AArch64 };
+    let (is_x86, target) = (options.triple.starts_with("x86_64"), target_of(&options.triple));
     let listing = Listing::new(assembly, target);
     let files = describe::files(&listing, &module.files);
-    let callees = Callees::new(&listing, module, target, options.is_position_independent);
+    let callees = Callees::new(&listing, module, target, options);
     let context = &Context {
+        sources: options.sources.describe(module.source_name.as_deref(), &files.all),
+        inlined: inlined::read(&listing),
         listing,
         target,
         is_x86,
@@ -105,7 +112,12 @@ pub fn instrument(assembly: &str, module: &Module, options: &Options) -> Instrum
         .map(|(planned, at)| context.finish(planned, at))
         .unzip();
     map.functions = functions;
-    map.files = options.sources.describe(module.source_name.as_deref(), &context.files.all);
+    map.files = context
+        .sources
+        .iter()
+        .map(|file| llheat_model::SourcePath { loops: Vec::new(), ..file.clone() })
+        .collect();
+    map.is_rust = options.sources.rust.is_some();
     map.handlers.clone_from(&callees.handlers);
     map.uncounted.switches_stacks = callees.switches_stacks;
 
@@ -160,11 +172,19 @@ impl<'a> Context<'a> {
         let (loops, copies) =
             origins::Finder { context: self, body: &body, control: &control, plan: &plan }
                 .describe(self.callees.ir[at]);
-        let blocks = control.graph.nodes().map(|node| self.machine_block(&body, node)).collect();
+        let first_line = body.steps.first().map_or(0, |step| step.lines.start);
+        let mut inlined = inlined::Gatherer::new(self, first_line);
+        let blocks = control
+            .graph
+            .nodes()
+            .map(|node| self.machine_block(&body, node, &mut inlined))
+            .collect();
         let machine = Some(Arc::new(MachineCode {
             blocks,
             loops: copies,
             has_opaque_assembly: body.has_opaque_assembly,
+            is_unlike_plain: self.options.unlike_plain.contains(&function.symbol),
+            ..inlined.code
         }));
         (
             edits,
@@ -223,8 +243,26 @@ impl<'a> Context<'a> {
     }
 }
 
+fn target_of(triple: &str) -> &'static dyn Target {
+    if triple.starts_with("x86_64") { &x86::X86 } else { &aarch64::AArch64 }
+}
+
+/// The same code, which is then quicker to assemble.
+pub fn without_debug_info(assembly: &str, triple: &str) -> String {
+    let lines = Listing::new(assembly, target_of(triple)).lines.into_iter();
+    lines
+        .filter(|line| line.kind != Kind::Comment && !is_debug_info(line))
+        .flat_map(|line| [line.code, "\n"])
+        .collect()
+}
+
 fn is_debug_info(line: &Line) -> bool {
-    line.section == Section::Debug
+    // Aliases and the like may follow those sections without a switch to another.
+    let is_content = line.kind == Kind::Label
+        || line.is_data()
+        || line.switches_section()
+        || matches!(line.word, ".uleb128" | ".sleb128" | ".p2align");
+    (line.section == Section::Debug && is_content)
         || line.word == ".loc"
         || (line.word == ".file" && !line.operands.starts_with('"'))
         || (line.word == ".cfi_sections" && line.operands.contains(".eh_frame"))
@@ -239,8 +277,8 @@ fn code_id(map: &Map) -> u64 {
         for instruction in
             machine.iter().flat_map(|code| &code.blocks).flat_map(|block| &block.instructions)
         {
-            hash.update(instruction.0.as_bytes());
-            hash.update(&instruction.1.map_or(0, |(_, line)| line).to_le_bytes());
+            hash.update(instruction.text.as_bytes());
+            hash.update(&instruction.position.map_or(0, |(_, line)| line).to_le_bytes());
         }
     }
     hash.digest()

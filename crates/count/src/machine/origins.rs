@@ -21,6 +21,7 @@ pub struct Origin {
     has_start: bool,
     statement: Statement,
     pub frame: Option<FrameId>,
+    within: Option<llheat_ir::Name>,
     /// What its header's name says. `Scalar` may yet turn out to be unrolled.
     pub kind: Role,
     /// The positions of the branches that repeat or end it.
@@ -148,6 +149,7 @@ fn origins(
                 .map(|latch| latch.loop_frame)
                 .or(by_test.map(|latch| latch.frame))
                 .unwrap_or(header.frame),
+            within: None,
             kind,
             tests: latches
                 .filter_map(|latch| latch.position)
@@ -167,7 +169,17 @@ fn origins(
         }
     };
     let mut origins: Vec<Origin> = forest.ids().zip(&loops.list).map(origin).collect();
-    adopt(&mut origins, loops);
+    if context.options.sources.rust.is_some() {
+        for (origin, placed) in
+            origins.iter_mut().zip(llheat_weights::place_loops(function, control, &context.sources))
+        {
+            origin.position = placed.position.map(|at| context.with_file_id(at));
+            (origin.frame, origin.statement, origin.within) =
+                (placed.frame, placed.statement, placed.within);
+        }
+    } else {
+        adopt(&mut origins, loops);
+    }
     let has_remainder = families::assign(&mut origins, function, control);
     let mut twins = FxHashMap::default();
     for (origin, has_remainder) in origins.iter_mut().zip(has_remainder) {
@@ -298,6 +310,7 @@ impl Finder<'_> {
                 frame: None,
                 is_merged: false,
                 traced_to: None,
+                staged: None,
             };
             let headers = || family.iter().map(|&other| forest.cycle(other).header);
             let mut above =
@@ -318,6 +331,7 @@ impl Finder<'_> {
                 written_in: origin
                     .and_then(|origin| function.inline_stack(origin.frame).next())
                     .map(|frame| frame.subprogram.name.clone()),
+                within: origin.and_then(|origin| origin.within.clone()),
                 family: family[0].0,
                 choice: above
                     .find(|&node| headers().all(|header| dominators.dominates(node, header)))

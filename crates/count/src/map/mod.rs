@@ -27,6 +27,9 @@ pub struct Map {
     /// Whether it calls `swapcontext` or the like.
     pub switches_stacks: bool,
     pub is_machine: bool,
+    pub is_rust: bool,
+    pub stage: Option<llheat_model::stage::Stage>,
+    pub link: crate::link::Link,
     /// The map that a link adds has this. Machine counts cannot follow a switch of stacks either.
     pub uncounted: Uncounted,
 }

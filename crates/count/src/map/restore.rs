@@ -5,7 +5,8 @@ use llheat_ir::{self as ir, Attributes, Callee, FileId};
 use llheat_model::{self as model, Body, ControlFlow, Network, SourcePath};
 
 use super::stored::{
-    Block, Call, File, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody, TERMINATORS,
+    Block, Call, End, File, Frame, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody,
+    TERMINATORS,
 };
 use super::{CallCount, CountOf, Counters, MappedFunction};
 use crate::trip_record;
@@ -46,6 +47,17 @@ impl Map {
             is_main: file.main,
             is_system: file.system,
             checksum: file.md5.as_ref().and_then(|digits| ir::parse_checksum(digits.as_bytes())),
+            package: file.package.clone(),
+            loops: Vec::from_iter(file.loops.iter().filter_map(
+                |&(statement, start, body, end)| {
+                    Some(model::SourceLoop {
+                        statement: *STATEMENTS.get(statement)?,
+                        start,
+                        body,
+                        end,
+                    })
+                },
+            )),
         };
         Some(super::Map {
             functions: functions.collect::<Option<_>>()?,
@@ -56,6 +68,9 @@ impl Map {
             switches_stacks: self.switches_stacks,
             uncounted: self.uncounted,
             is_machine: self.machine,
+            is_rust: self.rust,
+            stage: self.stage,
+            link: self.link,
         })
     }
 
@@ -103,7 +118,11 @@ impl Map {
         let mut list: Vec<model::Loop> = Vec::new();
         for written in &stored.loops {
             let parent = optional(written.parent, |id| below(list.len(), id).map(LoopId))?;
+            let mut calls =
+                written.staged.iter().flat_map(|staged| &staged.inlined).filter_map(|call| call.1);
+            calls.try_for_each(|(file, _)| below(self.files.len(), file).map(drop))?;
             list.push(model::Loop {
+                staged: written.staged.clone(),
                 bound: written.bound,
                 frame: None,
                 is_merged: false,
@@ -131,11 +150,11 @@ impl Map {
     fn fits_machine_code(&self, stored: &Function) -> bool {
         let Some(code) = &stored.machine else { return !self.machine };
         let is_block = |&block: &u32| (block as usize) < stored.blocks.len();
-        let mut files = code
-            .blocks
-            .iter()
-            .flat_map(|block| &block.instructions)
-            .filter_map(|instruction| instruction.1);
+        let (calls, instructions) =
+            (&code.inlined_calls, || code.blocks.iter().flat_map(|block| &block.instructions));
+        let positions =
+            instructions().map(|it| it.position).chain(calls.iter().map(|it| it.position));
+        let mut files = positions.flatten();
         (code.blocks.len(), code.loops.len()) == (stored.blocks.len(), stored.loops.len())
             && code
                 .blocks
@@ -146,6 +165,10 @@ impl Map {
                 .loops
                 .iter()
                 .all(|copy| is_block(&copy.choice) && (copy.family as usize) < stored.loops.len())
+            && instructions().filter_map(|it| it.inlined_call).all(|id| (id as usize) < calls.len())
+            && calls.iter().zip(0..).all(|(call, id)| {
+                call.parent < Some(id) && (call.function as usize) < code.inlined_functions.len()
+            })
             && files.all(|(file, _)| (file as usize) < self.files.len())
     }
 
@@ -164,7 +187,19 @@ impl Map {
         }
         let loops = self.restore_loops(&stored)?;
         let blocks = stored.blocks.into_iter().map(|block| self.restore_block(block, block_count));
-        let function = ir::Function {
+        let id = |limit, frame| {
+            optional(frame, |id| below(limit, id).map(|id| ir::FrameId::new(id as usize)))
+        };
+        let frame = |(at, Frame(name, position, call, parent))| {
+            let subprogram = ir::Subprogram { name, position: self.position(position)? }.into();
+            Some(ir::Frame {
+                subprogram,
+                call: self.position(call)?,
+                discriminator: 0,
+                parent: id(at, parent)?,
+            })
+        };
+        let mut function = ir::Function {
             vector_blocks: Vec::new(),
             symbol: stored.symbol,
             linkage: *LINKAGES.get(stored.linkage)?,
@@ -173,9 +208,16 @@ impl Map {
             features: stored.features,
             plain_name: stored.name,
             entry_count: None,
-            frames: Vec::new(),
+            frames: stored.frames.into_iter().enumerate().map(frame).collect::<Option<_>>()?,
             blocks: blocks.collect::<Option<_>>()?,
         };
+        for (block, End(frame, position, last_frame)) in function.blocks.iter_mut().zip(stored.ends)
+        {
+            let ir::Block { frame: first, terminator: last, .. } = block;
+            let frames = function.frames.len();
+            (*first, last.position, last.frame) =
+                (id(frames, frame)?, self.position(position)?, id(frames, last_frame)?);
+        }
         let abnormal_exits = all_below(block_count, stored.leaks, Node)?;
         let network = Network::new(&function, &ControlFlow::graph_of(&function), &abnormal_exits);
         let edges = |indices| all_below(network.graph.edge_count(), indices, Edge);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Callee, Linkage, Name, TerminatorKind};
 use llheat_model::machine::MachineCode;
-use llheat_model::{self as model, Body, SourcePath, Statement};
+use llheat_model::stage::{Stage, StagedLoop};
+use llheat_model::{self as model, Body, LineColumn, SourcePath, Statement};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -35,6 +36,12 @@ pub struct Map {
     pub uncounted: Uncounted,
     #[serde(default, skip_serializing_if = "is_default")]
     pub machine: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rust: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stage: Option<Stage>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub link: crate::link::Link,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -48,6 +55,11 @@ pub struct File {
     pub system: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub md5: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub package: Option<String>,
+    /// The statement, start, body and end of each loop of its text.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub loops: Vec<(usize, LineColumn, LineColumn, LineColumn)>,
 }
 
 /// File, line and column.
@@ -84,7 +96,20 @@ pub struct Function {
     pub own_copy: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Arc<MachineCode>>,
+    /// Only a Rust function with loops has these two, by which those are found in the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<Frame>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ends: Vec<End>,
 }
+
+/// The inlined function and its position, the position of the call, and the frame around it.
+#[derive(Serialize, Deserialize)]
+pub struct Frame(pub Name, pub Position, pub Position, pub Option<u32>);
+
+/// The frame of a block's position, and the position and the frame of its terminator.
+#[derive(Serialize, Deserialize)]
+pub struct End(pub Option<u32>, pub Position, pub Option<u32>);
 
 /// Name, instructions, position, terminator, successors, innermost loop, lines and calls.
 #[derive(Serialize, Deserialize)]
@@ -114,6 +139,8 @@ pub struct Loop {
     pub exits: Vec<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub bound: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub staged: Option<Box<StagedLoop>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,22 +167,53 @@ impl From<&super::Map> for Map {
             main: file.is_main,
             system: file.is_system,
             md5: file.checksum.map(|checksum| format!("{checksum:032x}")),
+            package: file.package.clone(),
+            loops: file
+                .loops
+                .iter()
+                .map(|it| (code(&STATEMENTS, it.statement), it.start, it.body, it.end))
+                .collect(),
         };
         Self {
             files: map.files.iter().map(file).collect(),
-            functions: map.functions.iter().map(Function::from).collect(),
+            functions: map
+                .functions
+                .iter()
+                .map(|it| Function::new(it, map.is_rust && !map.is_machine))
+                .collect(),
             first_record: map.first_record,
             words: map.words,
             handlers: map.handlers.clone(),
             switches_stacks: map.switches_stacks,
             uncounted: map.uncounted.clone(),
             machine: map.is_machine,
+            rust: map.is_rust,
+            stage: map.stage.clone(),
+            link: map.link.clone(),
         }
     }
 }
 
-impl From<&MappedFunction> for Function {
-    fn from(MappedFunction { function, loops, counters, machine }: &MappedFunction) -> Self {
+impl Function {
+    fn new(
+        MappedFunction { function, loops, counters, machine }: &MappedFunction,
+        is_rust: bool,
+    ) -> Self {
+        let (keeps_frames, id) =
+            (is_rust && !loops.list.is_empty(), |frame: Option<ir::FrameId>| {
+                frame.map(|id| id.index() as u32)
+            });
+        let frame = |it: &ir::Frame| {
+            Frame(
+                it.subprogram.name.clone(),
+                store_position(it.subprogram.position),
+                store_position(it.call),
+                id(it.parent),
+            )
+        };
+        let end = |it: &ir::Block| {
+            End(id(it.frame), store_position(it.terminator.position), id(it.terminator.frame))
+        };
         let edges = |edges: &[Edge]| edges.iter().map(|edge| edge.0).collect();
         let nodes = |nodes: &[Node]| nodes.iter().map(|node| node.0).collect();
         let call = |call: &ir::Call| {
@@ -192,6 +250,7 @@ impl From<&MappedFunction> for Function {
             },
             exits: edges(exits),
             bound: written.bound,
+            staged: written.staged.clone(),
         };
         Self {
             symbol: function.symbol.clone(),
@@ -218,6 +277,8 @@ impl From<&MappedFunction> for Function {
             interruptible: counters.is_interruptible,
             own_copy: counters.is_own_copy,
             machine: machine.clone(),
+            frames: function.frames.iter().filter(|_| keeps_frames).map(frame).collect(),
+            ends: function.blocks.iter().filter(|_| keeps_frames).map(end).collect(),
         }
     }
 }

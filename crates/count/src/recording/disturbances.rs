@@ -208,6 +208,9 @@ impl<'a> Disturbances<'a> {
             if code.has_opaque_assembly {
                 counts.degrade(Quality::Inferred(Reason::InlineAssembly));
             }
+            if code.is_unlike_plain {
+                counts.degrade(Quality::Inferred(Reason::Recompiled));
+            }
             // The entries of two fibers are mixed in one record.
             let mixed = counts
                 .loops
@@ -215,6 +218,9 @@ impl<'a> Disturbances<'a> {
                 .zip(&code.loops)
                 .filter(|(_, copy)| self.switches_stacks && copy.tracking == Tracking::Guarded);
             mixed.for_each(|(counts, _)| (counts.trips, counts.unfinished) = (None, None));
+        }
+        if has_run && map.stage.as_ref().is_some_and(|stage| !stage.is_exact) {
+            counts.degrade(Quality::Inferred(Reason::Pipeline));
         }
         if counts.quality == Quality::Exact && self.has_abnormal_exit && has_run {
             counts.mark_blocks_inferred(

@@ -107,7 +107,7 @@ pub fn new_remarks_folder(recording: &Path) -> PathBuf {
 pub fn own_files(recording: &Path) -> io::Result<Vec<PathBuf>> {
     let mut files = counts_files(recording)?;
     files.extend(sum_file(recording));
-    files.extend(Some(super::samples::path(recording)).filter(|file| file.is_file()));
+    files.extend(super::extras::files(recording));
     let is_map = |path: &PathBuf| is_our_name(path, ".map") || is_our_name(path, ".draft");
     files.extend(list(&recording.join(MAPS))?.into_iter().filter(is_map));
     let ends = |path: &Path, ending: &str| {

@@ -3,13 +3,13 @@
 mod counts_file;
 mod description;
 mod disturbances;
+mod extras;
 mod folder;
 mod imported;
 mod parts;
 mod programs;
 mod read;
 mod redact;
-mod samples;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -19,6 +19,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use extras::{read_samples, read_side, remarks_named_in, sides_in, write_samples, write_side};
 pub use folder::{
     REMARKS, has_lost_counts, is_counts_head, is_counts_path, is_sum, last_run, make_room,
     new_remarks_folder, own_files,
@@ -26,7 +27,6 @@ pub use folder::{
 pub use imported::{Imported, StoredModule};
 pub use parts::{Distinct, Part};
 pub use programs::Builds;
-pub use samples::{read_samples, write_samples};
 
 use llheat_model::file_name;
 
@@ -130,6 +130,13 @@ enum Ending {
 const ENDINGS: [Ending; 3] = [Ending::Clean, Ending::LeftRunning, Ending::Killed];
 
 impl Recording {
+    /// The sum of the recording that lies directly in `folder`.
+    pub fn of_folder(folder: &Path) -> Result<Self, Error> {
+        let (recording, errors) =
+            Self::read(&folder::counts_files(folder).map_err(Error::io(folder))?);
+        errors.into_iter().next().map_or(Ok(recording), Err)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.builds.is_empty() && self.imported.is_empty()
     }

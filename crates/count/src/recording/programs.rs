@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use super::disturbances::Disturbances;
 use super::{Build, Ending, Error, Image, Recording, solve};
+use crate::link::ProgramName;
 use crate::map::Map;
 use crate::trip_record;
 
@@ -42,16 +43,17 @@ impl Recording {
         let losses = self.losses.iter().map(|path| Error::Lost { path: path.clone() }.to_string());
         found.warnings.warn_all(losses);
         let by_path: Vec<&[Build]> = self.builds.chunk_by(|a, b| a.path == b.path).collect();
-        let names =
-            short_names(&by_path.iter().map(|same| same[0].path.as_str()).collect::<Vec<_>>());
-        for (same_path, name) in by_path.into_iter().zip(names) {
+        for (same_path, name) in by_path.iter().zip(self.names(&by_path)) {
             let versions = versions(same_path);
             for (age, images) in versions.iter().enumerate() {
                 let name =
                     if age == 0 { name.clone() } else { format!("{name} (older build {age})") };
                 if age == 0 || builds == Builds::All {
                     let program = self.program(name, images, &mut found.warnings);
-                    found.programs.push(program);
+                    match found.programs.iter_mut().find(|other| other.name == program.name) {
+                        Some(shared) => shared.units.extend(program.units),
+                        None => found.programs.push(program),
+                    }
                 }
             }
             if versions.len() > 1 && builds == Builds::Newest {
@@ -62,6 +64,30 @@ impl Recording {
             }
         }
         found
+    }
+
+    /// One for each path. Only the executables that are one program have the same.
+    fn names(&self, by_path: &[&[Build]]) -> Vec<String> {
+        let given = |builds: &&[Build]| {
+            let modules =
+                builds.iter().flat_map(|build| &build.images).flat_map(|image| &image.modules);
+            modules
+                .into_iter()
+                .find_map(|module| self.maps[&module.map_id].map.link.program.as_ref())
+        };
+        let given: Vec<Option<&ProgramName>> = by_path.iter().map(given).collect();
+        let paths =
+            short_names(&by_path.iter().map(|same| same[0].path.as_str()).collect::<Vec<_>>());
+        let name = |(own, path): (&Option<&ProgramName>, String)| {
+            let Some(own) = own else { return path };
+            let namesakes = || given.iter().flatten().filter(|other| other.name == own.name);
+            match namesakes().filter(|other| other.package == own.package).count() {
+                2.. if !own.is_shared => path,
+                count if count < namesakes().count() => format!("{}/{}", own.package, own.name),
+                _ => own.name.clone(),
+            }
+        };
+        given.iter().zip(paths).map(name).collect()
     }
 
     fn program(&self, name: String, images: &[&Image], warnings: &mut Diagnostics) -> Program {
@@ -83,6 +109,15 @@ impl Recording {
             let warning = "some of its files have source counters, and are left out of its machine counts; clean the build";
             warnings.push(Diagnostic::warning(warning).about(&name));
         }
+        let stage = modules.iter().find_map(|module| module.map.stage.as_ref());
+        let as_written = modules.extract_if(.., |it| {
+            stage.is_some() && it.map.stage.is_none() && !it.map.functions.is_empty()
+        });
+        if as_written.count() > 0 {
+            let warning =
+                "some of its files were counted as written, and are left out; clean the build";
+            warnings.push(Diagnostic::warning(warning).about(&name));
+        }
         let solutions: Vec<_> = modules
             .par_iter()
             .map(|module| solve::solve_module(module.map, &module.total))
@@ -93,6 +128,8 @@ impl Recording {
             files: module.map.files.clone(),
             functions: disturbances.judge(module, solutions),
             is_machine,
+            is_rust: module.map.is_rust,
+            stage: module.map.stage.clone(),
             ..CompileUnit::default()
         };
         let mut units: Vec<_> = modules.par_iter().zip(solutions).map(unit).collect();
@@ -138,6 +175,22 @@ fn versions(builds: &[Build]) -> Vec<Vec<&Image>> {
         newest.sort_by_key(|image| &image.name);
         versions.push(newest);
         versions.extend(older.into_iter().map(|image| vec![image]));
+    }
+    // A test's library may have been loaded by a host that the test started, such as Python.
+    let has_executable = |images: &Vec<&Image>| images.iter().any(|image| image.name.is_empty());
+    if let Some(own) = versions.iter().position(has_executable) {
+        let mut own = versions.remove(own);
+        let hosted =
+            builds.iter().filter(|build| build.images.iter().all(|image| !image.name.is_empty()));
+        let hosted: Vec<&Image> = hosted.flat_map(|build| &build.images).collect();
+        own.extend(
+            versions
+                .extract_if(.., |images| {
+                    hosted.iter().any(|it| images.iter().any(|image| std::ptr::eq(*it, *image)))
+                })
+                .flatten(),
+        );
+        versions.push(own);
     }
     versions
         .sort_by_key(|images| std::cmp::Reverse(images.iter().map(|image| image.last_run).max()));

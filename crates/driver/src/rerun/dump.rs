@@ -13,14 +13,15 @@ use crate::{Error, process};
 const FIRST_WITH_FOLDER: u32 = 18;
 
 #[derive(Clone, Copy)]
-pub struct Pass {
+pub struct Pass<'a> {
     /// As in a pipeline's text.
-    name: &'static str,
-    class: &'static str,
+    pub name: &'a str,
+    /// Empty for a pass that applies no profile. Its dump needs a folder.
+    pub class: &'static str,
 }
 
-pub struct Dump {
-    pass: Pass,
+pub struct Dump<'a> {
+    pass: Pass<'a>,
     folder: Option<PathBuf>,
 }
 
@@ -34,11 +35,13 @@ struct Heard {
     is_past: bool,
 }
 
-impl Dump {
-    pub const INSTRUMENTED: Pass = Pass { name: "pgo-instr-use", class: "PGOInstrumentationUse" };
-    pub const SAMPLED: Pass = Pass { name: "sample-profile", class: "SampleProfileLoaderPass" };
+impl<'a> Dump<'a> {
+    pub const INSTRUMENTED: Pass<'static> =
+        Pass { name: "pgo-instr-use", class: "PGOInstrumentationUse" };
+    pub const SAMPLED: Pass<'static> =
+        Pass { name: "sample-profile", class: "SampleProfileLoaderPass" };
 
-    pub fn new(pass: Pass, llvm: u32, scratch: &Path) -> Self {
+    pub fn new(pass: Pass<'a>, llvm: u32, scratch: &Path) -> Self {
         Self { pass, folder: (llvm >= FIRST_WITH_FOLDER).then(|| scratch.join("dump")) }
     }
 
@@ -49,8 +52,8 @@ impl Dump {
 
     pub fn llvm_flags(&self) -> Vec<String> {
         // LLVM would rescale entry counts to suit its own frequencies.
-        let mut flags =
-            vec![format!("-print-after={}", self.pass.name), "-pgo-fix-entry-count=false".into()];
+        let mut flags = vec![format!("-print-after={}", self.pass.name)];
+        flags.extend((!self.pass.class.is_empty()).then(|| "-pgo-fix-entry-count=false".into()));
         if let Some(folder) = &self.folder {
             flags.push("-print-pass-numbers".into());
             flags.push(format!("-ir-dump-directory={}", folder.display()));
@@ -86,11 +89,11 @@ impl Dump {
             let starts = |words: &[&str]| words.iter().any(|it| text.starts_with(it.as_bytes()));
             if starts(&["Running pass"]) {
                 // Neither of our passes runs others within it.
-                if heard.has_run {
+                if heard.has_run || (self.pass.class.is_empty() && self.is_written_before(text)) {
                     return Ok(Heard { is_past: true, ..heard });
                 }
-                heard.has_run =
-                    String::from_utf8_lossy(text).split(' ').any(|it| it == self.pass.class);
+                heard.has_run = !self.pass.class.is_empty()
+                    && String::from_utf8_lossy(text).split(' ').any(|it| it == self.pass.class);
             } else if starts(&["*** IR Dump", "; *** IR Dump"]) {
                 heard.ir = Some(Vec::new());
             } else if !starts(&[
@@ -106,8 +109,21 @@ impl Dump {
         Ok(heard)
     }
 
+    /// Whether the dump is whole by the time of a line `Running pass N`. Its name starts with its own N.
+    fn is_written_before(&self, line: &[u8]) -> bool {
+        let number = |text: &str| text.split([' ', '-']).find_map(|word| word.parse::<u64>().ok());
+        let files = self.folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
+        let first = files.filter_map(|file| number(&file.file_name().to_string_lossy())).min();
+        first.is_some_and(|first| Some(first) < number(&String::from_utf8_lossy(line)))
+    }
+
     fn written(&self) -> Option<Vec<u8>> {
         let files = self.folder.as_ref()?.read_dir().ok()?.flatten();
-        fs::read(files.map(|file| file.path()).min()?).ok()
+        fs::read(
+            files
+                .map(|file| file.path())
+                .min_by_key(|path| (path.as_os_str().len(), path.clone()))?,
+        )
+        .ok()
     }
 }

@@ -10,13 +10,17 @@ use llheat_binary::annotation::{Annotation, Level};
 use llheat_load::{File, Input, Inputs, Kind, Subject, is_stdio, source};
 use llheat_model::{Diagnostic, Diagnostics, Program};
 use llheat_perf::data::Depth;
+use llheat_report::Selection;
 use llheat_report::annotate::{Report, View};
+use llheat_report::diff::SideBySide;
 use llheat_table::Format;
 
 use super::flags::{QueryFlags, SampleFlags, format_or_lines};
+use crate::compare::{DiffOptions, compare_sides};
 use crate::console::{Console, Outcome, Status};
 
 const DEFAULT_PATH: &str = "perf.data";
+const INSTRUCTIONS_A_SIDE: usize = 80;
 const REGIONS_IN_A_TABLE: usize = 5;
 
 #[derive(Args)]
@@ -24,11 +28,12 @@ const REGIONS_IN_A_TABLE: usize = 5;
   llheat record -- ./program && llheat annotate
   llheat annotate perf.data 'Parser::next' --all
   llheat run --machine main.c && llheat annotate llheat-out
+  llheat annotate llheat-compare main.c:12
   llheat annotate --by line --at call-site")]
 pub struct Annotate {
-    /// A perf.data, a folder that holds one, a machine recording, or - [default: perf.data, else the recording]
+    /// A perf.data, a folder that holds one, a machine recording, a comparison, or - [default: perf.data, else the recording]
     path: Option<PathBuf>,
-    /// Its name or symbol, else a part of it or a pattern with * and ?, or an address [default: the hottest]
+    /// Its name or symbol, else a part of it or a pattern with * and ?, or an address; in a comparison also a loop's FILE:LINE [default: the hottest, or what changed most]
     function: Option<String>,
     /// The same as FUNCTION
     #[arg(long = "function", value_name = "NAME", conflicts_with = "function")]
@@ -86,6 +91,9 @@ impl Annotate {
             (self.view()?, self.path_and_function(), self.samples.filter());
         let diagnostics = &mut console.diagnostics;
         let input = Input::open(&path, Subject::Perf, diagnostics)?;
+        if let Some(sides) = input.sides() {
+            return self.of_comparison(&sides, wanted, console);
+        }
         if input.holds(Subject::Recording) && !input.holds(Subject::Perf) {
             let annotation = self.of_recording(Inputs::new(vec![input]), wanted, diagnostics)?;
             return self.print(&annotation, "instructions", view, console);
@@ -98,6 +106,46 @@ impl Annotate {
         };
         let annotation = &sampled.annotate(wanted, syntax, &read_source, diagnostics)?;
         self.print(annotation, &data.event.name, view, console)
+    }
+
+    /// `wanted` is a function, or a loop as `FILE:LINE`. Of several rows, the one that changed most is shown.
+    fn of_comparison(
+        &self,
+        sides: &[PathBuf; 2],
+        wanted: Option<&str>,
+        console: &mut Console,
+    ) -> Outcome {
+        let place = wanted
+            .and_then(|text| text.rsplit_once(':'))
+            .and_then(|(file, line)| Some((file, line.parse::<u32>().ok()?)));
+        let selection = match (place, wanted) {
+            (Some((file, _)), _) => Selection { file: vec![file.into()], ..Selection::default() },
+            (None, wanted) => Selection {
+                function: Vec::from_iter(wanted.map(String::from)),
+                ..Selection::default()
+            },
+        };
+        let comparison =
+            &compare_sides(sides, &DiffOptions::new(&selection), &mut console.diagnostics)?
+                .comparison;
+        let row = comparison
+            .rows
+            .iter()
+            .find(|row| place.is_none_or(|(_, line)| row.item.line == Some(line)));
+        let row = row.ok_or_else(|| {
+            Diagnostic::error(
+                format!("no loop or function that ran is at {}", wanted.unwrap_or_default()),
+                "`llheat diff` lists them",
+            )
+        })?;
+        let listing = SideBySide {
+            comparison,
+            row,
+            most: (!self.all).then(|| self.top.unwrap_or(INSTRUCTIONS_A_SIDE)),
+        };
+        console
+            .print(self.format, &self.query.query(), |writer| listing.write(writer))
+            .map(|()| Status::DONE)
     }
 
     fn of_recording(
@@ -113,10 +161,10 @@ impl Annotate {
                 "record with `llheat run --machine`, or see `llheat blocks --source`",
             ));
         }
-        if self.intel || matches!(self.at, Some(At::CallSite)) {
+        if self.intel {
             return Err(Diagnostic::usage(
                 "a recording has the compiler's assembly as it is",
-                "leave out --intel and --at",
+                "leave out --intel",
             ));
         }
         let (compiled, mut stale) = (source::Compiled::of_programs(&programs, None), Vec::new());

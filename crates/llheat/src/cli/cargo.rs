@@ -1,35 +1,45 @@
 //! `llheat cargo`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::Args;
+use llheat_driver::rust::{Rustc, command_of};
+use llheat_driver::{Plan, Sources, Toolchain};
 use llheat_model::Diagnostic;
-use llheat_table::Format;
 
 use super::cc;
-use super::flags::CountPaths;
-use super::loop_table::LoopTable;
-use crate::console::{Console, Outcome, Status};
+use super::recorded::RecordingFlags;
+use crate::console::{Console, Outcome};
 
-const COMMANDS: [&str; 5] = ["run", "r", "test", "t", "bench"];
+const COMMANDS: [&str; 6] = ["run", "r", "test", "t", "bench", "nextest"];
 
 #[derive(Args)]
 #[command(
-    override_usage = "llheat cargo run|test|bench [OPTIONS] [CARGO_ARGS] [-- ARGS]",
+    override_usage = "llheat cargo run|test|bench|nextest run [OPTIONS] [CARGO_ARGS] [-- ARGS]",
     after_help = "Examples:
   llheat cargo run --release -- input.txt
-  llheat cargo test --workspace --top 40"
+  llheat cargo run --release --machine --time
+  cargo llheat test --workspace --top 40"
 )]
 pub struct Cargo {
-    /// The folder for the recording; one that is there is replaced [default: $LLHEAT_OUT, else llheat-out]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
     #[command(flatten)]
-    table: LoopTable,
-    /// run, test or bench, with anything that cargo takes
+    recording: RecordingFlags,
+    /// run, test, bench or nextest run, with anything that cargo takes
     #[arg(value_name = "CARGO_ARGS", required = true)]
     args: Vec<OsString>,
+}
+
+/// The arguments of `llheat` for those of `cargo llheat`, which cargo passes with that name in front.
+/// All but cargo's own commands are llheat's.
+pub fn of_subcommand(mut args: Vec<OsString>) -> Vec<OsString> {
+    args.splice(
+        ..args.len().min(1 + usize::from(args.get(1).is_some_and(|word| word == "llheat"))),
+        ["llheat".into()],
+    );
+    if command_of(&args[1..]).is_some_and(|at| COMMANDS.iter().any(|name| args[1 + at] == *name)) {
+        args.insert(1, "cargo".into());
+    }
+    args
 }
 
 /// Brings our flags to the front and puts `--` before all that is cargo's. No name is both's.
@@ -63,24 +73,14 @@ pub fn shield(mut args: Vec<OsString>) -> Vec<OsString> {
 
 impl Cargo {
     pub fn run(&self, console: &mut Console) -> Outcome {
-        let mut args = self.args.iter().map(|arg| arg.to_string_lossy());
-        let name = args.find(|arg| !arg.starts_with('+')).unwrap_or_default();
+        let name =
+            command_of(&self.args).map(|at| self.args[at].to_string_lossy()).unwrap_or_default();
         if !COMMANDS.contains(&&*name) {
             let message = format!("`llheat cargo` has no command {name}");
             return Err(Diagnostic::usage(message, "start with run, test or bench"));
         }
-        self.table.check()?;
-        let Console { diagnostics, progress, .. } = console;
-        let (name, spares_stdout) =
-            (format!("`cargo {name}`"), self.table.table.format != Format::Table);
-        let (imported, ended) =
-            llheat_import::cargo::run(&self.args, &name, spares_stdout, diagnostics, progress)?;
-        let out = self.out.clone().unwrap_or_else(llheat_load::default_recording);
-        let lock = llheat_import::write(imported, &out, progress)?;
-        let paths = CountPaths { paths: vec![out], ..CountPaths::default() };
-        let counts = paths.read(&[], llheat_ir::Detail::Blocks, diagnostics)?;
-        drop(lock);
-        self.table.print(counts, console)?;
-        Ok(Status::of_run(!ended.success()))
+        self.recording.check(&[])?;
+        let plan = Plan::new(Toolchain::Rust(Rustc::default()), Sources::Cargo(self.args.clone()));
+        self.recording.record(plan, &[], console)
     }
 }

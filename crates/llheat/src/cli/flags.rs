@@ -31,6 +31,14 @@ pub fn fraction(text: &str) -> Result<f64, &'static str> {
         .ok_or("give a fraction such as 0.01, or a percentage such as 1%")
 }
 
+/// `5` and `5%` are both 5.
+pub fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches('%').parse().ok();
+    number
+        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        .ok_or("give a percentage, such as 5 or 2.5%")
+}
+
 /// A [`fraction`] of at most 1.
 pub fn share(text: &str) -> Result<f64, &'static str> {
     Some(fraction(text)?)
@@ -42,6 +50,7 @@ pub const ALL_COLUMNS: llheat_report::Options = llheat_report::Options {
     remarks: true,
     machine: true,
     time: true,
+    staged: true,
     edges: false,
     precision: None,
 };

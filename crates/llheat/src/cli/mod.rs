@@ -1,11 +1,15 @@
 //! The command line. Each command turns its flags into plain structs, and none calls another.
 
 mod annotate;
+mod audit;
 mod blocks;
+mod build_flags;
 mod calls;
 mod cargo;
 mod cc;
+mod change_table;
 mod check;
+mod compare;
 mod diff;
 mod flags;
 mod functions;
@@ -16,6 +20,7 @@ mod manual;
 mod merge;
 mod passes;
 mod record;
+mod recorded;
 mod replay;
 mod report;
 mod run;
@@ -28,7 +33,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use llheat_driver::Language;
 
-use crate::console::{Console, Outcome};
+use crate::console::{Console, Outcome, Status};
 
 /// Shows where the heat is in the loops, blocks and calls of a program, and in the compiler.
 #[derive(Parser)]
@@ -87,6 +92,10 @@ enum Command {
     Annotate(annotate::Annotate),
     /// Make an LLVM sample profile from a perf profile
     Samples(samples::Samples),
+    /// Build and run with two compilers, and say what changed and why
+    Compare(compare::Compare),
+    /// Find the passes that leave a PGO profile wrong
+    Audit(audit::Audit),
     /// Compare two runs
     Diff(diff::Diff),
     /// Write all of it as one HTML page
@@ -100,9 +109,12 @@ enum Command {
 /// The `llheat` program. It is no part of the API.
 #[doc(hidden)]
 pub fn command_line() -> ExitCode {
-    let (mut console, args) = (Console::default(), Vec::from_iter(std::env::args_os()));
-    let outcome = match llheat_driver::cargo::become_wrapped_tool(&args) {
-        Some(error) => Err(error.into()),
+    let (mut console, mut args) = (Console::default(), Vec::from_iter(std::env::args_os()));
+    if args.first().is_some_and(|name| name == "cargo-llheat") {
+        args = cargo::of_subcommand(args);
+    }
+    let outcome = match llheat_driver::rust::act_as_wrapped_tool(&args) {
+        Some(status) => status.map(Status).map_err(Into::into),
         None => dispatch(Cli::parse_from(cargo::shield(cc::shield(args))), &mut console),
     };
     console.finish(outcome).0.into()
@@ -127,6 +139,8 @@ fn dispatch(Cli { clang, command }: Cli, console: &mut Console) -> Outcome {
         Command::Tree(flags) => flags.run(console),
         Command::Annotate(flags) => flags.run(console),
         Command::Samples(flags) => flags.run(console),
+        Command::Compare(flags) => flags.run(clang, console),
+        Command::Audit(flags) => flags.run(clang, console),
         Command::Diff(flags) => flags.run(console),
         Command::Report(flags) => flags.run(console),
         Command::Completions(flags) => manual::completions(&flags, Cli::command()),

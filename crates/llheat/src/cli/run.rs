@@ -1,147 +1,38 @@
 //! `llheat run`.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::{ArgGroup, Args};
-use llheat_count::recording::REMARKS;
-use llheat_driver::{Clang, Counters, Plan, SideFile, Sources, counted};
-use llheat_ir::Detail;
-use llheat_load::perf::SampleFilter;
-use llheat_load::{Input, Subject};
-use llheat_model::time::LoopSamples;
-use llheat_model::{Diagnostic, Diagnostics};
-use llheat_table::Format;
+use clap::Args;
+use llheat_driver::{Clang, Plan, Sources, Stage, Toolchain, pipeline};
 
-use super::flags::{CountPaths, never_freed};
-use super::loop_table::LoopTable;
-use crate::console::{Console, Outcome, Status};
-use crate::counts::{Counts, samples_of};
-use crate::guard::Product;
-use crate::page;
+use super::build_flags::BuildFlags;
+use super::recorded::RecordingFlags;
+use crate::console::{Console, Outcome};
 
 #[derive(Args)]
-#[command(group = ArgGroup::new("source").required(true).args(["files", "build"]))]
 pub struct Run {
-    /// Sources of one program, built at -O2 with libm and threads
-    #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
-    /// More flags for compiling and linking the files, split as a shell would
-    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, conflicts_with = "build")]
-    cflags: Vec<String>,
-    /// A shell command that builds the project; it gets CC, CXX and compiler wrappers on PATH
-    #[arg(long, value_name = "CMD")]
-    build: Option<OsString>,
-    /// The folder for the recording [default: $LLHEAT_OUT, else llheat-out]
-    #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
-    /// Count the machine code that the compiler makes, and not the program as written
-    #[arg(long)]
-    machine: bool,
-    /// Also sample the run with perf, and rank the loops by their time
-    #[arg(long, requires = "machine", conflicts_with = "add")]
-    time: bool,
-    /// The perf to run
-    #[arg(long, value_name = "PATH", default_value = "perf", requires = "time")]
-    perf: PathBuf,
-    /// Add to the recording, instead of starting afresh
-    #[arg(long)]
-    add: bool,
-    /// Also compile without counters, and list the hot loops and calls that LLVM left alone, and why
-    #[arg(long)]
-    remarks: bool,
-    /// Also write the page of `llheat report`
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
     #[command(flatten)]
-    table: LoopTable,
-    /// The program's arguments; with --build, the command to run
-    #[arg(last = true, value_name = "ARGS")]
-    arguments: Vec<OsString>,
+    build: BuildFlags,
+    /// Count the IR as this pass receives it; NAME#2 is its second place in the pipeline
+    #[arg(long, value_name = "PASS", conflicts_with_all = ["machine", "remarks"])]
+    before: Option<String>,
+    #[command(flatten)]
+    recording: RecordingFlags,
 }
 
 impl Run {
     pub fn run(&self, clang: Option<&Path>, console: &mut Console) -> Outcome {
-        if let Some(page) = &self.html {
-            Product::Page.check(page, self.files.iter().map(PathBuf::as_path))?;
+        self.recording.check(&self.build.files)?;
+        let (sources, clang) = (self.build.sources()?, Clang::find(clang)?);
+        if let Some(pass) = &self.before {
+            let flags =
+                if let Sources::Files { flags, .. } = &sources { Some(&flags[..]) } else { None };
+            pipeline::check_pass(&clang, pass, flags)?.inspect(|note| console.note(note));
         }
-        self.table.check()?;
-        let sources = match &self.build {
-            Some(script) => Sources::Project(script.clone()),
-            None => Sources::Files { files: self.files.clone(), flags: split_flags(&self.cflags)? },
+        let plan = Plan {
+            stage: self.before.clone().map(Stage::Before),
+            ..Plan::new(Toolchain::Clang(clang), sources)
         };
-        let side_files = self.remarks.then_some(SideFile::Remarks);
-        let plan = &Plan {
-            clang: Clang::find(clang)?,
-            sources,
-            counters: Some(if self.machine { Counters::Machine } else { Counters::Source }),
-            side_files,
-            keeps_line_tables: self.time,
-        };
-        let out = &counted::outside_draft(
-            self.out.clone().unwrap_or_else(llheat_load::default_recording),
-        );
-        let spares_stdout = self.table.table.format != Format::Table;
-        let sampling =
-            self.time.then_some(counted::Sampling { perf: &self.perf, read: read_samples });
-        let run = counted::Run {
-            plan,
-            arguments: &self.arguments,
-            out,
-            adds: self.add,
-            spares_stdout,
-            sampling,
-        };
-        let recorded = run.record(&mut console.diagnostics, &console.progress)?;
-        self.show(out, recorded.has_remarks.then(|| out.join(REMARKS)), console)?;
-        Ok(Status::of_run(recorded.has_failed))
+        self.recording.record(plan, &self.build.arguments, console)
     }
-
-    fn show(
-        &self,
-        out: &Path,
-        remarks: Option<PathBuf>,
-        console: &mut Console,
-    ) -> Result<(), Diagnostic> {
-        let detail = match (&self.html, &remarks) {
-            (Some(_), _) => Detail::Full,
-            (None, Some(_)) => Detail::Calls,
-            (None, None) => Detail::Blocks,
-        };
-        let paths = CountPaths { paths: vec![out.into()], ..CountPaths::default() };
-        let inputs = paths.open(remarks.as_slice(), &mut console.diagnostics);
-        let counts = never_freed(Counts::read(
-            inputs,
-            Default::default(),
-            detail,
-            &mut console.diagnostics,
-        )?);
-        counts.has_own_remarks = remarks.is_some();
-        self.table.print(counts, console)?;
-        if counts.has_own_remarks {
-            console.note(&format!(
-                "the remarks are kept: see `llheat calls {0} --remarks {0}`",
-                out.display()
-            ));
-        }
-        if let Some(file) = &self.html {
-            let sources = llheat_load::source::Reader::for_page(&[]);
-            let page = page::of_counts(counts, out, &sources, &mut console.diagnostics);
-            page::write(&page, sources, file, console)?;
-        }
-        Ok(())
-    }
-}
-
-fn read_samples(profile: &Path, diagnostics: &mut Diagnostics) -> Result<LoopSamples, Diagnostic> {
-    let filter = SampleFilter { expects_counters: true, ..SampleFilter::default() };
-    samples_of(&Input::open(profile, Subject::Perf, diagnostics)?, &filter, diagnostics)
-}
-
-fn split_flags(texts: &[String]) -> Result<Vec<String>, Diagnostic> {
-    let split = |text: &String| {
-        let message = || format!("--cflags has a quote that is never closed: {text}");
-        shlex::split(text).ok_or_else(|| Diagnostic::usage(message(), "quote flags as in a shell"))
-    };
-    Ok(texts.iter().map(split).collect::<Result<Vec<_>, _>>()?.concat())
 }

@@ -121,7 +121,7 @@ impl Tree {
             Some(By::Thread) => Split::Thread,
             _ => Split::None,
         };
-        let detail = Detail { inline_frames: !self.no_inline, classes: true, split };
+        let detail = Detail { inline_frames: !self.no_inline, split, ..Detail::default() };
         let input = Input::open(&self.path, Subject::Perf, diagnostics)?;
         let Stacks { mut profile, data } =
             input.perf_input()?.stacks(&self.samples.filter(), detail, diagnostics)?;

@@ -2,14 +2,17 @@
 
 use llheat_analysis::calls::{CallRow, call_rows};
 use llheat_analysis::{FunctionRow, LoopRow, function_rows, loop_rows, total_work};
-use llheat_diff::Comparison;
-use llheat_diff::counts::{Comparable, run};
+use llheat_diff::counts::{Comparable, by_program, run};
+use llheat_diff::{Comparison, Status};
 use llheat_ir::ProfileKind;
+use llheat_load::Subject;
 use llheat_model::filter::Pattern;
 use llheat_model::{Diagnostic, Diagnostics, Program, Reason, Site};
 use llheat_report::{Options, Row, Selection};
 
+use super::machine;
 use super::question::{By, Compared, Run, Sides, warn_of_misses};
+use crate::counts::Counts;
 
 /// With these, a run lacks counts that a whole one would have.
 const LOSSES: [Reason; 2] = [Reason::Killed, Reason::LostCounts];
@@ -26,7 +29,7 @@ pub fn measures(by: By) -> Vec<&'static str> {
     }
     let mut keys = match by {
         By::Loop => of::<LoopRow>(),
-        By::Function => of::<FunctionRow>(),
+        By::Function | By::Program => of::<FunctionRow>(),
         By::Call => of::<CallRow>(),
         _ => Vec::new(),
     };
@@ -34,22 +37,22 @@ pub fn measures(by: By) -> Vec<&'static str> {
     keys
 }
 
-/// `measure` is one of [`measures`].
+/// `measure` is one of [`measures`]. With no `by`, the rows are loops, and for machine code also functions.
 pub fn counts(
-    sides: &Sides<Vec<Program>>,
-    by: By,
+    sides: &Sides<Counts>,
+    by: Option<By>,
     measure: &'static str,
     selection: &Selection,
     diagnostics: &mut Diagnostics,
 ) -> Result<Compared, Diagnostic> {
-    let runs: Vec<&Run<Vec<Program>>> = sides.iter().flatten().collect();
+    let runs: Vec<&Run<Counts>> = sides.iter().flatten().collect();
     if let Some(Run { name, .. }) =
-        runs.iter().find(|run| !run.data.iter().any(Program::has_counts))
+        runs.iter().find(|run| !run.data.programs.iter().any(Program::has_counts))
     {
         let help = "count it with `llheat run`, or compile it with a profile";
         return Err(Diagnostic::error(format!("{name} has no counts to compare"), help));
     }
-    let units = |at: usize| runs[at].data.iter().flat_map(|program| &program.units);
+    let units = |at: usize| runs[at].data.programs.iter().flat_map(|program| &program.units);
     let is_sampled = |at| {
         units(at).flat_map(|unit| &unit.summary).any(|summary| summary.kind == ProfileKind::Sampled)
     };
@@ -59,11 +62,18 @@ pub fn counts(
             "compare two inputs of one kind",
         ));
     }
-    let is_machine = |at: usize| runs[at].data.iter().any(Program::is_machine);
+    let is_machine = |at: usize| runs[at].data.programs.iter().any(Program::is_machine);
     if (0..runs.len()).any(|at| is_machine(at) != is_machine(0)) {
         return Err(Diagnostic::error(
             "one side has machine counts, and the other has source counts",
             "record both with --machine, or both without",
+        ));
+    }
+    let is_staged = |at: usize| units(at).any(|unit| unit.stage.is_some());
+    if (0..runs.len()).any(|at| is_staged(at) != is_staged(0)) {
+        return Err(Diagnostic::error(
+            "one side was counted before a pass, and the other as written",
+            "record both with --before, or both without",
         ));
     }
     for (at, run) in runs.iter().enumerate() {
@@ -75,6 +85,15 @@ pub fn counts(
             gap.map(|reason| Diagnostic::incomplete(reason.explanation()).about(&run.name)),
         );
     }
+    let is_as_written =
+        !is_machine(0) && !is_staged(0) && runs[0].data.inputs.holds(Subject::Recording);
+    if let Some(compared) = is_machine(0)
+        .then(|| machine::compare(sides, by, measure, selection, diagnostics))
+        .flatten()
+    {
+        return Ok(compared);
+    }
+    let by = by.unwrap_or(By::Loop);
     let question = Question { runs, old_runs: sides[0].len(), by, measure, selection };
     let comparison = match by {
         By::Loop => question.answer(loop_rows, diagnostics),
@@ -87,11 +106,16 @@ pub fn counts(
             "record with `llheat run --machine`",
         )
     })?;
-    Ok(Compared::new(comparison, by, measure, diagnostics))
+    let is_same = comparison.rows.iter().all(|row| row.status == Status::Same);
+    let note = "These counts are of the program as written, which no optimiser changes; `llheat compare` shows what flags do.";
+    Ok(Compared {
+        note: (is_as_written && is_same).then_some(note),
+        ..Compared::new(comparison, by, measure, diagnostics)
+    })
 }
 
 struct Question<'a> {
-    runs: Vec<&'a Run<Vec<Program>>>,
+    runs: Vec<&'a Run<Counts<'a>>>,
     old_runs: usize,
     by: By,
     measure: &'static str,
@@ -104,8 +128,8 @@ impl Question<'_> {
         rows_of: fn(&Program) -> Vec<R>,
         diagnostics: &mut Diagnostics,
     ) -> Option<Comparison> {
-        let of_run = |(at, run): (usize, &&Run<Vec<Program>>)| {
-            run.data.iter().flat_map(rows_of).map(|row| (at, row)).collect::<Vec<_>>()
+        let of_run = |(at, run): (usize, &&Run<Counts>)| {
+            run.data.programs.iter().flat_map(rows_of).map(|row| (at, row)).collect::<Vec<_>>()
         };
         let rows: Vec<(usize, R)> = self.runs.iter().enumerate().flat_map(of_run).collect();
         // The names are chosen among the rows of all runs together, so that all choose alike.
@@ -121,27 +145,34 @@ impl Question<'_> {
             diagnostics,
         );
 
-        let machine = self.runs[0].data.iter().any(Program::is_machine);
+        let machine = self.runs[0].data.programs.iter().any(Program::is_machine);
         let columns = R::columns(Options { machine, ..Options::default() });
         let column = columns.field(self.measure)?;
         let measure = column.measure()?;
         let summed = columns.field(measure.total)?;
-        let runs = self.runs.iter().enumerate().map(|(at, Run { data: programs, .. })| {
-            let kept = chosen
-                .kept
-                .iter()
-                .map(|&place| &rows[place])
-                .filter(|(run, _)| *run == at)
-                .map(|(_, row)| row);
-            // Unless a filter narrows it, the total of work also has the work outside of loops.
-            let total = match matches!(measure.total, "work" | "instructions")
-                && self.selection.flags().is_empty()
-            {
-                true => programs.iter().map(total_work).sum(),
-                false => kept.clone().filter_map(|row| summed.value(row).count()).sum(),
-            };
-            run(programs, kept.map(|row| (row, column.value(row).count())), total, measure.unit)
-        });
+        let runs =
+            self.runs.iter().enumerate().map(|(at, Run { data: Counts { programs, .. }, .. })| {
+                let kept = chosen
+                    .kept
+                    .iter()
+                    .map(|&place| &rows[place])
+                    .filter(|(run, _)| *run == at)
+                    .map(|(_, row)| row);
+                // Unless a filter narrows it, the total of work also has the work outside of loops.
+                let total = match matches!(measure.total, "work" | "instructions")
+                    && self.selection.flags().is_empty()
+                {
+                    true => programs.iter().map(total_work).sum(),
+                    false => kept.clone().filter_map(|row| summed.value(row).count()).sum(),
+                };
+                let run = run(
+                    programs,
+                    kept.map(|row| (row, column.value(row).count())),
+                    total,
+                    measure.unit,
+                );
+                if self.by == By::Program { by_program(run) } else { run }
+            });
         let runs: Vec<_> = runs.collect();
         let (old, new) = runs.split_at(self.old_runs);
         Some(Comparison::new(old, new))

@@ -9,19 +9,68 @@ use llheat_load::timings::{Names, Request};
 use llheat_load::{Input, Inputs, Subject, programs};
 use llheat_model::filter::Pattern;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
+use llheat_perf::Split;
 use llheat_report::Selection;
 use llheat_timing::{Query, View};
 
 use super::question::{By, Compared, Run, Sides, warn_of_misses};
 use super::{counts, samples, timings};
+use crate::counts::{Counts, samples_of_profile};
 
 /// What `diff` was asked. Each kind of input has its usual rows and measure.
 pub struct DiffOptions<'a> {
     pub by: Option<By>,
     pub measure: Option<&'a str>,
     pub selection: &'a Selection,
+    pub passes: &'a [String],
     pub programs: programs::Options,
     pub samples: SampleFilter,
+}
+
+impl<'a> DiffOptions<'a> {
+    pub fn new(selection: &'a Selection) -> Self {
+        let (by, measure, passes, programs, samples) = Default::default();
+        Self { by, measure, selection, passes, programs, samples }
+    }
+
+    /// The first of what `subjects` offer that is asked for.
+    fn choose(&self, subjects: &[Subject]) -> Result<(Subject, By, &'static str), Diagnostic> {
+        let offered = subjects.iter().flat_map(|&subject| {
+            offers(subject).into_iter().map(move |(by, measure)| (subject, by, measure))
+        });
+        let is_asked = |&(_, by, measure): &_| {
+            self.by.is_none_or(|asked| asked == by)
+                && self.measure.is_none_or(|asked| asked == measure)
+        };
+        offered.clone().find(is_asked).ok_or_else(|| {
+            let offered: Vec<String> =
+                offered.map(|(_, by, measure)| format!("{} {measure}", by.names().0)).collect();
+            let message = format!("an input that is {} cannot be compared", subjects[0].name());
+            match offered.is_empty() {
+                true => Diagnostic::error(message, subjects[0].use_of()),
+                false => Diagnostic::usage(
+                    message + " so",
+                    format!("--by and --measure may be: {}", offered.join(", ")),
+                ),
+            }
+        })
+    }
+
+    /// Refuses what no recordings could answer, before a build is spent on them.
+    pub fn check_for_recordings(&self) -> Result<(), Diagnostic> {
+        self.choose(&[Subject::Recording]).map(drop)
+    }
+}
+
+/// For the two recordings of a comparison.
+pub fn compare_sides(
+    [old, new]: &[PathBuf; 2],
+    options: &DiffOptions,
+    diagnostics: &mut Diagnostics,
+) -> Result<Compared, Diagnostic> {
+    let mut open = |path| open_side(std::slice::from_ref(path), false, diagnostics);
+    let sides = [open(old)?, open(new)?];
+    compare(&sides, options, diagnostics, &())
 }
 
 /// Each path is a run, or with `are_folders_of_runs` each entry of it.
@@ -41,7 +90,11 @@ pub fn open_side(
             .map_err(|error| Diagnostic::error(error, "check the path").about(path.display()))?
         {
             let input = Input::open(&entry, Subject::Recording, diagnostics)?;
-            runs.push(Run { name: input.name(), data: Inputs::new(vec![input]) });
+            let (name, has_remarks) =
+                (input.name(), input.holds(Subject::Recording) && input.holds(Subject::Remarks));
+            let mut data = Inputs::new(vec![input]);
+            data.add_remarks(Some(entry).filter(|_| has_remarks).as_slice(), diagnostics);
+            runs.push(Run { name, data });
         }
     }
     Ok(runs)
@@ -68,7 +121,11 @@ fn offers(subject: Subject) -> Vec<(By, &'static str)> {
             let views = [By::File, By::Function, By::Header, By::Template].map(|by| (by, "wall"));
             [(By::Pass, "wall"), (By::Pass, "cpu")].into_iter().chain(views).collect()
         }
-        Subject::Perf => vec![(By::Function, "self"), (By::Function, "total"), (By::Pass, "self")],
+        Subject::Perf => {
+            let both =
+                [By::Function, By::Loop].into_iter().flat_map(|by| [(by, "self"), (by, "total")]);
+            both.chain([(By::Pass, "self"), (By::Program, "self")]).collect()
+        }
         Subject::Profiles | Subject::Remarks => Vec::new(),
     }
 }
@@ -123,27 +180,11 @@ pub fn compare(
     diagnostics: &mut Diagnostics,
     progress: &dyn Progress,
 ) -> Result<Compared, Diagnostic> {
-    let subjects = common_subjects(sides)?;
-    let offered = subjects.iter().flat_map(|&subject| {
-        offers(subject).into_iter().map(move |(by, measure)| (subject, by, measure))
-    });
-    let is_asked = |&(_, by, measure): &_| {
-        options.by.is_none_or(|asked| asked == by)
-            && options.measure.is_none_or(|asked| asked == measure)
-    };
-    let Some((subject, by, measure)) = offered.clone().find(is_asked) else {
-        let offered: Vec<String> =
-            offered.map(|(_, by, measure)| format!("{} {measure}", by.names().0)).collect();
-        let message = format!("an input that is {} cannot be compared", subjects[0].name());
-        return Err(match offered.is_empty() {
-            true => Diagnostic::error(message, subjects[0].use_of()),
-            false => Diagnostic::usage(
-                message + " so",
-                format!("--by and --measure may be: {}", offered.join(", ")),
-            ),
-        });
-    };
-    let (selection, flags) = (options.selection, options.selection.flags());
+    let (subject, by, measure) = options.choose(&common_subjects(sides)?)?;
+    let selection = options.selection;
+    let flags = Vec::from_iter(
+        selection.flags().into_iter().chain(options.passes.first().map(|_| "--pass")),
+    );
     // To ignore a filter would pass the whole off as the part that was asked for.
     let refuse =
         |refused: &[&str], inputs: &str| match flags.iter().find(|flag| refused.contains(flag)) {
@@ -155,11 +196,22 @@ pub fn compare(
     let compared = match subject {
         Subject::Timings => {
             refuse(&["--program", "--hide-system"], "timings")?;
-            let timings = read_timings(sides, by, selection, diagnostics, progress)?;
+            let timings = read_timings(sides, by, options, diagnostics, progress)?;
             timings::timings(&timings, by, measure, !flags.is_empty(), diagnostics)?
         }
+        Subject::Perf if by == By::Loop => {
+            refuse(&["--pass", "--hide-system"], "the loops of perf profiles")?;
+            let read = |input: &perf::PerfInput| {
+                Ok(Run {
+                    name: input.name.clone(),
+                    data: samples_of_profile(input, &options.samples, diagnostics)?,
+                })
+            };
+            let runs = read_profiles(sides, read)?;
+            samples::loops(runs, measure, selection, diagnostics)?
+        }
         Subject::Perf => {
-            refuse(&["--file", "--hide-system"], "perf profiles")?;
+            refuse(&["--file", "--hide-system", "--pass"], "perf profiles")?;
             refuse(
                 if by == By::Pass { &["--function"] } else { &[] },
                 "the passes of perf profiles",
@@ -174,9 +226,17 @@ pub fn compare(
         }
         _ => {
             let detail = if by == By::Call { Detail::Calls } else { Detail::Blocks };
-            let programs =
-                read_each(sides, |inputs| inputs.programs(options.programs, detail, diagnostics))?;
-            counts::counts(&programs, by, measure, selection, diagnostics)?
+            refuse(&["--pass"], "counts")?;
+            let programs = read_each(sides, |inputs| {
+                Counts::read(inputs, options.programs, detail, diagnostics)
+            })?;
+            counts::counts(
+                &programs,
+                options.by.or(Some(by).filter(|&by| by != By::Loop)),
+                measure,
+                selection,
+                diagnostics,
+            )?
         }
     };
     // A gate on a misspelt name would pass for ever.
@@ -190,11 +250,11 @@ pub fn compare(
     Ok(compared)
 }
 
-fn read_each<T>(
-    sides: &Sides<Inputs>,
-    mut read: impl FnMut(&Inputs) -> Result<T, Diagnostic>,
+fn read_each<'a, T>(
+    sides: &'a Sides<Inputs>,
+    mut read: impl FnMut(&'a Inputs) -> Result<T, Diagnostic>,
 ) -> Result<Sides<T>, Diagnostic> {
-    let mut read_side = |side: &[Run<Inputs>]| {
+    let mut read_side = |side: &'a [Run<Inputs>]| {
         side.iter()
             .map(|run| Ok(Run { name: run.name.clone(), data: read(&run.data)? }))
             .collect::<Result<_, Diagnostic>>()
@@ -205,12 +265,13 @@ fn read_each<T>(
 fn read_timings(
     sides: &Sides<Inputs>,
     by: By,
-    selection: &Selection,
+    DiffOptions { selection, passes, .. }: &DiffOptions,
     diagnostics: &mut Diagnostics,
     progress: &dyn Progress,
 ) -> Result<Sides<Option<llheat_load::timings::Timings>>, Diagnostic> {
     let patterns = |texts: &[String]| texts.iter().map(|text| Pattern::with_tails(text)).collect();
     let names = Names(vec![
+        (View::Pass, "--pass", patterns(passes)),
         (View::File, "--file", patterns(&selection.file)),
         (View::Function, "--function", patterns(&selection.function)),
     ]);
@@ -230,7 +291,7 @@ fn read_timings(
         request.query.filter = chosen.filter;
     }
     request.query.views = vec![by.view()];
-    let is_filtered = !selection.flags().is_empty();
+    let is_filtered = !selection.flags().is_empty() || !passes.is_empty();
     read_each(sides, |inputs| {
         let timings = inputs.timings(&request, diagnostics, progress)?;
         Ok(Some(timings).filter(|timings| {
@@ -240,27 +301,39 @@ fn read_timings(
 }
 
 /// Perf profiles are never summed, so each one in a folder is a run.
+fn read_profiles<T>(
+    sides: &Sides<Inputs>,
+    mut read: impl FnMut(&perf::PerfInput) -> Result<Run<T>, Diagnostic>,
+) -> Result<Sides<T>, Diagnostic> {
+    let runs = read_each(sides, |inputs| {
+        inputs
+            .list
+            .iter()
+            .flat_map(|input| input.perf_inputs())
+            .map(|input| read(&input))
+            .collect::<Result<Vec<_>, _>>()
+    })?;
+    Ok(runs.map(|side| side.into_iter().flat_map(|run| run.data).collect()))
+}
+
 fn read_samples(
     sides: &Sides<Inputs>,
     by: By,
     filter: &SampleFilter,
     diagnostics: &mut Diagnostics,
 ) -> Result<Sides<llheat_perf::Profile>, Diagnostic> {
-    let detail = perf::Detail { classes: by == By::Pass, ..perf::Detail::default() };
-    let runs = read_each(sides, |inputs| {
-        let read = |input: perf::PerfInput| {
-            let profile = input.stacks(filter, detail, diagnostics)?.profile;
-            Ok(Run {
-                name: input.name,
-                data: if by == By::Pass { profile } else { profile.simplified() },
-            })
-        };
-        inputs
-            .list
-            .iter()
-            .flat_map(|input| input.perf_inputs())
-            .map(read)
-            .collect::<Result<Vec<_>, _>>()
-    })?;
-    Ok(runs.map(|side| side.into_iter().flat_map(|run| run.data).collect()))
+    let split = if by == By::Pass { Split::None } else { Split::Process };
+    let detail = perf::Detail {
+        classes: by == By::Pass,
+        split,
+        may_stay_whole: by != By::Program,
+        ..perf::Detail::default()
+    };
+    read_profiles(sides, |input| {
+        let profile = input.stacks(filter, detail, diagnostics)?.profile;
+        Ok(Run {
+            name: input.name.clone(),
+            data: if by == By::Pass { profile } else { profile.simplified() },
+        })
+    })
 }

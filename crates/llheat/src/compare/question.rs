@@ -24,10 +24,11 @@ pub enum By {
     File,
     Header,
     Template,
+    Program,
 }
 
 impl By {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Loop,
         Self::Function,
         Self::Call,
@@ -35,6 +36,7 @@ impl By {
         Self::File,
         Self::Header,
         Self::Template,
+        Self::Program,
     ];
 
     /// In the singular and in the plural.
@@ -47,6 +49,7 @@ impl By {
             Self::File => ("file", "files"),
             Self::Header => ("header", "headers"),
             Self::Template => ("template", "templates"),
+            Self::Program => ("program", "programs"),
         }
     }
 
@@ -57,7 +60,7 @@ impl By {
             Self::File => View::File,
             Self::Header => View::Header,
             Self::Template => View::Template,
-            Self::Pass | Self::Loop | Self::Call => View::Pass,
+            Self::Pass | Self::Loop | Self::Call | Self::Program => View::Pass,
         }
     }
 }
@@ -68,6 +71,8 @@ pub struct Compared {
     pub rows_are: &'static str,
     /// What is compared of each, in words.
     pub measure: &'static str,
+    /// A line for people, on how to read it.
+    pub note: Option<&'static str>,
 }
 
 impl Compared {
@@ -98,7 +103,7 @@ impl Compared {
                 Diagnostic::warning(message)
             });
         }
-        Self { comparison, rows_are, measure }
+        Self { comparison, rows_are, measure, note: None }
     }
 }
 

@@ -1,11 +1,14 @@
 //! Compares perf profiles.
 
-use llheat_diff::Comparison;
+use llheat_analysis::time::add_time;
 use llheat_diff::samples::{self, Time};
+use llheat_diff::{Comparison, Cost};
 use llheat_model::filter::{Pattern, closest};
 use llheat_model::names::without_parameters;
+use llheat_model::time::LoopSamples;
 use llheat_model::{Diagnostic, Diagnostics};
 use llheat_perf::{Profile, Unit, Weight};
+use llheat_report::Selection;
 
 use super::question::{By, Compared, Run, Sides, warn_of_misses};
 
@@ -30,8 +33,9 @@ pub fn samples(
     };
     let is_pruned =
         sides.iter().flatten().any(|profile| profile.is_pruned && profile.listed.is_empty());
-    let comparison = if by == By::Pass {
-        let [old, new] = sides.map(|side| side.iter().map(samples::of_passes).collect::<Vec<_>>());
+    let comparison = if by == By::Pass || by == By::Program {
+        let run = if by == By::Pass { samples::of_passes } else { samples::of_processes };
+        let [old, new] = sides.map(|side| side.iter().map(run).collect::<Vec<_>>());
         Comparison::new(&old, &new)
     } else if is_pruned && time == Time::Own {
         return Err(Diagnostic::error(
@@ -42,6 +46,61 @@ pub fn samples(
         samples::compare(&sides[0], &sides[1], time)
     };
     Ok(Compared::new(comparison, by, measure, diagnostics))
+}
+
+/// `measure` is `self` or `total`.
+pub fn loops(
+    sides: Sides<LoopSamples>,
+    measure: &str,
+    selection: &Selection,
+    diagnostics: &mut Diagnostics,
+) -> Result<Compared, Diagnostic> {
+    let (time, measure) = if measure == "total" {
+        (Time::WithCallees, "cost with callees")
+    } else {
+        (Time::Own, "self cost")
+    };
+    let (first, mut runs) = (&sides[0][0], Vec::new());
+    let selection = Selection { program: Vec::new(), ..selection.clone() };
+    for Run { name, data } in sides.iter().flatten() {
+        if (data.is_clock, data.event.split(':').next())
+            != (first.data.is_clock, first.data.event.split(':').next())
+            && !(data.is_clock && first.data.is_clock)
+        {
+            let message = format!(
+                "{} counts {}, but {name} counts {}",
+                first.name, first.data.event, data.event
+            );
+            return Err(Diagnostic::error(
+                message,
+                "record the same event, or choose one with --event",
+            ));
+        }
+        let mut rows = Vec::new();
+        let timing = add_time(&mut rows, &[], std::slice::from_ref(data), diagnostics)
+            .filter(|_| !rows.is_empty());
+        let timing = timing.ok_or_else(|| {
+            Diagnostic::error(format!("no sample of {name} is in a loop"), "compare by function")
+        })?;
+        let kept = selection
+            .choose(&Vec::from_iter(rows.iter().map(|row| &row.id.site)), Pattern::with_tails)
+            .kept;
+        let mut run = samples::of_loops(
+            &Vec::from_iter(kept.into_iter().map(|at| rows[at].clone())),
+            &timing,
+            time,
+        );
+        if !selection.flags().is_empty() {
+            run.total = run
+                .items
+                .iter()
+                .filter_map(|item| item.cost)
+                .fold(Cost::ZERO, |sum, cost| sum + cost);
+        }
+        runs.push(run);
+    }
+    let (old, new) = runs.split_at(sides[0].len());
+    Ok(Compared::new(Comparison::new(old, new), By::Loop, measure, diagnostics))
 }
 
 fn check_alike(first: &Run<Profile>, other: &Run<Profile>) -> Result<(), Diagnostic> {

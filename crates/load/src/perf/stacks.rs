@@ -22,11 +22,13 @@ pub struct Detail {
     /// Whether to find the classes of a stripped compiler's passes, which `Profile::by_pass` needs.
     pub classes: bool,
     pub split: Split,
+    /// Whether a text that cannot be split is read whole, instead of being refused.
+    pub may_stay_whole: bool,
 }
 
 impl Default for Detail {
     fn default() -> Self {
-        Self { inline_frames: true, classes: true, split: Split::None }
+        Self { inline_frames: true, classes: true, split: Split::None, may_stay_whole: false }
     }
 }
 
@@ -38,7 +40,7 @@ pub struct Stacks {
 }
 
 pub fn of_data(mut data: ChosenSamples, detail: Detail, diagnostics: &mut Diagnostics) -> Stacks {
-    let Detail { inline_frames, classes, split } = detail;
+    let Detail { inline_frames, classes, split, .. } = detail;
     let options = naming::Options { inline_frames, classes, split };
     let (profile, gaps) =
         naming::profile(&data.recording, &data.event, &mut data.binaries, options);
@@ -97,7 +99,9 @@ pub fn of_text(
             "it is no perf.data, `perf script` output, folded stacks or `perf report` tree";
         Diagnostic::error(message, Subject::Perf.how_to_make())
     })?;
-    if format != Format::Script && (filter.filters_threads() || detail.split != Split::None) {
+    if format != Format::Script
+        && (filter.filters_threads() || (detail.split != Split::None && !detail.may_stay_whole))
+    {
         let help = "choose or split them in a perf.data or in `perf script` output";
         return Err(Diagnostic::error("it does not tell processes and threads apart", help));
     }

@@ -26,6 +26,26 @@ pub struct Options {
     pub is_suite: bool,
 }
 
+impl Input {
+    /// The recordings of the old and the new side, if it is a folder that `compare` wrote.
+    pub fn sides(&self) -> Option<[PathBuf; 2]> {
+        recording::sides_in(&self.path)
+    }
+
+    /// How the run went, if it is one side of a comparison.
+    pub fn side(&self, diagnostics: &mut Diagnostics) -> Option<llheat_model::SideRecord> {
+        diagnostics.ok(recording::read_side(&self.path)?)
+    }
+
+    /// `None` unless it is the folder of an audit, or that one's file.
+    pub fn audit(&self) -> Option<Result<llheat_model::audit::Audit, Diagnostic>> {
+        let file = self.files.iter().find(|file| file.path.ends_with(llheat_model::audit::FILE))?;
+        let damaged =
+            |error| Diagnostic::error(error, "run `llheat audit` again").about(file.name());
+        Some(file.read().and_then(|bytes| serde_json::from_slice(&bytes).map_err(damaged)))
+    }
+}
+
 impl Inputs {
     /// Fails if not one program could be read.
     pub fn programs(
@@ -35,6 +55,16 @@ impl Inputs {
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Program>, Diagnostic> {
         let inputs: Vec<&Input> = self.without_remarks().collect();
+        if let Some(input) = inputs.iter().find(|input| input.sides().is_some()) {
+            let help = format!(
+                "name one side, such as {}, or give it to `llheat diff`",
+                input.path.join("new").display()
+            );
+            return Err(Diagnostic::error(
+                format!("{} holds both sides of a comparison", input.name()),
+                help,
+            ));
+        }
         let read: Vec<_> = inputs.par_iter().map(|input| read_modules(input, detail)).collect();
         let (mut sum, mut grouping) = (Recording::default(), Grouping::new(options.is_suite));
         let left_out = self.distinct_runs(diagnostics).left_out;
@@ -50,6 +80,7 @@ impl Inputs {
         }
         let recorded = sum.programs(if options.all_builds { Builds::All } else { Builds::Newest });
         let mut programs = recorded.programs;
+        programs.iter_mut().for_each(|program| llheat_weights::refine_recorded(&mut program.units));
         diagnostics.extend(recorded.warnings);
         imported::add(sum.imported(), detail, &mut programs, diagnostics);
         let taken: HashSet<&str> = programs.iter().map(|program| program.name.as_str()).collect();
@@ -59,6 +90,18 @@ impl Inputs {
         if programs.iter().any(Program::is_machine) {
             for program in programs.extract_if(.., |program| !program.is_machine()) {
                 let warning = "its counts are of the source, and are left out of a table of machine counts; name its input alone";
+                diagnostics.push(Diagnostic::warning(warning).about(&program.name));
+            }
+        }
+        if let Some(stage) =
+            programs.iter().find_map(Program::stage).map(|stage| stage.pass.clone())
+        {
+            for program in programs
+                .extract_if(.., |program| program.stage().is_none_or(|own| own.pass != stage))
+            {
+                let warning = format!(
+                    "it was not counted before {stage}, and is left out; name its input alone"
+                );
                 diagnostics.push(Diagnostic::warning(warning).about(&program.name));
             }
         }

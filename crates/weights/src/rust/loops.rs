@@ -3,19 +3,22 @@
 use std::cmp::Reverse;
 
 use llheat_flow::{Edge, Node};
-use llheat_ir::{FileId, Position, TerminatorKind, Test};
+use llheat_ir::{FileId, Function, Position, TerminatorKind, Test};
 use llheat_model::{
-    Body, ControlFlow, Counts, FunctionProfile, LineColumn, Loop, OwnSource, Quality, Reason,
-    SourceLoop,
+    Body, ControlFlow, Counts, FunctionProfile, LineColumn, Loop, Loops, Quality, Reason,
+    SourceLoop, SourcePath,
 };
 
 use crate::cycle::{Cycle, flow};
 
+/// How far past a test the start of the body is sought.
+const MOST_STEPS: usize = 8;
+
 /// A loop of the text, in one of a module's files.
 #[derive(Clone, Copy, PartialEq)]
-struct Written {
+pub struct Written {
     file: FileId,
-    text: SourceLoop,
+    pub text: SourceLoop,
 }
 
 impl Written {
@@ -29,20 +32,17 @@ impl Written {
         self.has_before(self.text.end, position)
     }
 
-    fn has_in_head(&self, position: Option<Position>) -> bool {
+    pub fn has_in_head(&self, position: Option<Position>) -> bool {
         self.has_before(self.text.body, position)
     }
 
-    fn start(&self) -> Position {
+    pub fn start(&self) -> Position {
         Position { file: self.file, line: self.text.start.0, column: self.text.start.1 }
     }
 }
 
-/// `sources` has the text of each of the module's files, if it is known.
-pub fn refine_loops(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>]) {
-    let FunctionProfile { function, loops, counts, .. } = profile;
-    let control = ControlFlow::new(function);
-    let cycles = Cycle::all(function, &control);
+/// Gives each loop its statement and position. Returns its loop of the text, if it has one.
+fn describe(cycles: &[Cycle], loops: &mut Loops, sources: &[SourcePath]) -> Vec<Option<Written>> {
     let mut found: Vec<Option<Written>> = Vec::new();
     for (cycle, described) in cycles.iter().zip(&loops.list) {
         let outer = std::iter::successors(described.parent, |&id| loops.list[id].parent);
@@ -54,12 +54,11 @@ pub fn refine_loops(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>
     }
     for ((cycle, described), written) in cycles.iter().zip(&mut loops.list).zip(&found) {
         described.frame = cycle.frame;
-        let entry = cycle.entry_edges().find_map(|edge| cycle.end_of(control.graph.source(edge)));
-        let first_end = || cycle.own_blocks.iter().find_map(|&node| cycle.end_of(node));
-        described.position = written.map(|written| written.start()).or(entry).or_else(first_end);
+        described.position =
+            written.map(|written| written.start()).or_else(|| cycle.first_position());
         // An `async fn` asserts, in a cycle, that it is not polled after its end.
         if written.is_none()
-            && function.blocks[described.header].terminator.test == Test::Always(false)
+            && cycle.function.blocks[described.header].terminator.test == Test::Always(false)
         {
             described.body = Body::Never;
         }
@@ -67,20 +66,87 @@ pub fn refine_loops(profile: &mut FunctionProfile, sources: &[Option<&OwnSource>
             described.statement = written.text.statement;
             described.is_merged = is_merged(cycle, written, sources, &found);
         }
-        match (counts.as_mut(), written) {
-            (Some(counts), Some(written)) => count(cycle, described, written, counts),
-            (Some(counts), None) => count_without_text(cycle, described, counts),
-            (None, _) => {}
+    }
+    found
+}
+
+/// Before counters go in: finds where each loop's iterations begin, if that is in one block.
+pub fn describe_loops(
+    function: &Function,
+    control: &ControlFlow,
+    loops: &mut Loops,
+    sources: &[SourcePath],
+) {
+    let cycles = Cycle::all(function, control);
+    let found = describe(&cycles, loops, sources);
+    for ((cycle, described), written) in cycles.iter().zip(&mut loops.list).zip(found) {
+        let tests = tests(cycle, described, written.as_ref()).filter(|_| !described.irreducible);
+        if described.body != Body::Never {
+            described.body =
+                tests.and_then(|tests| body_after(cycle, &tests)).unwrap_or(Body::Unknown);
+        }
+    }
+}
+
+/// The first block past all the tests through which every iteration goes.
+fn body_after(cycle: &Cycle, tests: &[Node]) -> Option<Body> {
+    let ControlFlow { graph, forest, dominators } = cycle.control;
+    let only_next = |&node: &Node| {
+        let mut stays = graph.successors(node).filter(|&next| cycle.contains(next));
+        stays.next().filter(|&next| {
+            stays.next().is_none()
+                && next != cycle.header()
+                && forest.innermost(next) == Some(cycle.id)
+        })
+    };
+    let latches = || graph.predecessors(cycle.header()).filter(|&from| cycle.contains(from));
+    let is_start = |&node: &Node| {
+        latches().all(|latch| dominators.dominates(node, latch))
+            && !tests.iter().any(|&test| dominators.dominates(node, test))
+    };
+    let mut onwards = tests
+        .iter()
+        .flat_map(|test| std::iter::successors(only_next(test), only_next).take(MOST_STEPS));
+    if tests.is_empty() { Some(Body::Header) } else { onwards.find(is_start).map(Body::AfterTest) }
+}
+
+/// With `has_counted_bodies`, only the loops without such a block lack their iterations.
+pub fn refine_loops(
+    profile: &mut FunctionProfile,
+    sources: &[SourcePath],
+    has_counted_bodies: bool,
+) {
+    let FunctionProfile { function, loops, counts, .. } = profile;
+    let control = ControlFlow::new(function);
+    // A damaged map may have other loops than its blocks make.
+    if control.forest.len() != loops.list.len() {
+        return;
+    }
+    let cycles = Cycle::all(function, &control);
+    let found = describe(&cycles, loops, sources);
+    let Some(counts) = counts else { return };
+    for ((cycle, described), written) in cycles.iter().zip(&mut loops.list).zip(&found) {
+        if has_counted_bodies && described.body != Body::Unknown {
+            continue;
+        }
+        let left = tests(cycle, described, written.as_ref())
+            .map(|tests| cycle.left_at(counts, |node| tests.binary_search(&node).is_ok()));
+        let loop_counts = &mut counts.loops[cycle.id];
+        loop_counts.iterations = left
+            .filter(|_| !described.irreducible)
+            .map(|left| loop_counts.header_count.saturating_sub(left));
+        if described.irreducible {
+            loop_counts.quality = loop_counts.quality.max(Quality::Inferred(Reason::Await));
+            written.iter().zip(left).for_each(|(written, left)| {
+                count_around_await(cycle, described, written, left, counts)
+            });
         }
     }
 }
 
 /// The loops of the text that hold `position`, outermost first.
-fn around(
-    position: Option<Position>,
-    sources: &[Option<&OwnSource>],
-) -> impl Iterator<Item = Written> {
-    let source = position.and_then(|at| Some((at.file, sources[at.file.0 as usize]?)));
+pub fn around(position: Option<Position>, sources: &[SourcePath]) -> impl Iterator<Item = Written> {
+    let source = position.and_then(|at| Some((at.file, sources.get(at.file.0 as usize)?)));
     let all = source
         .into_iter()
         .flat_map(|(file, source)| source.loops.iter().map(move |&text| Written { file, text }));
@@ -89,11 +155,7 @@ fn around(
 
 /// Finds the smallest loop of the text that holds most of the cycle's branches. It need not hold
 /// all, as branches from macros may lie anywhere.
-fn statement_of(
-    cycle: &Cycle,
-    sources: &[Option<&OwnSource>],
-    taken: &[Written],
-) -> Option<Written> {
+pub fn statement_of(cycle: &Cycle, sources: &[SourcePath], taken: &[Written]) -> Option<Written> {
     let ends: Vec<Option<Position>> =
         cycle.own_blocks.iter().map(|&node| cycle.end_of(node)).collect();
     let mut candidates: Vec<Written> = ends.iter().flat_map(|&end| around(end, sources)).collect();
@@ -118,7 +180,7 @@ fn statement_of(
 fn is_merged(
     cycle: &Cycle,
     written: &Written,
-    sources: &[Option<&OwnSource>],
+    sources: &[SourcePath],
     found: &[Option<Written>],
 ) -> bool {
     let latches = cycle
@@ -137,17 +199,16 @@ fn is_merged(
     })
 }
 
-fn count(cycle: &Cycle, described: &mut Loop, written: &Written, counts: &mut Counts) {
+/// An `.await` leaves the function, and the next poll re-enters the loop at a resume block, not at its header.
+fn count_around_await(
+    cycle: &Cycle,
+    described: &mut Loop,
+    written: &Written,
+    left: u64,
+    counts: &mut Counts,
+) {
     let graph = &cycle.control.graph;
     let in_head = |node: Node| written.has_in_head(cycle.end_of(node));
-    let left = cycle.left_at(counts, in_head);
-    if !described.irreducible {
-        let loop_counts = &mut counts.loops[cycle.id];
-        loop_counts.iterations = Some(loop_counts.header_count.saturating_sub(left));
-        return;
-    }
-    // An `.await` leaves the function, and the next poll re-enters the loop at a resume block, not
-    // at its header.
     let is_first = |edge: &Edge| cycle.end_of(graph.source(*edge)) == Some(written.start());
     let top = cycle.entry_edges().find(is_first).map(|edge| graph.target(edge));
     let entries = flow(counts, cycle.entry_edges().filter(|&edge| Some(graph.target(edge)) == top));
@@ -156,7 +217,6 @@ fn count(cycle: &Cycle, described: &mut Loop, written: &Written, counts: &mut Co
     let resumed = flow(counts, cycle.entry_edges().filter(resumes_head));
     let header_count = top.map(|top| counts.blocks[top]);
     let loop_counts = &mut counts.loops[cycle.id];
-    loop_counts.quality = loop_counts.quality.max(Quality::Inferred(Reason::Await));
     loop_counts.iterations =
         header_count.map(|count| count.saturating_add(resumed).saturating_sub(left));
     if let Some((top, header_count)) = top.zip(header_count) {
@@ -166,29 +226,27 @@ fn count(cycle: &Cycle, described: &mut Loop, written: &Written, counts: &mut Co
     }
 }
 
-/// In the library, or in another crate's macro, a test on the loop's first line is its condition.
-fn count_without_text(cycle: &Cycle, described: &Loop, counts: &mut Counts) {
+/// The blocks of its condition that can leave it, in order. `None` if they cannot be told from its body.
+fn tests(cycle: &Cycle, described: &Loop, written: Option<&Written>) -> Option<Vec<Node>> {
+    let exiting =
+        cycle.own_blocks.iter().copied().filter(|&node| cycle.exits_of(node).next().is_some());
+    if let Some(written) = written {
+        return Some(exiting.filter(|&node| written.has_in_head(cycle.end_of(node))).collect());
+    }
+    // In the library, or in another crate's macro, a test on the loop's first line is its condition.
     let line = |position: Option<Position>| position.map(|at| (at.file, at.line));
     let is_test = |&node: &Node| {
         let kind = cycle.function.blocks[node].terminator.kind;
         let stays = |next: Node| cycle.contains(next) && next != described.header;
         matches!(kind, TerminatorKind::Branch | TerminatorKind::Switch)
-            && cycle.exits_of(node).next().is_some()
             && cycle.control.graph.successors(node).any(stays)
             && line(cycle.end_of(node)) == line(described.position)
     };
-    let tests: Vec<Node> = cycle.own_blocks.iter().copied().filter(is_test).collect();
+    let tests: Vec<Node> = exiting.filter(is_test).collect();
     // All of a macro has one position, and then nothing tells a condition from a `break`.
     let is_macro = cycle
         .own_blocks
         .iter()
         .all(|&node| cycle.end_of(node).is_none_or(|at| Some(at) == described.position));
-    let left = cycle.left_at(counts, |node| tests.binary_search(&node).is_ok());
-    let loop_counts = &mut counts.loops[cycle.id];
-    let is_known = tests.is_empty() || !is_macro;
-    loop_counts.iterations =
-        (is_known && !described.irreducible).then(|| loop_counts.header_count.saturating_sub(left));
-    if described.irreducible {
-        loop_counts.quality = loop_counts.quality.max(Quality::Inferred(Reason::Await));
-    }
+    (tests.is_empty() || !is_macro).then_some(tests)
 }

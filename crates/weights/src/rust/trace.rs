@@ -7,25 +7,27 @@ use llheat_ir::{Call, FrameId, Function, Linkage, Name, Position};
 use llheat_model::{Caller, FunctionProfile};
 use rustc_hash::FxHashMap;
 
-use crate::call_graph::{Id, functions};
-use crate::program::SolvedUnit;
+use super::Unit;
+use crate::call_graph::Id;
 
 /// Adaptors are not nested deeper than this, and recursion ends here.
 const MOST_CALLS: usize = 48;
 
 struct Tracer<'a> {
-    units: &'a [SolvedUnit],
+    units: &'a [Unit<'a>],
     /// Each function's callers, with the call and how often it ran.
     calls: FxHashMap<Id, Vec<(Id, &'a Call, u64)>>,
     known: FxHashMap<Id, Option<Caller>>,
 }
 
-pub fn to_own_code(units: &mut [SolvedUnit]) {
+pub fn to_own_code(units: &mut [Unit]) {
     let mut tracer = Tracer::new(units);
     let mut traced = Vec::new();
     for (id, profile) in functions(units) {
         for (number, written) in profile.loops.list.iter().enumerate() {
-            let is_foreign = tracer.own(id, written.position, written.frame).is_none();
+            let file = written.position.map(|at| &units[id.0].files[at.file.0 as usize]);
+            // A dependency's own loops stay where they were written.
+            let is_foreign = file.is_none_or(|file| file.is_system && file.loops.is_empty());
             if is_foreign && is_adaptor(written_in(&profile.function, written.frame)) {
                 traced.push((id, number, tracer.follow(id, None, written.frame, 0)));
             }
@@ -34,6 +36,13 @@ pub fn to_own_code(units: &mut [SolvedUnit]) {
     for ((unit, function), number, caller) in traced {
         units[unit].functions[function].loops.list[number].traced_to = caller.map(Box::new);
     }
+}
+
+fn functions<'a>(units: &'a [Unit]) -> impl Iterator<Item = (Id, &'a FunctionProfile)> {
+    let units = units.iter().enumerate();
+    units.flat_map(|(at, unit)| {
+        unit.functions.iter().enumerate().map(move |(number, profile)| ((at, number), profile))
+    })
 }
 
 fn is_adaptor(symbol: &str) -> bool {
@@ -45,7 +54,7 @@ fn written_in(function: &Function, frame: Option<FrameId>) -> &Name {
 }
 
 impl<'a> Tracer<'a> {
-    fn new(units: &'a [SolvedUnit]) -> Self {
+    fn new(units: &'a [Unit<'a>]) -> Self {
         let mut definitions: FxHashMap<(Option<usize>, &str), Id> = FxHashMap::default();
         for (id, FunctionProfile { function, .. }) in functions(units) {
             definitions.insert(

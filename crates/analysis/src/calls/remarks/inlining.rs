@@ -112,6 +112,34 @@ fn reason(remark: &Remark) -> String {
     )
 }
 
+/// Why LLVM did not inline each function, for counts that have no row for each call of the source.
+#[derive(Default)]
+pub struct Refusals {
+    /// By callee: each caller, with the reason.
+    reasons: rustc_hash::FxHashMap<String, Vec<(String, String)>>,
+}
+
+impl Refusals {
+    pub fn add(&mut self, remark: &Remark) {
+        let is_refusal = remark.kind == Kind::Missed && remark.name != NO_BODY;
+        if let Some(callee) = remark.argument("Callee").filter(|_| is_refusal) {
+            let name =
+                llheat_model::names::demangle(llheat_model::names::without_clone_suffix(callee));
+            self.reasons
+                .entry(name)
+                .or_default()
+                .push((remark.function.to_string(), reason(remark)));
+        }
+    }
+
+    /// `callee` is demangled. Of several reasons, the one for the function `caller`; else the only one.
+    pub fn reason(&self, callee: &str, caller: &str) -> Option<&str> {
+        let all = self.reasons.get(callee)?;
+        let only = all.first().filter(|first| all.iter().all(|other| other.1 == first.1));
+        all.iter().find(|(own, _)| is_same_function(caller, own)).or(only).map(|found| &*found.1)
+    }
+}
+
 impl Join for Inlining<'_> {
     const SUBJECT: &'static str = "calls";
 

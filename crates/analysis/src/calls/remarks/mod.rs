@@ -6,7 +6,7 @@ mod vectorising;
 
 use llheat_remarks::Remark;
 
-pub use inlining::Inlining;
+pub use inlining::{Inlining, Refusals};
 pub(crate) use places::shared_parts;
 pub use vectorising::Vectorising;
 

@@ -1,5 +1,8 @@
 //! How changes are shown.
 
+mod listing;
+mod programs;
+
 use std::io;
 
 use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Unit, Verdict};
@@ -11,6 +14,7 @@ use serde_json::json;
 
 use crate::row::{quality, quality_reason};
 use crate::site::Places;
+pub use listing::SideBySide;
 
 /// In Markdown, the rows after these are folded away.
 const IN_SIGHT: usize = 20;
@@ -77,6 +81,23 @@ pub fn columns<'a>(unit: Unit, test: Test) -> Columns<'a, &'a Row> {
     ])
 }
 
+/// What a comparison of machine code has besides.
+fn reason_columns<'a>(
+    comparison: &Comparison,
+) -> impl Iterator<Item = Column<'a, &'a Row>> + use<'a> {
+    let columns = [
+        Column::new("part", |row: &Row| {
+            row.item.is_loop.map(|it| if it { "loop" } else { "function" })
+        })
+        .shown(85, "part", Style::Text),
+        Column::new("why", |row: &'a Row| Value::list(row.why.iter().map(String::as_str)))
+            .shown(95, "why", Style::Text)
+            .cell(|row| row.why.join("; ")),
+    ];
+    let is_machine = comparison.suite.is_some();
+    columns.into_iter().filter(move |_| is_machine)
+}
+
 fn number(cost: Cost) -> Value<'static> {
     match cost {
         Cost::Whole(count) if (i64::MIN.into()..=u64::MAX.into()).contains(&count) => {
@@ -89,7 +110,8 @@ fn number(cost: Cost) -> Value<'static> {
 
 impl DiffReport<'_> {
     pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
-        let columns = columns(self.comparison.unit, self.comparison.test);
+        let columns = columns(self.comparison.unit, self.comparison.test)
+            .and(reason_columns(self.comparison));
         let mut rows = Vec::from_iter(&self.comparison.rows);
         writer.filter(&columns, &mut rows)?;
         columns.sort(&mut rows, self.sort);
@@ -107,6 +129,9 @@ impl DiffReport<'_> {
                 let (in_sight, folded) = shown.split_at(in_sight.min(shown.len()));
                 let rest = (!rest.is_empty())
                     .then(|| format!("and {} more that changed", text::number(rest.len() as u64)));
+                if let Some(suite) = &self.comparison.suite {
+                    writer.sheet(programs::sheet(suite, self.comparison.unit, self.top))?;
+                }
                 let sheet = self
                     .sheet(in_sight, writer.format)
                     .titled(self.title(), caption(self.comparison));
@@ -126,9 +151,10 @@ impl DiffReport<'_> {
 
     fn beside(&self) -> Beside {
         let Comparison { total, unit, test, runs, explanation, .. } = self.comparison;
-        let total = Row { item: Default::default(), status: Status::Changed, change: *total };
+        let total = Row::of_total(*total);
         let columns = columns(*unit, *test);
-        vec![
+        let of_suite = self.comparison.suite.iter().flat_map(programs::beside);
+        let beside = [
             ("of", json!(self.rows_are)),
             ("measure", json!(self.measure)),
             ("unit", json!(unit.name())),
@@ -142,7 +168,8 @@ impl DiffReport<'_> {
             ("test", json!(test.name())),
             ("runs", json!({"old": runs[0], "new": runs[1]})),
             ("explanation", columns.to_json(&Vec::from_iter(explanation))),
-        ]
+        ];
+        beside.into_iter().chain(of_suite).collect()
     }
 
     fn title(&self) -> String {
@@ -191,7 +218,7 @@ impl DiffReport<'_> {
         let file = |row: &'r Row| row.item.file.as_deref().filter(|&file| file != row.item.name);
         let places = Places::new(rows.iter().copied().map(file));
         let has_programs = all.windows(2).any(|pair| pair[0].item.program != pair[1].item.program);
-        let columns = columns(*unit, *test).and([
+        let columns = columns(*unit, *test).and(reason_columns(self.comparison)).and([
             Column::for_people(70, "program", Style::Text, |row: &Row| {
                 row.item.program.clone().unwrap_or_default()
             })
@@ -201,11 +228,15 @@ impl DiffReport<'_> {
             }),
         ]);
         let mut sheet = columns.sheet(rows);
-        let names = sheet.columns.last_mut().filter(|_| format == Format::Markdown);
-        names
-            .into_iter()
-            .flat_map(|names| &mut names.cells)
-            .for_each(|name| *name = text::fit(name, LONGEST_NAME));
+        let has_reasons = sheet.columns.last().is_some_and(|column| column.title == "why");
+        let names = sheet.columns.iter_mut().filter(|column| column.title == "name");
+        for name in names.flat_map(|names| &mut names.cells) {
+            match format {
+                Format::Markdown => *name = text::fit(name, LONGEST_NAME),
+                _ if has_reasons => *name = crate::table::narrow(name),
+                _ => {}
+            }
+        }
         // Growth is coloured by its size beside the whole.
         let whole = total.old.map_or(0.0, Cost::to_f64);
         for (share, row) in sheet.shares.iter_mut().zip(rows) {
@@ -254,6 +285,9 @@ fn caption(comparison: &Comparison) -> &'static str {
     match comparison.test {
         Test::Exact if comparison.total.verdict == Verdict::Unknown => {
             "Some counts are not exact, so a difference may not be real."
+        }
+        Test::Exact if comparison.rows.iter().any(|row| row.item.is_loop == Some(true)) => {
+            "A function's row leaves out its loops."
         }
         Test::Exact => "These are counts, which have no noise.",
         Test::Welch => "Verdicts are by Welch's t-test, at 5% for all rows together.",

@@ -1,0 +1,128 @@
+//! A row for each program of two machine recordings, and whether the two sides behaved alike.
+
+use llheat_model::{SIDE_NAMES, SideRecord, file_name};
+
+use crate::Change;
+
+#[derive(Default)]
+pub struct Suite {
+    /// Those that need a look come first.
+    pub programs: Vec<ProgramChange>,
+    /// How the runs differed, where that cannot be laid on one program.
+    pub differences: Vec<String>,
+    /// Of the old side and the new, where `compare` made them.
+    pub compilers: Option<[String; 2]>,
+    /// The wall time of the plain builds, and how often each ran.
+    pub time: Option<(Change, usize)>,
+}
+
+pub struct ProgramChange {
+    pub program: String,
+    /// `None` unless it ran on both sides.
+    pub old: Option<u128>,
+    pub new: Option<u128>,
+    pub has_same_code: bool,
+    /// Why its counts cannot be compared, or may not mean what they seem to.
+    pub fault: Option<String>,
+}
+
+impl ProgramChange {
+    /// `missing` is the side that lacks it.
+    pub(crate) fn new(
+        name: &str,
+        [old, new]: [Option<u128>; 2],
+        missing: Option<usize>,
+        has_same_code: bool,
+    ) -> Self {
+        let fault = missing.map(|side| format!("did not run on the {} side", SIDE_NAMES[side]));
+        Self { program: name.into(), old, new, has_same_code, fault }
+    }
+
+    /// As a fraction of the old count.
+    pub fn relative(&self) -> Option<f64> {
+        Some(self.new? as f64 / self.old.filter(|&old| old > 0)? as f64 - 1.0)
+    }
+
+    fn is_named_in(&self, text: &str) -> bool {
+        let (name, is_part) = (file_name(&self.program), |letter: char| {
+            letter.is_alphanumeric() || "_-".contains(letter)
+        });
+        text.match_indices(name).any(|(at, _)| {
+            !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part)
+        })
+    }
+}
+
+impl Suite {
+    /// Of new over old, for the programs that behaved alike on both sides.
+    pub fn geomean(&self) -> Option<f64> {
+        let ratios = self
+            .programs
+            .iter()
+            .filter(|it| it.fault.is_none())
+            .filter_map(ProgramChange::relative);
+        let logs: Vec<f64> = ratios.filter(|&it| it > -1.0).map(f64::ln_1p).collect();
+        (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+    }
+
+    /// Flags the programs that did not build, or that behaved otherwise.
+    pub fn judge(&mut self, sides: &[SideRecord; 2]) {
+        let [old, new] = sides;
+        self.compilers = Some([old.compiler.clone(), new.compiler.clone()]);
+        for (name, failed) in SIDE_NAMES
+            .iter()
+            .zip(sides)
+            .filter_map(|(name, it)| Some((name, it.failed_build.as_ref()?)))
+        {
+            let fault = format!("did not run on the {name} side");
+            for program in self.programs.iter_mut().filter(|it| it.fault.as_ref() == Some(&fault)) {
+                if failed.iter().any(|file| program.is_named_in(file)) {
+                    program.fault = Some(format!("failed to build on the {name} side"));
+                }
+            }
+        }
+        let mut is_explained = self.programs.iter().any(|program| program.fault.is_some());
+        for (side, name) in SIDE_NAMES.iter().enumerate() {
+            for test in sides[side]
+                .failed_tests
+                .iter()
+                .filter(|test| !sides[1 - side].failed_tests.contains(test))
+            {
+                match self.programs.iter_mut().find(|program| program.is_named_in(test)) {
+                    Some(program) => {
+                        _ = program
+                            .fault
+                            .get_or_insert(format!("its test fails only on the {name} side"))
+                    }
+                    None => self
+                        .differences
+                        .push(format!("the test {test} fails only on the {name} side")),
+                }
+                is_explained = true;
+            }
+        }
+        let difference = match () {
+            () if is_explained || old.job != new.job => return,
+            () if old.status != new.status => {
+                format!("the status differs ({} → {})", old.status, new.status)
+            }
+            () if old.output.zip(new.output).is_some_and(|(old, new)| old != new) => {
+                "the output differs".into()
+            }
+            () => return,
+        };
+        let is_lone = self.programs.len() == 1;
+        let mut suspects = self.programs.iter_mut().filter(|it| is_lone || !it.has_same_code);
+        match (suspects.next(), suspects.next()) {
+            (Some(only), None) => only.fault = Some(difference),
+            _ => self.differences.push(difference),
+        }
+    }
+
+    pub fn sort(&mut self) {
+        let size = |program: &ProgramChange| program.relative().map_or(0.0, |it| it.ln_1p().abs());
+        self.programs.sort_by(|a, b| {
+            b.fault.is_some().cmp(&a.fault.is_some()).then(size(b).total_cmp(&size(a)))
+        });
+    }
+}

@@ -1,0 +1,75 @@
+//! Compares machine recordings, with the reason for each change.
+
+use llheat_analysis::FunctionRow;
+use llheat_analysis::calls::remarks::Refusals;
+use llheat_analysis::parts::Grain;
+use llheat_diff::machine::{self, Question, Recorded};
+use llheat_model::filter::Pattern;
+use llheat_model::machine::Mix;
+use llheat_model::{Diagnostic, Diagnostics, SideRecord, Site};
+use llheat_report::{Options, Row, Selection};
+
+use super::question::{By, Compared, Run, Sides, warn_of_misses};
+use crate::counts::Counts;
+
+/// `None` unless the rows are loops or functions, and the measure counts instructions.
+pub fn compare(
+    sides: &Sides<Counts>,
+    by: Option<By>,
+    measure: &'static str,
+    selection: &Selection,
+    diagnostics: &mut Diagnostics,
+) -> Option<Compared> {
+    let measure = if measure == "work" && by.is_none() { "instructions" } else { measure };
+    if !(Mix::NAMES.contains(&measure) || ["work", "instructions"].contains(&measure))
+        || by.is_some_and(|by| by != By::Loop && by != By::Function)
+    {
+        return None;
+    }
+    let unit = FunctionRow::columns(Options { machine: true, ..Options::default() })
+        .field(measure)?
+        .measure()?
+        .unit;
+    let grain = if by == Some(By::Function) { Grain::WholeFunctions } else { Grain::LoopsApart };
+    let question = Question { grain, is_of_loops: by == Some(By::Loop), measure, unit };
+    let choose = |sites: &[&Site], old: usize| {
+        let chosen = selection.choose(sites, Pattern::with_tails);
+        let sides = |places: &[usize]| {
+            [true, false].map(|is_old| places.iter().any(|&at| (at < old) == is_old))
+        };
+        let matches =
+            chosen.matches.iter().map(|(flag, text, places)| (*flag, *text, sides(places)));
+        warn_of_misses(matches, by.unwrap_or(By::Function), diagnostics);
+        chosen.kept
+    };
+    let mut comparison = machine::compare(
+        &sides.each_ref().map(|side| side.iter().map(recorded).collect()),
+        &question,
+        choose,
+    );
+    let suite = comparison.suite.as_mut()?;
+    let [old, new] = sides.each_ref().map(|side| match &side[..] {
+        [only] => only.data.inputs.list.first()?.side(diagnostics),
+        _ => None::<SideRecord>,
+    });
+    old.zip(new).inspect(|(old, new)| suite.judge(&[old.clone(), new.clone()]));
+    suite.programs.retain(|it| selection.program.is_empty() || it.old.max(it.new) > Some(0));
+    suite.sort();
+    let faults = suite
+        .programs
+        .iter()
+        .filter_map(|it| Some(format!("{}: {}", it.program, it.fault.as_ref()?)));
+    diagnostics.extend(faults.chain(suite.differences.iter().cloned()).map(Diagnostic::incomplete));
+    let compared = Compared::new(comparison, by.unwrap_or(By::Loop), measure, diagnostics);
+    Some(Compared {
+        rows_are: if by.is_none() { "loops and functions" } else { compared.rows_are },
+        ..compared
+    })
+}
+
+/// Remarks only add words, so what could be said of them is left unsaid.
+fn recorded<'a>(Run { data: counts, .. }: &'a Run<Counts>) -> Recorded<'a> {
+    let (mut refusals, ignored) = (Refusals::default(), &mut Diagnostics::default());
+    counts.inputs.remarks(|pass| pass == "inline", |remark, _| refusals.add(remark), ignored);
+    Recorded { programs: &counts.programs, loops: counts.loops(ignored).rows, refusals }
+}

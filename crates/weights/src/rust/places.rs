@@ -1,0 +1,62 @@
+//! Finds the line of the user's, or of a dependency's, that each loop of optimised IR stands for.
+
+use llheat_ir::{FrameId, Function, Name, Position};
+use llheat_model::{ControlFlow, SourcePath, Statement};
+
+use super::loops::{Written, around, statement_of};
+use crate::cycle::Cycle;
+
+pub struct Placed {
+    pub position: Option<Position>,
+    /// The inlined call that holds that position.
+    pub frame: Option<FrameId>,
+    pub statement: Statement,
+    /// The standard library's function that it is in, if its position is the call that leads there.
+    pub within: Option<Name>,
+}
+
+/// One for each of the function's loops.
+pub fn place_loops(
+    function: &Function,
+    control: &ControlFlow,
+    sources: &[SourcePath],
+) -> Vec<Placed> {
+    let is_standard = |frame: Option<FrameId>| {
+        let position =
+            frame.map_or(function.position, |id| function.frames[id.index()].subprogram.position);
+        position.is_none_or(|at| {
+            sources[at.file.0 as usize].package.as_deref() == Some(SourcePath::STANDARD_LIBRARY)
+        })
+    };
+    let mut found: Vec<(Option<Written>, Placed)> = Vec::new();
+    for mut cycle in Cycle::all(function, control) {
+        let inner = cycle.frame;
+        let mut outwards = std::iter::successors(Some(inner), |frame| {
+            frame.map(|id| function.frames[id.index()].parent)
+        });
+        cycle.frame = outwards.find(|&frame| !is_standard(frame)).unwrap_or(inner);
+        let outer = std::iter::successors(control.forest.cycle(cycle.id).parent, |&id| {
+            control.forest.cycle(id).parent
+        });
+        let taken = Vec::from_iter(
+            outer.filter(|&id| found[id].1.frame == cycle.frame).filter_map(|id| found[id].0),
+        );
+        let own_end = cycle.own_blocks.iter().find_map(|&node| cycle.end_of(node));
+        // All of a `for` may seem to lie in its `next`, since only that has branches.
+        let written = match cycle.frame == inner {
+            true => statement_of(&cycle, sources, &taken),
+            false => around(own_end, sources)
+                .filter(|it| it.has_in_head(own_end) && !taken.contains(it))
+                .last(),
+        };
+        let adaptor = inner.filter(|_| written.is_none() && cycle.frame != inner);
+        let placed = Placed {
+            position: written.map(|written| written.start()).or(own_end),
+            frame: cycle.frame,
+            statement: written.map_or(Statement::Other, |written| written.text.statement),
+            within: adaptor.map(|id| function.frames[id.index()].subprogram.name.clone()),
+        };
+        found.push((written, placed));
+    }
+    found.into_iter().map(|(_, placed)| placed).collect()
+}
