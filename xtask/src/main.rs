@@ -11,6 +11,7 @@ mod programs;
 mod real;
 mod shell;
 mod suites;
+mod versions;
 
 use std::process::Command;
 
@@ -24,7 +25,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   real             count SQLite, Lua and bzip2, and hold SQLite against an independent count
   machine          hold the machine counts of SQLite, Lua, bzip2 and a C++ program against Callgrind
   suites [FLAG...] run the tests of zstd and GoogleTest with counters; the flags are for `run`
-  page             lint and type-check the report's script, and drive the page in Chromium
+  versions [N...]  run the loop and profile cases with clang 17, 18, 20, 21 and 23 from conda-forge
+  page             lint and type-check the report's script, and drive the page in Chromium and Firefox
   install          install from a git URL and from the packaged crates, and use what was installed
   bench [NAME...]  measure llheat against LLVM's own tools
   fuzz [NAME...]   run each reader's fuzz target for five minutes";
@@ -37,6 +39,7 @@ fn main() -> Result<()> {
         ["real"] => real::check(),
         ["machine"] => machine::check(),
         ["suites", flags @ ..] => suites::check(flags),
+        ["versions", only @ ..] => versions::check(only),
         ["page"] => page::check(),
         ["install"] => install::check(),
         ["bench", only @ ..] => bench::run(only),
@@ -72,11 +75,13 @@ fn test() -> Result<()> {
     page::check()
 }
 
-/// Clang's warnings are the linter of the runtime, and of the examples that use no library.
+/// Clang's warnings are the linter of our C, and of the examples that use no library.
 fn lint_c() -> Result<()> {
     let sources = [
         "crates/count/runtime/runtime.c",
+        "crates/driver/src/rust/llvm.c",
         "examples/kernels.c",
+        "examples/shift.c",
         "examples/random.c",
         "examples/sort.c",
         "examples/search.c",

@@ -88,6 +88,10 @@ pub fn for_page() -> Vec<Need> {
         Need { package: "nodejs".into(), probe: recent_node.into() },
         program("npm", "npm"),
         Need { package: "chromium".into(), probe: browser.into() },
+        Need {
+            package: "firefox-esr".into(),
+            probe: "test -n \"$FIREFOX\" || command -v firefox-esr || command -v firefox".into(),
+        },
         program("linux-perf", "perf"),
     ]);
     needs
@@ -102,6 +106,7 @@ pub fn for_tests() -> Vec<Need> {
     }
     needs.extend([
         program("dwz", "dwz"),
+        program("flang-22", "flang-22"),
         program("groff-base", "groff"),
         program("lld-22", "ld.lld-22"),
         program("ccache", "ccache"),

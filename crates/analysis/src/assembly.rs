@@ -57,8 +57,6 @@ pub fn annotate(
         });
         all = closest(matches).into_iter().map(|at| all[at]).collect();
     }
-    let work =
-        |variant: &Variant| variant.block_work().filter_map(|work| work.counted()).sum::<u128>();
     let Some((program, functions, variant)) =
         all.into_iter().max_by_key(|(.., variant)| work(variant))
     else {
@@ -73,18 +71,54 @@ pub fn annotate(
             .reason()
             .map(|reason| format!("these counts are not exact: {}", reason.explanation())),
     );
+    Ok(annotation(program, copies::total_work(functions), variant, read_source))
+}
+
+/// The `most` functions that have the largest shares of their programs.
+pub fn annotate_hottest(
+    programs: &[Program],
+    most: usize,
+    read_source: ReadSource,
+) -> Vec<Annotation> {
+    let functions = Vec::from_iter(programs.iter().map(copies::find));
+    let mut all = Vec::new();
+    for (program, functions) in programs.iter().zip(&functions) {
+        let (total, variants) =
+            (copies::total_work(functions), functions.iter().flat_map(|it| &it.variants));
+        let ran = variants.filter(|it| it.profile.machine.is_some() && work(it) > 0);
+        all.extend(
+            ran.map(|variant| (work(variant) as f64 / total as f64, program, total, variant)),
+        );
+    }
+    all.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let hottest = all.into_iter().take(most);
+    hottest
+        .map(|(_, program, total, variant)| annotation(program, total, variant, read_source))
+        .collect()
+}
+
+fn work(variant: &Variant) -> u128 {
+    variant.block_work().filter_map(|work| work.counted()).sum()
+}
+
+fn annotation(
+    program: &Program,
+    total: u128,
+    variant: &Variant,
+    read_source: ReadSource,
+) -> Annotation {
     let (rows, loops) = rows(variant, read_source);
-    Ok(Annotation {
+    Annotation {
         name: name(&variant.profile.function.symbol),
         binary: program.name.clone().into(),
         heat: rows.iter().map(|row| row.heat).sum(),
-        profile: heat(copies::total_work(functions).try_into().unwrap_or(u64::MAX)),
+        profile: heat(total.try_into().unwrap_or(u64::MAX)),
         rows,
         loops,
         is_counted: true,
         may_lack_loops: false,
         lacks_deep_loops: false,
-    })
+    }
 }
 
 fn rows(
@@ -145,7 +179,11 @@ fn rows(
                 jump: jump.filter(|&row| row < count),
                 in_loop,
                 heat: heat(counts.blocks[at]),
-                frames: code.levels(instruction).map(&mut place).collect(),
+                frames: code
+                    .levels(instruction)
+                    .filter(|_| instruction.position.is_some())
+                    .map(&mut place)
+                    .collect(),
             });
         }
         let (span, mut around) = (starts[at]..rows.len(), in_loop);

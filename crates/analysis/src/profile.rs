@@ -115,8 +115,9 @@ impl Part {
             counters: counts.len(),
             share: (summary.total > 0).then(|| total as f64 / summary.total as f64),
             hotness: self.overview.thresholds.judge(max_count),
+            // Without the code, nothing shows that threads did not race on the counters.
             quality: if max_count < MAX_COUNT {
-                Quality::Exact
+                Quality::Inferred(Reason::NoCode)
             } else {
                 Quality::LowerBound(Reason::Overflow)
             },

@@ -15,6 +15,9 @@ use crate::state::Measured;
 /// Two branches whose true probabilities differ by less, in proportion, behave alike.
 const TOLERANCE: f64 = 0.05;
 
+/// How many dominators above a branch are searched for a guess that it follows from.
+const GUESS_REACH: usize = 6;
+
 /// A branch before the step.
 struct Earlier<'a> {
     is_own: bool,
@@ -101,7 +104,7 @@ pub fn of(symbol: &str, pass: &str, before: &Measured, after: &Measured) -> Caus
     let control = ControlFlow::new(&own.function);
     let (graph, believed) =
         (&control.graph, edge_probabilities(&own.function, &control, &own.analyses.probabilities));
-    let classes = Vec::from_iter(graph.nodes().map(|node| {
+    let mut classes = Vec::from_iter(graph.nodes().map(|node| {
         let is_branch = graph.outgoing(node).len() > 1;
         is_branch
             .then(|| {
@@ -109,6 +112,26 @@ pub fn of(symbol: &str, pass: &str, before: &Measured, after: &Measured) -> Caus
             })
             .flatten()
     }));
+    // Weights that were rewritten to suit a guess are wrong by that guess.
+    let is_bad_guess = Vec::from_iter(graph.nodes().map(|node| {
+        let runs = counts.blocks[node] as f64;
+        let misled = graph
+            .outgoing(node)
+            .iter()
+            .map(|&edge| (believed[edge] * runs - counts.edges[edge] as f64).abs());
+        classes[node] == Some(Cause::Guess) && misled.sum::<f64>() > runs
+    }));
+    for node in graph.nodes() {
+        let mut above =
+            std::iter::successors(Some(node), |&below| control.dominators.immediate(below))
+                .take(GUESS_REACH);
+        if classes[node] == Some(Cause::BrokenFlow)
+            && above
+                .any(|from| is_bad_guess[from] || graph.successors(from).any(|to| is_bad_guess[to]))
+        {
+            classes[node] = Some(Cause::Guess);
+        }
+    }
     let harm = |cause: Cause| {
         let weight = |edge| match graph.source(edge) {
             from if classes[from] == Some(cause)

@@ -12,7 +12,7 @@ struct waiting {
 enum { MOST_WAITING = 1 << 18, HAS_OUTER = 1 };
 
 #ifdef __x86_64__
-typedef volatile word __attribute__((address_space(256))) *counters;
+typedef volatile word __seg_gs *counters;
 
 static counters own(word address) { return (counters)address; }
 #else

@@ -83,9 +83,13 @@ pub fn reasons(sides: [Side; 2]) -> Vec<String> {
             );
         }
     }
-    reasons.extend(
-        remarks.into_iter().take(1).map(|remark| format!("LLVM: {}", fit(remark, LONGEST_REMARK))),
-    );
+    reasons.extend(remarks.into_iter().take(1).map(|(is_new, remark)| {
+        format!(
+            "{}: {}",
+            if is_new { "LLVM" } else { "LLVM said before" },
+            fit(remark, LONGEST_REMARK)
+        )
+    }));
     reasons
 }
 
@@ -108,7 +112,7 @@ fn changes<K: AsRef<str> + std::borrow::Borrow<str> + std::hash::Hash + Eq>(
 fn of_loop<'a>(
     rows: [Option<&'a LoopRow>; 2],
     reasons: &mut Vec<String>,
-    remarks: &mut Vec<&'a str>,
+    remarks: &mut Vec<(bool, &'a str)>,
 ) {
     let has_run =
         |row: &&LoopRow| row.counts.as_ref().is_some_and(|counts| counts.header_count > 0);
@@ -131,7 +135,9 @@ fn of_loop<'a>(
             .as_ref()
             .and_then(|it| it.decision.as_ref());
         remarks.extend(
-            decision.filter(|it| it.outcome != Outcome::Yes).and_then(|it| it.reason.as_deref()),
+            decision
+                .filter(|it| it.outcome != Outcome::Yes)
+                .and_then(|it| Some((new_share < old_share, it.reason.as_deref()?))),
         );
     }
     let differing =
@@ -172,7 +178,7 @@ fn of_inlining<'a>(
     sides: [Side<'a>; 2],
     size: f64,
     reasons: &mut Vec<String>,
-    remarks: &mut Vec<&'a str>,
+    remarks: &mut Vec<(bool, &'a str)>,
 ) {
     let Some(part) = sides[1].part.or(sides[0].part) else { return };
     let mut add = |name: &str, more_calls: i128, is_whole: bool| {
@@ -187,7 +193,9 @@ fn of_inlining<'a>(
                 format!("`{name_shown}` is inlined more: {} calls", rounded_change(more_calls))
             }
         });
-        remarks.extend(calling.refusals.reason(name, &part.site.symbol));
+        remarks.extend(
+            calling.refusals.reason(name, &part.site.symbol).map(|reason| (more_calls > 0, reason)),
+        );
     };
     let name = &part.site.function;
     let more = sides.map(|side| side.survey.entries(name).unwrap_or(0) as i128);

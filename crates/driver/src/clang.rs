@@ -14,6 +14,21 @@ use crate::{Error, wrappers};
 pub enum Language {
     C,
     Cxx,
+    Fortran,
+}
+
+impl Language {
+    /// `None` for a file that goes straight to the linker.
+    pub(crate) fn of(file: &Path) -> Option<Self> {
+        let fortran = ["f", "for", "ftn", "f77", "f90", "f95", "f03", "f08", "f18"];
+        match file.extension()?.to_str()? {
+            "cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii" => Some(Self::Cxx),
+            "c" | "i" | "s" | "S" | "ll" | "bc" => Some(Self::C),
+            ending => {
+                fortran.iter().any(|it| it.eq_ignore_ascii_case(ending)).then_some(Self::Fortran)
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,8 +80,12 @@ impl Clang {
 
     /// Each `clang-N` on PATH.
     pub(crate) fn versions() -> BTreeMap<u32, Self> {
+        Self::numbered("clang-")
+    }
+
+    pub(crate) fn numbered(start: &str) -> BTreeMap<u32, Self> {
         let numbered = |entry: DirEntry| {
-            let version = entry.file_name().to_str()?.strip_prefix("clang-")?.parse().ok()?;
+            let version = entry.file_name().to_str()?.strip_prefix(start)?.parse().ok()?;
             Some((version, Self { path: locate(&entry.path())? }))
         };
         // Backwards, so that the first on PATH is the one that stays.
@@ -76,23 +95,53 @@ impl Clang {
         versions
     }
 
+    /// The driver of `language` that lies beside this one, and has its version.
+    fn sibling(&self, language: Language) -> Option<PathBuf> {
+        let name = self.path.file_name()?.to_string_lossy();
+        let own =
+            ["clang++", "clang", "flang-new", "flang"].into_iter().find(|it| name.contains(it))?;
+        let wanted = match language {
+            Language::C => "clang",
+            Language::Cxx => "clang++",
+            Language::Fortran if own == "flang-new" => own,
+            Language::Fortran => "flang",
+        };
+        Some(self.path.with_file_name(name.replacen(own, wanted, 1))).filter(|it| is_program(it))
+    }
+
+    fn is_flang(&self) -> bool {
+        self.path.file_name().is_some_and(|name| name.to_string_lossy().contains("flang"))
+    }
+
+    /// This one if it is a flang, else `$LLHEAT_FLANG`, else the one beside it, else any on PATH.
+    pub(crate) fn flang(&self) -> Option<PathBuf> {
+        let named = env::var_os("LLHEAT_FLANG").filter(|name| !name.is_empty() && !self.is_flang());
+        match named {
+            Some(name) => locate(name.as_ref()),
+            None => (self.sibling(Language::Fortran).or_else(|| locate("flang".as_ref())))
+                .or_else(|| Self::numbered("flang-").into_values().next_back().map(|it| it.path)),
+        }
+    }
+
     /// Prefers the `clang++` beside `clang`, so that diagnostics bear the name that users expect.
     pub(crate) fn command(&self, language: Language) -> Command {
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let is_cxx = name.contains("clang++");
-        if is_cxx == (language == Language::Cxx) {
-            return command(&self.path);
+        if language == Language::Fortran {
+            return command(self.flang().unwrap_or("flang".into()));
         }
-        let (from, to, mode) = match language {
-            Language::C => ("clang++", "clang", "--driver-mode=gcc"),
-            Language::Cxx => ("clang", "clang++", "--driver-mode=g++"),
-        };
-        let sibling = self.path.with_file_name(name.replacen(from, to, 1));
-        if sibling != self.path && is_program(&sibling) {
+        if let Some(sibling) = self.sibling(language) {
             return command(sibling);
         }
+        if let Some(clang) =
+            self.is_flang().then(|| Self::find(None).ok()).flatten().filter(|it| !it.is_flang())
+        {
+            return clang.command(language);
+        }
+        let is_cxx =
+            self.path.file_name().is_some_and(|it| it.to_string_lossy().contains("clang++"));
         let mut command = command(&self.path);
-        command.arg(mode);
+        if is_cxx != (language == Language::Cxx) {
+            command.arg(if is_cxx { "--driver-mode=gcc" } else { "--driver-mode=g++" });
+        }
         command
     }
 }

@@ -61,6 +61,11 @@ impl Request {
         scratch: &Path,
         run: impl Fn(&Job) -> Result<ExitStatus, Error>,
     ) -> Result<(ExitStatus, bool), Error> {
+        // Flang writes no traces.
+        if job.is_flang() && matches!(self.kind, SideFile::Trace { .. }) {
+            return Self { kind: SideFile::TimeReport, ..self.clone() }
+                .fulfil(job, listing, scratch, run);
+        }
         let draft = scratch.join("side.json");
         let (status, written) = match self.kind {
             // Standard input can be read only once, and a counted compilation keeps a copy of it.
@@ -227,7 +232,10 @@ fn split_off_tables(stderr: &[u8]) -> (Vec<u8>, Vec<u8>) {
     let mut rest = &lines[..];
     while let Some(first) = rest.first() {
         let is_table = first.starts_with(b"===---")
-            && rest.iter().take(6).any(|line| line.ends_with(b"--- Name ---\n"));
+            && rest
+                .iter()
+                .take(6)
+                .any(|line| line.ends_with(b"- Name ---\n") || line.ends_with(b"-Name----\n"));
         let end = is_table.then(|| rest.iter().position(|line| line.ends_with(b"  Total\n")));
         let (side, length) = match end.flatten() {
             Some(total) => (&mut tables, rest.len().min(total + 2)),

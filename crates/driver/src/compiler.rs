@@ -13,7 +13,9 @@ use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::leftovers::remove_output;
 use crate::task::Stage;
-use crate::{Clang, Counters, Error, Language, Task, cache, clang, link, lto, process, runtime};
+use crate::{
+    Clang, Counters, Error, Language, Task, cache, clang, driver_files, link, lto, process, runtime,
+};
 
 const NO_START_FILES: &str = "counters need the C library's start-up code";
 
@@ -53,6 +55,9 @@ pub(crate) fn warn(message: &str) {
 impl Compiler {
     /// Returns clang's exit status.
     pub fn run(&self, arguments: &[OsString]) -> Result<u8, Error> {
+        if self.language == Language::Fortran && self.clang.flang().is_none() {
+            return Err(Error::NoFlang);
+        }
         let mut arguments = arguments.to_vec();
         // They come last, so that they win. A build's other commands have no use for some of them.
         let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
@@ -64,7 +69,7 @@ impl Compiler {
         let arguments = &arguments[..];
         let is_idle = !self.counts() && self.task.side_files.is_none();
         let has = |flags: &[&str]| arguments.iter().any(|arg| flags.iter().any(|flag| arg == flag));
-        if is_idle && has(&["-c", "-E", "-S"]) || has(&["-###", "-cc1", "-cc1as"]) {
+        if is_idle && has(&["-c", "-E", "-S"]) || has(&["-###", "-cc1", "-cc1as", "-fc1"]) {
             return self.pass_on(&[], arguments);
         }
         let scratch = cache::scratch()?;
@@ -176,7 +181,7 @@ impl Compiler {
 
     fn is_clang(&self) -> bool {
         let version = process::output(self.clang.command(self.language).arg("--version"));
-        version.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("clang"))
+        version.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("lang"))
     }
 
     fn list(&self, arguments: &[OsString], scratch: &Path) -> Result<Listing, Error> {
@@ -199,12 +204,7 @@ impl Compiler {
     /// Like clang, goes on after a failure with the jobs that do not need the failed one's output.
     fn run_jobs(&self, call: &Call, objects: &[OsString], flags: &[OsString]) -> Result<u8, Error> {
         let &Call { arguments, listing, .. } = call;
-        // Only the driver writes a compilation database, and only when it really compiles.
-        if arguments.iter().any(|it| it.to_string_lossy().starts_with("-MJ")) {
-            process::output(
-                self.clang.command(self.language).args(arguments).stdin(Stdio::null()),
-            )?;
-        }
+        driver_files::write(self.clang.command(self.language), arguments, listing)?;
         let is_verbose = arguments.iter().any(|it| it == "-v" || it == "--verbose");
         let shown: &[&str] = if is_verbose { &[""] } else { &["warning: ", "note: ", "remark: "] };
         listing.diagnostics(shown).for_each(say);
@@ -282,6 +282,7 @@ impl Compiler {
         let (job, compilation) =
             (&job, Compilation { job: &job, listing, scratch, task: &self.task });
         let compiled = match &self.task.stage {
+            _ if job.is_flang() => compilation.run_for_fortran(&self.clang),
             Some(Stage::Audit(folder)) => compilation.run_for_audit(folder.as_ref()),
             _ if self.counts_machine_code() => compilation.run_for_machine(),
             _ => compilation.run(),
@@ -302,8 +303,9 @@ impl Compiler {
             return;
         }
         let tool = match job.arguments.first().and_then(|first| first.to_str()) {
-            Some("-cc1" | "-cc1as") if status.code() == Some(1) => return,
+            Some("-cc1" | "-cc1as" | "-fc1") if status.code() == Some(1) => return,
             Some("-cc1" | "-cc1as") => "clang frontend",
+            Some("-fc1") => "flang frontend",
             _ if job.is_link() => "linker",
             _ => "assembler",
         };

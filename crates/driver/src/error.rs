@@ -9,6 +9,8 @@ use llheat_model::Diagnostic;
 pub enum Error {
     #[error("there is no clang on PATH")]
     NoClang,
+    #[error("there is no flang on PATH")]
+    NoFlang,
     #[error("the compiler {} was not found", .0.display())]
     NoSuchCompiler(PathBuf),
     #[error("{} does not behave like clang", .0.display())]
@@ -63,6 +65,7 @@ impl Error {
             Self::NoClang | Self::NoSuchCompiler(_) | Self::NotClang(_) => {
                 "install clang 13 or later, or name it with --clang PATH or LLHEAT_CLANG"
             }
+            Self::NoFlang => "install it (Debian: flang-22), or name it with LLHEAT_FLANG",
             Self::Spawn { .. } => "check that it exists and may be run",
             Self::Io { source, .. } if source.kind() == io::ErrorKind::NotFound => "check the path",
             Self::UserCommand { .. } => {

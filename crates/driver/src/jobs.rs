@@ -40,7 +40,7 @@ impl Listing {
             let words = String::from_utf8_lossy(line);
             if let Some(triple) = words.strip_prefix("Target: ") {
                 listing.triple = triple.trim().into();
-            } else if words.contains("clang version ") {
+            } else if words.contains("lang version ") {
                 listing.version = words.trim().into();
             }
             listing.remarks.push(line.into());
@@ -50,7 +50,7 @@ impl Listing {
     }
 
     pub fn major_version(&self) -> Option<u32> {
-        self.version.split_once("clang version ")?.1.split('.').next()?.parse().ok()
+        self.version.split_once("lang version ")?.1.split('.').next()?.parse().ok()
     }
 
     /// The driver's own diagnostics of these kinds, such as `warning: `.
@@ -120,7 +120,11 @@ impl Job {
     }
 
     pub fn is_clang_proper(&self) -> bool {
-        self.arguments.first().is_some_and(|first| first == "-cc1")
+        self.arguments.first().is_some_and(|first| first == "-cc1") || self.is_flang()
+    }
+
+    pub fn is_flang(&self) -> bool {
+        self.arguments.first().is_some_and(|first| first == "-fc1")
     }
 
     /// Whether it compiles a source to code. A ThinLTO back end gets code that has its counters.

@@ -12,15 +12,6 @@ use rayon::prelude::*;
 use crate::plan::Build;
 use crate::{Clang, Compiler, Error, Language, Toolchain};
 
-/// `None` for a file that goes straight to the linker.
-fn language_of(file: &Path) -> Option<Language> {
-    match file.extension().and_then(|extension| extension.to_str()) {
-        Some("cc" | "cp" | "cpp" | "cxx" | "c++" | "C" | "CPP" | "ii") => Some(Language::Cxx),
-        Some("c" | "i" | "s" | "S" | "ll" | "bc") => Some(Language::C),
-        _ => None,
-    }
-}
-
 /// Keeps a file's name from being taken for an option or a response file.
 fn as_argument(file: &Path) -> OsString {
     let is_special =
@@ -76,9 +67,8 @@ fn compile_and_link(
     files: &[PathBuf],
     flags: &[String],
 ) -> Result<Option<PathBuf>, Error> {
-    let is_mixed = [Language::C, Language::Cxx]
-        .iter()
-        .all(|&it| files.iter().any(|file| language_of(file) == Some(it)));
+    let has = |language| files.iter().any(|file| Language::of(file) == Some(language));
+    let is_mixed = has(Language::C) && has(Language::Cxx);
     let run = |language: Language, inputs: Vec<OsString>, rest: Vec<OsString>| {
         let suits = |flag: &&String| {
             !is_mixed
@@ -87,6 +77,9 @@ fn compile_and_link(
         };
         let mut arguments: Vec<OsString> =
             ["-O2", "-pthread", "-Qunused-arguments"].map(Into::into).into();
+        if language == Language::Fortran {
+            arguments.extend(["-module-dir".into(), build.scratch.clone().into()]);
+        }
         arguments.extend(
             inputs.into_iter().chain(flags.iter().filter(suits).map(Into::into)).chain(rest),
         );
@@ -94,12 +87,15 @@ fn compile_and_link(
         compiler.run(&arguments).map(|status| status == 0)
     };
     let compile = |(at, file): (usize, &PathBuf)| {
-        let Some(language) = language_of(file) else { return Ok(Some(as_argument(file))) };
+        let Some(language) = Language::of(file) else { return Ok(Some(as_argument(file))) };
         let object = OsString::from(build.scratch.join(format!("{at}.o")));
         let rest = vec!["-c".into(), as_argument(file), "-o".into(), object.clone()];
         Ok(run(language, Vec::new(), rest)?.then_some(object))
     };
-    let objects: Result<Vec<_>, Error> = files.par_iter().enumerate().map(compile).collect();
+    // A Fortran file needs the modules of those before it.
+    let together = if has(Language::Fortran) { files.len() } else { 1 };
+    let objects: Result<Vec<_>, Error> =
+        files.par_iter().enumerate().with_min_len(together).map(compile).collect();
     let Some(objects) = objects?.into_iter().collect::<Option<Vec<_>>>() else { return Ok(None) };
 
     let first = files.first().map_or(Path::new("program"), |file| file);
@@ -107,7 +103,8 @@ fn compile_and_link(
     let program = build.scratch.join(PROGRAMS).join(source.strip_prefix("/").unwrap_or(&source));
     let parent = program.parent().unwrap_or(&build.scratch);
     fs::create_dir_all(parent).map_err(Error::io(parent))?;
-    let has_cxx = files.iter().any(|file| language_of(file) == Some(Language::Cxx));
-    let rest = vec!["-lm".into(), "-o".into(), program.clone().into()];
-    Ok(run(if has_cxx { Language::Cxx } else { Language::C }, objects, rest)?.then_some(program))
+    let linker = [Language::Fortran, Language::Cxx].into_iter().find(|&it| has(it));
+    let mut rest = vec!["-lm".into(), "-o".into(), program.clone().into()];
+    rest.extend((has(Language::Fortran) && has(Language::Cxx)).then(|| "-lstdc++".into()));
+    Ok(run(linker.unwrap_or(Language::C), objects, rest)?.then_some(program))
 }

@@ -258,7 +258,7 @@ impl Compilation<'_> {
         job
     }
 
-    fn machine_options(&self, started: SystemTime) -> Options {
+    pub fn machine_options(&self, started: SystemTime) -> Options {
         Options {
             triple: self.listing.triple.clone(),
             llvm_version: self.listing.major_version().unwrap_or(u32::MAX),

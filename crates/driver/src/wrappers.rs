@@ -25,13 +25,13 @@ pub fn write(clang: &Clang, links: &Path) -> Result<PathBuf, Error> {
     let pair = project.join(clang.path.strip_prefix("/").unwrap_or(&clang.path));
     let folder =
         cache::folder(&format!("projects/{:016x}/bin", xxh3_64(pair.as_os_str().as_bytes())))?;
-    fill(&folder, links, clang, Clang::versions()).map(|()| folder)
+    fill(&folder, links, clang, false).map(|()| folder)
 }
 
 /// Every name stands for `clang`, and make and ninja go on after a failure.
 pub fn write_for_copy(clang: &Clang, links: &Path, folder: PathBuf) -> Result<PathBuf, Error> {
     std::fs::create_dir_all(&folder).map_err(Error::io(&folder))?;
-    fill(&folder, links, clang, Clang::versions().into_keys().map(|n| (n, clang.clone())))?;
+    fill(&folder, links, clang, true)?;
     for (name, flag) in [("make", "-k"), ("gmake", "-k"), ("ninja", "-k0")] {
         let Some(real) = crate::clang::locate(name.as_ref()) else { continue };
         let script =
@@ -42,12 +42,9 @@ pub fn write_for_copy(clang: &Clang, links: &Path, folder: PathBuf) -> Result<Pa
     Ok(folder)
 }
 
-fn fill(
-    folder: &Path,
-    links: &Path,
-    clang: &Clang,
-    numbered: impl IntoIterator<Item = (u32, Clang)>,
-) -> Result<(), Error> {
+fn fill(folder: &Path, links: &Path, clang: &Clang, is_for_copy: bool) -> Result<(), Error> {
+    let numbered = Clang::versions().into_iter();
+    let numbered = numbered.map(|(n, own)| (n, if is_for_copy { clang.clone() } else { own }));
     for counters in [Counters::Source, Counters::Machine] {
         let file = folder.join(counters_file(counters));
         cache::write(&file, format!("{counters:?}").as_bytes(), 0o644)?;
@@ -56,13 +53,21 @@ fn fill(
 
     let pairs = [("cc", "c++"), ("gcc", "g++"), ("clang", "clang++")];
     let usual = pairs.map(|(c, cxx)| (c.to_owned(), cxx.to_owned(), clang.clone()));
-    let numbered = numbered
-        .into_iter()
-        .map(|(n, clang)| (format!("clang-{n}"), format!("clang++-{n}"), clang));
+    let numbered = numbered.map(|(n, clang)| (format!("clang-{n}"), format!("clang++-{n}"), clang));
     for (c, cxx, clang) in usual.into_iter().chain(numbered) {
         for (name, command) in [(c, "cc"), (cxx, "c++")] {
             cache::write(&folder.join(name), &script(links, &own_path(), command, &clang), 0o755)?;
         }
+    }
+    // Without a flang, a build keeps the Fortran compiler that it has.
+    let numbered =
+        Clang::numbered("flang-").into_iter().map(|(n, flang)| (format!("flang-{n}"), flang));
+    let usual = clang.flang().into_iter().flat_map(|path| {
+        ["flang", "gfortran", "f95"].map(|name| (name.to_owned(), Clang { path: path.clone() }))
+    });
+    for (name, flang) in usual.chain(numbered) {
+        let compiler = if is_for_copy { clang } else { &flang };
+        cache::write(&folder.join(name), &script(links, &own_path(), "fc", compiler), 0o755)?;
     }
     Ok(())
 }
@@ -79,6 +84,7 @@ fn counters_file(counters: Counters) -> String {
 /// Makes them the compilers of `command`.
 pub fn offer(folder: &Path, counters: Option<Counters>, command: &mut Command) {
     command.env("CC", folder.join("clang")).env("CXX", folder.join("clang++"));
+    command.envs(Some(folder.join("flang")).filter(|it| it.exists()).map(|flang| ("FC", flang)));
     for variable in ["CCACHE_EXTRAFILES", "SCCACHE_EXTRAFILES"] {
         let users = env::var_os(variable).filter(|files| !files.is_empty());
         let files = users.iter().flat_map(env::split_paths).chain([folder.join("clang")]);

@@ -54,7 +54,7 @@ impl Compiled {
         let module = llheat_ir::text::read(&annotated.ir, Detail::Blocks).map_err(|error| {
             Diagnostic::error(
                 format!("cannot read the IR of {source}, at {error}"),
-                "llheat reads the IR of LLVM 13 to 22",
+                "llheat reads the IR of LLVM 13 to 23",
             )
         })?;
         Ok(Self {

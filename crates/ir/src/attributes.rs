@@ -29,6 +29,20 @@ bitflags::bitflags! {
         const HAS_SELECT = 1 << 14;
         /// Nor this: one of its calls has a convention with other free registers than C's.
         const CALLS_UNUSUALLY = 1 << 15;
+        /// Nor this: flang made the function.
+        const IS_FORTRAN = 1 << 16;
+        const SANITIZE_ADDRESS = 1 << 17;
+        const SANITIZE_THREAD = 1 << 18;
+        const SANITIZE_MEMORY = 1 << 19;
+        const SANITIZE_HWADDRESS = 1 << 20;
+        const SANITIZE_MEMTAG = 1 << 21;
+        const SAFE_STACK = 1 << 22;
+        const SHADOW_CALL_STACK = 1 << 23;
+        const NO_PROFILE = 1 << 24;
+        const STRICT_FP = 1 << 25;
+        const NULL_POINTER_IS_VALID = 1 << 26;
+        /// Of all library functions, or of some.
+        const NO_BUILTINS = 1 << 27;
     }
 }
 
@@ -52,8 +66,42 @@ impl Attributes {
             b"optsize" => Self::OPT_SIZE,
             b"minsize" => Self::MIN_SIZE,
             b"local_unnamed_addr" => Self::LOCAL_UNNAMED_ADDR,
+            b"sanitize_address" => Self::SANITIZE_ADDRESS,
+            b"sanitize_thread" => Self::SANITIZE_THREAD,
+            b"sanitize_memory" => Self::SANITIZE_MEMORY,
+            b"sanitize_hwaddress" => Self::SANITIZE_HWADDRESS,
+            b"sanitize_memtag" => Self::SANITIZE_MEMTAG,
+            b"safestack" => Self::SAFE_STACK,
+            b"shadowcallstack" => Self::SHADOW_CALL_STACK,
+            b"noprofile" => Self::NO_PROFILE,
+            b"strictfp" => Self::STRICT_FP,
+            b"null_pointer_is_valid" => Self::NULL_POINTER_IS_VALID,
             _ => Self::empty(),
         }
+    }
+
+    /// Whether LLVM forbids inlining a function with these attributes into one with `caller`'s.
+    pub fn conflict_with(self, caller: Self) -> bool {
+        let binding = Self::STRICT_FP | Self::NULL_POINTER_IS_VALID | Self::NO_BUILTINS;
+        let equal = Self::SANITIZE_ADDRESS
+            | Self::SANITIZE_THREAD
+            | Self::SANITIZE_MEMORY
+            | Self::SANITIZE_HWADDRESS
+            | Self::SANITIZE_MEMTAG
+            | Self::SAFE_STACK
+            | Self::SHADOW_CALL_STACK
+            | Self::NO_PROFILE;
+        (self ^ caller).intersects(equal) || (self - caller).intersects(binding)
+    }
+}
+
+impl Module {
+    /// Loops are told apart differently in Fortran, and only the module shows the language.
+    pub(crate) fn with_language_marked(mut self) -> Self {
+        if self.source_name.as_deref() == Some("FIRModule") {
+            self.functions.iter_mut().for_each(|it| it.attributes |= Attributes::IS_FORTRAN);
+        }
+        self
     }
 }
 

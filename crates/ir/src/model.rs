@@ -150,6 +150,9 @@ pub struct Function {
     pub frames: Vec<Frame>,
     /// By rising block. Read with [`Detail::CodeGeneration`].
     pub vector_blocks: Vec<VectorBlock>,
+    /// The blocks that branch on a named value, each with that name, which the unroller numbers.
+    /// Read with the same detail.
+    pub test_names: Vec<(u32, Name)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,16 +2,17 @@
 
 use std::path::Path;
 
-use llheat_analysis::function_rows;
 use llheat_analysis::samples::Sampled;
+use llheat_analysis::{assembly, function_rows};
 use llheat_ir::Detail;
 use llheat_load::perf::{self, PerfInput, SampleFilter, Stacks};
 use llheat_load::source::{self, Compiled};
 use llheat_load::timings::Request;
 use llheat_load::{Input, Inputs, Subject, is_stdio, programs};
 use llheat_model::{Diagnostic, Diagnostics, Progress, file_name};
-use llheat_page::{Assembly, Changes, Page, Passes, Rows, Samples, Topic};
+use llheat_page::{Assembly, Audit, Changes, Page, Passes, Rows, Samples, Topic};
 use llheat_report::Selection;
+use llheat_timing::{Query, View};
 
 use crate::compare::{self, By, Compared, Run};
 use crate::console::Console;
@@ -20,7 +21,8 @@ use crate::output;
 
 /// Of programs or inputs, in a title.
 const MOST_NAMES: usize = 3;
-const WHAT_TO_GIVE: &str = "give recordings, IR, timing reports, traces or perf profiles";
+const WHAT_TO_GIVE: &str =
+    "give recordings, IR, timing reports, traces, perf profiles, a comparison or an audit";
 
 pub struct Options<'a> {
     pub programs: programs::Options,
@@ -35,11 +37,17 @@ struct Side {
     counts: Option<Inputs>,
     timings: Option<Inputs>,
     perf: Inputs,
+    audit: Option<Audit>,
 }
 
 impl Side {
     fn new(inputs: &Inputs, diagnostics: &mut Diagnostics) -> Self {
         let has_timings = |input: &Input| input.holds(Subject::Timings) || input.has_late_report();
+        let audit =
+            inputs.without_remarks().find_map(Input::audit).and_then(|it| diagnostics.ok(it));
+        // An audit's folder has IR too, in its reproducers.
+        let all = inputs;
+        let inputs = &inputs.only(|input| input.audit().is_none());
         for input in inputs.without_remarks() {
             if !(input.holds_counts() || input.holds(Subject::Perf) || has_timings(input)) {
                 diagnostics.push(unusable(input));
@@ -49,7 +57,8 @@ impl Side {
             Some(inputs).filter(|inputs| inputs.without_remarks().next().is_some())
         };
         Self {
-            names: inputs.without_remarks().map(|input| input.path.display().to_string()).collect(),
+            audit: audit.as_ref().map(Audit::new),
+            names: all.without_remarks().map(|input| input.path.display().to_string()).collect(),
             counts: unless_empty(inputs.only(Input::holds_counts)),
             timings: unless_empty(inputs.only(has_timings)),
             perf: inputs.only(|input| input.holds(Subject::Perf)),
@@ -86,13 +95,14 @@ pub fn of_inputs(
     diagnostics: &mut Diagnostics,
     progress: &dyn Progress,
 ) -> Result<Page, Diagnostic> {
-    let (new, old) = (Side::new(new, diagnostics), Side::new(old, diagnostics));
+    let (mut new, old) = (Side::new(new, diagnostics), Side::new(old, diagnostics));
     let short_names: Vec<&str> =
         new.names.iter().map(|name| file_name(name.trim_end_matches('/'))).collect();
     let mut page = Page {
         title: title(&short_names, "inputs"),
         inputs: new.names.clone(),
         baseline: old.names.clone(),
+        audit: new.audit.take(),
         ..Page::default()
     };
     let counts = add_counts(&mut page, [&old, &new], options, diagnostics);
@@ -175,6 +185,11 @@ fn show_counts(
     });
     page.counts =
         Some(llheat_page::Counts::new(&rows, read.as_ref().map(|read| read as _), &mut page.notes));
+    let mut text = |path: &str| read.as_ref()?(path).ok();
+    let hottest = assembly::annotate_hottest(programs, Assembly::WANTED, &mut text);
+    if !hottest.is_empty() {
+        page.assembly = Assembly::list(&hottest, sources.is_some(), &mut page.notes);
+    }
     page.title =
         title(&programs.iter().map(|program| &*program.name).collect::<Vec<_>>(), "programs");
 }
@@ -193,16 +208,17 @@ fn add_counts(
         old.run(Counts::read(inputs, options.programs, Detail::Full, diagnostics)?),
         new.run(counts),
     ];
+    // With no view named, machine code has its loops and what is left of its functions together.
     for (view, by, measure) in [
-        (Topic::Loops, By::Loop, "work"),
-        (Topic::Functions, By::Function, "work"),
-        (Topic::Calls, By::Call, "count"),
+        (Topic::Loops, None, "work"),
+        (Topic::Functions, Some(By::Function), "work"),
+        (Topic::Calls, Some(By::Call), "count"),
     ] {
-        add_changes(
-            page,
-            view,
-            compare::counts(&sides, Some(by), measure, &Selection::default(), diagnostics)?,
-        );
+        let compared = compare::counts(&sides, by, measure, &Selection::default(), diagnostics)?;
+        let programs =
+            by.is_none().then(|| Changes::of_programs(compared.measure, &compared.comparison));
+        add_changes(page, view, compared);
+        page.changes.extend(programs.flatten());
     }
     Ok(())
 }
@@ -214,20 +230,35 @@ fn add_timings(
     progress: &dyn Progress,
 ) -> Result<(), Diagnostic> {
     let Some(inputs) = &new.timings else { return Ok(()) };
-    let timings = inputs.timings(&Request::default(), diagnostics, progress)?;
-    let table = timings.sum.passes();
-    let caption = timings.caption(table.is_ungrouped);
-    page.passes = Some(Passes::new(table, caption, &mut page.notes));
+    let views = [View::Pass].into_iter().chain(Passes::VIEWS.map(|(view, _)| view)).collect();
+    let request = Request {
+        query: Query { views, is_by_pass: true, ..Query::default() },
+        ..Request::default()
+    };
+    let timings = inputs.timings(&request, diagnostics, progress)?;
+    page.passes = Some(Passes::new(&timings.sum, timings.caption(false), &mut page.notes));
     let Some(inputs) = &old.timings else { return Ok(()) };
-    let sides = [
-        old.run(Some(inputs.timings(&Request::default(), diagnostics, progress)?)),
-        new.run(Some(timings)),
-    ];
+    let sides =
+        [old.run(Some(inputs.timings(&request, diagnostics, progress)?)), new.run(Some(timings))];
     add_changes(
         page,
         Topic::Passes,
         compare::timings(&sides, By::Pass, "wall", false, diagnostics)?,
     );
+    let all = || sides.iter().flatten().flat_map(|run| &run.data);
+    for by in [By::File, By::Function, By::Header, By::Template] {
+        let topic = Passes::VIEWS.into_iter().find(|&(view, _)| view == by.view());
+        let has_rows = all().all(|timings| {
+            timings.has_traces || by == By::File && timings.sum.passes().total.wall.is_some()
+        });
+        if let Some((_, topic)) = topic.filter(|_| has_rows) {
+            let compared =
+                compare::timings(&sides, by, "wall", false, &mut Diagnostics::default())?;
+            if !compared.comparison.rows.is_empty() {
+                add_changes(page, topic, compared);
+            }
+        }
+    }
     Ok(())
 }
 
@@ -269,8 +300,11 @@ fn add_samples(
             };
             let annotations = sampled.annotate_hottest(Assembly::WANTED, &read_source, &mut notes);
             notes.into_iter().for_each(|note| page.notes.add(Topic::Assembly, note.to_string()));
-            page.assembly =
-                Assembly::list(&annotations, options.sources.is_some(), &mut page.notes);
+            // Samples go before the counts of a machine recording, as they tell time.
+            page.assembly.splice(
+                ..0,
+                Assembly::list(&annotations, options.sources.is_some(), &mut page.notes),
+            );
         }
         runs[side].push(Run { name: input.name.clone(), data: profile.simplified() });
     }

@@ -38,6 +38,7 @@ pub struct File {
     pub identity: PathBuf,
     /// Whether an earlier path led to it too.
     pub is_repeat: bool,
+    pub(crate) is_empty: bool,
     compression: Compression,
     /// Whether it is Markdown, with its content in fenced blocks.
     is_fenced: bool,
@@ -68,7 +69,21 @@ impl File {
             Some(pipe) => classify(&pipe.head[..], &path, is_named)?,
             None => classify(fs::File::open(&path)?, &path, is_named)?,
         };
-        Ok(Self { path, kind, is_named, identity, is_repeat: false, compression, is_fenced, pipe })
+        let is_empty = match &pipe {
+            Some(pipe) => pipe.head.is_empty(),
+            None => is_named && path.metadata()?.len() == 0,
+        };
+        Ok(Self {
+            path,
+            kind,
+            is_named,
+            identity,
+            is_empty,
+            is_repeat: false,
+            compression,
+            is_fenced,
+            pipe,
+        })
     }
 
     /// What messages call it.

@@ -56,6 +56,16 @@ impl Input {
                 }
                 _ => file::unreadable(path, &error),
             })?;
+            // An empty profile or file of remarks is what some runs and compilations leave.
+            if file.is_empty
+                && matches!(file.kind, Kind::Text | Kind::IrText)
+                && wanted != Subject::Remarks
+            {
+                return Err(Diagnostic::error(
+                    format!("{} is empty", file.name()),
+                    wanted.how_to_make(),
+                ));
+            }
             return Ok(Self { path: path.into(), files: vec![file], is_incomplete: false });
         }
         let root = path.canonicalize().map_err(|error| file::unreadable(path, &error))?;

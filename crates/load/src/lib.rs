@@ -20,4 +20,5 @@ pub mod timings;
 pub use file::{File, is_stdio};
 pub use inputs::{Input, Inputs, default_recording, files_below};
 pub use kind::{Kind, Subject};
+pub use llheat_count::recording::sides_in;
 pub use text::decode;

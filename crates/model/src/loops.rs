@@ -1,7 +1,7 @@
 //! Describes each cycle of a function as the loop that its author wrote.
 
 use llheat_flow::{Edge, Graph, LoopId, Node};
-use llheat_ir::{FrameId, Function, Name, Position, TerminatorKind, Test};
+use llheat_ir::{Attributes, FrameId, Function, Name, Position, TerminatorKind, Test};
 
 use crate::statement::{self, Statement};
 use crate::{ControlFlow, LoopCounts};
@@ -224,7 +224,8 @@ impl Reader<'_> {
         if is_dead { Body::Never } else { Body::AfterTest(body) }
     }
 
-    /// Clang gives the branch that ends a loop's test the position of the loop's keyword.
+    /// A loop's own test leaves the loop, comes before every latch, and belongs to the loop's
+    /// statement: it has the position of the keyword, or of the jump into the loop.
     fn unnamed_body(&self, id: LoopId, own_blocks: &[Node], start: Option<Position>) -> Body {
         let ControlFlow { graph, dominators, forest } = self.control;
         let blocks = &self.function.blocks;
@@ -235,6 +236,11 @@ impl Reader<'_> {
             && !forest.contains(id, Node(top.successors[1]))
         {
             return Body::Never;
+        }
+        // A condition that is always true has a block with nothing but its branch.
+        let is_constant = top.test == Test::Always(true) && blocks[header].instructions == 1;
+        if is_constant && start.is_some() && top.position == start {
+            return Body::Header;
         }
         let latches = graph.predecessors(header).filter(|&from| forest.contains(id, from));
         let latches = dominators.extremes(latches);
@@ -251,7 +257,7 @@ impl Reader<'_> {
                             .iter()
                             .flatten()
                             .all(|&latch| dominators.dominates(node, latch)));
-            could_be_test.then_some((terminator.position, stays))
+            could_be_test.then_some((node, stays))
         });
         let first_code = blocks[header].position;
         // Within a macro, or on one line without columns, everything has the keyword's position.
@@ -259,7 +265,21 @@ impl Reader<'_> {
         if first_code.is_none() || first_code == start || blocks[0].name == "start" {
             return if tests.next().is_none() { Body::Header } else { Body::Unknown };
         }
-        let test = tests.find(|&(position, _)| position.is_some() && position == start);
+        let is_fortran = self.function.attributes.contains(Attributes::IS_FORTRAN);
+        let entry = graph.predecessors(header).find(|&from| !forest.contains(id, from));
+        let entry =
+            entry.map(|from| &blocks[from].terminator).filter(|_| start.is_some() || is_fortran);
+        let test = tests.find(|&(node, stays)| {
+            let test = &blocks[node].terminator;
+            // Flang drops an empty block before a loop, and the position of its jump with it.
+            let is_of_statement = |entry: &llheat_ir::Terminator| match entry.successors.len() {
+                1 => entry.position == test.position,
+                _ => is_fortran && first_code == test.position,
+            };
+            test.position.is_some()
+                && (test.position == start
+                    || test.successors[0] == stays.0 && entry.is_some_and(is_of_statement))
+        });
         test.map_or(Body::Header, |(_, body)| Body::AfterTest(body))
     }
 }

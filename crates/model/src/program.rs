@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use llheat_ir::{Cutoff, Declaration, Function, Module, ProfileKind};
+use llheat_ir::{Attributes, Cutoff, Declaration, Function, Module, ProfileKind};
 
 use crate::machine::MachineCode;
 use crate::stage::Stage;
@@ -33,6 +33,13 @@ impl Program {
 
     pub fn is_machine(&self) -> bool {
         self.units.iter().any(|unit| unit.is_machine)
+    }
+
+    /// Whether it was read from IR that has been through the optimiser.
+    pub fn is_optimised(&self) -> bool {
+        let mut functions = self.units.iter().flat_map(|unit| &unit.functions);
+        self.profile_use.is_none()
+            && functions.any(|it| it.function.attributes.contains(Attributes::LOCAL_UNNAMED_ADDR))
     }
 
     /// Whether tables leave out what is not the user's own code, unless asked for it.

@@ -74,6 +74,7 @@ reasons! {
     InlineAssembly "inline-assembly" "inline assembly has a loop or raw bytes, so its instructions are counted once",
     Recompiled "recompiled" "the function's code was made again from bitcode, and differs from the plain build's",
     Pipeline "pipeline" "later passes run between this pass's turns, so it meets somewhat other IR than was counted",
+    NoCode "no-code" "a profile alone cannot show whether threads or an exit spoiled its counts; `llheat import` checks",
     FrontEnd "front-end" "clang's front end miscounts an expression here",
     SharedRecord "shared-record" "several functions share one record of the profile",
     UncountedCopy "uncounted-copy" "the linker took a copy of the function that has no counters",

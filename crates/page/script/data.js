@@ -16,6 +16,8 @@ export const data = await unpack();
 /** @type {Counts} */
 export const counts = data.counts ?? {
   machine: false,
+  before: null,
+  trips: [],
   programs: [],
   functions: [],
   loops: [],
@@ -28,6 +30,8 @@ export const counts = data.counts ?? {
 
 /** What the work of a row is counted in. */
 export const WORK_UNIT = counts.machine ? "machine instructions" : "IR instructions";
+
+export const hasTime = counts.loops.some((row) => row.time_share !== undefined);
 
 export const isSuite = counts.programs.length > 1;
 
@@ -84,5 +88,39 @@ export const callsOfFunction = indexBy(counts.calls, (row) => row.fn);
 export const callsToFunction = indexBy(counts.calls, (row) => row.callee);
 export const graphsOfFunction = indexBy(counts.graphs, (row) => /** @type {Reference} */ (row.fn));
 export const functionsOfSymbol = indexBy(counts.functions, (row) => row.symbol ?? row.name);
+export const listingsOfPath = indexBy(counts.listings, (row) => counts.files[row.file].path);
 export const assemblyOfSymbol = indexBy(data.assembly, (row) => row.symbol);
 export const assemblyOfName = indexBy(data.assembly, (row) => row.name);
+
+/**
+ * Finds the hottest instruction that has a frame with some key, in whichever function it lies.
+ * @param {(frame: InlineFrame, assembly: Assembly, isInlined: boolean) => string | null} key
+ */
+function hottestInstructionBy(key) {
+  const found = once(() => {
+    /** @type {Map<string | null, {fn: number, at: string, heat: number}>} */
+    const best = new Map();
+    data.assembly.forEach((assembly, fn) => {
+      const keys = assembly.chains.map((chain) =>
+        chain.map((frame, at) => key(frame, assembly, at < chain.length - 1)),
+      );
+      for (const { chain, share, address: at } of assembly.instructions) {
+        const heat = share * assembly.share;
+        for (const each of keys[chain]) {
+          if (heat > (best.get(each)?.heat ?? -1)) best.set(each, { fn, at, heat });
+        }
+      }
+    });
+    return best;
+  });
+  return (/** @type {string} */ wanted) => found().get(wanted);
+}
+
+export const hottestInlined = hottestInstructionBy((frame, _, isInlined) =>
+  isInlined ? frame.name : null,
+);
+
+/** Takes "program path:line", with no program for a binary that was sampled. */
+export const hottestOnLine = hottestInstructionBy(
+  ({ file, line }, { isCounted, binary }) => `${isCounted ? binary : ""} ${file}:${line}`,
+);

@@ -86,7 +86,7 @@ export function button(attributes, label, act) {
 export function onKeys(target, actions) {
   target.addEventListener("keydown", (event) => {
     const from = /** @type {Element} */ (event.target);
-    const isTyped = from !== target && from.matches("input[type=search], select");
+    const isTyped = from !== target && from.matches("input:not([type=checkbox]), select");
     const isClick = from !== target && event.key === "Enter" && from.matches("a, button");
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
     if (isTyped || isClick || isChord || !Object.hasOwn(actions, event.key)) return;

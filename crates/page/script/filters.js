@@ -66,26 +66,50 @@ function libraryFilter(route, rows) {
 }
 
 /**
- * Keeps the rows of the function that a link named, until it is dismissed.
+ * Keeps the rows that a link named, until it is dismissed.
  * @template R
  * @param {Route} route
  * @param {string} name
- * @param {(row: R) => Reference | null} reference
+ * @param {string | null} label Null if the address names none.
+ * @param {(row: R) => boolean} isNamed
  * @returns {(changed: () => void) => Filter<R> | null}
  */
-export function functionFilter(route, name, reference) {
+function linkFilter(route, name, label, isNamed) {
   return (changed) => {
-    let chosen = route.index(name, counts.functions.length);
-    if (chosen === null) return null;
-    const label = [h("span", "cut", `${name} ${functionName(chosen)}`), "×"];
-    const element = button({ class: "action chosen", title: "Clear this filter" }, label, () => {
-      chosen = null;
+    if (label === null) return null;
+    let isDismissed = false;
+    const attributes = { class: "action chosen", title: "Clear this filter" };
+    const element = button(attributes, [h("span", "cut", label), "×"], () => {
+      isDismissed = true;
       route.set({ [name]: null });
       element.remove();
       changed();
     });
-    return { element, keeps: (row) => chosen === null || reference(row) === chosen };
+    return { element, keeps: (row) => isDismissed || isNamed(row) };
   };
+}
+
+/**
+ * @template R
+ * @param {Route} route
+ * @param {string} name
+ * @param {(row: R) => Reference | null} reference
+ */
+export function functionFilter(route, name, reference) {
+  const chosen = route.index(name, counts.functions.length);
+  const label = chosen === null ? null : `${name} ${functionName(chosen)}`;
+  return linkFilter(route, name, label, (/** @type {R} */ row) => reference(row) === chosen);
+}
+
+/**
+ * By the whole of what a row is called, where a search would also find longer names.
+ * @template R
+ * @param {Route} route
+ * @param {(row: R) => string} identity
+ */
+export function identityFilter(route, identity) {
+  const wanted = route.get("is");
+  return linkFilter(route, "is", wanted, (/** @type {R} */ row) => identity(row) === wanted);
 }
 
 /**

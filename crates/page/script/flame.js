@@ -49,6 +49,8 @@ export class Flame {
       Enter: () => this.zoom(this.cursor),
       Backspace: () => this.zoom(this.frames[this.root][0]),
       Escape: () => this.zoom(0),
+      n: () => this.toMatch(1),
+      N: () => this.toMatch(-1),
     });
   }
 
@@ -57,6 +59,25 @@ export class Flame {
     this.root = this.cursor = at;
     this.#show();
     this.options.onZoom(at);
+  }
+
+  /**
+   * Moves the cursor through the frames that the search found, the widest first.
+   * @param {number} step
+   */
+  toMatch(step) {
+    const { frames, matches, width } = this;
+    const found = frames.flatMap((frame, at) =>
+      matches?.[frame[1]] && width(frame) > 0 ? at : [],
+    );
+    found.sort((a, b) => width(frames[b]) - width(frames[a]));
+    const place = found.indexOf(this.cursor);
+    const next = found.at(place < 0 ? 0 : (place + step) % found.length);
+    if (next === undefined) return;
+    // A frame that is not drawn is too narrow, or lies outside the zoom.
+    if (!this.#boxes.has(next)) this.zoom(frames[next][0]);
+    if (!this.#boxes.has(next)) this.zoom(next);
+    this.#point(next);
   }
 
   #show() {

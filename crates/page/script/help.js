@@ -8,6 +8,7 @@ const KEYS = [
   [["/"], "Search"],
   [["↑", "↓", "Home", "End"], "Move through rows, lines and frames"],
   [["Enter"], "Open a row, follow a jump, or zoom into a frame"],
+  [["n", "N"], "The next or the previous frame that the search found"],
   [["Backspace", "Esc"], "Zoom out of a frame, or all the way"],
   [["+", "-", "f"], "Zoom a control-flow graph, or fit it"],
   [["t"], "Light or dark"],

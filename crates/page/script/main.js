@@ -8,6 +8,7 @@ import { go } from "./links.js";
 import { address, currentRoute } from "./route.js";
 import { startTheme, switchTheme } from "./theme.js";
 import { assemblyView } from "./views/assembly.js";
+import { auditView } from "./views/audit.js";
 import { callsView } from "./views/calls.js";
 import { changesView } from "./views/changes.js";
 import { flameView } from "./views/flame.js";
@@ -19,19 +20,24 @@ import { overviewView } from "./views/overview.js";
 import { passesView } from "./views/passes.js";
 import { samplesView } from "./views/samples.js";
 import { sourceView } from "./views/source.js";
+import { timedViews } from "./views/timed.js";
+import { tripsView } from "./views/trips.js";
 
 const ALL_VIEWS = [
   overviewView,
   changesView,
+  auditView,
   loopsView,
+  tripsView,
   functionsView,
   callsView,
   sourceView,
   graphView,
+  assemblyView,
   passesView,
+  ...timedViews,
   flameView,
   samplesView,
-  assemblyView,
 ];
 const views = [...ALL_VIEWS, notesView(ALL_VIEWS)].filter((view) => view.size() !== undefined);
 const content = h("main", { tabindex: -1 });
@@ -80,6 +86,7 @@ function showView() {
   viewLinks.forEach((it, at) =>
     it.setAttribute("aria-current", at === shownView ? "page" : "false"),
   );
+  viewLinks[shownView].scrollIntoView({ block: "nearest", inline: "center" });
   document.title = `${views[shownView].title} · ${data.title} · llheat`;
   fill(content, views[shownView].render(route));
   // Keys then act on what the view is about.

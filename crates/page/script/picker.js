@@ -53,7 +53,7 @@ export function picker(route, { name, plural, rows, label, state, show }) {
   };
   const search = searchField(route, "q", `Search ${plural}`, narrow);
   onKeys(search.field, { ArrowDown: () => list.element.focus() });
-  narrow(search.field.value.toLowerCase());
+  narrow(search.field.value.trim().toLowerCase());
   fill(pane, show(rows[chosen]));
   const side = h(
     "div",

@@ -14,6 +14,19 @@ export function address(view, values = {}) {
 export function currentRoute() {
   const [view, ...query] = location.hash.slice(1).split("?");
   const known = new URLSearchParams(query.join("?"));
+  /** @type {(method: "replaceState" | "pushState") => (values: Attributes) => void} */
+  const change = (method) => (values) => {
+    for (const [name, value] of Object.entries(values)) {
+      if ((value ?? "") === "") known.delete(name);
+      else known.set(name, String(value));
+    }
+    const changed = address(view, Object.fromEntries(known));
+    try {
+      if (changed !== location.hash) history[method](null, "", changed);
+    } catch {
+      // Some browsers refuse changes that come as fast as a held key repeats.
+    }
+  };
   return {
     view,
     get: (name) => known.get(name),
@@ -21,16 +34,7 @@ export function currentRoute() {
       const text = known.get(name) ?? "";
       return /^\d+$/.test(text) && Number(text) < length ? Number(text) : null;
     },
-    set(values) {
-      for (const [name, value] of Object.entries(values)) {
-        if ((value ?? "") === "") known.delete(name);
-        else known.set(name, String(value));
-      }
-      try {
-        history.replaceState(null, "", address(view, Object.fromEntries(known)));
-      } catch {
-        // Some browsers refuse changes that come as fast as a held key repeats.
-      }
-    },
+    set: change("replaceState"),
+    push: change("pushState"),
   };
 }

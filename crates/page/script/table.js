@@ -1,5 +1,7 @@
 // A table to sort, search and filter, beside a pane that tells more of the row at its cursor.
 
+import { numberFilter } from "./conditions.js";
+import { identityFilter } from "./filters.js";
 import { button, fill, h, onKeys, once, styled } from "./dom.js";
 import { UNKNOWN, counted, whole } from "./format.js";
 import { largest, shareBar } from "./heat.js";
@@ -21,6 +23,8 @@ const ROWS_MEASURED = 60;
  * @property {((changed: () => void) => Filter<R> | null)[]} [filters]
  * @property {(row: R, at: number) => Child[]} detail
  * @property {(row: R, at: number) => string | null} [open] Where Enter leads.
+ * @property {(row: R) => string} [identity] What links from other views call a row.
+ * @property {string[]} [narrow] The columns that a phone has room for, if not the first two.
  * @property {number} [rowHeight]
  */
 
@@ -38,12 +42,22 @@ class Table {
    * @param {TableOptions<R>} options
    */
   constructor(route, options) {
-    const { rows, columns, noun, plural = `${noun}s` } = options;
+    const { rows, noun, plural = `${noun}s`, identity, narrow } = options;
+    const isNarrow = matchMedia("(max-width: 760px)").matches;
+    const columns = options.columns.filter(
+      (it, at) => !isNarrow || (narrow?.includes(it.id) ?? at < 2),
+    );
     this.route = route;
     this.options = options;
+    this.shown = columns;
     this.words = once(() => rows.map((row) => options.words(row).toLowerCase()));
     const refilter = () => this.#filter(null);
-    this.filters = (options.filters ?? []).flatMap((make) => make(refilter) ?? []);
+    const makers = [
+      numberFilter(route, options.columns),
+      ...(options.filters ?? []),
+      ...(identity ? [identityFilter(route, identity)] : []),
+    ];
+    this.filters = makers.flatMap((make) => make(refilter) ?? []);
     this.heads = columns.map((column) => this.#head(column));
     this.list = new VirtualList({
       label: plural,
@@ -87,7 +101,7 @@ class Table {
 
   /** @param {R} row */
   #row(row) {
-    const cells = this.options.columns.map((it) => h("div", cellClass(it), it.cell(row)));
+    const cells = this.shown.map((it) => h("div", cellClass(it), it.cell(row)));
     return h("div", "row", cells);
   }
 
@@ -97,7 +111,7 @@ class Table {
     const chosen = columns.find((column) => column.id === id);
     this.#sorted = sortedPlaces(rows, chosen, isReversed);
     const order = isReversed === Boolean(chosen?.text) ? "descending" : "ascending";
-    columns.forEach((column, at) =>
+    this.shown.forEach((column, at) =>
       this.heads[at].setAttribute("aria-sort", column === chosen ? order : "none"),
     );
   }

@@ -15,11 +15,15 @@ interface PageData {
   samples: Samples | null;
   assembly: Assembly[];
   changes: Comparison[];
+  audit: Audit | null;
   notes: { topic: string; text: string }[];
 }
 
 interface Counts {
   machine: boolean;
+  /** The pass before which it was counted. */
+  before: string | null;
+  trips: ShortTrips[];
   programs: Program[];
   functions: FunctionRow[];
   loops: LoopRow[];
@@ -28,6 +32,15 @@ interface Counts {
   files: SourceFile[];
   listings: Listing[];
   graphs: Graph[];
+}
+
+interface ShortTrips {
+  /** Null for the suite. */
+  program: string | null;
+  maxTrip: number;
+  /** Of entries, iterations, work and time. */
+  shares: (number | null)[];
+  isEstimate: boolean;
 }
 
 interface Program {
@@ -64,6 +77,20 @@ interface FunctionRow extends Place {
   loops: number;
   work: Count | null;
   share: number | null;
+  /** These only of machine code. */
+  loads?: Count | null;
+  stores?: Count | null;
+  spills?: Count | null;
+  reloads?: Count | null;
+  vector_instructions?: Count | null;
+}
+
+interface LoopCopy {
+  function: string;
+  role: string;
+  step: number | null;
+  header_count: Count;
+  instructions: Count;
 }
 
 interface Bucket {
@@ -85,6 +112,13 @@ interface LoopRow extends Place {
   work: Count | null;
   share: number | null;
   notes: string[];
+  copies?: LoopCopy[];
+  vector_share?: number | null;
+  why?: string | null;
+  time_share?: number | null;
+  time_quality?: string | null;
+  llvm_trip?: number | null;
+  inline_chain?: { function: string; line: number | null }[];
   /** The other columns of the loop table, which `Counts.loop_details` lists. */
   [field: string]: unknown;
 }
@@ -166,6 +200,52 @@ interface Passes {
   phases: TimePart[];
   unexplained: TimePart;
   rows: PassRow[];
+  files: Timed[];
+  compiled: Timed[];
+  headers: Timed[];
+  templates: Timed[];
+}
+
+type TimedView = "files" | "compiled" | "headers" | "templates";
+
+interface Timed {
+  name: string;
+  total: number;
+  own: number;
+  share: number;
+  count: number;
+  dearest: string | null;
+  frontEnd: number | null;
+  optimiser: number | null;
+  codeGeneration: number | null;
+  chain: string[];
+}
+
+interface Audit {
+  errors: [start: number, end: number];
+  functions: number;
+  coverage: number;
+  unsteady: number;
+  passes: [name: string, added: number][];
+  findings: Finding[];
+}
+
+interface Finding {
+  pass: string;
+  function: string;
+  added: number;
+  error_before: number;
+  error_after: number;
+  cause: string;
+  explanation: string;
+  reproducer: string | null;
+  blocks: {
+    block: string;
+    file: string | null;
+    line: number | null;
+    actual: Count;
+    expected: Count;
+  }[];
 }
 
 interface PassRow {
@@ -177,6 +257,8 @@ interface PassRow {
   share: number;
   instances: Count | null;
   parts: { name: string; wall: number | null; user: number | null }[];
+  /** The files, and the functions, in which it took longest. */
+  places: [name: string, seconds: number][][];
 }
 
 interface Samples {
@@ -211,6 +293,7 @@ interface Assembly {
   samples: Count;
   length: number;
   mayLackLoops: boolean;
+  isCounted: boolean;
   instructions: Instruction[];
   chains: InlineFrame[][];
 }
@@ -238,7 +321,7 @@ interface InlineFrame {
 }
 
 interface Comparison {
-  view: "loops" | "functions" | "calls" | "passes" | "samples";
+  view: "loops" | "functions" | "calls" | "programs" | "passes" | "samples" | TimedView;
   measure: string;
   unit: string;
   test: "exact" | "welch" | "poisson" | "none";
@@ -246,6 +329,7 @@ interface Comparison {
   /** The functions that each hold most of the change with their callees, outermost first. */
   path: Change[];
   rows: Change[];
+  geomean: number | null;
 }
 
 interface Figures {
@@ -261,7 +345,12 @@ interface Change extends Figures {
   position: string | null;
   status: string | null;
   quality: Quality;
+  why: string[];
+  isLoop: boolean | null;
+  assembly: [old: SideLine | null, now: SideLine | null, isAlike: boolean][];
 }
+
+type SideLine = [count: Count, line: number | null, text: string];
 
 // The script's own.
 
@@ -288,6 +377,8 @@ interface Route {
   index(name: string, length: number): number | null;
   /** Changes the address, but neither the history nor what is shown. */
   set(values: Attributes): void;
+  /** The same, as a step that Back undoes. */
+  push(values: Attributes): void;
 }
 
 interface Column<R> {

@@ -95,6 +95,40 @@ export function placeWords(place) {
   return `${functionName(place.fn)} ${program} ${path}:${place.line ?? ""} ${place.quality}`;
 }
 
+/**
+ * What links from other views call a row that has a place.
+ * @param {Place} place
+ * @param {string} name
+ */
+export function placeIdentity(place, name = functionName(place.fn)) {
+  return [name, whereabouts(place)].filter(Boolean).join(" at ");
+}
+
+/**
+ * A small table in a pane, whose first column has the names.
+ * @param {string[]} titles
+ * @param {Child[][]} rows
+ */
+export function smallTable(titles, rows) {
+  /** @type {(tagName: "th" | "td", cells: Child[]) => HTMLElement} */
+  const line = (tagName, cells) =>
+    h(
+      "tr",
+      "",
+      cells.map((it, at) => h(tagName, at ? "number" : "", it)),
+    );
+  return h(
+    "table",
+    "small",
+    h("thead", "", line("th", titles)),
+    h(
+      "tbody",
+      "",
+      rows.map((row) => line("td", row)),
+    ),
+  );
+}
+
 /** @param {Record<string, Child>} values By their names. */
 export function facts(values) {
   const pairs = Object.entries(values).map(
@@ -154,7 +188,7 @@ export function searchField(route, name, label, search) {
   const field = h("input", { ...attributes, spellcheck: "false", value: route.get(name) });
   field.addEventListener("input", () => {
     route.set({ [name]: field.value });
-    search(field.value.toLowerCase());
+    search(field.value.trim().toLowerCase());
   });
   const lens = icon("M10.5 10.5 14 14M11.5 7a4.5 4.5 0 1 1-9 0 4.5 4.5 0 0 1 9 0");
   return { field, element: h("label", "search", lens, field) };

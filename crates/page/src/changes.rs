@@ -1,10 +1,12 @@
 //! The part of the page that compares its inputs with a baseline.
 
+use llheat_diff::listing::side_by_side;
 use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Verdict};
 use llheat_model::file_name;
 use serde::Serialize;
 
-use crate::values::{Amount, Text};
+use crate::limits::{CHANGES_WITH_ASSEMBLY, INSTRUCTIONS_A_SIDE};
+use crate::values::{Amount, Count, Text};
 use crate::{Notes, Topic};
 
 #[derive(Serialize)]
@@ -19,7 +21,12 @@ pub struct Changes {
     path: Vec<Changed>,
     /// Without those that stayed the same.
     rows: Vec<Changed>,
+    /// Of new over old, where the rows are programs.
+    geomean: Option<f64>,
 }
+
+/// An instruction's count, line and text.
+type Instruction = (Count, Option<u32>, Text);
 
 #[derive(Serialize)]
 struct Figures {
@@ -31,6 +38,7 @@ struct Figures {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Changed {
     name: Text,
     program: Option<Text>,
@@ -39,6 +47,11 @@ struct Changed {
     /// Only if it is on one side alone, or its cost is not known.
     status: Option<&'static str>,
     quality: &'static str,
+    why: Vec<Text>,
+    /// Whether it is a loop, where the rows are both loops and functions.
+    is_loop: Option<bool>,
+    /// The old side's instruction, the new side's, and whether they are alike.
+    assembly: Vec<(Option<Instruction>, Option<Instruction>, bool)>,
     #[serde(flatten)]
     figures: Figures,
 }
@@ -53,6 +66,22 @@ impl Changes {
         let Comparison { rows, total, unit, test, explanation, .. } = comparison;
         let mut changed: Vec<&Row> = rows.iter().filter(|row| row.status != Status::Same).collect();
         notes.cut(Topic::Changes, "changes", &mut changed);
+        let mut rows = Vec::from_iter(changed.iter().map(|row| Changed::new(row, *test)));
+        for (shown, row) in rows.iter_mut().zip(&changed).take(CHANGES_WITH_ASSEMBLY) {
+            let pairs = side_by_side(comparison.parts_of(row), Some(INSTRUCTIONS_A_SIDE));
+            shown.assembly.extend(pairs.into_iter().map(|pair| {
+                let [old, new] = pair
+                    .sides
+                    .map(|side| side.map(|it| (it.count.into(), it.line, it.instruction.into())));
+                (old, new, pair.is_alike)
+            }));
+        }
+        if comparison.suite.is_some() && rows.len() > CHANGES_WITH_ASSEMBLY {
+            let note = format!(
+                "Only the {CHANGES_WITH_ASSEMBLY} largest changes have their assembly. `llheat annotate` shows any."
+            );
+            notes.add(Topic::Changes, note);
+        }
         Self {
             view,
             measure,
@@ -60,8 +89,36 @@ impl Changes {
             test: test.name(),
             total: Figures::new(total, *test),
             path: explanation.iter().map(|row| Changed::new(row, *test)).collect(),
-            rows: changed.into_iter().map(|row| Changed::new(row, *test)).collect(),
+            rows,
+            geomean: None,
         }
+    }
+
+    /// `None` unless it is of machine code.
+    pub fn of_programs(measure: &'static str, comparison: &Comparison) -> Option<Self> {
+        let Comparison { total, unit, test, suite, .. } = comparison;
+        let suite = suite.as_ref()?;
+        let rows = suite.programs.iter().map(|it| {
+            let [old, new] =
+                [it.old, it.new].map(|count| count.map(|count| Cost::Whole(count as i128)));
+            let change = Change { old, new, verdict: Verdict::Unknown, p_value: None };
+            let why = it.fault.as_deref().or(it.has_same_code.then_some("same code"));
+            Changed {
+                name: Text::from(&it.program),
+                why: Vec::from_iter(why.map(Text::from)),
+                ..Changed::new(&Row::of_total(change), *test)
+            }
+        });
+        Some(Self {
+            view: Topic::Programs,
+            measure,
+            unit: unit.name(),
+            test: test.name(),
+            total: Figures::new(total, *test),
+            path: Vec::new(),
+            rows: rows.collect(),
+            geomean: suite.geomean(),
+        })
     }
 }
 
@@ -79,7 +136,7 @@ impl Figures {
 }
 
 impl Changed {
-    fn new(Row { item, status, change, .. }: &Row, test: Test) -> Self {
+    fn new(Row { item, status, change, why, .. }: &Row, test: Test) -> Self {
         let position = |file: &str| match item.line {
             Some(line) => format!("{}:{line}", file_name(file)),
             None => file_name(file).into(),
@@ -90,6 +147,9 @@ impl Changed {
             position: item.file.as_deref().map(position).map(Text::from),
             status: (*status != Status::Changed).then(|| status.name()),
             quality: item.quality.name(),
+            why: why.iter().map(Text::from).collect(),
+            is_loop: item.is_loop,
+            assembly: Vec::new(),
             figures: Figures::new(change, test),
         }
     }

@@ -29,11 +29,12 @@ const STYLES: &[&str] = files!("style":
 /// Each after those that it imports.
 const MODULES: &[&str] = files!("script":
     "dom.js", "format.js", "heat.js", "route.js", "data.js", "links.js", "widgets.js",
-    "list.js", "order.js", "table.js", "filters.js", "picker.js", "histogram.js", "syntax.js",
+    "list.js", "order.js", "conditions.js", "filters.js", "table.js", "picker.js", "histogram.js", "syntax.js",
     "lines.js", "canvas.js", "drawing.js", "flame.js", "theme.js", "help.js", "views/loops.js",
     "views/calls.js", "views/functions.js", "views/source.js", "views/graph.js",
-    "views/passes.js", "views/flame.js", "views/samples.js", "views/assembly.js",
-    "views/changes.js", "views/notes.js", "views/overview.js", "main.js",
+    "views/trips.js", "views/audit.js", "views/passes.js", "views/timed.js",
+    "views/flame.js", "views/samples.js", "views/assembly.js",
+    "views/sides.js", "views/changes.js", "views/notes.js", "views/overview.js", "main.js",
 );
 
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\

@@ -3,6 +3,7 @@
 //! Each serialised type here has its twin in `script/types.d.ts`. An inner part of llheat, with no
 //! stable API.
 
+mod audit;
 mod changes;
 mod counts;
 mod document;
@@ -16,6 +17,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub use audit::Audit;
 pub use changes::Changes;
 pub use counts::{Counts, ReadSource, Rows};
 pub use notes::{Notes, Topic};
@@ -33,12 +35,16 @@ pub struct Page {
     pub samples: Option<Samples>,
     pub assembly: Vec<Assembly>,
     pub changes: Vec<Changes>,
+    pub audit: Option<Audit>,
     pub notes: Notes,
 }
 
 impl Page {
     pub fn is_empty(&self) -> bool {
-        self.counts.is_none() && self.passes.is_none() && self.samples.is_none()
+        self.counts.is_none()
+            && self.passes.is_none()
+            && self.samples.is_none()
+            && self.audit.is_none()
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -14,6 +14,15 @@ pub const GRAPHS: usize = 200;
 /// A function is drawn with at most so many blocks, at each level of detail.
 pub const GRAPH_BLOCKS: [usize; 2] = [40, 200];
 
+/// The files, and the functions, that are listed for each pass.
+pub const PLACES_OF_A_PASS: usize = 10;
+/// Rows of a view of timings: files, functions, headers or templates.
+pub const TIMED_ROWS: usize = 5000;
+
+/// Changes that have both sides' assembly, and about how many instructions of each side.
+pub const CHANGES_WITH_ASSEMBLY: usize = 50;
+pub const INSTRUCTIONS_A_SIDE: usize = 300;
+
 /// Of a flame graph.
 pub const FRAMES: usize = 100_000;
 

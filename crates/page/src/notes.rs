@@ -20,6 +20,12 @@ pub enum Topic {
     Source,
     Graph,
     Passes,
+    Files,
+    /// Functions that were compiled, not run.
+    Compiled,
+    Headers,
+    Templates,
+    Programs,
     Flame,
     Samples,
     Assembly,

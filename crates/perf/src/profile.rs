@@ -151,6 +151,31 @@ impl Profile {
         }
     }
 
+    /// Adds the samples of another profile of the same unit.
+    pub fn absorb(&mut self, other: &Self) {
+        let ids =
+            Vec::from_iter(other.functions.values().map(|it| self.functions.intern(it.clone())));
+        other.for_each(|frames, weight| {
+            frames.iter_mut().for_each(|id| *id = ids[id.index()]);
+            self.add(frames, weight);
+        });
+        self.total += other.total;
+        self.is_pruned |= other.is_pruned;
+        let theirs =
+            other.listed.iter().map(|row| FlatRow { function: ids[row.function.index()], ..*row });
+        let mut rows = Vec::from_iter(self.listed.drain(..).chain(theirs));
+        rows.sort_by_key(|row| row.function.index());
+        rows.dedup_by(|row, kept| {
+            let is_same = row.function == kept.function;
+            let pairs = [(&mut kept.own, row.own), (&mut kept.total, row.total)];
+            for (sum, more) in pairs.into_iter().filter(|_| is_same) {
+                sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+            }
+            is_same
+        });
+        self.listed = rows;
+    }
+
     pub(crate) fn cut(&mut self) -> FunctionId {
         self.functions.intern(Function::new(CUT, Kind::Cut))
     }

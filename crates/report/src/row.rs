@@ -21,6 +21,8 @@ pub struct Options {
     pub time: bool,
     /// Whether the counts are of the IR that a pass receives.
     pub staged: bool,
+    /// Whether the rows are of IR that has been through the optimiser.
+    pub optimised: bool,
 }
 
 /// A kind of row that stands for a place in a program.

@@ -45,6 +45,7 @@ impl<'a, R: Row> Table<'a, R> {
         diagnostics: &mut Diagnostics,
     ) {
         self.options.machine |= programs.iter().any(Program::is_machine);
+        self.options.optimised |= programs.iter().any(Program::is_optimised);
         if let Some(stage) = programs.iter().find_map(Program::stage) {
             self.options.staged = true;
             self.head.push(format!("Counted before {}.", stage.pass));
@@ -229,6 +230,9 @@ impl<'a, R: Row> Table<'a, R> {
             }
             Options { time: true, .. } if self.rows.iter().all(|row| row.share().is_none()) => {
                 "These are the loops of the binary that have samples."
+            }
+            Options { optimised: true, .. } => {
+                "The IR is optimised, so these are what inlining, unrolling and vectorising left."
             }
             _ => R::CAPTION,
         };

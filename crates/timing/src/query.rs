@@ -32,6 +32,8 @@ pub struct Query {
     /// Passes are summed in any case.
     pub views: Vec<View>,
     pub filter: Filter,
+    /// Whether the views of files and functions are also kept for each pass.
+    pub is_by_pass: bool,
 }
 
 /// An input.

@@ -158,6 +158,9 @@ impl Sum {
         if !allows(&query.filter.files, unit.path) {
             return Self::default();
         }
+        if query.is_by_pass {
+            self.list_passes_in(unit.source.unwrap_or(unit.path));
+        }
         if let Some(wanted) = &query.filter.passes {
             self.passes.retain(|name, _| wanted.contains(name));
             self.places.retain(|(name, _), _| wanted.contains(names::split_instance(name).0));

@@ -99,6 +99,8 @@ pub(crate) struct Details {
     /// By the headers that lead to one, and that one last.
     pub chains: FxHashMap<Vec<Arc<str>>, Entry>,
     pub runs: Vec<Run>,
+    /// For each pass, its seconds by file and by the symbol of a function.
+    pub by_pass: FxHashMap<String, [FxHashMap<String, f64>; 2]>,
 }
 
 impl ViewRow {
@@ -184,6 +186,11 @@ impl Details {
         for (chain, entry) in other.chains {
             self.chains.entry(chain).or_default().absorb(entry);
         }
+        for (pass, theirs) in other.by_pass {
+            for (ours, theirs) in self.by_pass.entry(pass).or_default().iter_mut().zip(theirs) {
+                theirs.into_iter().for_each(|(name, time)| *ours.entry(name).or_default() += time);
+            }
+        }
         self.runs.extend(other.runs);
         if self.runs.len() > 2 * MOST_RUNS {
             self.runs.select_nth_unstable_by(MOST_RUNS, Run::order);
@@ -264,6 +271,25 @@ impl Sum {
             split: Some(split),
             ..ViewRow::default()
         });
+    }
+
+    /// Notes each pass's time in this, the sum of one input.
+    pub(crate) fn list_passes_in(&mut self, file: &str) {
+        for (name, pass) in &self.passes {
+            self.details.by_pass.entry(name.clone()).or_default()[0]
+                .insert(file.into(), seconds(pass.time.wall));
+        }
+    }
+
+    /// The `most` files and functions in which a pass took longest, with its seconds there.
+    pub fn places_of(&self, pass: &str, most: usize) -> [Vec<(String, f64)>; 2] {
+        let longest = |at: usize, name: fn(&str) -> String| {
+            let mut all =
+                Vec::from_iter(self.details.by_pass.get(pass).into_iter().flat_map(|it| &it[at]));
+            all.sort_unstable_by(|a, b| b.1.total_cmp(a.1).then(a.0.cmp(b.0)));
+            all.into_iter().take(most).map(|(key, &time)| (name(key), time)).collect()
+        };
+        [longest(0, str::to_owned), longest(1, function_name)]
     }
 
     /// Empty unless the query had `view`. Passes have tables of their own.

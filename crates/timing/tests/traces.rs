@@ -60,7 +60,7 @@ fn trace(events: &[String]) -> String {
 }
 
 fn read(text: &[u8], filter: Filter) -> (Sum, Vec<Warning>) {
-    let query = Query { views: VIEWS.into(), filter };
+    let query = Query { views: VIEWS.into(), filter, is_by_pass: true };
     let (mut traces, mut warnings) = (Traces::new(&query), Vec::new());
     traces.read(&mut &*text, Unit { path: "a.json", source: None }, &mut warnings).unwrap();
     (traces.finish(), warnings)

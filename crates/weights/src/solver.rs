@@ -76,9 +76,29 @@ impl Solver<'_> {
         };
         let rounding: u128 = divisors.iter().map(most_lost).sum();
         let has_unknown_divisor = divisors.iter().any(|&(_, divisor)| divisor == 1);
-        let explained = imbalances
-            .iter_mut()
-            .filter(|imbalance| has_unknown_divisor || imbalance.amount() <= rounding);
+        // Dividing only lowers a count, so it explains nothing unless the lower side was divided.
+        let graph = self.equations.graph;
+        let mut is_divided = vec![false; graph.node_count()];
+        let mut work = Vec::from_iter(divisors.iter().map(|&(node, _)| node));
+        while let Some(node) = work.pop() {
+            if !std::mem::replace(&mut is_divided[node], true) {
+                let has_no_weights = |&next: &Node| {
+                    graph.outgoing(next).iter().all(|&it| self.observed.edges[it].is_none())
+                };
+                work.extend(graph.successors(node).filter(has_no_weights));
+            }
+        }
+        let is_lower_side_divided = |it: &Imbalance| {
+            // The entry count may have been rescaled to suit divided weights.
+            it.block.0 == 0
+                || match it.inflow < it.outflow {
+                    true => graph.predecessors(it.block).any(|from| is_divided[from]),
+                    false => is_divided[it.block],
+                }
+        };
+        let explained = imbalances.iter_mut().filter(|it| {
+            it.amount() <= rounding || has_unknown_divisor && is_lower_side_divided(it)
+        });
         explained.for_each(|imbalance| imbalance.cause = Cause::Scaled);
     }
 

@@ -36,6 +36,8 @@ pub enum Obstacle {
     ReturnsTwice,
     ComputedGoto,
     Coroutine,
+    /// As when only one of the two is built for a sanitizer.
+    ConflictingAttributes,
 }
 
 /// The size of a callee.
@@ -75,7 +77,8 @@ impl Rule {
     pub fn threshold(self) -> u64 {
         match self {
             Self::Hot => 3000,
-            Self::HotUnderOptSize => 50,
+            // A hot call makes its callee's entry hot, which outweighs `optsize`.
+            Self::HotUnderOptSize => 325,
             Self::HotUnderMinSize => 5,
             Self::Warm => 225,
             Self::Cold => 45,

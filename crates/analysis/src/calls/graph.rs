@@ -71,7 +71,13 @@ impl<'a> UnitInfo<'a> {
             .collect();
         let is_from_ir = unit.source_name.is_some() || !unit.declarations.is_empty();
         Self {
-            is_optimised: any.contains(Attributes::LOCAL_UNNAMED_ADDR),
+            // Samples are applied after the variables have left the stack.
+            is_optimised: any.contains(Attributes::LOCAL_UNNAMED_ADDR)
+                || unit
+                    .summary
+                    .as_ref()
+                    .is_some_and(|it| it.kind == llheat_ir::ProfileKind::Sampled)
+                    && !any.contains(Attributes::OPT_NONE),
             has_blanket_noinline: (any.contains(Attributes::OPT_NONE)
                 || defined.contains_key("main"))
                 && attributes.all(|attributes| {

@@ -180,6 +180,9 @@ impl<'r> Adviser<'r> {
             Linkage::Interposable => Obstacle::Interposable,
             _ if info.obstacle.is_some() => return info.obstacle.clone(),
             _ if is_forced && body.is_in_same_module => return None,
+            _ if body.function.attributes.conflict_with(of_caller) => {
+                Obstacle::ConflictingAttributes
+            }
             _ if of_caller.contains(Attributes::OPT_NONE) => Obstacle::CallerNotOptimised,
             _ if body.id.is_some_and(calls_back) => Obstacle::Cycle,
             _ if !body.is_in_same_module => {

@@ -3,8 +3,9 @@
 //! LLVM looks a call up by its callee and its inline stack, and obeys without any check of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
-use llheat_ir::{Call, Name};
+use llheat_ir::{Call, Function, Name};
 use rustc_hash::FxHashMap;
 
 use super::counts::SourceFunction;
@@ -12,6 +13,7 @@ use super::{Advice, AdviceReason, CallRow};
 
 /// A refusal holds for one inline stack only, so it is repeated for this many that may arise.
 const MOST_STACKS: usize = 32;
+const MOST_DISCRIMINATORS: u32 = 64;
 
 /// A call's place, as LLVM names it.
 #[derive(Clone, Debug)]
@@ -19,15 +21,37 @@ pub(super) struct Callsite {
     /// The caller's name under `-gline-tables-only`, if that is not its symbol.
     plain_name: Option<Name>,
     line_offset: u32,
-    discriminator: u32,
+    /// Those that it may have in a build with `-fdebug-info-for-profiling`.
+    discriminators: RangeInclusive<u32>,
+}
+
+/// For each line of a function, how many blocks and calls it has. LLVM numbers no more than those.
+pub(super) fn parts_by_line(function: &Function) -> FxHashMap<u32, u32> {
+    let mut parts = FxHashMap::default();
+    for block in &function.blocks {
+        let ends =
+            [block.position, block.terminator.position].into_iter().flatten().map(|at| at.line);
+        let lines = BTreeSet::from_iter(block.lines.iter().map(|&(_, line)| line).chain(ends));
+        let calls = block.calls.iter().filter_map(|call| Some(call.position?.line));
+        lines.into_iter().chain(calls).for_each(|line| *parts.entry(line).or_default() += 1);
+    }
+    parts
 }
 
 impl Callsite {
-    pub fn new(call: &Call, written_in: SourceFunction) -> Option<Self> {
+    pub fn new(
+        call: &Call,
+        written_in: SourceFunction,
+        parts: &FxHashMap<u32, u32>,
+    ) -> Option<Self> {
+        let most = parts.get(&call.position?.line).map_or(0, |parts| parts.saturating_sub(2));
         Some(Self {
             plain_name: written_in.plain_name.map(Name::from),
             line_offset: call.position?.line.wrapping_sub(written_in.position?.line),
-            discriminator: base_discriminator(call.discriminator),
+            discriminators: match base_discriminator(call.discriminator) {
+                0 => 1..=most.min(MOST_DISCRIMINATORS),
+                known => known..=known,
+            },
         })
     }
 }
@@ -66,15 +90,15 @@ impl Style {
         [0, 1, 2, 3].map(|at| Self { is_plain: at & 1 != 0, has_discriminators: at & 2 != 0 })
     }
 
-    fn frame(self, row: &CallRow) -> Option<String> {
-        let callsite = row.callsite.as_ref()?;
+    /// The likeliest comes last.
+    fn frames(self, row: &CallRow) -> Vec<String> {
+        let Some(callsite) = &row.callsite else { return Vec::new() };
         let name =
             callsite.plain_name.as_deref().filter(|_| self.is_plain).unwrap_or(&row.site.symbol);
-        let mut frame = format!("{name}:{}:{}", callsite.line_offset, row.site.column.unwrap_or(0));
-        if self.has_discriminators && callsite.discriminator != 0 {
-            frame += &format!(".{}", callsite.discriminator);
-        }
-        Some(frame)
+        let frame = format!("{name}:{}:{}", callsite.line_offset, row.site.column.unwrap_or(0));
+        let numbers = callsite.discriminators.clone().filter(|_| self.has_discriminators);
+        let numbered = Vec::from_iter(numbers.map(|number| format!("{frame}.{number}")));
+        [vec![frame], numbered].concat()
     }
 }
 
@@ -152,10 +176,18 @@ impl Replay {
     fn write(&mut self, verb: &str, stack: &[&CallRow]) {
         let (callee, caller) = (callee(stack[0]), &stack[stack.len() - 1].site.symbol);
         for style in Style::all() {
-            let frames: Vec<String> = stack.iter().filter_map(|row| style.frame(row)).collect();
-            let frames = frames.join(" @ ");
-            self.lines
-                .insert(format!("llheat: '{callee}' {verb} into '{caller}' at callsite {frames};"));
+            // Every guess is tried for the call itself. Those around it would multiply the lines.
+            let outer = stack[1..].iter().filter_map(|row| style.frames(row).pop());
+            let outer = String::from_iter(outer.map(|frame| format!(" @ {frame}")));
+            for frame in style.frames(stack[0]).into_iter().rev().take(if stack.len() > 1 {
+                1
+            } else {
+                usize::MAX
+            }) {
+                self.lines.insert(format!(
+                    "llheat: '{callee}' {verb} into '{caller}' at callsite {frame}{outer};"
+                ));
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::CallCount;
 use super::graph::{CallEdge, CallGraph};
-use super::replay::Callsite;
+use super::replay::{self, Callsite};
 use super::targets::Symbols;
 use super::{AdviceReason, CallRow, Enclosing, Named};
 use crate::Site;
@@ -25,6 +25,8 @@ pub fn describe(
     let has_targets = sums.iter().any(|sum| !sum.targets.is_empty());
     let symbols = if has_targets { Symbols::new(program) } else { Symbols::default() };
     let others = other_names(&sums);
+    let callers = graph.functions.par_iter().map(|copies| &copies.variants[0].profile.function);
+    let parts: Vec<_> = callers.map(replay::parts_by_line).collect();
     let row = |(number, sum): (usize, CallCount)| {
         let (edge, variant, block) = (sum.edge, graph.variant(sum.edge), graph.block(sum.edge));
         let mut site = sites[edge.caller].at(variant.unit, edge.call.position);
@@ -56,7 +58,7 @@ pub fn describe(
             decision: None,
             number,
             callee_id: edge.callee(),
-            callsite: Callsite::new(edge.call, sum.written_in),
+            callsite: Callsite::new(edge.call, sum.written_in, &parts[edge.caller]),
             targets: symbols.targets(sum.targets),
         }
     };

@@ -1,6 +1,7 @@
 //! Takes each sample of a perf.data to its machine loop and its inline chain.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use llheat_binary::loops::{MachineLoop, MachineLoops};
 use llheat_binary::{Binary, FileOffset, Function, LinkAddress};
@@ -74,11 +75,25 @@ pub fn loop_samples(
     }
     let mut by_function = Vec::from_iter(by_function);
     by_function.sort_by_key(|((file, function), _)| (file.index(), function.addresses.start));
-    let described =
-        by_function.iter().enumerate().map(|(at, ((_, function), (binary, addresses)))| {
-            describe(binary, function, at, addresses)
+    // A binary builds its tables on first use with the whole pool, so these threads must not be of it.
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let described = taken.map_while(|at| {
+            let ((_, function), (binary, addresses)) = by_function.get(at)?;
+            Some((at, describe(binary, function, at, addresses)))
         });
-    let (functions, placed): (Vec<SampledFunction>, Vec<_>) = described.unzip();
+        Vec::from_iter(described)
+    };
+    let mut described = std::thread::scope(|scope| {
+        let workers = Vec::from_iter((0..rayon::current_num_threads()).map(|_| scope.spawn(work)));
+        Vec::from_iter(
+            workers.into_iter().flat_map(|it| it.join().expect("describing does not panic")),
+        )
+    });
+    described.sort_unstable_by_key(|&(at, _)| at);
+    let (functions, placed): (Vec<SampledFunction>, Vec<_>) =
+        described.into_iter().map(|it| it.1).unzip();
     let mut places = Vec::from_iter(std::iter::repeat_with(Place::default).take(is_used.len()));
     placed.into_iter().flatten().for_each(|(at, place)| places[at] = place);
 

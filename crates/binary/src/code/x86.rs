@@ -72,6 +72,19 @@ struct TableFinder {
     compared_with: Option<u64>,
     length: Option<u64>,
     table: Option<JumpTable>,
+    /// The table whose entry a register or a stack slot last took. That too may be hoisted.
+    entries: FxHashMap<(Register, u64), JumpTable>,
+}
+
+/// A register, or an address that is one plus a constant.
+fn place(decoded: &Decoded, operand: u32) -> Option<(Register, u64)> {
+    match decoded.op_kind(operand) {
+        OpKind::Register => Some((decoded.op_register(operand).full_register(), u64::MAX)),
+        OpKind::Memory if decoded.memory_index() == Register::None => {
+            Some((decoded.memory_base(), decoded.memory_displacement64()))
+        }
+        _ => None,
+    }
 }
 
 impl TableFinder {
@@ -87,12 +100,33 @@ impl TableFinder {
             }
             _ => {}
         }
-        let table = self.table;
+        let table = self.table.or(self.follow_entries(decoded));
         if decoded.flow_control() != FlowControl::Next {
             let highest = self.compared_with.take().filter(|_| decoded.mnemonic() == Mnemonic::Ja);
             (self.length, self.table) = (highest.and_then(|it| it.checked_add(1)), None);
         }
         table
+    }
+
+    /// Returns the table whose entry a jump's operand holds.
+    fn follow_entries(&mut self, decoded: &Decoded) -> Option<JumpTable> {
+        let target = place(decoded, 0).filter(|_| decoded.op_count() > 0)?;
+        match decoded.mnemonic() {
+            Mnemonic::Jmp => return self.entries.get(&target).copied(),
+            Mnemonic::Mov | Mnemonic::Movsxd | Mnemonic::Lea | Mnemonic::Pop => {
+                let copied = || {
+                    self.entries
+                        .get(&place(decoded, 1).filter(|_| decoded.op_count() > 1)?)
+                        .copied()
+                };
+                match self.table_read_by(decoded).or_else(copied) {
+                    Some(table) => self.entries.insert(target, table),
+                    None => self.entries.remove(&target),
+                };
+            }
+            _ => {}
+        }
+        None
     }
 
     fn table_read_by(&self, decoded: &Decoded) -> Option<JumpTable> {

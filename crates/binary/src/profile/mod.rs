@@ -151,6 +151,9 @@ fn add(
 /// The name by which the compiler looks a function up, if the text form can hold it.
 fn name(symbol: &str) -> Option<Symbol> {
     let name = symbol.split(".llvm.").next()?;
+    // A profile is applied before a coroutine is split into these.
+    let parts = [".resume", ".destroy", ".cleanup"];
+    let name = parts.iter().find_map(|part| name.strip_suffix(part)).unwrap_or(name);
     let is_writable = !name.contains(char::is_control) && !name.starts_with([' ', '[', '#', '!']);
     (is_writable && !name.is_empty()).then(|| name.into())
 }

@@ -1,6 +1,7 @@
 //! Puts counters into the assembly of a plain compilation. docs/machine.md explains the design.
 
 mod aarch64;
+pub mod block_names;
 mod blocks;
 mod callees;
 mod code;
@@ -15,6 +16,7 @@ mod origins;
 mod plan;
 mod steps;
 mod target;
+mod unrolling;
 mod x86;
 
 use std::fmt::Write;

@@ -11,8 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::blocks::Body;
-use super::families;
 use super::plan::Plan;
+use super::{families, unrolling};
 
 /// A loop of the optimised IR.
 pub struct Origin {
@@ -34,6 +34,8 @@ pub struct Origin {
     pub lanes: Option<u32>,
     /// By how much its index grows in a pass.
     pub stride: Option<u32>,
+    /// The step that the names in the IR show.
+    pub named_step: Option<u32>,
     /// Whether a pass may do fewer iterations than its step: it leaves in its middle, or masks its tail.
     may_fall_short: bool,
     /// Whether it has what a mask for its tail is made of.
@@ -122,6 +124,7 @@ fn origins(
             function.blocks[node].calls.iter().filter_map(|call| call.callee.symbol());
         has_lane_mask[id] |= callees.any(|symbol| symbol.starts_with("llvm.get.active.lane.mask"));
     }
+    let named_steps = unrolling::named_steps(function, control);
     let origin = |(id, written): (LoopId, &Loop)| {
         let header = &function.blocks[written.header];
         let latches = graph
@@ -163,6 +166,7 @@ fn origins(
                 .iter()
                 .find(|own| own.block == written.header.0)
                 .and_then(|own| own.stride),
+            named_step: named_steps[id],
             may_fall_short: leaves_early[id] || has_lane_mask[id],
             may_have_mask: kind.is_vector()
                 && vectors[id].iter().any(|own| own.has_unsigned_compare),

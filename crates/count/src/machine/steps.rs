@@ -45,6 +45,10 @@ impl Finder<'_> {
         let least = |factors: Vec<u32>| factors.into_iter().filter(|&factor| factor > 1).min();
         let factor = match origin.kind {
             Role::Remainder => return Some(1).filter(|_| origin.twins > 1 || of_tests <= Some(1)),
+            // Unrolling a loop around it numbers its test too.
+            Role::Scalar if !options.has_duplication_factors => {
+                origin.named_step.filter(|&step| step == 1 || origin.twins == 1)?
+            }
             _ if !options.has_duplication_factors => return None,
             Role::Scalar => {
                 of_tests.or(least(self.factors(own, |_, _| true)).is_none().then_some(1))?

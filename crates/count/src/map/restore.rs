@@ -201,6 +201,7 @@ impl Map {
         };
         let mut function = ir::Function {
             vector_blocks: Vec::new(),
+            test_names: Vec::new(),
             symbol: stored.symbol,
             linkage: *LINKAGES.get(stored.linkage)?,
             attributes: Attributes::from_bits_truncate(stored.attributes),

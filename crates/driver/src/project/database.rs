@@ -39,7 +39,12 @@ pub(super) fn parse(file: &Path, text: &[u8], files: &mut Files) -> Result<Vec<E
         let compiler = words.nth(launchers).ok_or_else(|| {
             refuse(format!("the entry for {} has no command that can be read", source.display()))
         })?;
-        let arguments: Vec<String> = words.collect();
+        let mut arguments: Vec<String> = words.collect();
+        // Some tools leave the source to the entry's `file`.
+        let name = source.file_name().unwrap_or_default();
+        if !arguments.iter().any(|word| Path::new(word).file_name() == Some(name)) {
+            arguments.push(joined(&directory, &source).to_string_lossy().into());
+        }
         let output = arguments.windows(2).rfind(|pair| pair[0] == "-o");
         let output = output.map(|pair| joined(&directory, &pair[1]));
         let source = joined(&directory, source);
@@ -56,7 +61,9 @@ pub(super) fn parse(file: &Path, text: &[u8], files: &mut Files) -> Result<Vec<E
 /// As opposed to ccache, or the timer that LLVM's test suite puts in front, and their arguments.
 fn is_compiler(word: &str) -> bool {
     let name = word.rsplit('/').next().unwrap_or(word);
-    let is_name = |part| matches!(part, "clang" | "clang++" | "cc" | "c++" | "gcc" | "g++");
+    let is_name = |part| {
+        matches!(part, "clang" | "clang++" | "cc" | "c++" | "gcc" | "g++" | "flang" | "gfortran")
+    };
     !word.starts_with('-') && name.split('-').any(is_name)
 }
 

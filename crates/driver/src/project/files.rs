@@ -9,7 +9,10 @@ use crate::Error;
 /// One small response file can be named any number of times.
 const MAX_EXPANDED_BYTES: usize = 512 << 20;
 
-pub(super) struct Files<'a> {
+/// A response file may name itself.
+const MAX_NESTING: usize = 16;
+
+pub(crate) struct Files<'a> {
     /// To UTF-8.
     decode: &'a dyn Fn(&[u8]) -> Vec<u8>,
     seen: HashSet<PathBuf>,
@@ -30,10 +33,14 @@ impl<'a> Files<'a> {
     /// With the words of each `@file` in its place.
     pub fn expanded(&mut self, words: Vec<String>, folder: &Path) -> Result<Vec<String>, Error> {
         let mut expanded = Vec::with_capacity(words.len());
-        for word in words {
-            let file = word.strip_prefix('@').map(|name| folder.join(name));
+        let mut work = Vec::from_iter(words.into_iter().rev().map(|word| (word, 0)));
+        while let Some((word, depth)) = work.pop() {
+            let file = word
+                .strip_prefix('@')
+                .filter(|_| depth < MAX_NESTING)
+                .map(|name| folder.join(name));
             match file.map(|file| self.response(&file)).transpose()?.flatten() {
-                Some(words) => expanded.extend(words),
+                Some(words) => work.extend(words.into_iter().rev().map(|word| (word, depth + 1))),
                 None => expanded.push(word),
             }
         }

@@ -15,7 +15,7 @@ use std::path::{Component, Path, PathBuf};
 pub use database::Entry;
 
 use crate::Error;
-use files::Files;
+pub(crate) use files::Files;
 use steps::Steps;
 
 const DATABASE: &str = "compile_commands.json";

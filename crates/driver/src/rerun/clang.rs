@@ -28,6 +28,15 @@ const DROPPED: &[&str] = &[
     "--save-temps",
     "-MJ",
 ];
+/// A configuration file may have the flags that are dropped from the command.
+const FOR_CLANG: &[&str] = &[
+    "-fno-profile-instr-generate",
+    "-fno-profile-generate",
+    "-fno-profile-instr-use",
+    "-fno-profile-sample-use",
+    "-fno-coverage-mapping",
+    "-gcolumn-info",
+];
 /// From this version, a macro tells the source whether it is being instrumented.
 const FIRST_WITH_MACROS: u32 = 18;
 
@@ -45,7 +54,7 @@ impl<'a> Rerun<'a> {
             let real = found.path.canonicalize().unwrap_or_default();
             let is_ours = real.parent().is_some_and(wrappers::are_in);
             let is_named = |path: &Path| {
-                path.file_name().is_some_and(|it| it.to_string_lossy().contains("clang"))
+                path.file_name().is_some_and(|it| it.to_string_lossy().contains("lang"))
             };
             !is_ours && (is_named(&real) || is_named(&found.path))
         };
@@ -85,6 +94,11 @@ impl<'a> Rerun<'a> {
         let output = scratch.path().join("module");
         let mut command = self.command(job, stage, version);
         command.arg("-o").arg(&output);
+        if job.is_flang() {
+            // It reads the build's modules, and writes its own elsewhere.
+            command.args(job.values("-module-dir").flat_map(|folder| ["-I".as_ref(), folder]));
+            command.arg("-module-dir").arg(scratch.path());
+        }
         let level =
             job.arguments.iter().rev().filter_map(|it| it.to_str()).find(|it| it.starts_with("-O"));
         let is_optimised = level.is_some_and(|level| level != "-O0");
@@ -109,18 +123,27 @@ impl<'a> Rerun<'a> {
     }
 
     fn list(&self, stage: Stage, profile: &Path) -> Result<Listing, Error> {
-        let language = if self.entry.compiler.contains("++") { Language::Cxx } else { Language::C };
+        let is_fortran = Language::of(&self.entry.source) == Some(Language::Fortran);
+        let language = match () {
+            () if is_fortran && stage != Stage::Ir => {
+                return Err(self.failed("flang takes only profiles from -fprofile-generate".into()));
+            }
+            () if is_fortran => Language::Fortran,
+            () if self.entry.compiler.contains("++") => Language::Cxx,
+            () => Language::C,
+        };
         let mut command = self.clang.command(language);
         let user = without_profile_flags(&self.entry.arguments);
         let mut takes = OsString::from(match stage {
+            _ if is_fortran => "-fprofile-use=",
             Stage::FrontEnd | Stage::Ir => "-fprofile-instr-use=",
             Stage::Sample => "-fprofile-sample-use=",
         });
         takes.push(profile);
         // The user's args may end in `--` and a file.
         let end = user.iter().position(|&word| word == "--").unwrap_or(user.len());
-        let ours = [takes, "-gline-tables-only".into(), "-gcolumn-info".into(), "-###".into()];
-        command.args(&user[..end]).args(ours).args(&user[end..]);
+        command.args(&user[..end]).args(if is_fortran { &[][..] } else { FOR_CLANG });
+        command.arg(takes).args(["-gline-tables-only", "-###"]).args(&user[end..]);
         if !self.entry.directory.is_dir() {
             return Err(
                 self.failed(format!("its folder {} is gone", self.entry.directory.display()))
@@ -149,6 +172,9 @@ impl<'a> Rerun<'a> {
         command.current_dir(&self.entry.directory);
         command.args(job.arguments.iter().filter(|&flag| flag != "-discard-value-names"));
         command.arg("-w");
+        if job.is_flang() {
+            return command;
+        }
         // It gives inlined C++ functions their linkage names, by which samples are found too.
         if stage != Stage::FrontEnd && !job.has("-fpseudo-probe-for-profiling") {
             command.arg("-fdebug-info-for-profiling");
@@ -192,6 +218,7 @@ fn output_width(flag: &str) -> usize {
         "-dependency-file",
         "-diagnostic-log-file",
         "-header-include-file",
+        "-module-dir",
         "-o",
         "-opt-record-file",
         "-opt-record-format",

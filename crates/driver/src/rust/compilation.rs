@@ -8,7 +8,7 @@ use std::{env, fs};
 use llheat_count::link::ProgramName;
 use serde::{Deserialize, Serialize};
 
-use super::llvm::{DISCRIMINATORS, Llvm, UNLOCK};
+use super::llvm::{Llvm, UNLOCK};
 use super::{LINKER_LINK, Settings, USERS_RUSTDOC, remarks, write_json};
 use crate::{Counters, Error, cache, process};
 
@@ -38,7 +38,6 @@ pub(super) struct Crate {
     pub program: ProgramName,
     /// Whether it is of the workspace.
     pub is_own: bool,
-    pub has_discriminators: bool,
 }
 
 /// Each option as one word, with dashes in its name.
@@ -93,7 +92,6 @@ impl Crate {
             ]
             .concat(),
             program: ProgramName::default(),
-            has_discriminators: false,
             is_own: llheat_count::instrument::sources::is_in_workspace(
                 &manifest,
                 settings.workspace.as_ref(),
@@ -160,7 +158,7 @@ impl Crate {
 
     /// `scratch` takes what incremental compilation would keep, since a unit that it reused would leave no bitcode.
     fn keep_bitcode(
-        &mut self,
+        &self,
         command: &mut Command,
         folder: &Path,
         settings: &Settings,
@@ -184,15 +182,7 @@ impl Crate {
         if is_source {
             command.args(["-Ccodegen-units=1", "-Cno-prepopulate-passes", "-Clto=off"]);
         } else if !self.program.is_shared {
-            let flags = Llvm::tracing_flags(&self.rustc)?;
-            self.has_discriminators =
-                flags.iter().any(|flag| DISCRIMINATORS.iter().any(|name| flag.ends_with(name)));
-            // That flag also makes the inliner behave as it does with a profile.
-            let undoes = self.has_discriminators && self.value("-Cprofile-use=").is_none();
-            command
-                .args(flags)
-                .env(UNLOCK, "1")
-                .args(undoes.then_some("-Cllvm-args=-enable-npm-pgo-inline-deferral=false"));
+            command.args(Llvm::tracing_flags(self)?).env(UNLOCK, "1");
         }
         command.env(VARIABLE, serde_json::to_string(self).unwrap_or_default());
         Ok(())
@@ -212,7 +202,7 @@ pub(super) fn rustc(
     let Some((first, inner)) = programs.split_first() else {
         return Err(Error::NoSuchCompiler("rustc".into()));
     };
-    let (mut command, mut own) =
+    let (mut command, own) =
         (Command::new(first), Crate::new(inner.first().unwrap_or(first).as_ref(), args, settings));
     command.args(inner);
     // Cargo sets these for build scripts alone, and their probes and own builds are none of ours.

@@ -24,7 +24,7 @@ void LLVMSetTarget(Ref, const char *), LLVMSetModuleInlineAsm2(Ref, const char *
 void LLVMParseCommandLineOptions(int, const char *const *, const char *);
 int LLVMGetTargetFromTriple(const char *, Ref *, char **), LLVMTargetMachineEmitToFile(Ref, Ref, const char *, int, char **);
 Ref LLVMCreateTargetMachine(Ref, const char *, const char *, const char *, int, int, int);
-void LLVMSetTargetMachineAsmVerbose(Ref, int);
+void LLVMSetTargetMachineAsmVerbosity(Ref, int);
 void LLVMPassBuilderOptionsSetSLPVectorization(Ref, int), LLVMPassBuilderOptionsSetLoopVectorization(Ref, int);
 Ref LLVMRunPasses(Ref, const char *, Ref, Ref);
 char *LLVMGetErrorMessage(Ref);
@@ -114,7 +114,7 @@ int main(int count, const char **words) {
     return 0;
   }
   EACH(function, Function, module) if (LLVMGetFirstBasicBlock(function)) give_own_section(function);
-  LLVMSetTargetMachineAsmVerbose(machine, is_assembly);
+  LLVMSetTargetMachineAsmVerbosity(machine, is_assembly);
   check(LLVMTargetMachineEmitToFile(machine, module, output, is_assembly ? ASSEMBLY_FILE : OBJECT_FILE, &error));
   return 0;
 }

@@ -18,8 +18,6 @@ const SPARES_TRAPS: u32 = 20;
 
 /// With this, a stable rustc takes `-Z` flags.
 pub const UNLOCK: &str = "RUSTC_BOOTSTRAP";
-/// Two spellings of one flag.
-pub const DISCRIMINATORS: [&str; 2] = ["debug-info-for-profiling", "debuginfo-for-profiling"];
 
 pub struct Llvm {
     program: PathBuf,
@@ -44,17 +42,26 @@ fn major_version(described: &str) -> u32 {
 }
 
 impl Llvm {
-    /// The flags that rustc has, of those by which machine loops are traced to the source. They change no code.
-    pub fn tracing_flags(rustc: &Path) -> Result<Vec<String>, Error> {
-        let ask = |words: &[&str]| stdout_of(Command::new(rustc).args(words).env(UNLOCK, "1"));
-        let (version, known) = (major_version(&ask(&["-vV"])?), ask(&["-Zhelp"])?);
-        let unstable = ["fewer-names=no", DISCRIMINATORS[0], DISCRIMINATORS[1]].into_iter();
-        let is_known =
-            |flag: &&str| known.contains(&format!(" {}=", flag.split('=').next().unwrap_or(flag)));
-        let mut flags = Vec::from_iter(unstable.filter(is_known).map(|flag| format!("-Z{flag}")));
+    /// The flags by which machine loops are traced to the source. They change no code.
+    pub fn tracing_flags(own: &Crate) -> Result<Vec<String>, Error> {
+        let rustc = &own.rustc;
+        let version = major_version(&stdout_of(Command::new(rustc).arg("-vV"))?);
+        let mut flags = vec!["-Zfewer-names=no".into()];
         flags.extend(
             (version >= KEEPS_USE_LISTS).then(|| "-Cllvm-args=-preserve-bc-uselistorder".into()),
         );
+        // An unlocked rustc mangles names as a nightly one does.
+        let scratch = cache::scratch()?;
+        let source = scratch.path().join("probe.rs");
+        std::fs::write(&source, "fn main() {}").map_err(Error::io(&source))?;
+        let mut plain = Command::new(rustc);
+        plain.arg(&source).arg("--emit=llvm-ir=-").arg("--out-dir").arg(scratch.path());
+        if !own.arguments.iter().any(|word| word.starts_with("-Csymbol-mangling-version"))
+            && stdout_of(&mut plain)?.contains("@_ZN5probe")
+        {
+            flags
+                .extend(["-Zunstable-options", "-Csymbol-mangling-version=legacy"].map(Into::into));
+        }
         Ok(flags)
     }
 

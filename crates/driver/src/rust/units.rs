@@ -106,7 +106,7 @@ impl Unit<'_> {
             triple: self.triple().into(),
             llvm_version: self.llvm.version,
             is_position_independent: is_library,
-            has_duplication_factors: self.own.has_discriminators,
+            has_duplication_factors: false,
             has_own_conventions: false,
             keeps_debug_info: true,
             sources: self.own.sources(self.settings),

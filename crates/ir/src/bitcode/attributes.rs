@@ -62,7 +62,8 @@ impl AttributeTable {
 
 /// Plain keywords come before strings, ranges and whatever else a group may hold.
 fn group_attributes(mut operands: &[u64]) -> Attributes {
-    let mut attributes = Attributes::empty();
+    let (mut attributes, key) = (Attributes::empty(), b"\x03no-builtin".map(u64::from));
+    attributes.set(Attributes::NO_BUILTINS, operands.windows(key.len()).any(|it| it == key));
     loop {
         operands = match operands {
             [0, keyword, rest @ ..] => {
@@ -95,8 +96,18 @@ fn keyword_attributes(keyword: u64) -> Attributes {
         18 => Attributes::NO_UNWIND,
         19 => Attributes::OPT_SIZE,
         23 => Attributes::RETURNS_TWICE,
+        30 => Attributes::SANITIZE_ADDRESS,
+        31 => Attributes::SANITIZE_THREAD,
+        32 => Attributes::SANITIZE_MEMORY,
         36 => Attributes::COLD,
         37 => Attributes::OPT_NONE,
+        44 => Attributes::SAFE_STACK,
+        54 => Attributes::STRICT_FP,
+        55 => Attributes::SANITIZE_HWADDRESS,
+        58 => Attributes::SHADOW_CALL_STACK,
+        64 => Attributes::SANITIZE_MEMTAG,
+        67 => Attributes::NULL_POINTER_IS_VALID,
+        73 => Attributes::NO_PROFILE,
         _ => Attributes::empty(),
     }
 }

@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
         match block.id {
             BlockId::CONSTANTS => values.read_constants(block, &tables.info, &tables.types),
             BlockId::METADATA => metadata.read(block, &tables.info, account),
-            BlockId::NAMES => self.names.read(block, &tables.info, &mut function.blocks),
+            BlockId::NAMES => self.names.read(block, &tables.info, function),
             BlockId::ATTACHMENTS => {
                 Attacher { detail, tables, account, values, metadata, terminators, calls, frames }
                     .read(block, function)
@@ -278,7 +278,11 @@ impl<'a> Reader<'a> {
             account.spend(size_of_val(&terminator.successors[..])).at(record.at)?;
             check_targets(&terminator.successors, self.announced, record.at)?;
             if record.code == Opcode::BRANCH && terminator.successors.len() == 2 {
-                terminator.test = conditions.test(instruction.value(2)?, values);
+                let tested = instruction.value(2)?;
+                terminator.test = conditions.test(tested, values);
+                if self.vectors.is_some() {
+                    self.names.tests.entry(tested.0).or_default().push(number);
+                }
             }
             self.terminators.push(self.instructions);
             self.is_open = false;

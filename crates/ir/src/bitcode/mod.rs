@@ -1,4 +1,4 @@
-//! Reads the bitcode of LLVM 13 to 22 into the skeleton that its `llvm-dis` text would give.
+//! Reads the bitcode of LLVM 13 to 23 into the skeleton that its `llvm-dis` text would give.
 //!
 //! One pass over a module reads its tables and notes where each function's block lies. The
 //! functions are then read in parallel. Blocks and records that we do not need are skipped, unless

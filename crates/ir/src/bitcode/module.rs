@@ -106,7 +106,8 @@ fn read_module(found: &Found, detail: Detail, budget: &Budget) -> Result<Module>
         max_count: count(b"MaxCount"),
         total_count: count(b"TotalCount"),
         cutoffs: field(b"DetailedSummary").map_or_else(Vec::new, |it| metadata.cutoffs(it, values)),
-    })
+    }
+    .with_language_marked())
 }
 
 fn read_outline<'a>(found: &Found<'a>, account: &Account) -> Result<Outline<'a>> {

@@ -4,12 +4,16 @@
 //! number depends on which values before it have names.
 
 use compact_str::ToCompactString;
+use rustc_hash::FxHashMap;
 
 use super::codes::NameCode;
 use super::cursor::{ALL, BlockInfo, Span};
 use super::error::Result;
 use super::values::ValueId;
-use crate::Block;
+use crate::{Block, Function};
+
+/// Of one value. A loop's own test is used once.
+const MOST_TESTS: usize = 4;
 
 pub(super) struct Names {
     parameters: std::ops::Range<ValueId>,
@@ -18,12 +22,15 @@ pub(super) struct Names {
     named_parameters: u64,
     /// For each result, whether it has a name; as far as the last block, since no more matter.
     named_results: Vec<bool>,
+    /// The values whose names are wanted, each with the blocks that branch on it.
+    pub tests: FxHashMap<u64, Vec<u32>>,
 }
 
 impl Names {
     pub fn new(first: ValueId) -> Self {
         let parameters = first..first;
-        Self { parameters, starts: Vec::new(), named_parameters: 0, named_results: Vec::new() }
+        let (starts, named_results, tests) = Default::default();
+        Self { parameters, starts, named_parameters: 0, named_results, tests }
     }
 
     pub fn end_parameters(&mut self, next: ValueId) {
@@ -35,16 +42,21 @@ impl Names {
     }
 
     /// Reads the symbol table, which follows the instructions.
-    pub fn read(&mut self, table: Span, info: &BlockInfo, blocks: &mut [Block]) -> Result<()> {
+    pub fn read(&mut self, table: Span, info: &BlockInfo, function: &mut Function) -> Result<()> {
+        let Function { blocks, test_names, .. } = function;
+        let wants_values = !self.tests.is_empty();
         let (Some(first), Some(last)) = (self.starts.first(), self.starts.last()) else {
             return Err(table.start().damaged("names come before the instructions"));
         };
         self.named_results.resize((last.0 - first.0) as usize, false);
-        let wanted = |code| if code == NameCode::BLOCK { ALL } else { 1 };
+        let wanted = |code| if code == NameCode::BLOCK || wants_values { ALL } else { 1 };
         table.records(info, wanted, |record| {
             match record.code {
                 NameCode::VALUE => {
                     let id = ValueId(record.get(0)?);
+                    let tested_in = self.tests.remove(&id.0).into_iter().flatten();
+                    test_names
+                        .extend(tested_in.take(MOST_TESTS).map(|block| (block, record.text(1))));
                     self.named_parameters += u64::from(self.parameters.contains(&id));
                     if (*first..*last).contains(&id) {
                         self.named_results[(id.0 - first.0) as usize] = true;

@@ -172,6 +172,9 @@ fn read_group(mut lexer: Lexer) -> Option<(u32, Range<usize>, (Attributes, u32))
             }
             Token::End | Token::Group(_) => return None,
             Token::Word(word) => attributes |= Attributes::from_keyword(word),
+            Token::Text(key) if key.starts_with(b"no-builtin") => {
+                attributes |= Attributes::NO_BUILTINS
+            }
             Token::Text(b"target-features") => {
                 if let (Token::Punct(b'='), Token::Text(list)) = (lexer.token(), lexer.token()) {
                     features = crate::hash_features(list.iter().copied());

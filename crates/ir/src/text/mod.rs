@@ -77,7 +77,7 @@ fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
     account.settle().map_err(|error| Fault::new(text.len(), error.to_string()))?;
     module.files = index.metadata.files;
     layout.attribute_groups = index.group_texts;
-    Ok((module, layout))
+    Ok((module.with_language_marked(), layout))
 }
 
 fn read_stretch(
@@ -87,7 +87,7 @@ fn read_stretch(
     budget: &Budget,
 ) -> Result<Stretch, Fault> {
     let mut stretch = Stretch::default();
-    let account = budget.account();
+    let (account, mut is_in_assembly) = (budget.account(), false);
     loop {
         lexer.skip_blank_lines();
         let start = lexer.offset();
@@ -95,7 +95,8 @@ fn read_stretch(
             lexer.seek(end);
             continue;
         }
-        match lexer.token() {
+        let token = lexer.token();
+        match token {
             Token::End => return Ok(stretch),
             Token::Word(b"define") if stretch.function.is_none() => {
                 stretch.function = Some(body::read(&mut lexer, start, index, detail, &account)?);
@@ -114,6 +115,8 @@ fn read_stretch(
                 b"target" | b"module" | b"attributes" | b"deplibs" | b"uselistorder"
                 | b"uselistorder_bb",
             ) => lexer.skip_statement()?,
+            // From LLVM 23, the lines of `module asm` follow it, each by itself.
+            Token::Text(_) if is_in_assembly => continue,
             Token::Global(_)
             | Token::Local(_)
             | Token::Metadata(_)
@@ -124,5 +127,6 @@ fn read_stretch(
             }
             _ => return Err(Fault::new(start, "this is not LLVM IR, or not from the top level")),
         }
+        is_in_assembly = token == Token::Word(b"module");
     }
 }

@@ -1,4 +1,4 @@
-//! `llheat cc` and `llheat c++`.
+//! `llheat cc`, `llheat c++` and `llheat fc`.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
@@ -11,7 +11,7 @@ use crate::console::{Outcome, Status};
 
 #[derive(clap::Args)]
 pub struct Compile {
-    /// Anything that clang takes
+    /// Anything that the compiler takes
     #[arg(value_name = "ARGS")]
     args: Vec<OsString>,
 }
@@ -28,7 +28,7 @@ pub fn place_of_command(args: &[OsString]) -> usize {
 /// Puts `--` after the command's name, so that all the rest is clang's: `--help`, and a `--` too.
 pub fn shield(mut args: Vec<OsString>) -> Vec<OsString> {
     let command = place_of_command(&args);
-    if args.get(command).is_some_and(|name| name == "cc" || name == "c++") {
+    if args.get(command).is_some_and(|name| name == "cc" || name == "c++" || name == "fc") {
         args.insert(command + 1, "--".into());
     }
     args

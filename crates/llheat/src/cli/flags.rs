@@ -51,6 +51,7 @@ pub const ALL_COLUMNS: llheat_report::Options = llheat_report::Options {
     machine: true,
     time: true,
     staged: true,
+    optimised: false,
     edges: false,
     precision: None,
 };

@@ -37,11 +37,41 @@ pub struct Man {
 const STATUSES: &str = "0  Done
 1  An input, a build or a run failed. The results of the other inputs are still given
 2  Wrong usage
-3  A gate tripped: check, or diff --fail-above";
+3  A gate tripped: check, or --fail-above";
 
 const ENVIRONMENT: &str = "LLHEAT_OUT    The recording, where no path or --out names one
 LLHEAT_CLANG  The compiler, where --clang names none
+LLHEAT_FLANG  The Fortran compiler, if not the flang beside that one
 NO_COLOR      Turns colours off";
+
+const JOBS: [(&str, &[&str]); 7] = [
+    (
+        "Count the trips of a program or a suite",
+        &["run", "cargo", "cc", "c++", "fc", "import", "merge"],
+    ),
+    ("See why a loop is slow", &["loops", "functions", "blocks", "annotate"]),
+    ("See what a patch changed", &["compare", "diff"]),
+    ("Find what makes the compiler slow", &["passes", "record", "tree"]),
+    ("Choose calls to inline", &["calls"]),
+    ("Find where a profile went wrong", &["audit", "check", "samples"]),
+    ("Share and look up", &["report", "man", "completions"]),
+];
+
+/// Lists the commands under the jobs that they do, which clap cannot.
+pub fn by_job(llheat: Command) -> Command {
+    let heading = *llheat.get_styles().get_header();
+    let mut template = String::from("{about}\n\n{usage-heading} {usage}\n");
+    for (job, names) in JOBS {
+        template += &format!("\n{heading}{job}:{heading:#}\n");
+        for name in names {
+            let about = llheat.find_subcommand(name).and_then(Command::get_about);
+            template += &format!("  {name:12} {}\n", about.cloned().unwrap_or_default());
+        }
+    }
+    llheat.help_template(
+        template + &format!("\n{heading}Options:{heading:#}\n{{options}}{{after-help}}"),
+    )
+}
 
 fn built(llheat: Command) -> Command {
     let mut llheat = llheat.bin_name("llheat").disable_help_subcommand(true);

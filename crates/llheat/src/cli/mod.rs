@@ -30,7 +30,7 @@ mod tree;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use llheat_driver::Language;
 
 use crate::console::{Console, Outcome, Status};
@@ -40,6 +40,7 @@ use crate::console::{Console, Outcome, Status};
 #[command(name = "llheat", version, arg_required_else_help = true)]
 #[command(after_help = "Examples:
   llheat run main.c util.c -- input.txt
+  llheat compare --old clang-19 --new clang-22 main.c
   llheat passes --build 'make -j8'
   llheat help calls")]
 struct Cli {
@@ -66,6 +67,9 @@ enum Command {
         after_help = "Example:\n  llheat c++ -O2 main.cpp && ./a.out && llheat loops"
     )]
     Cxx(cc::Compile),
+    /// Compile and link as flang does, with counters
+    #[command(after_help = "Example:\n  llheat fc -O2 main.f90 && ./a.out && llheat loops")]
+    Fc(cc::Compile),
     /// Count a Rust workspace: cargo run, test or bench, then the loop table
     Cargo(cargo::Cargo),
     /// Make a recording from a PGO profile and compile_commands.json
@@ -115,7 +119,14 @@ pub fn command_line() -> ExitCode {
     }
     let outcome = match llheat_driver::rust::act_as_wrapped_tool(&args) {
         Some(status) => status.map(Status).map_err(Into::into),
-        None => dispatch(Cli::parse_from(cargo::shield(cc::shield(args))), &mut console),
+        None => {
+            let matches =
+                manual::by_job(Cli::command()).get_matches_from(cargo::shield(cc::shield(args)));
+            dispatch(
+                Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),
+                &mut console,
+            )
+        }
     };
     console.finish(outcome).0.into()
 }
@@ -126,6 +137,7 @@ fn dispatch(Cli { clang, command }: Cli, console: &mut Console) -> Outcome {
         Command::Run(flags) => flags.run(clang, console),
         Command::Cc(flags) => flags.run(Language::C, clang),
         Command::Cxx(flags) => flags.run(Language::Cxx, clang),
+        Command::Fc(flags) => flags.run(Language::Fortran, clang),
         Command::Cargo(flags) => flags.run(console),
         Command::Import(flags) => flags.run(clang, console),
         Command::Loops(flags) => flags.run(console),

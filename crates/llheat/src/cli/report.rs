@@ -16,9 +16,10 @@ use crate::page::{self, Options};
 #[command(after_help = "Examples:
   llheat report llheat-out -o report.html
   llheat report llheat-out traces/ perf.data --title 'Release build'
-  llheat report new.data --baseline old.data")]
+  llheat report new.data --baseline old.data
+  llheat report llheat-compare")]
 pub struct Report {
-    /// Recordings, IR, remarks, timing reports, traces or perf profiles, in any mix [default: $LLHEAT_OUT, else llheat-out]
+    /// Recordings, IR, remarks, timing reports, traces, perf profiles, or the folder of a comparison or an audit, in any mix [default: $LLHEAT_OUT, else llheat-out]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The page to write, or - for standard output
@@ -56,9 +57,17 @@ impl Report {
         let inputs = [&self.paths, &self.baseline, &self.remarks].into_iter().flatten();
         Product::Page.check(&self.output, inputs.map(PathBuf::as_path))?;
         let diagnostics = &mut console.diagnostics;
-        let mut new = Inputs::open(&or_default_recording(&self.paths), Subject::Ir, diagnostics);
+        let (mut paths, mut baseline) =
+            (or_default_recording(&self.paths).to_vec(), self.baseline.clone());
+        for path in &mut paths {
+            if let Some([old, new]) = llheat_load::sides_in(path) {
+                baseline.push(old);
+                *path = new;
+            }
+        }
+        let mut new = Inputs::open(&paths, Subject::Ir, diagnostics);
         new.add_remarks(&self.remarks, diagnostics);
-        let old = Inputs::open(&self.baseline, Subject::Ir, diagnostics);
+        let old = Inputs::open(&baseline, Subject::Ir, diagnostics);
         let sources = source::Reader::for_page(&self.source_dir);
         let options = Options {
             programs: self.programs.into(),

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::machine::oracle::{CALLGRIND, DISASSEMBLE, by_function, callgrind_counts};
 use crate::sandbox::{Sandbox, brief, field};
 
 const MAIN: &str = include_str!("../workspace/app/src/main.rs");
@@ -53,6 +54,11 @@ fn assert_answers(rows: &[Value]) {
     assert!(checked > 15);
 }
 
+fn assert_exact(rows: &[Value]) {
+    let doubted = Vec::from_iter(rows.iter().filter(|row| row["quality"] != "exact").cloned());
+    assert_eq!(brief(&doubted, "function"), ["app::waits::{{closure}}"]);
+}
+
 #[test]
 fn a_debug_run_is_exact() {
     let sandbox = workspace();
@@ -60,10 +66,9 @@ fn a_debug_run_is_exact() {
     assert!(run.stderr.contains("0 178"), "{run:#?}");
     let rows = run.rows();
     assert_answers(&rows);
-    assert!(rows.iter().all(|row| row["system"] == false && row["trips"]["max"].is_null()));
-    let doubted: Vec<Value> =
-        rows.iter().filter(|row| row["quality"] != "exact").cloned().collect();
-    assert_eq!(brief(&doubted, "function"), ["app::waits::{{closure}}"]);
+    assert!(rows.iter().all(|row| row["system"] == false));
+    assert!(rows.iter().filter(|row| row["trips"]["max"].is_u64()).count() > 15);
+    assert_exact(&rows);
     // The build script's thousand passes are not the program's.
     let of = |table: &str| format!("{ENTER} llheat {table} --function shapes::count_down");
     assert_eq!(sandbox.brief(&of("loops"), "program entries"), ["app 0"]);
@@ -78,7 +83,7 @@ fn a_debug_run_is_exact() {
         .try_run(&format!("{ENTER} llheat cargo run --function app::leaves --format json -- 7"));
     left.assert_says(1, "`cargo run` failed");
     assert!(!left.stderr.contains("Compiling"), "{left:#?}");
-    assert_eq!(brief(&left.rows(), "entries quality"), ["1 inferred"]);
+    assert_eq!(brief(&left.rows(), "entries quality"), ["1 exact"]);
     assert_eq!(
         sandbox.brief(&format!("{ENTER} llheat loops --function shapes::generic"), "iterations"),
         ["5"]
@@ -91,7 +96,7 @@ fn a_release_run_has_the_same_loops() {
     let rows =
         workspace().rows(&format!("{ENTER} rm -r .cargo; {flags} llheat cargo run -q --release"));
     assert_answers(&rows);
-    assert!(rows.iter().all(|row| row["quality"] == "inferred"));
+    assert_exact(&rows);
 }
 
 #[test]
@@ -127,13 +132,13 @@ fn debug_and_release_builds_keep_apart() {
 }
 
 #[test]
-fn a_panic_casts_doubt_only_on_what_it_cut() {
+fn a_panic_leaves_counts_exact() {
     let rows = package()
         .brief(&format!("{ENTER} llheat cargo test -q --test outer"), "program function quality");
     for row in [
         "my-app my_app::spin exact",
         "outer (tests) my_app::spin exact",
-        "outer (tests) outer::panics inferred",
+        "outer (tests) outer::panics exact",
     ] {
         assert!(rows.iter().any(|it| it == row), "{row}: {rows:?}");
     }
@@ -144,9 +149,149 @@ fn says_what_is_wrong() {
     let sandbox = workspace();
     sandbox.try_run("llheat cargo run").assert_says(1, "cargo finds no workspace");
     sandbox.try_run("llheat --clang x cargo run --release").assert_says(1, "finds no workspace");
-    sandbox.try_run("llheat cargo build").assert_says(2, "start with run, test or bench");
+    sandbox.try_run("llheat cargo build").assert_says(2, "start with run, test");
     sandbox.write("my work/shapes/src/lib.rs", "fn");
     let broken = sandbox.try_run("llheat cargo test --manifest-path 'my work/Cargo.toml'");
     broken.assert_says(1, "left no counts");
     assert!(!sandbox.path("llheat-out").exists());
+}
+
+fn manifest(name: &str, more: &str) -> String {
+    format!("[package]\nname = '{name}'\nedition = '2021'\n{more}\n")
+}
+
+const SPIN: &str = "pub fn spin(mut n: u32) { while std::hint::black_box(n) > 0 { n -= 1 } }";
+
+#[test]
+fn what_is_counted_is_what_cargo_built() {
+    let main = "fn main() {
+    if env!(\"MODE\") == \"fast\" && env!(\"LEVEL\") == \"2\" { for _ in 0..10 { middle::relay(7) } }
+    else { for _ in 0..99 { middle::relay(1) } }
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| middle::relay(250_000))));
+    std::process::abort()
+}";
+    let script = "fn main() { println!(\"cargo::rustc-env=MODE=fast\");
+        let mut cargo = std::process::Command::new(std::env::var(\"CARGO\").unwrap());
+        cargo.args([\"build\", \"-q\", \"--manifest-path=../middle/Cargo.toml\", \"--target-dir\"]);
+        assert!(cargo.arg(std::env::var(\"OUT_DIR\").unwrap()).status().unwrap().success()) }";
+    let sandbox = Sandbox::new(&[
+        (
+            "my work/Cargo.toml",
+            &manifest(
+                "app",
+                "[dependencies]\nmiddle.path = '../middle'\n[workspace]\nmembers = ['inner']",
+            ),
+        ),
+        ("my work/.cargo/config.toml", "env.LEVEL = '2'\nbuild.build-dir = 'elsewhere'"),
+        ("my work/build.rs", script),
+        ("my work/src/main.rs", main),
+        ("my work/inner/Cargo.toml", &manifest("inner", "")),
+        ("my work/inner/src/lib.rs", SPIN),
+        (
+            "middle/Cargo.toml",
+            &manifest("middle", "[dependencies]\ninner.path = '../my work/inner'\n[workspace]"),
+        ),
+        ("middle/src/lib.rs", "pub fn relay(n: u32) { for _ in 0..2 { inner::spin(n / 2) } }"),
+    ]);
+    let flags = "--remap-path-prefix=/tmp=/build --codegen symbol-mangling-version=v0 -C instrument_coverage";
+    let said = sandbox.try_run(&format!(
+        "{ENTER} ulimit -c 0; MODE=slow RUSTFLAGS='{flags}' cargo llheat -q run --format json"
+    ));
+    let rows = brief(&said.rows(), "file line entries iterations");
+    for row in ["main.rs 2 1 10", "main.rs 3 0 0", "lib.rs 1 28 1000060"] {
+        assert!(rows.iter().any(|it| it == row), "{row}: {rows:?}");
+    }
+    let table = sandbox.run(&format!("{ENTER} llheat loops")).stdout;
+    assert!(
+        table.contains("middle <0.1%") && table.contains("prebuilt") && !table.contains("relay"),
+        "{table}"
+    );
+}
+
+const KERNELS: &str = "#[inline(never)]
+fn scale(v: &mut [f32]) {
+    for x in v.iter_mut() { *x *= 2.0 }
+}
+#[inline(never)]
+fn chain(v: &mut [f32]) {
+    for i in 1..v.len() { v[i] += v[i - 1] * v[i] }
+}
+#[inline(never)]
+fn total(v: &[u32]) -> u32 {
+    v.iter().map(|x| x ^ 5).sum()
+}
+fn main() {
+    let (mut v, w) = (vec![0.0; std::hint::black_box(1000)], vec![1; std::hint::black_box(64)]);
+    for _ in 0..100 { scale(&mut v); chain(&mut v); helper::spin(total(&w) % 7) }
+}
+";
+
+fn kernels() -> Sandbox {
+    Sandbox::new(&[
+        (
+            "my work/Cargo.toml",
+            &manifest("app", "[dependencies]\nhelper.path = 'helper'\n[workspace]"),
+        ),
+        ("my work/src/main.rs", KERNELS),
+        ("my work/helper/Cargo.toml", &manifest("helper", "")),
+        ("my work/helper/src/lib.rs", &format!("#[inline(never)] {SPIN}")),
+    ])
+}
+
+#[test]
+fn machine_counts_are_callgrinds_with_any_units_and_lto() {
+    for setting in ["CODEGEN_UNITS=16", "CODEGEN_UNITS=1", "LTO=thin", "LTO=fat"] {
+        let sandbox = kernels();
+        let functions = sandbox.rows(&format!(
+            "{ENTER} export CARGO_PROFILE_RELEASE_{setting}; cargo build -q --release; cp target/release/app plain
+             {CALLGRIND} ./plain; {DISASSEMBLE} plain > plain.s
+             llheat cargo run -q --release --machine >&2; llheat functions --hide-system"
+        ));
+        let counts = callgrind_counts(&sandbox.read("my work/callgrind.out"), "plain");
+        let truth = by_function(&sandbox.read("my work/plain.s"), &counts);
+        assert_eq!(crate::machine::oracle::compare(&functions, &truth), Ok(5), "{setting}");
+        let loops = sandbox.brief(
+            &format!("{ENTER} llheat loops --file main.rs --where 'line<15'"),
+            "line iterations vector_share",
+        );
+        assert_eq!(loops, ["11 6400 1.0", "3 100000 1.0", "7 99900 0.0"], "{setting}");
+    }
+}
+
+#[test]
+fn remarks_and_comparisons_work_as_for_c() {
+    let sandbox = kernels();
+    let rows = sandbox.brief(
+        &format!("{ENTER} llheat cargo run -q --release --remarks --file main.rs --where 'line<9'"),
+        "line vectorized",
+    );
+    assert_eq!(rows, ["3 yes", "7 no"]);
+    let rows = sandbox.rows(&format!(
+        "{ENTER} llheat compare --old rustc --new 'rustc -Cno-vectorize-loops' --build 'cargo run -q --release'"
+    ));
+    assert!(
+        rows[0]["line"] == 3 && rows[0]["why"].to_string().contains("vector share 100% → 0%"),
+        "{}",
+        rows[0]
+    );
+}
+
+#[test]
+fn a_library_counts_under_the_test_that_loads_it() {
+    let test = "#[test] fn loads() { let library = std::env::current_exe().unwrap().with_file_name(\"libplug.so\");
+        let code = format!(\"import ctypes; ctypes.CDLL({library:?}).spin(40)\");
+        assert!(std::process::Command::new(\"python3\").args([\"-c\", &code]).status().unwrap().success()) }";
+    let sandbox = Sandbox::new(&[
+        (
+            "my work/Cargo.toml",
+            &manifest("plug", "[lib]\ncrate-type = ['cdylib', 'rlib']\n[workspace]"),
+        ),
+        ("my work/src/lib.rs", &SPIN.replace("pub fn", "#[no_mangle] pub extern \"C\" fn")),
+        ("my work/tests/python.rs", test),
+    ]);
+    let rows = sandbox.brief(
+        &format!("{ENTER} llheat cargo test -q --where 'iterations>9'"),
+        "program iterations",
+    );
+    assert_eq!(rows, ["python (tests) 40"]);
 }

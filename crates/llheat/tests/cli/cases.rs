@@ -8,7 +8,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::sandbox::{Sandbox, check_all, field};
+use crate::sandbox::{Sandbox, check_all, field, other_versions};
 
 const CONFIGURATIONS: [(u32, &str); 10] = [
     (14, "-O0"),
@@ -27,8 +27,10 @@ const CONFIGURATIONS: [(u32, &str); 10] = [
 fn every_answer_holds() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/loops");
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let runs =
-        files.flat_map(|file| CONFIGURATIONS.map(|configuration| (file.clone(), configuration)));
+    let asked =
+        other_versions().map(|all| all.iter().flat_map(|&it| [(it, "-O0"), (it, "-O2")]).collect());
+    let configurations: Vec<_> = asked.unwrap_or(CONFIGURATIONS.into());
+    let runs = files.flat_map(|file| configurations.iter().map(move |&it| (file.clone(), it)));
     check_all(runs.collect(), |(file, (version, level))| {
         let name = file.file_name().unwrap().to_str().unwrap();
         check(name, &fs::read_to_string(&file).unwrap(), version, level)

@@ -4,7 +4,7 @@ use crate::sandbox::{Sandbox, check_all};
 
 fn commands() -> Vec<String> {
     let help = Sandbox::new(&[]).run("llheat --help").stdout;
-    let lines = help.split_once("Commands:\n").unwrap().1.lines().take_while(|it| !it.is_empty());
+    let lines = help.split_once("Options:\n").unwrap().0.lines();
     let names = lines.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let names: Vec<String> =
         names.filter(|&name| !name.is_empty() && name != "help").map(Into::into).collect();
@@ -24,7 +24,7 @@ fn each_help_has_an_example_whose_flags_exist() {
             words.take_while(|&word| word != "--")
         });
         // What follows these is for another program.
-        let passes_on = ["cc", "c++", "cargo"].contains(&&*name);
+        let passes_on = ["cc", "c++", "fc", "cargo"].contains(&&*name);
         match words.filter(|word| word.starts_with("--")).find(|&flag| !flags.contains(flag)) {
             Some(flag) if !passes_on => Err(format!("{name} has no {flag}")),
             _ if uses.is_empty() => Err(format!("no example uses {name}")),
@@ -44,6 +44,8 @@ fn each_command_has_a_man_page_that_groff_takes() {
         let examples = shown.stdout.split_once("EXAMPLES").unwrap().1;
         assert!(examples.contains("llheat "), "{page}");
     }
+    // The pages come from clap's own list, so no command is missing from the help's groups.
+    assert_eq!(sandbox.path("my pages/man1").read_dir().unwrap().count(), commands().len() + 1);
     assert_eq!(
         sandbox.run("llheat man calls").stdout,
         sandbox.read("my pages/man1/llheat-calls.1")

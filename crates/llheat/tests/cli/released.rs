@@ -40,8 +40,9 @@ fn released(name: &str) -> Value {
     serde_json::from_str(&text).unwrap()
 }
 
-/// Samples are not exact, and neither is what a thread counted without atomic counters.
-const CORRECTED: [(&str, &str, &str); 5] = [
+/// Samples are not exact, and neither is what a thread counted without atomic counters, which a bare profile may hold.
+const CORRECTED: [(&str, &str, &str); 6] = [
+    ("functions-profile.rows", ".quality", "inferred"),
     ("diff.rows", ".quality", "inferred"),
     ("diff-loops.rows[2]", ".quality", "inferred"),
     ("diff-loops.rows[2]", ".verdict", "unknown"),

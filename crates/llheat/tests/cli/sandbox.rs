@@ -134,6 +134,12 @@ pub fn brief(rows: &[Value], fields: &str) -> Vec<String> {
     lines
 }
 
+/// The clangs that `cargo xtask versions` has put on PATH, to be tested in place of the usual ones.
+pub fn other_versions() -> Option<Vec<u32>> {
+    let list = std::env::var("LLHEAT_TEST_VERSIONS").ok()?;
+    Some(list.split(' ').map(|version| version.parse().unwrap()).collect())
+}
+
 /// Checks every item, on two threads, and fails with all the faults that were found.
 pub fn check_all<T: Send>(items: Vec<T>, check: impl Fn(T) -> Result<(), String> + Sync) {
     assert!(!items.is_empty());

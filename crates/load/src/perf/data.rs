@@ -78,6 +78,11 @@ impl ChosenSamples {
         if event.has_branch_records {
             diagnostics.warn("its branch records (LBR, BRBE) are not read, only its samples");
         }
+        if recording.has_deferred_chains {
+            diagnostics.push(Diagnostic::incomplete(
+                "its deferred call chains are not read, so stacks lack their user parts; record without `defer`",
+            ));
+        }
         if recording.has_trace {
             diagnostics.warn("its processor trace is not read; `perf inject --itrace` converts it");
         }

@@ -42,30 +42,42 @@ impl SampleFilter {
             && (self.tid.is_empty() || self.tid.contains(&thread.tid))
     }
 
-    /// A place among `events`, which are the names of those with samples.
+    /// Places among `events`, which are the names of those with samples, and what to call them.
+    /// There are several where each kind of core has its own event.
     pub(super) fn pick(
         &self,
         events: &[&str],
         diagnostics: &mut Diagnostics,
-    ) -> Result<usize, Diagnostic> {
-        let all = events.join(", ");
-        let Some(wanted) = &self.event else {
-            let first = events.first().ok_or_else(|| no_samples(None))?;
-            if events.len() > 1 {
-                diagnostics
-                    .warn(format!("it has several events ({all}); this is {first} (see --event)"));
-            }
-            return Ok(0);
-        };
+    ) -> Result<(Vec<usize>, String), Diagnostic> {
+        let (all, wanted) = (events.join(", "), self.event.as_deref());
         // `cycles` also finds `cycles:u` and `cpu_core/cycles/P`.
-        let has_part = |name: &&str| name.split([':', '/']).any(|part| part == wanted);
-        let whole = events.iter().position(|name| name == wanted);
-        whole.or_else(|| events.iter().position(has_part)).ok_or_else(|| {
-            Diagnostic::error(
-                format!("it has no samples of {wanted}, only of: {all}"),
-                "see --event",
-            )
-        })
+        let has_part = |name: &&str| name.split([':', '/']).any(|part| Some(part) == wanted);
+        let whole = events.iter().position(|&name| Some(name) == wanted);
+        let at = match wanted {
+            None => (!events.is_empty()).then_some(0).ok_or_else(|| no_samples(None))?,
+            Some(wanted) => (whole.or_else(|| events.iter().position(has_part)))
+                .or_else(|| {
+                    events.iter().position(|name| on_any_core(name).as_deref() == Some(wanted))
+                })
+                .ok_or_else(|| {
+                    Diagnostic::error(
+                        format!("it has no samples of {wanted}, only of: {all}"),
+                        "see --event",
+                    )
+                })?,
+        };
+        let names_core = wanted.is_some_and(|wanted| events[at].starts_with(wanted));
+        let general = on_any_core(events[at]).filter(|_| !names_core);
+        let is_same = |&other: &usize| {
+            other == at || general.is_some() && on_any_core(events[other]) == general
+        };
+        let places = Vec::from_iter((0..events.len()).filter(is_same));
+        let name = general.filter(|_| places.len() > 1).unwrap_or(events[at].into());
+        if wanted.is_none() && events.len() > places.len() {
+            diagnostics
+                .warn(format!("it has several events ({all}); this is {name} (see --event)"));
+        }
+        Ok((places, name))
     }
 
     /// Drops the other samples, and returns the event of those that stay.
@@ -82,13 +94,15 @@ impl SampleFilter {
         sampled.sort_unstable();
         sampled.dedup();
         let names: Vec<&str> = sampled.iter().map(|&event| events[event].name.as_str()).collect();
-        let event = sampled[self.pick(&names, diagnostics)?];
+        let (places, name) = self.pick(&names, diagnostics)?;
+        let chosen = Vec::from_iter(places.into_iter().map(|at| sampled[at]));
         let is_taken: Vec<bool> = threads.iter().map(|(_, thread)| self.takes(thread)).collect();
-        samples.retain(|samples| samples.event == event && is_taken[samples.thread.index()]);
+        samples
+            .retain(|samples| chosen.contains(&samples.event) && is_taken[samples.thread.index()]);
         if samples.is_empty() {
             return Err(self.no_thread_matches(threads.iter().map(|(_, thread)| thread)));
         }
-        Ok(events[event].clone())
+        Ok(Event { name, ..events[chosen[0]].clone() })
     }
 
     pub(super) fn no_thread_matches<'a>(
@@ -109,6 +123,13 @@ impl SampleFilter {
             format!("it has (name pid/tid): {}", listed.join(", ")),
         )
     }
+}
+
+/// `cycles:u` for `cpu_atom/cycles:u/`, or for its like on Arm. `None` for other events.
+fn on_any_core(event: &str) -> Option<String> {
+    let (unit, rest) = event.split_once('/')?;
+    let is_core = ["cpu_", "armv", "apple_"].iter().any(|start| unit.starts_with(start));
+    is_core.then(|| rest.trim_end_matches('/').replace('/', ":"))
 }
 
 fn no_samples(damage: Option<String>) -> Diagnostic {

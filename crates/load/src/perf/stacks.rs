@@ -4,7 +4,7 @@ use llheat_model::text::percent;
 use llheat_model::{Diagnostic, Diagnostics};
 use llheat_perf::data::{self, CallGraph, Event};
 use llheat_perf::text::{self, Format};
-use llheat_perf::{Profile, Split, naming};
+use llheat_perf::{Profile, Split, Unit, naming};
 
 use super::data::ChosenSamples;
 use super::samples::SampleFilter;
@@ -120,8 +120,18 @@ pub fn of_text(
         .profiles
         .iter()
         .map(|(profile, _)| profile.event.as_deref().unwrap_or("an unnamed event"));
-    let at = filter.pick(&events.collect::<Vec<_>>(), diagnostics)?;
-    let (profile, warnings) = read.profiles.swap_remove(at);
+    let (places, name) = filter.pick(&events.collect::<Vec<_>>(), diagnostics)?;
+    let (mut profile, mut warnings) = std::mem::take(&mut read.profiles[places[0]]);
+    for &at in &places[1..] {
+        let (other, more) = &mut read.profiles[at];
+        if [profile.unit, other.unit].contains(&Unit::Relative) {
+            let message = "it has shares for each kind of core, and no counts by which to add them";
+            return Err(Diagnostic::error(message, "choose one by its whole name, with --event"));
+        }
+        profile.absorb(other);
+        profile.event = Some(name.clone());
+        warnings.extend(more.drain(..).filter(|it| !warnings.contains(it)).collect::<Vec<_>>());
+    }
     diagnostics.warn_all(warnings.into_iter().chain(cut_stacks(profile.cut_share(), &profile)));
     Ok(Stacks { profile, data: None })
 }

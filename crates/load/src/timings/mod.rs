@@ -41,7 +41,7 @@ impl Request {
 
     /// The first view that is asked for, or filtered by, and that only traces have.
     fn needs_traces(&self) -> Option<&'static str> {
-        let Query { views, filter } = &self.query;
+        let Query { views, filter, .. } = &self.query;
         let filters = [
             (&filter.functions, View::Function),
             (&filter.headers, View::Header),
@@ -78,6 +78,8 @@ impl Inputs {
         let sums =
             sums::read(self, &request.query, source, request.is_of_build, diagnostics, progress);
         let has_any = !sums.is_empty();
+        // In a build of ours, flang gives reports where clang gives traces.
+        let source = source.or(request.is_of_build.then_some(Source::All));
         sums.choose(source, diagnostics).ok_or_else(|| {
             let nothing = "there is no timing report or trace of the kind asked for";
             let nothing = Diagnostic::error(nothing, Subject::Timings.how_to_make());

@@ -1,5 +1,7 @@
 //! The suffixes that compilers give to the copies and parts that they make of a function.
 
+use std::borrow::Cow;
+
 const SUFFIXES: [&str; 10] = [
     "llvm",
     "__uniq",
@@ -27,6 +29,21 @@ pub fn without_clone_suffix(name: &str) -> &str {
         rest = before;
     }
     name
+}
+
+/// Drops `.__uniq.N` and `.llvm.N`, which only keep statics of one name apart in a link.
+pub(super) fn without_unique_suffixes(symbol: &str) -> Cow<'_, str> {
+    let mut symbol = Cow::Borrowed(symbol);
+    for mark in [".__uniq.", ".llvm."] {
+        if let Some((before, after)) = symbol.split_once(mark)
+            && let rest = after.trim_start_matches(|letter: char| letter.is_ascii_digit())
+            && rest.len() < after.len()
+            && (rest.is_empty() || rest.starts_with('.'))
+        {
+            symbol = [before, rest].concat().into();
+        }
+    }
+    symbol
 }
 
 /// The symbol of the function that LLVM made `symbol` from. Besides a clone's suffix, this drops

@@ -2,12 +2,14 @@
 
 mod brackets;
 mod clones;
+mod fortran;
 mod modules;
 mod shorten;
 
 use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use msvc_demangler::DemangleFlags;
 
 pub use brackets::template_argument;
 pub use clones::{original_symbol, without_clone_suffix};
@@ -22,6 +24,9 @@ const MOST_BYTES: usize = 500_000;
 /// tells where those are; no name in LLVM or clang has more than 7.
 const MOST_NEW_AND_DELETE: usize = 14;
 
+const MOST_MICROSOFT_BYTES: usize = 512;
+const MOST_BACK_REFERENCES: usize = 32;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Parameters {
     Shown,
@@ -35,8 +40,30 @@ pub fn demangle(symbol: &str) -> String {
 fn readable(symbol: &str, parameters: Parameters) -> String {
     // A leading 1 marks a name that was given with `asm`.
     let symbol = symbol.trim_start_matches('\u{1}');
-    let of_cxx = || symbol.starts_with("_Z").then(|| of_cxx(symbol, parameters))?;
-    of_rust(symbol).or_else(of_cxx).unwrap_or_else(|| symbol.into())
+    let symbol = &*clones::without_unique_suffixes(symbol);
+    let of_others = || match symbol.as_bytes() {
+        [b'_', b'Z', ..] => of_cxx(symbol, parameters),
+        [b'_', b'Q', ..] => fortran::demangle(symbol),
+        [b'?', ..] => of_microsoft(symbol),
+        _ => None,
+    };
+    of_rust(symbol).or_else(of_others).unwrap_or_else(|| symbol.into())
+}
+
+fn of_microsoft(symbol: &str) -> Option<String> {
+    let flags = DemangleFlags::NO_FUNCTION_RETURNS
+        | DemangleFlags::NO_MS_KEYWORDS
+        | DemangleFlags::NO_ACCESS_SPECIFIERS
+        | DemangleFlags::NO_MEMBER_TYPE
+        | DemangleFlags::NO_CLASS_TYPE
+        | DemangleFlags::SPACE_AFTER_COMMA;
+    // The demangler limits neither its recursion nor the growth that back references give.
+    let count =
+        |test: fn(&[u8]) -> bool| symbol.as_bytes().windows(2).filter(|it| test(it)).count();
+    let is_safe = symbol.len() <= MOST_MICROSOFT_BYTES
+        && count(|pair| pair[1].is_ascii_digit() && !pair[0].is_ascii_lowercase())
+            <= MOST_BACK_REFERENCES;
+    is_safe.then(|| msvc_demangler::demangle(symbol, flags).ok())?
 }
 
 fn of_rust(symbol: &str) -> Option<String> {
@@ -100,6 +127,12 @@ mod tests {
         assert_eq!(demangle("_Z3sumIdET_PS0_"), "sum<double>(double*)");
         assert_eq!(demangle("_ZN4core3fmt5write17h0123456789abcdefE"), "core::fmt::write");
         assert_eq!(demangle("_RNvC4core5write"), "core::write");
+        assert_eq!(demangle("??$f@H@@YAXH@Z"), "f<int>(int)");
+        assert_eq!(demangle("_QMworkPaxpy"), "work::axpy");
+        assert_eq!(demangle("_QMaSbFhostPinner"), "a::b::host::inner");
+        assert_eq!(demangle("_QFPinner"), "MAIN::inner");
+        assert_eq!(demangle("_ZL5grindl.__uniq.16.llvm.42"), "grind(long)");
+        assert_eq!(demangle("walk.__uniq.16.cold"), "walk.cold");
     }
 
     #[test]
@@ -121,7 +154,9 @@ mod tests {
 
     #[test]
     fn deep_and_long_names_stay_mangled() {
-        for (start, part) in [("_Z1f", "P"), ("_Z", "W1a"), ("_Z", "9"), ("_RINvC1a1f", "R")] {
+        for (start, part) in
+            [("_Z1f", "P"), ("_Z", "W1a"), ("_Z", "9"), ("_RINvC1a1f", "R"), ("?f@@YAX", "PEA")]
+        {
             let symbol = start.to_owned() + &part.repeat(100_000);
             assert!(demangle(&symbol) == symbol, "{start}{part}");
         }
@@ -130,8 +165,13 @@ mod tests {
     #[test]
     fn damage_never_panics() {
         let mut random = fastrand::Rng::with_seed(3);
-        let symbols =
-            ["_ZNK2nsW3libWP4part1SIiE3getERKS3_", "_ZZ1fvENKUlT_E_clIiEEDaS_", "_RNvC1a1f"];
+        let symbols = [
+            "_ZNK2nsW3libWP4part1SIiE3getERKS3_",
+            "_ZZ1fvENKUlT_E_clIiEEDaS_",
+            "_RNvC1a1f",
+            "?get@?$S@H@ns@@QEBAHAEBU12@@Z",
+            "_QMaPb",
+        ];
         let mut demangled = 0;
         for _ in 0..20_000 {
             let mut letters: Vec<char> = random.choice(symbols).unwrap().chars().collect();

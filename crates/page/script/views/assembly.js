@@ -1,12 +1,20 @@
 import { data, functionsOfSymbol } from "../data.js";
 import { fill, h, styled } from "../dom.js";
-import { counted, percent, whole } from "../format.js";
+import { brief, counted, percent, whole } from "../format.js";
 import { heatClass, heatOf, largest } from "../heat.js";
 import { heatStrip } from "../lines.js";
-import { actions, go, link, toAssembly, toFunction, toGraph } from "../links.js";
+import {
+  actions,
+  go,
+  link,
+  toAssembly,
+  toFrames,
+  toFunction,
+  toGraph,
+  toSourceAt,
+} from "../links.js";
 import { VirtualList } from "../list.js";
 import { paneHead, picker } from "../picker.js";
-import { address } from "../route.js";
 import { highlighted } from "../syntax.js";
 import { viewHead } from "../widgets.js";
 import { finder, gapRow } from "./source.js";
@@ -15,6 +23,8 @@ import { finder, gapRow } from "./source.js";
 /** @typedef {Instruction | {frame: InlineFrame, depth: number} | number} AssemblyRow */
 
 const MOST_RAILS = 6;
+/** @type {InlineFrame} */
+const NO_LINE = { name: null, file: null, line: null, source: null };
 
 /** @param {InlineFrame} frame */
 function framePosition({ file, line }) {
@@ -30,9 +40,15 @@ function assemblyRows({ instructions, chains, length }) {
     const last = instructions[at - 1];
     const gap = it.at - (last?.at ?? -1) - 1;
     const [frame, before] = [chains[it.chain][0], last && chains[last.chain][0]];
-    const isNewLine =
-      frame?.line && (gap > 0 || frame.line !== before?.line || frame.file !== before?.file);
-    return [...(gap > 0 ? [gap] : []), ...(isNewLine ? [{ frame, depth: it.depth }] : []), it];
+    // Instructions that have no line must not seem to belong to the line before them.
+    const isNewLine = frame?.line
+      ? gap > 0 || frame.line !== before?.line || frame.file !== before?.file
+      : before?.line;
+    return [
+      ...(gap > 0 ? [gap] : []),
+      ...(isNewLine ? [{ frame: frame?.line ? frame : NO_LINE, depth: it.depth }] : []),
+      it,
+    ];
   });
   const rest = length - (instructions.at(-1)?.at ?? -1) - 1;
   return rest > 0 ? [...rows, rest] : rows;
@@ -46,15 +62,24 @@ function rails(depth) {
 /**
  * @param {AssemblyRow} row
  * @param {number | null} heat
+ * @param {Assembly} assembly
  */
-function assemblyRow(row, heat) {
+function assemblyRow(row, heat, { isCounted, binary, name }) {
   if (typeof row === "number") return gapRow(row, "cold instruction");
   if ("frame" in row) {
     const code = h(
       "span",
       "code",
-      h("span", "where", framePosition(row.frame)),
+      h(
+        "span",
+        "where",
+        link(
+          toSourceAt(row.frame.file, row.frame.line, binary),
+          framePosition(row.frame) || "no line",
+        ),
+      ),
       highlighted(row.frame.source?.trim() ?? ""),
+      row.frame.name && row.frame.name !== name && h("span", "chip", row.frame.name),
     );
     return h(
       "div",
@@ -76,7 +101,7 @@ function assemblyRow(row, heat) {
   return h(
     "div",
     heat === null ? "line" : `line ${heatClass(heat)}`,
-    h("span", "margin", row.share > 0 && percent(row.share)),
+    h("span", "margin", row.share > 0 && (isCounted ? brief(row.samples) : percent(row.share))),
     h("span", "line-number", row.address),
     rails(row.depth),
     h("span", "code", code),
@@ -87,14 +112,25 @@ function assemblyRow(row, heat) {
  * @param {Assembly} assembly
  * @param {Instruction | null} instruction
  */
-function instructionFacts({ chains }, instruction) {
+function instructionFacts({ chains, isCounted }, instruction) {
   if (!instruction) return [];
   const frames = chains[instruction.chain].map((it) => `${it.name ?? ""} ${framePosition(it)}`);
   const chain = frames.join(", inlined into ");
   return [
-    h("b", "", counted(instruction.samples, "sample")),
+    h("b", "", counted(instruction.samples, isCounted ? "run" : "sample")),
     h("span", { class: "extent cut", title: chain }, chain),
   ];
+}
+
+/**
+ * What the search finds a row by.
+ * @param {AssemblyRow} row
+ */
+function rowWords(row) {
+  if (typeof row === "number") return "";
+  if ("frame" in row)
+    return `${row.frame.file ?? ""}:${row.frame.line ?? ""} ${row.frame.source ?? ""} ${row.frame.name ?? ""}`;
+  return `0x${row.address} ${row.text.replace(/\s+/g, " ")} ${row.target ?? ""}`;
 }
 
 /**
@@ -111,7 +147,7 @@ function assemblyPane(route, assembly) {
   const list = new VirtualList({
     label: `The instructions of ${name}`,
     rowHeight: 21,
-    row: (at) => assemblyRow(rows[at], heats[at]),
+    row: (at) => assemblyRow(rows[at], heats[at], assembly),
     onMove(at) {
       route.set({ at: code[at]?.address });
       fill(foot, instructionFacts(assembly, code[at]));
@@ -139,18 +175,25 @@ function assemblyPane(route, assembly) {
   const places = functionsOfSymbol(assembly.symbol ?? name);
   const fn = places.length === 1 ? places[0] : name;
   const links = actions({
-    "Flame graph": address("flame", { q: name }),
+    "Flame graph": toFrames(name),
     Counts: toFunction(fn),
     Graph: toGraph(fn),
   });
-  const size = `${counted(assembly.samples, "sample")} · ${whole(assembly.length)} instructions · ${assembly.binary}`;
+  const size = `${assembly.isCounted ? `${whole(assembly.samples)} run` : counted(assembly.samples, "sample")} · ${whole(assembly.length)} instructions · ${assembly.binary}`;
   return [
     paneHead(
       assembly.fullName,
       size,
       links,
-      finder(route, list, (at) => `${code[at]?.address ?? ""} ${code[at]?.text ?? ""}`),
+      finder(route, list, (at) => rowWords(rows[at])),
     ),
+    route.get("inlined") &&
+      h(
+        "p",
+        "notice",
+        h("b", "", route.get("inlined")),
+        " was inlined. This is where it is hottest.",
+      ),
     assembly.mayLackLoops &&
       h("p", "notice", "Loops through a jump whose targets are not known are not marked."),
     h(
@@ -167,14 +210,16 @@ function assemblyPane(route, assembly) {
 export const assemblyView = {
   id: "assembly",
   title: "Assembly",
-  group: "Samples",
+  group: "Program",
   icon: "M4 4h8v8H4zM6.5 1.5V4M9.5 1.5V4M6.5 12v2.5M9.5 12v2.5M1.5 6.5H4M1.5 9.5H4M12 6.5h2.5M12 9.5h2.5",
-  needs: "a perf.data, with its binaries still in place",
+  needs: "a machine recording, or a perf.data with its binaries still in place",
   size: () => data.assembly.length || undefined,
   render: (route) => [
     viewHead(
       "Assembly",
-      "Each instruction's share of its function. A sample often lands just after the instruction that took the time.",
+      data.assembly.every((it) => it.isCounted)
+        ? "How often each instruction ran, exactly."
+        : "Each instruction's share of its function. A sample often lands just after the instruction that took the time.",
       "assembly",
     ),
     picker(route, {
@@ -182,7 +227,7 @@ export const assemblyView = {
       plural: "functions",
       rows: data.assembly,
       label: ({ name, binary, share }) => ({ name, below: binary.split("/").at(-1) ?? "", share }),
-      state: ["at", "find"],
+      state: ["at", "find", "inlined"],
       show: (assembly) => assemblyPane(route, assembly),
     }),
   ],

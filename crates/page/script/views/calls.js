@@ -10,6 +10,7 @@ import {
   emptyState,
   facts,
   placeCell,
+  placeIdentity,
   placeWords,
   qualityNotice,
   section,
@@ -27,9 +28,14 @@ export function calleeName(row) {
   return row.callee === null ? "(indirect)" : functionName(row.callee);
 }
 
+/** @param {CallRow} row */
+export function callIdentity(row) {
+  return placeIdentity(row, `${functionName(row.fn)} → ${calleeName(row)}`);
+}
+
 /** @returns {Column<CallRow>[]} */
 function callColumns() {
-  const width = "minmax(150px, 1fr)";
+  const width = "minmax(120px, 1fr)";
   return [
     numberColumn("Count", (row) => row.count, "Times that the call ran"),
     {
@@ -114,6 +120,8 @@ export const callsView = {
           noun: "call",
           rows: counts.calls,
           columns: callColumns(),
+          identity: callIdentity,
+          narrow: ["count", "caller", "callee"],
           words: (row) => `${placeWords(row)} ${calleeName(row)} ${row.hotness}`,
           filters: callFilters(route),
           detail: callDetail,

@@ -1,15 +1,16 @@
-import { data, isSuite } from "../data.js";
-import { h } from "../dom.js";
+import { counts, data, isSuite } from "../data.js";
+import { h, once } from "../dom.js";
 import { choiceFilter, choicesIn } from "../filters.js";
 import { cost, percent, signed } from "../format.js";
 import { bar, largest } from "../heat.js";
-import { actions, link } from "../links.js";
+import { actions, link, toFrames } from "../links.js";
 import { address } from "../route.js";
 import { numberColumn, table } from "../table.js";
 import {
   detailHead,
   emptyState,
   facts,
+  placeIdentity,
   qualityNotice,
   qualityTag,
   section,
@@ -17,12 +18,19 @@ import {
   twoLines,
   viewHead,
 } from "../widgets.js";
+import { callIdentity } from "./calls.js";
+import { bothSides } from "./sides.js";
 
 export const COMPARED = {
   loops: "Loops",
   functions: "Functions",
   calls: "Calls",
+  programs: "Programs",
   passes: "Passes",
+  files: "Files",
+  compiled: "By function",
+  headers: "Headers",
+  templates: "Templates",
   samples: "Samples",
 };
 
@@ -34,6 +42,22 @@ const TESTS = {
   none: "One run a side cannot tell noise from change. To compare several, give them to llheat diff with --old and --new.",
 };
 const PATH_STEPS = 6;
+
+/** @type {<R>(rows: R[] | undefined, identity: (row: R) => string) => () => Set<string>} */
+const identities = (rows, identity) => once(() => new Set(rows?.map((row) => identity(row))));
+const nameOf = (/** @type {{name: string}} */ row) => row.name;
+/** What the rows of each view are called. */
+const IDENTITIES = {
+  loops: identities(counts.loops, placeIdentity),
+  functions: identities(counts.functions, placeIdentity),
+  calls: identities(counts.calls, callIdentity),
+  passes: identities(data.passes?.rows, nameOf),
+  files: identities(data.passes?.files, nameOf),
+  compiled: identities(data.passes?.compiled, nameOf),
+  headers: identities(data.passes?.headers, nameOf),
+  templates: identities(data.passes?.templates, nameOf),
+  samples: identities(data.samples?.functions, nameOf),
+};
 
 /** @param {Change} row */
 function changePlace({ program, position }) {
@@ -48,6 +72,7 @@ export function changeCell(row) {
     place && h("span", "cut", place),
     tag(row.status, "plain"),
     qualityTag(row.quality),
+    row.why.length > 0 && tag(row.why[0], "why"),
   );
 }
 
@@ -112,7 +137,7 @@ function changeColumns({ rows, unit }) {
     {
       id: "name",
       title: "Name",
-      width: "minmax(160px, 1fr)",
+      width: "minmax(120px, 1fr)",
       text: (row) => row.name,
       cell: changeCell,
     },
@@ -133,25 +158,30 @@ function changeColumns({ rows, unit }) {
  * @param {Comparison} comparison
  * @param {Change} row
  */
-function toChanged({ view }, { name, position, status }) {
-  // Time in no pass has no row there.
-  if (status === "vanished" || (view === "passes" && name.startsWith("["))) return null;
-  return address(view, { q: `${name.replace(" → ", " ")} ${position ?? ""}`.trim() });
+function toChanged({ view }, row) {
+  if (row.status === "vanished") return null;
+  if (view === "programs") return address("loops", { program: row.name });
+  const shownIn = row.isLoop === false ? "functions" : view;
+  const is = [row.name, changePlace(row)].filter(Boolean).join(" at ");
+  const found = [is, row.name].find((it) => IDENTITIES[shownIn]().has(it));
+  return found === undefined ? null : address(shownIn, { is: found, library: "show" });
 }
 
 /**
  * @param {Comparison} comparison
  * @param {Change} row
+ * @param {string | null} sides The address of both sides' assembly.
  */
-function changeDetail(comparison, row) {
+function changeDetail(comparison, row, sides) {
   const { unit, measure, test, view } = comparison;
   return [
     detailHead(`change in ${measure}`, row.name, changePlace(row), tag(row.status, "plain")),
     actions({
+      Assembly: sides,
       "Show in this run": toChanged(comparison, row),
       "Flame graph":
         view === "samples" &&
-        address("flame", { q: row.name, widths: row.status === "vanished" ? "baseline" : null }),
+        toFrames(row.name, { widths: row.status === "vanished" ? "baseline" : null }),
     }),
     qualityNotice(row.quality),
     facts({
@@ -161,17 +191,33 @@ function changeDetail(comparison, row) {
       Relative: signed(relativeChange(row), percent),
       Verdict: row.verdict,
     }),
+    row.why.length > 0 &&
+      section(
+        "Why",
+        h(
+          "div",
+          "related",
+          row.why.map((why) => h("div", "", why)),
+        ),
+      ),
     section("Real or noise", h("p", "caption", TESTS[test])),
   ];
 }
 
 /** @param {Comparison} comparison */
-function changeCaption({ unit, total }) {
+function changeCaption({ unit, total, geomean }) {
+  const mean = geomean !== null && ["Geometric mean ", h("b", "", signed(geomean - 1, percent))];
   const totals = `${cost(total.old, unit)} → ${cost(total.new, unit)}`;
   const relative = relativeChange(total);
   const growth = relative === null ? "" : ` (${signed(relative, percent)})`;
   const figures = h("b", "", totals + (unit === "seconds" ? "" : ` ${unit}`) + growth);
-  return [`Against ${data.baseline.join(", ")}: `, figures, " ", tag(total.verdict)];
+  return [
+    `Against ${data.baseline.join(", ")}: `,
+    figures,
+    " ",
+    tag(total.verdict),
+    ...(mean || []),
+  ];
 }
 
 /**
@@ -184,7 +230,7 @@ function changePath({ path, total }) {
   const share = percent(Number(deepest.change) / Number(total.change));
   const steps = path.slice(-PATH_STEPS).map((step) => step.name);
   const way = [...(path.length > PATH_STEPS ? ["…"] : []), ...steps].join(" › ");
-  const name = link(address("flame", { q: deepest.name }), deepest.name);
+  const name = link(toFrames(deepest.name), deepest.name);
   return h("p", "notice", `${share} of the change is in `, name, ` and its callees: ${way}`);
 }
 
@@ -194,7 +240,7 @@ export const changesView = {
   title: "Changes",
   group: "",
   icon: "M4.5 13.5v-11M1.5 5.5l3-3 3 3M11.5 2.5v11M8.5 10.5l3 3 3-3",
-  needs: "--baseline, with an earlier run",
+  needs: "--baseline with an earlier run, or the folder that `llheat compare` wrote",
   size: () => (data.changes.length ? null : undefined),
   render(route) {
     const chosen = route.index("of", data.changes.length) ?? 0;
@@ -205,6 +251,26 @@ export const changesView = {
     );
     /** @type {(row: Change) => string | null} */
     const verdict = (row) => row.verdict;
+    /** @type {(row: Change, at: number) => string | null} */
+    const toSides = (row, at) =>
+      row.assembly.length ? address("changes", { of: chosen, sides: at }) : null;
+    const opened = route.index("sides", rows.length);
+    if (opened !== null) {
+      const row = rows[opened];
+      const figures = `${cost(row.old, comparison.unit)} → ${cost(row.new, comparison.unit)} ${comparison.unit}`;
+      return [
+        viewHead(
+          "Changes",
+          "The hot blocks of both sides. Instructions that differ are coloured.",
+          "changes",
+        ),
+        bothSides(
+          row,
+          [changePlace(row), figures].filter(Boolean).join(" · "),
+          address("changes", { of: chosen, row: opened }),
+        ),
+      ];
+    }
     return [
       viewHead("Changes", changeCaption(comparison), "changes"),
       tabs.length > 1 && h("div", "tabs", tabs),
@@ -214,14 +280,16 @@ export const changesView = {
         : table(route, {
             noun: "change",
             rows,
-            rowHeight: rows.some((row) => row.position ?? row.status) ? 46 : 34,
+            rowHeight: rows.some((row) => row.position ?? row.status ?? row.why[0]) ? 46 : 34,
             columns: changeColumns(comparison),
-            words: (row) => `${row.name} ${changePlace(row)} ${row.status ?? ""}`,
+            words: (row) =>
+              `${row.name} ${changePlace(row)} ${row.status ?? ""} ${row.why.join(" ")}`,
+            narrow: ["name", "change", "relative"],
             filters: [
               choiceFilter(route, "verdict", "Any verdict", choicesIn(rows, verdict), verdict),
             ],
-            detail: (row) => changeDetail(comparison, row),
-            open: (row) => toChanged(comparison, row),
+            detail: (row, at) => changeDetail(comparison, row, toSides(row, at)),
+            open: (row, at) => toSides(row, at) ?? toChanged(comparison, row),
           }),
     ];
   },

@@ -1,5 +1,5 @@
 import { data } from "../data.js";
-import { button, fill, h } from "../dom.js";
+import { button, fill, h, onKeys } from "../dom.js";
 import { Flame } from "../flame.js";
 import { cost, percent, signed } from "../format.js";
 import { changeClass, changeLegend, heatClass, heatLegend, heatOf, largest } from "../heat.js";
@@ -52,7 +52,7 @@ function frameFacts({ frames, names, unit, hasBaseline, hasSelf }, at) {
   return [
     h("div", "two-lines", h("span", "name", names[name]), h("span", "keys", figures)),
     actions({
-      "All its samples": at > 0 && address("samples", { q: names[name] }),
+      "All its samples": at > 0 && address("samples", { is: names[name] }),
       Assembly: toAssembly(names[name]),
       Counts: toCounts(names[name]),
     }),
@@ -63,15 +63,17 @@ function frameFacts({ frames, names, unit, hasBaseline, hasSelf }, at) {
  * The share of the samples with a match on their stack. Nested matches count once.
  * @param {Frame[]} frames
  * @param {boolean[]} matches
+ * @param {(frame: Frame) => number} width
  */
-function matchedShare(frames, matches) {
+function matchedShare(frames, matches, width) {
   const isCovered = frames.map(() => false);
   let sum = 0;
-  frames.forEach(([parent, name, total], at) => {
-    if (!isCovered[parent] && matches[name]) sum += total;
+  frames.forEach((frame, at) => {
+    const [parent, name] = frame;
+    if (!isCovered[parent] && matches[name]) sum += width(frame);
     isCovered[at] = isCovered[parent] || matches[name];
   });
-  return sum / frames[0][2];
+  return sum / width(frames[0]);
 }
 
 /**
@@ -88,30 +90,34 @@ function flameSheet(route, samples) {
     paint: framePaint(samples),
     onPoint: (at) => fill(status, frameFacts(samples, at)),
     onZoom(at) {
-      route.set({ zoom: at || null });
+      route.push({ zoom: at || null });
       reset.disabled = at === 0;
     },
   });
   reset.disabled = flame.root === 0;
 
-  const search = (/** @type {string} */ text) => {
-    flame.matches = text
-      ? names.map((name, at) => at > 0 && name.toLowerCase().includes(text))
-      : null;
-    tally.textContent =
-      flame.matches && `${percent(matchedShare(frames, flame.matches))} of the profile`;
+  let side = Number(hasBaseline && route.get("widths") === "baseline");
+  flame.width = (frame) => (side ? frame[4] : frame[2]);
+  const search = () => {
+    const [whole, text] = [route.get("exact") && field.value, field.value.trim().toLowerCase()];
+    const isFound = (/** @type {string} */ name) =>
+      whole ? name === whole : name.toLowerCase().includes(text);
+    flame.matches = text ? names.map((name, at) => at > 0 && isFound(name)) : null;
+    const share = flame.matches && percent(matchedShare(frames, flame.matches, flame.width));
+    tally.textContent = share && `${share} of the ${side ? "baseline" : "profile"}`;
     if (flame.element.isConnected) flame.draw();
   };
-  const { field, element } = searchField(route, "q", "Search frames", search);
-  search(field.value.toLowerCase());
+  const { field, element } = searchField(route, "q", "Search frames", () => {
+    route.set({ exact: null });
+    search();
+  });
+  onKeys(field, { Enter: () => flame.toMatch(1) });
+  search();
 
-  const setWidths = (/** @type {number} */ side) =>
-    (flame.width = (frame) => (side ? frame[4] : frame[2]));
-  const side = Number(hasBaseline && route.get("widths") === "baseline");
-  setWidths(side);
   const sides = segments("Widths", ["This run", "Baseline"], side, (chosen) => {
+    side = chosen;
     route.set({ widths: chosen ? "baseline" : null });
-    setWidths(chosen);
+    search();
     flame.zoom(flame.width(frames[flame.root]) > 0 ? flame.root : 0);
   });
   const legend = hasBaseline

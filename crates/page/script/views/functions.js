@@ -3,7 +3,6 @@ import {
   callsOfFunction,
   callsToFunction,
   counts,
-  data,
   functionName,
   loopsOfFunction,
   position,
@@ -12,7 +11,7 @@ import { h } from "../dom.js";
 import { placeFilters } from "../filters.js";
 import { brief, percent, whole } from "../format.js";
 import { snippet } from "../lines.js";
-import { actions, toAssembly, toGraph, toSource } from "../links.js";
+import { actions, toAssembly, toFrames, toGraph, toSource } from "../links.js";
 import { address } from "../route.js";
 import { numberColumn, shareColumn, table } from "../table.js";
 import {
@@ -20,6 +19,7 @@ import {
   emptyState,
   facts,
   placeCell,
+  placeIdentity,
   placeWords,
   qualityNotice,
   section,
@@ -89,7 +89,6 @@ function related(title, view, places, label) {
 function functionDetail(row, at) {
   const { loops, calls } = counts;
   const [own, outgoing, incoming] = [loopsOfFunction(at), callsOfFunction(at), callsToFunction(at)];
-  const isSampled = data.samples?.names.includes(row.name);
   return [
     detailHead("function", row.name, whereabouts(row)),
     actions({
@@ -98,7 +97,7 @@ function functionDetail(row, at) {
       Loops: own.length > 0 && address("loops", { in: at }),
       Calls: outgoing.length > 0 && address("calls", { in: at }),
       Callers: incoming.length > 0 && address("calls", { to: at }),
-      "Flame graph": Boolean(isSampled) && address("flame", { q: row.name }),
+      "Flame graph": toFrames(row.name) ?? toFrames(row.name.split("(")[0]),
       Assembly: toAssembly(at),
     }),
     qualityNotice(row.quality),
@@ -106,6 +105,13 @@ function functionDetail(row, at) {
       Entries: whole(row.entries),
       "Hottest block": whole(row.max_count),
       Share: percent(row.share),
+      ...(counts.machine && {
+        Loads: whole(row.loads ?? null),
+        Stores: whole(row.stores ?? null),
+        Spills: whole(row.spills ?? null),
+        Reloads: whole(row.reloads ?? null),
+        "Vector instructions": whole(row.vector_instructions ?? null),
+      }),
     }),
     related("Hottest loops", "loops", own, (it) => [
       position(loops[it]) || loops[it].header,
@@ -141,6 +147,7 @@ export const functionsView = {
           noun: "function",
           rows: counts.functions,
           columns: functionColumns(),
+          identity: (row) => placeIdentity(row),
           words: (row) => `${placeWords(row)} ${row.symbol ?? ""}`,
           filters: placeFilters(route, counts.functions),
           detail: functionDetail,

@@ -1,4 +1,4 @@
-import { WORK_UNIT, counts, data, isHidden, isSuite } from "../data.js";
+import { WORK_UNIT, counts, data, hasTime, isHidden, isSuite } from "../data.js";
 import { h } from "../dom.js";
 import {
   UNKNOWN,
@@ -25,6 +25,7 @@ import {
   changeText,
   relativeChange,
 } from "./changes.js";
+import { auditCaption } from "./audit.js";
 import { withCode } from "./notes.js";
 import { phaseBar } from "./passes.js";
 
@@ -119,7 +120,7 @@ function sampleTiles({ unit, count, frames, functions }) {
 /** One for each kind of input, whose comparisons have one total. */
 function leadingComparisons() {
   return data.changes.flatMap((comparison, of) =>
-    ["functions", "calls"].includes(comparison.view) ? [] : { comparison, of },
+    ["loops", "passes", "samples"].includes(comparison.view) ? { comparison, of } : [],
   );
 }
 
@@ -184,16 +185,45 @@ function topShare(rows) {
   return largest(rows, (row) => row.share);
 }
 
+function auditCard() {
+  const { audit } = data;
+  return (
+    audit &&
+    topCard(
+      "Passes that spoil the profile",
+      ["audit"],
+      audit.findings,
+      () => true,
+      (row, shown) => [
+        shareBar(
+          row.added,
+          largest(shown, (it) => it.added),
+        ),
+        twoLines(row.pass, row.function),
+        tag(row.cause, "plain"),
+      ],
+    )
+  );
+}
+
 function countCards() {
+  const loopShare = (/** @type {LoopRow} */ row) =>
+    hasTime ? (row.time_share ?? null) : row.share;
   const isTelling = (/** @type {LoopRow | FunctionRow} */ row) =>
     !isHidden(row) && Boolean(row.share);
   return [
-    topCard("Hottest loops", ["loops"], counts.loops, isTelling, (row, shown) => [
-      shareBar(row.share, topShare(shown)),
-      placeCell(row),
-      sparkline(row.trips_histogram),
-      figureCell(decimal(row.trips_mean), "mean trip"),
-    ]),
+    topCard(
+      hasTime ? "Loops with most time" : "Hottest loops",
+      ["loops"],
+      counts.loops,
+      isTelling,
+      (row, shown) => [
+        shareBar(loopShare(row), largest(shown, loopShare)),
+        placeCell(row),
+        sparkline(row.trips_histogram),
+        figureCell(decimal(row.trips_mean), "mean trip"),
+      ],
+    ),
     topCard("Hottest functions", ["functions"], counts.functions, isTelling, (row, shown) => [
       shareBar(row.share, topShare(shown)),
       placeCell(row),
@@ -321,6 +351,7 @@ export const overviewView = {
         "div",
         { class: "scrolling", tabindex: 0 },
         troubles(),
+        data.audit && h("p", "caption", auditCaption(data.audit)),
         h("div", "tiles", changeTiles()),
         h(
           "div",
@@ -330,7 +361,7 @@ export const overviewView = {
           data.samples && sampleTiles(data.samples),
         ),
         isSuite && suiteCard(),
-        h("div", "cards", changeCards(), countCards(), timeCards()),
+        h("div", "cards", changeCards(), auditCard(), countCards(), timeCards()),
       ),
     ];
   },

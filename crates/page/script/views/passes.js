@@ -2,7 +2,7 @@ import { data } from "../data.js";
 import { h, styled } from "../dom.js";
 import { choiceFilter, choicesIn } from "../filters.js";
 import { counted, duration, percent, whole } from "../format.js";
-import { actions } from "../links.js";
+import { actions, toChange, toFrames } from "../links.js";
 import { address } from "../route.js";
 import { numberColumn, shareColumn, table } from "../table.js";
 import { detailHead, emptyState, facts, section, viewHead } from "../widgets.js";
@@ -59,19 +59,35 @@ function passColumns(rows) {
   ];
 }
 
+/**
+ * @param {string} title
+ * @param {TimedView} view
+ * @param {[string, number][]} places
+ */
+function placesOfPass(title, view, places) {
+  const links = places.map(([name, time]) =>
+    h(
+      "a",
+      { href: address(view, { is: name }), title: name },
+      h("span", "name", name),
+      h("span", "number", duration(time)),
+    ),
+  );
+  return links.length > 0 && section(title, h("div", "related", links));
+}
+
 /** @param {PassRow} row */
 function passDetail(row) {
   const parts = row.parts.map((it) =>
     h("div", "", h("span", "name", it.name), h("span", "number", duration(it.wall ?? it.user))),
   );
-  const isSampled = data.samples?.names.some((name) => name.includes(row.name));
-  const compared = data.changes.findIndex((it) => it.view === "passes");
+  const methods = data.samples?.names.filter((name) => name.split("::").includes(row.name)) ?? [];
   const { wall, user, system, instances } = row;
   return [
     detailHead("pass", row.name, row.phase),
     actions({
-      "Flame graph": Boolean(isSampled) && address("flame", { q: row.name }),
-      Change: compared >= 0 && address("changes", { of: compared, q: row.name }),
+      "Flame graph": toFrames(methods.find((name) => name.includes("::run")) ?? methods[0]),
+      Change: toChange("passes", row.name),
     }),
     facts({
       Share: percent(row.share),
@@ -80,6 +96,8 @@ function passDetail(row) {
       System: system !== null && duration(system),
       Instances: instances !== null && whole(instances),
     }),
+    placesOfPass("Its slowest files", "files", row.places[0]),
+    placesOfPass("Its slowest functions", "compiled", row.places[1]),
     parts.length > 0 && section("Within its time", h("div", "related", parts)),
   ];
 }
@@ -115,6 +133,7 @@ export const passesView = {
             rows,
             rowHeight: 34,
             columns: passColumns(rows),
+            identity: (row) => row.name,
             words: (row) => row.name,
             filters: [choiceFilter(route, "phase", "All phases", choicesIn(rows, phase), phase)],
             detail: passDetail,

@@ -1,11 +1,11 @@
-import { data } from "../data.js";
+import { assemblyOfName, data, hottestInlined } from "../data.js";
 import { h } from "../dom.js";
 import { choiceFilter, choicesIn } from "../filters.js";
 import { percent, whole } from "../format.js";
-import { actions, toAssembly, toCounts } from "../links.js";
+import { actions, toAssembly, toCounts, toFrames } from "../links.js";
 import { address } from "../route.js";
 import { numberColumn, shareColumn, table } from "../table.js";
-import { detailHead, emptyState, facts, section, viewHead } from "../widgets.js";
+import { detailHead, emptyState, facts, section, tag, viewHead } from "../widgets.js";
 import { NEEDS_SAMPLES } from "./flame.js";
 
 const NEIGHBOURS_SHOWN = 8;
@@ -13,6 +13,17 @@ const NEIGHBOURS_SHOWN = 8;
 /** @param {SampledFunction} row */
 function totalText({ total, isLowerBound }) {
   return (isLowerBound && total !== null ? "≥" : "") + percent(total);
+}
+
+/**
+ * @param {SampledFunction} row
+ * @param {boolean} namesHost
+ */
+function inlinedTag({ name }, namesHost = false) {
+  const found = assemblyOfName(name).length === 0 && hottestInlined(name);
+  return (
+    found && tag(namesHost ? `inlined into ${data.assembly[found.fn].name}` : "inlined", "plain")
+  );
 }
 
 /**
@@ -27,7 +38,7 @@ function sampleColumns(rows) {
       title: "Function",
       width: "minmax(170px, 1fr)",
       text: (row) => row.name,
-      cell: (row) => h("span", { class: "name", title: row.name }, row.name),
+      cell: (row) => [h("span", { class: "name", title: row.name }, row.name), inlinedTag(row)],
     },
     {
       id: "binary",
@@ -75,9 +86,9 @@ function widestFrames({ frames, names }, wanted) {
 function sampleDetail(samples, row) {
   const callers = widestFrames(samples, row.name);
   return [
-    detailHead("function", row.name, row.binary),
+    detailHead("function", row.name, row.binary, inlinedTag(row, true)),
     actions({
-      "Flame graph": callers.length > 0 && address("flame", { q: row.name }),
+      "Flame graph": toFrames(row.name),
       Assembly: toAssembly(row.name),
       Counts: toCounts(row.name),
     }),
@@ -113,12 +124,13 @@ export const samplesView = {
             rows,
             rowHeight: 34,
             columns: sampleColumns(rows),
+            identity: (row) => row.name,
             words: (row) => `${row.name} ${row.binary ?? ""}`,
             filters: [
               choiceFilter(route, "binary", "All binaries", choicesIn(rows, binary), binary),
             ],
             detail: (row) => sampleDetail(samples, row),
-            open: (row) => toAssembly(row.name) ?? address("flame", { q: row.name }),
+            open: (row) => toAssembly(row.name) ?? toFrames(row.name),
           }),
     ];
   },

@@ -98,7 +98,7 @@ export function gapRow(length, noun) {
  */
 export function finder(route, list, text) {
   const find = (/** @type {number} */ skipped) => {
-    const wanted = field.value.toLowerCase();
+    const wanted = field.value.trim().toLowerCase();
     const rows = Array.from(
       { length: list.length },
       (_, step) => (Math.max(0, list.cursor) + skipped + step) % list.length,

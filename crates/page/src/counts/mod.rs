@@ -9,6 +9,7 @@ mod sources;
 use std::cmp::{Ordering, Reverse};
 
 use llheat_analysis::calls::CallRow;
+use llheat_analysis::summary::{SummaryRow, summarise};
 use llheat_analysis::{BlockRow, FunctionRow, IrInstructions, LoopRow, block_rows};
 use llheat_model::{Program, Quality};
 use llheat_report::Row;
@@ -30,6 +31,9 @@ use sources::{File, Listing};
 pub struct Counts {
     /// Whether the counts are of machine code.
     machine: bool,
+    /// The pass before which it was counted.
+    before: Option<Text>,
+    trips: Vec<ShortTrips>,
     programs: Vec<Summary>,
     /// This and `loops` come with the largest share of a program first.
     functions: Vec<Box<RawValue>>,
@@ -61,6 +65,29 @@ struct Summary {
     quality: &'static str,
 }
 
+/// A row of `loops --summary`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ShortTrips {
+    /// `None` for the suite.
+    program: Option<Text>,
+    max_trip: u64,
+    /// Of entries, iterations, work and time.
+    shares: [Option<f64>; 4],
+    is_estimate: bool,
+}
+
+impl ShortTrips {
+    fn new(row: SummaryRow) -> Self {
+        Self {
+            program: row.program.map(Text::from),
+            max_trip: row.max_trip,
+            shares: [row.entries_share, row.iterations_share, row.work_share, row.time_share],
+            is_estimate: row.is_estimate || row.has_means,
+        }
+    }
+}
+
 /// The rows of some programs.
 pub struct Rows<'a> {
     pub programs: &'a [Program],
@@ -79,6 +106,10 @@ impl Counts {
         notes.cut(Topic::Functions, "functions", &mut functions);
         let mut loops = Vec::from_iter(all.loops);
         loops.sort_by(|a, b| hotter((a.share, a.work), (b.share, b.work)));
+        let time = |row: &LoopRow| row.time_share().unwrap_or(0.0);
+        loops.sort_by(|a, b| time(b).total_cmp(&time(a)));
+        let names = Vec::from_iter(all.programs.iter().map(|program| &*program.name));
+        let trips = summarise(&loops, &names, loops.iter().any(|row| row.time.is_some()));
         notes.cut(Topic::Loops, "loops", &mut loops);
         let mut calls = Vec::from_iter(all.calls);
         calls.sort_by_key(|row| Reverse(row.count));
@@ -97,6 +128,8 @@ impl Counts {
         let (functions, calls) = (rows::functions(&functions, &index), rows::calls(&calls, &index));
         Self {
             machine: all.programs.iter().any(Program::is_machine),
+            before: all.programs.iter().find_map(Program::stage).map(|it| Text::from(&it.pass)),
+            trips: trips.into_iter().map(ShortTrips::new).collect(),
             programs: all.summaries(),
             functions,
             loops,

@@ -40,7 +40,8 @@ pub fn functions(rows: &[&FunctionRow], index: &Index) -> Vec<Box<RawValue>> {
         /// `None` where it is the name.
         symbol: Option<Text>,
     }
-    let columns = FunctionRow::columns(Options::default());
+    let machine = rows.iter().any(|row| row.site.is_machine);
+    let columns = FunctionRow::columns(Options { machine, ..Options::default() });
     linked(rows, &Fields::new(&columns, &["work"], &[]), index, |FunctionRow { site, .. }| Names {
         name: Text::from(&site.function),
         symbol: (site.symbol != site.function).then(|| Text::from(&site.symbol)),
@@ -58,8 +59,11 @@ pub fn loops(rows: &[&LoopRow], index: &Index) -> (Vec<Box<RawValue>>, Vec<Detai
     }
     let remarks = rows.iter().any(|row| row.remarks.is_some());
     let machine = rows.iter().any(|row| row.machine.is_some());
-    let columns = LoopRow::columns(Options { remarks, machine, ..Options::default() });
-    let fields = Fields::new(&columns, &["header", "statement"], &["frequency"]);
+    let (time, staged) =
+        (rows.iter().any(|row| row.time.is_some()), rows.iter().any(|row| row.staged.is_some()));
+    let columns =
+        LoopRow::columns(Options { remarks, machine, time, staged, ..Options::default() });
+    let fields = Fields::new(&columns, &["header", "statement", "time_quality"], &["frequency"]);
     let rows = linked(rows, &fields, index, |row| {
         let unbounded = row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into());
         let copies = Some(llheat_report::machine::summary(row)).filter(|copies| !copies.is_empty());

@@ -27,6 +27,8 @@ pub struct Assembly {
     /// Of the whole function.
     length: usize,
     may_lack_loops: bool,
+    /// Whether its heat is exact counts, and an address the number of an instruction.
+    is_counted: bool,
     instructions: Vec<Instruction>,
     /// Inline frames, innermost first.
     chains: Vec<Vec<Frame>>,
@@ -64,7 +66,15 @@ impl Assembly {
     pub fn list(annotations: &[Annotation], has_source: bool, notes: &mut Notes) -> Vec<Self> {
         let list: Vec<Self> = annotations.iter().map(|it| Self::new(it, has_source)).collect();
         let rest = 1.0 - list.iter().map(|it| it.share).sum::<f64>();
-        if rest > 1e-9 {
+        if list.first().is_some_and(|it| it.is_counted) {
+            if list.len() == Self::WANTED {
+                let note = format!(
+                    "Only the {} hottest functions are here. `llheat annotate PATH FUNCTION` shows any.",
+                    Self::WANTED
+                );
+                notes.add(Topic::Assembly, note);
+            }
+        } else if rest > 1e-9 {
             let note = format!(
                 "{} of the samples are in code that is not at hand, or outside the {} hottest \
                  functions. `llheat annotate PATH FUNCTION` shows any function.",
@@ -76,7 +86,7 @@ impl Assembly {
         let cut = list.iter().filter(|it| it.instructions.len() < it.length).count();
         if cut > 0 {
             let note = format!(
-                "Instructions far from any sample are left out of {} with over {}.",
+                "Instructions far from any that ran are left out of {} with over {}.",
                 text::counted(cut, "functions"),
                 text::counted(WHOLE_FUNCTION_INSTRUCTIONS, "instructions")
             );
@@ -95,7 +105,11 @@ impl Assembly {
             let headed = innermost.filter(|it| it.header == at);
             Instruction {
                 at,
-                address: format!("{:x}", row.address.0),
+                address: if annotation.is_counted {
+                    at.to_string()
+                } else {
+                    format!("{:x}", row.address.0)
+                },
                 text: Text::from(&row.instruction),
                 target: row.target.as_ref().map(|it| Text::from(&it.short)),
                 jump: row.jump,
@@ -122,6 +136,7 @@ impl Assembly {
             samples: heat.samples.into(),
             length: rows.len(),
             may_lack_loops: annotation.may_lack_loops,
+            is_counted: annotation.is_counted,
             instructions: (0..rows.len()).filter(is_kept).map(instruction).collect(),
             chains,
         }

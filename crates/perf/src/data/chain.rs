@@ -18,6 +18,7 @@ use crate::{Binaries, Id, StackId};
 const FIRST_MARKER: u64 = -4095i64 as u64;
 const KERNEL_MARKER: u64 = -128i64 as u64;
 const USER_MARKER: u64 = -512i64 as u64;
+const DEFERRED_MARKER: u64 = -640i64 as u64;
 /// A copied stack of 64 KB has room for no more return addresses.
 const MAX_FRAMES: usize = 8192;
 /// How many of a process's files are tried for one that tells its architecture.
@@ -100,6 +101,7 @@ impl<'a> Walker<'a> {
         let (mut marker, mut in_part, mut count) = (0, 0, 0);
         for address in at.sample.chain.words() {
             if address >= FIRST_MARKER {
+                into.has_deferred_chains |= address == DEFERRED_MARKER;
                 (marker, in_part) = (address, 0);
                 continue;
             }
@@ -110,7 +112,8 @@ impl<'a> Walker<'a> {
                     // Without frame pointers the kernel takes any data for return addresses.
                     let location = self.locator.locate(call, at.maps, &mut into.locations);
                     let Some(location) = location else { break };
-                    if count > 0 {
+                    // With `--user-callchains`, a kernel sample's chain lacks the sample's own address.
+                    if count > 0 || at.in_kernel {
                         self.frames.push(location);
                     }
                     if in_part == 0 {

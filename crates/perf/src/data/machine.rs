@@ -93,9 +93,18 @@ impl<'a> Machine<'a> {
             Kind::LOST_SAMPLES if record.misc & LOST_TO_A_FILTER == 0 => {
                 self.lost_in_all = self.lost_in_all.checked_add(body.word(0)?)?;
             }
+            Kind::KSYMBOL => self.kernel_symbol(body)?,
             Kind::AUXTRACE => self.recording.has_trace = true,
             _ => self.header.add_record(record)?,
         }
+        Some(())
+    }
+
+    fn kernel_symbol(&mut self, mut body: Bytes) -> Option<()> {
+        let (start, length, _kind_and_flags) = (body.u64()?, body.u32()?, body.u32()?);
+        self.recording
+            .kernel_symbols
+            .push((start..start.saturating_add(length.into()), body.text()));
         Some(())
     }
 

@@ -19,6 +19,10 @@ pub struct PerfData {
     pub kernel_anchor: Option<(String, u64)>,
     /// Whether it holds a processor trace, such as Intel PT.
     pub has_trace: bool,
+    /// Whether the user parts of its call chains come in records of their own.
+    pub has_deferred_chains: bool,
+    /// Code that was loaded into the kernel, such as BPF programs, with its addresses.
+    pub kernel_symbols: Vec<(std::ops::Range<u64>, String)>,
     /// What is cut off or damaged, and where.
     pub damage: Vec<String>,
     /// The time of the last record, in nanoseconds since the machine started.

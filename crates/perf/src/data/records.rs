@@ -22,6 +22,7 @@ impl Kind {
     pub const SAMPLE: Self = Self(9);
     pub const MMAP2: Self = Self(10);
     pub const LOST_SAMPLES: Self = Self(13);
+    pub const KSYMBOL: Self = Self(17);
     pub const ATTRIBUTE: Self = Self(64);
     pub const TRACING_DATA: Self = Self(66);
     pub const BUILD_ID: Self = Self(67);

@@ -23,12 +23,18 @@ pub struct SymbolList {
     kernel_bytes: usize,
     /// How far the kernel has moved since it was listed.
     shift: u64,
+    /// What the recording itself names, sorted. It may be gone from the kernel by now.
+    recorded: Vec<(Range<u64>, String)>,
 }
 
 type Symbol = (Range<u64>, Range<usize>);
 
 impl SymbolList {
     pub fn at(&self, address: u64) -> Option<&str> {
+        let recorded = &self.recorded[..self.recorded.partition_point(|it| it.0.start <= address)];
+        if let Some((_, name)) = recorded.last().filter(|(range, _)| range.contains(&address)) {
+            return Some(name);
+        }
         let before = &self.symbols[..self.symbols.partition_point(|it| it.0.start <= address)];
         let listed = || before.last().filter(|(range, _)| range.contains(&address)).cloned();
         let (_, name) = self.in_kernel(address.wrapping_sub(self.shift)).or_else(listed)?;
@@ -74,7 +80,7 @@ impl SymbolList {
             .filter_map(|(start, size, name)| Some((start..start.checked_add(hex(size)?)?, name)));
         let mut symbols: Vec<_> = symbols.collect();
         symbols.sort_by_key(|symbol| symbol.0.start);
-        Ok(Self { text, symbols, kernel_bytes: 0, shift: 0 })
+        Ok(Self { text, symbols, kernel_bytes: 0, shift: 0, recorded: Vec::new() })
     }
 
     /// From the copy that perf kept, else from this machine if it still runs that kernel.
@@ -95,7 +101,9 @@ impl SymbolList {
             places.iter().filter_map(|path| Some(Box::new(Bytes::of_file(path).ok()?) as Text));
         let running = || id.is_none_or(is_running).then(|| read("/proc/kallsyms".as_ref()))?;
         let list = |text| Self::of_kallsyms(text, anchor, *address, id.is_some());
-        kept.filter_map(list).next().or_else(|| list(running()?))
+        let mut recorded = recording.kernel_symbols.clone();
+        recorded.sort_by_key(|symbol| symbol.0.start);
+        Some(Self { recorded, ..kept.filter_map(list).next().or_else(|| list(running()?))? })
     }
 
     /// Lines of `START TYPE NAME`, and then a module. Each boot moves the kernel as a whole, and
@@ -112,7 +120,7 @@ impl SymbolList {
         let modules = lines(&text, kernel_bytes..text.len()).filter(|_| shift == 0);
         let mut symbols: Vec<_> = modules.map(|line| kernel_symbol(&text, line)).collect();
         symbols.sort_by_key(|symbol| symbol.0.start);
-        Some(Self { text, symbols, kernel_bytes, shift })
+        Some(Self { text, symbols, kernel_bytes, shift, recorded: Vec::new() })
     }
 }
 

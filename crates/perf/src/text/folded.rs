@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Options, Read, Skipped, content, function};
+use super::{Options, Read, Skipped, content, function, without_offset};
 use crate::profile::{CUT, KERNEL};
 use crate::{FunctionId, Kind, Profile, Unit, Weight};
 
@@ -25,7 +25,29 @@ pub fn is_line(line: &str) -> bool {
     split(line).is_some_and(|(stack, _)| is_stack(stack) && !stack.starts_with(';'))
 }
 
+/// The stacks of a comparison have two counts each, which are read as two events.
 pub fn read(text: &str, options: &Options) -> Read {
+    let first = |line| split(split(line)?.0);
+    if content(text).next().is_none() || !content(text).all(|(_, line)| first(line).is_some()) {
+        return read_counts(text, options, &split);
+    }
+    let second = |line| Some((first(line)?.0, split(line)?.1));
+    let (mut read, other) =
+        (read_counts(text, options, &first), read_counts(text, options, &second));
+    read.profiles.extend(other.profiles);
+    read.out_of_memory_at = read.out_of_memory_at.or(other.out_of_memory_at);
+    for ((profile, _), name) in read.profiles.iter_mut().zip(["first", "second"]) {
+        profile.event = Some(name.into());
+    }
+    read
+}
+
+/// `split` gives a line's stack and count.
+fn read_counts<'a>(
+    text: &'a str,
+    options: &Options,
+    split: &dyn Fn(&'a str) -> Option<(&'a str, &'a str)>,
+) -> Read {
     let has_fractions = content(text).filter_map(|it| split(it.1)).any(|it| it.1.contains('.'));
     let mut profile = Profile::default();
     profile.unit = if has_fractions { Unit::Relative } else { Unit::Count };
@@ -93,9 +115,9 @@ fn intern(name: &str, profile: &mut Profile) -> FunctionId {
     let function = match name.rsplit_once("_[") {
         _ if name == CUT => return profile.cut(),
         Some((name, "i]")) => function(&format!("{name} (inlined)"), None),
-        Some((name, "k]")) => function(name, Some(KERNEL)),
+        Some((name, "k]")) => function(without_offset(name), Some(KERNEL)),
         Some((name, "j]")) => function(name, None),
-        _ => function(name, None),
+        _ => function(without_offset(name), None),
     };
     profile.functions.intern(function)
 }

@@ -1,5 +1,6 @@
 //! Reads the profiles that come as text.
 
+mod bpftrace;
 mod folded;
 mod graph;
 mod outline;
@@ -14,6 +15,7 @@ use crate::{Function, Kind, Profile, Split};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
+    Bpftrace,
     Folded,
     Script,
     /// `perf report --stdio`, or a piece of its interactive screen.
@@ -48,6 +50,7 @@ impl Format {
         let count = |test: fn(&str) -> bool| lines.iter().filter(|line| test(line)).count();
         match () {
             () if count(is_own_heading) > 0 => None,
+            () if count(bpftrace::opens_stack) > 0 => Some(Self::Bpftrace),
             () if count(folded::is_line) * 2 > lines.len() && count(script::is_line) == 0 => {
                 Some(Self::Folded)
             }
@@ -59,6 +62,7 @@ impl Format {
 
     pub fn read(self, text: &str, options: &Options) -> Read {
         match self {
+            Self::Bpftrace => bpftrace::read(text, options),
             Self::Folded => folded::read(text, options),
             Self::Script => script::read(text, options),
             Self::Report => report::read(text, options),
@@ -92,6 +96,12 @@ fn function(name: &str, binary: Option<&str>) -> Function {
         None => (demangle(name), Kind::Named),
     };
     Function { binary: binary.map(Into::into), ..Function::new(&name, kind) }
+}
+
+/// Without the `+18` or `+0x12` that says where in the function it is.
+fn without_offset(frame: &str) -> &str {
+    let is_offset = |it: &str| it.strip_prefix("0x").map_or(it.parse::<u32>().is_ok(), is_hex);
+    frame.rsplit_once('+').filter(|it| !it.0.is_empty() && is_offset(it.1)).map_or(frame, |it| it.0)
 }
 
 fn is_address(name: &str) -> bool {

@@ -30,8 +30,12 @@ pub struct Section<'a> {
     /// The first line of a graph in a style that is not read.
     pub odd_line: Option<usize>,
     has_totals: Option<bool>,
+    /// The events of a group, each of which has a column, and the place of this one among them.
+    group: (Vec<&'a str>, usize),
 }
 
+/// Each event of a group takes a pass over the text.
+const MOST_GROUPED: usize = 16;
 /// What perf's screen has at its right edge.
 const SCROLL_BAR: [char; 5] = ['▒', '◆', '│', '░', '♦'];
 
@@ -78,6 +82,27 @@ pub fn is_line(line: &str) -> bool {
     has_decimals && percentage(line.text).is_some_and(|(_, rest)| has_name(rest))
 }
 
+/// Where the mark before a symbol is.
+fn symbol_start(text: &str) -> Option<usize> {
+    ["[.] ", "[k] ", "[g] ", "[u] ", "[H] "].iter().find_map(|it| text.find(it))
+}
+
+/// With `-g address`, a frame is followed by `a.c:5`, `+17` or `libc.so.6[2a1c9]`.
+fn without_place(text: &str) -> &str {
+    let is_place = |word: &str| {
+        let before_digits = word.trim_end_matches(|it: char| it.is_ascii_digit());
+        before_digits.len() < word.len() && before_digits.ends_with([':', '+'])
+            || word
+                .strip_suffix(']')
+                .and_then(|it| it.rsplit_once('['))
+                .is_some_and(|it| !it.0.is_empty() && super::is_hex(it.1))
+    };
+    let placed = text.trim_end_matches(" (inlined)").rsplit_once(' ');
+    placed
+        .filter(|(name, word)| !name.ends_with('%') && is_place(word))
+        .map_or(text, |(name, _)| name)
+}
+
 impl<'a> Section<'a> {
     /// An entry has columns, where a line of a graph has one share and a name.
     fn entry(&self, line: &Line<'a>) -> Option<Entry<'a>> {
@@ -86,15 +111,15 @@ impl<'a> Section<'a> {
             shares.push(share);
             rest = after;
         }
-        let level = ["[.] ", "[k] ", "[g] ", "[u] ", "[H] "].iter().find_map(|it| rest.find(it));
+        let level = symbol_start(rest);
         let has_columns = level.is_some() || shares.len() > 1 || rest.starts_with("  ");
-        let first = *shares.first().filter(|_| has_columns && !line.is_drawn)?;
+        let (events, column) = (self.group.0.len().max(1), self.group.1);
+        let first = *shares.get(column).filter(|_| has_columns && !line.is_drawn)?;
         let name = level.map_or(rest, |at| &rest[at + 4..]);
-        let has_totals = self.has_totals.unwrap_or(shares.len() > 1);
+        let has_totals = self.has_totals.unwrap_or(shares.len() > events);
         Some(Entry {
             name: name.trim().split("  ").next().filter(|name| !name.is_empty())?,
-            // A group of events has a column for each, and the first is taken.
-            own: Some(if has_totals { shares[shares.len() / 2] } else { first }),
+            own: Some(if has_totals { *shares.get(shares.len() / 2 + column)? } else { first }),
             total: has_totals.then_some(first),
             graph: Vec::new(),
         })
@@ -149,18 +174,42 @@ impl Nesting {
             Some(top) if goes_on => top.1 = graph.len(),
             _ => self.open.push((line.column, graph.len())),
         }
-        graph.push(Branch { name, parent, share });
+        graph.push(Branch { name: without_place(name), parent, share });
     }
 }
 
 /// Whether this could be a function, rather than a sentence around the report.
 fn is_name(text: &str) -> bool {
-    let text = text.trim_end_matches(" (inlined)");
+    let text = without_place(text).trim_end_matches(" (inlined)");
     let head = text.split(['<', '(', '[', '{']).next().unwrap_or(text);
     !text.is_empty() && (head.contains("operator") || head.contains("thunk") || !head.contains(' '))
 }
 
+/// The events in `Samples: 5K of events 'anon group { cycles, page-faults }'`.
+fn group_of(line: &str) -> Vec<&str> {
+    let quoted = line.split_once("of events '").and_then(|it| it.1.split('\'').next());
+    let list =
+        quoted.map(|it| it.split_once("{ ").map_or(it, |it| it.1.trim_end_matches([' ', '}'])));
+    list.into_iter().flat_map(|list| list.split(", ")).take(MOST_GROUPED).collect()
+}
+
 pub fn sections(text: &str) -> Vec<Section<'_>> {
+    let mut all = sections_of_column(text, 0);
+    for column in 1..all.iter().map(|section| section.group.0.len()).max().unwrap_or(0) {
+        let mut more = sections_of_column(text, column);
+        more.retain(|section| column < section.group.0.len());
+        // The call graphs are those of a group's first event.
+        more.iter_mut().flat_map(|it| &mut it.entries).for_each(|entry| entry.graph.clear());
+        all.extend(more);
+    }
+    // A group's count is the sum over its events.
+    all.iter_mut().filter(|it| it.group.0.len() > 1).for_each(|it| it.event_count = None);
+    all
+}
+
+fn sections_of_column(text: &str, column: usize) -> Vec<Section<'_>> {
+    // With --hierarchy, the line before: where its share ends, and whether it is of a symbol.
+    let mut level_above: Option<(usize, bool)> = None;
     let (mut done, mut section) = (Vec::new(), Section::default());
     let mut nesting = Nesting::default();
     let mut is_in_graph = false;
@@ -168,10 +217,11 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
         let line = Line::new(raw);
         if line.text.trim_start_matches(['#', ' ']).starts_with("Samples:") {
             done.push(std::mem::take(&mut section));
-            section.event = line.text.split('\'').nth(1);
+            section.group = (group_of(line.text), column);
+            section.event = section.group.0.get(column).copied().or(line.text.split('\'').nth(1));
             nesting = Nesting::default();
         }
-        let has_share = percentage(line.text).is_some();
+        let (has_share, above) = (percentage(line.text).is_some(), level_above.take());
         let is_counted = line.is_drawn
             && !has_share
             && line.text.contains("--")
@@ -179,6 +229,17 @@ pub fn sections(text: &str) -> Vec<Section<'_>> {
         if section.read_head(line.text) {
             is_in_graph = false;
         } else if let Some(entry) = section.entry(&line) {
+            let level = (raw.find('%').unwrap_or(0), symbol_start(raw).is_some());
+            match above.filter(|above| above.0 + 1 < level.0) {
+                // A symbol's row already holds the rows below it.
+                Some((_, true)) if !level.1 => {
+                    level_above = above;
+                    continue;
+                }
+                Some((_, false)) => _ = section.entries.pop(),
+                _ => {}
+            }
+            level_above = Some(level);
             section.entries.push(entry);
             (nesting, is_in_graph) = (Nesting::default(), true);
         } else if is_counted

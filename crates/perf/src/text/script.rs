@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{CUT_ADDRESS, Options, Read, Skipped, function, is_filler, is_hex};
 use crate::data::Thread;
+use crate::profile::KERNEL;
 use crate::{FunctionId, Interner, Kind, Profile, Unit, Weight};
 
 #[derive(Default)]
@@ -78,7 +79,7 @@ impl<'a> Heading<'a> {
         let has_processor = words.ends_with(']');
         let words =
             words.rsplit_once('[').filter(|_| has_processor).map_or(words, |it| it.0.trim());
-        let (name, last) = words.rsplit_once(' ').unwrap_or(("", words));
+        let (name, last) = words.rsplit_once([' ', '\t']).unwrap_or(("", words));
         (self.name, (self.pid, self.tid)) =
             ids(last).map_or((words, (0, 0)), |ids| (name.trim(), ids));
     }
@@ -128,14 +129,19 @@ impl<'a> Sums<'a> {
         }
         *self.known.entry(text).or_insert_with(|| {
             let text = text.trim();
-            let is_binary = |it: &&str| {
-                it.starts_with(['/', '[', '.']) || it.contains(".so") || *it == "inlined"
+            // A BPF program is its own binary.
+            let is_binary = |&(name, it): &(&str, &str)| {
+                it.starts_with(['/', '[', '.'])
+                    || it.contains(".so")
+                    || it == "inlined"
+                    || it.starts_with("bpf_")
+                    || name.contains("+0x")
             };
             let parts = text
                 .strip_suffix(')')
                 .and_then(|it| it.trim_end_matches(" (deleted)").rsplit_once(" ("));
             let (name, binary) =
-                parts.filter(|it| is_binary(&it.1)).map_or((text, None), |it| (it.0, Some(it.1)));
+                parts.filter(is_binary).map_or((text, None), |it| (it.0, Some(it.1)));
             let name = name.rsplit_once("+0x").filter(|it| is_hex(it.1)).map_or(name, |it| it.0);
             self.profile.functions.intern(match binary {
                 Some("inlined") => function(&format!("{name} (inlined)"), None),
@@ -143,6 +149,7 @@ impl<'a> Sums<'a> {
                     let file = path.rsplit('/').next().unwrap_or(path).trim_matches(['[', ']']);
                     function(&format!("[{file}]"), binary)
                 }
+                Some(path) if path.starts_with("bpf_") => function(name, Some(KERNEL)),
                 _ => function(name, binary),
             })
         })

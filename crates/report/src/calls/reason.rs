@@ -62,6 +62,7 @@ fn blocked(obstacle: &Obstacle) -> String {
         Obstacle::VariableArguments => "the callee reads variable arguments",
         Obstacle::ReturnsTwice => "the callee calls setjmp or the like",
         Obstacle::ComputedGoto => "the callee has a computed goto",
+        Obstacle::ConflictingAttributes => "its attributes conflict with the caller's",
         Obstacle::Coroutine => "the callee is a coroutine",
     };
     words.into()

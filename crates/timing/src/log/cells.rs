@@ -16,6 +16,8 @@ pub struct Columns {
     process: bool,
     /// Memory and instructions, which are plain integers after the times.
     counts: usize,
+    /// MLIR indents the name of a row that lies within the one above.
+    pub nests: bool,
 }
 
 /// A line that has times, read without knowing its table.
@@ -36,6 +38,7 @@ impl Columns {
             system: line.contains("-System Time-"),
             process: line.contains("-User+System-"),
             counts: ["-Mem-", "-Instr-"].iter().filter(|title| line.contains(*title)).count(),
+            nests: line.contains("-Name-"),
         })
     }
 
@@ -78,6 +81,11 @@ impl<'a> Cells<'a> {
         (!cells.times.is_empty()).then_some(cells)
     }
 
+    /// How many rows it lies within, in a table that nests them.
+    pub fn depth(&self) -> usize {
+        ((self.rest.len() - self.rest.trim_start().len()) / 2).saturating_sub(1)
+    }
+
     pub fn wall(&self) -> f64 {
         self.times.last().copied().unwrap_or_default()
     }
@@ -115,7 +123,8 @@ impl<'a> Cells<'a> {
                 Err(_) => break,
             }
         }
-        is_sound(name).then_some((name, Nanos { wall, user, system }))
+        let is_pipelines = name.starts_with("Pipeline Collection") && name.len() <= LONGEST_NAME;
+        (is_sound(name) || is_pipelines).then_some((name, Nanos { wall, user, system }))
     }
 }
 

@@ -17,6 +17,8 @@ struct Group {
     /// What the tables of passes come to, by phase.
     passes: [Nanos; Phase::ALL.len()],
     compilations: u64,
+    /// Whether it has passes that belong to no phase.
+    is_of_mlir: bool,
 }
 
 /// Whether there are passes, and no sign of the program that ran them.
@@ -57,12 +59,16 @@ impl Group {
     fn add(&mut self, table: &Table, roles: &[Role], sum: &mut Sum) {
         let mut seen: FxHashMap<&str, u32> = FxHashMap::default();
         let mut phases = Vec::new();
-        for (Row { name, time, .. }, &role) in table.rows.iter().zip(roles) {
+        for (Row { name, time, parts, .. }, &role) in table.rows.iter().zip(roles) {
             match role {
                 Role::Pass(phase) => {
                     let nth = seen.entry(name).and_modify(|nth| *nth += 1).or_default();
                     sum.add_row(name, *nth, *time, Some(phase));
+                    if let Some(pass) = sum.passes.get_mut(names::split_instance(name).0) {
+                        parts.iter().for_each(|(part, time)| pass.parts.add(part, *time));
+                    }
                     self.passes[phase as usize] += *time;
+                    self.is_of_mlir |= phase == Phase::Other;
                     phases.push(phase);
                 }
                 Role::Clock(clock) => *self.clocks[clock as usize].get_or_insert_default() += *time,
@@ -136,7 +142,7 @@ impl Group {
         let in_phases = optimiser + code_generation + passes(Phase::BackEnd);
         let (other, meaning) = self.rest(in_phases);
         for (phase, time) in [
-            (Phase::FrontEnd, self.front_end(in_phases)),
+            (Phase::FrontEnd, self.front_end(in_phases) + passes(Phase::FrontEnd)),
             (Phase::Optimiser, optimiser),
             (Phase::CodeGeneration, code_generation),
             (Phase::BackEnd, passes(Phase::BackEnd)),
@@ -153,7 +159,7 @@ impl Group {
                 sum.phase(Phase::FrontEnd).parts.add(name, self.clock(clock));
             }
         }
-        if other.wall > 0.0 {
+        if other.wall > 0.0 && !self.is_of_mlir {
             sum.phase(Phase::Other).parts.add(meaning, other);
         }
         sum.compilations += self.compilations;

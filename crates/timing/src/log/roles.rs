@@ -43,6 +43,7 @@ pub enum Clock {
     IrParsing,
 }
 
+const MLIR_TITLE: &str = "Execution time report";
 const SELECTOR: Role = Role::Step(Host::Selector);
 const ALLOCATOR: Role = Role::Step(Host::Allocator);
 const PRINTER: Role = Role::Step(Host::Printer);
@@ -134,6 +135,13 @@ pub fn roles(table: &Table) -> Vec<Role> {
     let by_title = role_by_title(&table.title);
     let role = |&name: &&str| match (TIMERS.iter().find(|timer| timer.1 == name), by_title) {
         (Some(timer), _) => timer.2,
+        _ if table.title.starts_with("Flang ") => match name {
+            "Parse" => Role::Clock(Clock::FrontEnd),
+            "LLVM IR optimizations" => Role::Clock(Clock::Optimiser),
+            "Assembly/Object code generation" => Role::Clock(Clock::CodeGeneration),
+            _ => Role::Pass(Phase::FrontEnd),
+        },
+        _ if table.title == MLIR_TITLE => Role::Pass(Phase::Other),
         _ if names::is_wrapper(name) => Role::Wrapper,
         _ if names::is_analysis(name) => Role::Analysis,
         (None, Some(role)) if !names::is_new_pass(name) && !names::is_legacy(name) => role,

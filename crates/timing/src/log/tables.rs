@@ -23,6 +23,8 @@ pub struct Row {
     pub name: String,
     pub time: Nanos,
     percent: f64,
+    /// The passes that ran within it.
+    pub parts: Vec<(String, Nanos)>,
 }
 
 #[derive(Default)]
@@ -35,6 +37,8 @@ struct Open {
     announced: Option<(f64, f64)>,
     /// The first line that looked like a row and was none.
     damage: Option<u64>,
+    /// The depth of the last part, whose own parts are left out.
+    part_depth: Option<usize>,
 }
 
 #[derive(Default)]
@@ -51,7 +55,7 @@ pub struct Scanner {
 
 impl Row {
     pub fn new(name: &str, time: Nanos) -> Self {
-        Self { name: name.into(), time, percent: 0.0 }
+        Self { name: name.into(), time, percent: 0.0, parts: Vec::new() }
     }
 }
 
@@ -145,13 +149,25 @@ impl Scanner {
         let open = &mut self.open[at];
         open.last_line = number;
         let is_quoted = cells.prefix.trim_start().starts_with('>');
+        let depth = if open.columns.is_some_and(|it| it.nests) { cells.depth() } else { 0 };
+        open.part_depth = open.part_depth.filter(|&above| above < depth);
         match read(open) {
+            Some((name, time)) if depth > 0 && !open.table.rows.is_empty() => {
+                if open.part_depth.is_none() && !name.contains("Pipeline") {
+                    open.part_depth = Some(depth);
+                    open.table
+                        .rows
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|row| row.parts.push((name.into(), time)));
+                }
+            }
             Some((name, time)) if name.eq_ignore_ascii_case("Total") => {
                 open.table.total = Some(time);
                 self.close(at);
             }
             Some((name, time)) if !name.is_empty() || is_quoted => {
-                open.table.rows.push(Row { name: name.into(), time, percent: cells.percent });
+                open.table.rows.push(Row { percent: cells.percent, ..Row::new(name, time) });
                 self.quoted = is_quoted.then_some((number, at));
             }
             _ => _ = open.damage.get_or_insert(number),

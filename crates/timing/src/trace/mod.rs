@@ -8,6 +8,7 @@ mod event;
 mod includes;
 mod json;
 mod kinds;
+mod late_headers;
 mod name_tables;
 mod spans;
 mod store;
@@ -46,12 +47,13 @@ pub struct Traces<'a> {
     sum: Sum,
     buffer: Vec<u8>,
     trace: Trace,
+    includers: late_headers::Includers,
 }
 
 impl<'a> Traces<'a> {
     pub fn new(query: &'a Query) -> Self {
-        let (tables, sum, trace) = Default::default();
-        Self { query, tables, sum, buffer: Vec::new(), trace }
+        let (tables, sum, trace, includers) = Default::default();
+        Self { query, tables, sum, buffer: Vec::new(), trace, includers }
     }
 
     /// Returns whether there was a trace of a compiler or linker. Several may follow each other.
@@ -93,6 +95,10 @@ impl<'a> Traces<'a> {
         }
         let file = unit.source.or(self.trace.source()).unwrap_or(unit.path).to_owned();
         let mut store = std::mem::take(&mut self.trace.store);
+        if self.trace.may_end_headers_late {
+            store.is_shuffled |=
+                self.includers.repair(&mut store.spans, &self.tables, unit.path.as_ref());
+        }
         let mut tally = Tally::new(&mut self.tables, self.query);
         let mut walk = Walk::new(&self.trace, &mut tally);
         store.drain_backwards(|span| walk.visit(span))?;
@@ -102,6 +108,9 @@ impl<'a> Traces<'a> {
         let (mut sum, back_end) = tally.finish(&self.trace, &file);
         if self.query.has(View::File) && sum.total().wall > 0.0 {
             sum.list_as_file(&file, unit.path, back_end);
+        }
+        if self.query.is_by_pass {
+            sum.list_passes_in(&file);
         }
         self.sum.absorb(sum);
         Ok(())

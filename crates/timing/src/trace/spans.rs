@@ -20,6 +20,8 @@ pub struct Trace {
     pub totals: Vec<(Id, f64, u64)>,
     pub is_of_compiler: bool,
     pub has_legacy_optimiser: bool,
+    /// Before clang 19, headers share one stack with all other events.
+    pub may_end_headers_late: bool,
     /// Subjects that are no functions. Up to LLVM 15, a pass on a module or on a group of
     /// functions has the module's name where others have their function's.
     pub modules: FxHashSet<Id>,
@@ -115,6 +117,7 @@ impl<'a> Recorder<'a> {
         match event.phase {
             b'X' => {
                 let Some(span) = self.span(event) else { return Ok(()) };
+                self.trace.may_end_headers_late |= span.kind == Kind::Header && self.needs_headers;
                 self.keep(span)
             }
             // Their ids are all zero, so only their order pairs them.

@@ -26,7 +26,8 @@ pub struct Span {
 
 #[derive(Default)]
 pub struct Store {
-    spans: Vec<Span>,
+    /// Those that are not in the file.
+    pub spans: Vec<Span>,
     file: Option<File>,
     blocks_in_file: usize,
     /// A tool has sorted the events in another way than by their ends.

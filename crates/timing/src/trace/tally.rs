@@ -33,6 +33,8 @@ pub struct Tally<'a> {
     labels: Vec<LabelTime>,
     /// By pass and analysis.
     parts: FxHashMap<(Id, Id), f64>,
+    /// By pass and function, if the query asks for that.
+    in_functions: Option<FxHashMap<(Id, Id), f64>>,
     /// In legacy passes and their managers, as far as the trace shows them.
     in_legacy_runs: f64,
     runs: Vec<(f64, Id, Option<Id>, Phase)>,
@@ -72,6 +74,7 @@ impl<'a> Tally<'a> {
             back_end: 0.0,
             activities: Default::default(),
             parts: FxHashMap::default(),
+            in_functions: query.is_by_pass.then(FxHashMap::default),
             in_legacy_runs: 0.0,
             runs: Vec::new(),
         }
@@ -140,6 +143,9 @@ impl<'a> Tally<'a> {
             self.labels[label.0 as usize].own += time;
         }
         if let Some(function) = context.function {
+            if let Some((times, pass)) = self.in_functions.as_mut().zip(context.pass) {
+                *times.entry((pass, function)).or_default() += time;
+            }
             self.tables.functions.add_to_total(function, time);
             let entry = &mut self.tables.functions[function].entry;
             entry.own += time;
@@ -198,7 +204,11 @@ impl<'a> Tally<'a> {
         let grown =
             if self.is_filtered { added } else { f64::max(in_passes, optimiser) - optimiser };
         self.phases[Phase::Optimiser as usize] += grown;
-        self.back_end += grown;
+        // Where no event says where the optimiser ends, that time has been counted as the back end's.
+        let counted =
+            if self.is_filtered { 0.0 } else { grown.min(self.phases[Phase::BackEnd as usize]) };
+        self.phases[Phase::BackEnd as usize] -= counted;
+        self.back_end += grown - counted;
         let unwritten = legacy - self.in_legacy_runs;
         if self.is_filtered || unwritten < ROUNDING * legacy { 0.0 } else { unwritten }
     }
@@ -223,6 +233,12 @@ impl<'a> Tally<'a> {
         self.add_phase_parts(trace, too_short, &mut sum);
         self.add_labels(&mut sum);
         sum.details.runs = self.longest_runs(file);
+        for (&(pass, function), &time) in self.in_functions.iter().flatten() {
+            let [_, functions] =
+                sum.details.by_pass.entry(self.tables.labels.name(pass)).or_default();
+            *functions.entry(self.tables.functions.name(function)).or_default() +=
+                crate::nanos::seconds(nanos(time));
+        }
         let NameTables { functions, templates, families, headers, chains, .. } = self.tables;
         functions.end_trace(file, true);
         for table in [templates, families, headers, chains] {

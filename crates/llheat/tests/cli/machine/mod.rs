@@ -2,7 +2,7 @@
 
 mod agreement;
 mod corners;
-mod oracle;
+pub mod oracle;
 mod promises;
 
 use serde_json::Value;

@@ -17,12 +17,13 @@ mod since {
     pub const BITMAPS: u32 = 11;
     pub const VIRTUAL_TABLES: u32 = 12;
     pub const SHORT_HASHES: u32 = 13;
-    pub const NEWEST: u32 = 13;
+    pub const PACKED_BITMAPS: u32 = 14;
+    pub const NEWEST: u32 = 14;
 }
 
 const NEWEST_LLVM: u32 = 22;
 
-/// The newest version that this LLVM reads. It reads all older ones too.
+/// The version to write for this LLVM, which reads all older ones too. Version 14 adds only GPU data.
 fn version_for(llvm: u32) -> u32 {
     match llvm {
         ..=14 => 7,

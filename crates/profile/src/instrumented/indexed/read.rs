@@ -12,7 +12,7 @@ pub fn read(bytes: &[u8]) -> Result<Instrumented, Error> {
     let (_magic, word) = (file.u64()?, file.u64()?);
     if !(since::OLDEST..=since::NEWEST).contains(&(word as u32)) {
         let message = format!(
-            "this is an indexed profile of version {}; llheat reads {} to {} (LLVM 13 to 22)",
+            "this is an indexed profile of version {}; llheat reads {} to {} (LLVM 13 to 23)",
             word as u32,
             since::OLDEST,
             since::NEWEST
@@ -114,6 +114,11 @@ fn read_buckets(
     Ok(())
 }
 
+fn padded<'a>(data: &mut Cursor<'a>, count: u64, what: &str) -> Result<&'a [u8], Error> {
+    let bytes = data.items(count, 1, what)?.rest();
+    data.items(count.wrapping_neg() % 8, 1, "bytes of padding").map(|_| bytes)
+}
+
 fn read_record(data: &mut Cursor, name: Name, version: u32) -> Result<Record, Error> {
     let (hash, count) = (data.u64()?, data.u64()?);
     if count == 0 {
@@ -121,8 +126,15 @@ fn read_record(data: &mut Cursor, name: Name, version: u32) -> Result<Record, Er
     }
     let counters = data.u64s(count, "counters")?;
     let bitmap_bytes = if version >= since::BITMAPS { data.u64()? } else { 0 };
-    // Each byte takes a whole word.
-    let bitmap = data.u64s(bitmap_bytes, "bytes of a bitmap")?.iter().map(|&it| it as u8).collect();
+    let bitmap = if version >= since::PACKED_BITMAPS {
+        let bitmap = padded(data, bitmap_bytes, "bytes of a bitmap")?;
+        let uniformity_bytes = data.u64()?;
+        padded(data, uniformity_bytes, "bytes of uniformity")?;
+        bitmap.to_vec()
+    } else {
+        // Each byte takes a whole word.
+        data.u64s(bitmap_bytes, "bytes of a bitmap")?.iter().map(|&it| it as u8).collect()
+    };
     let values = ValueSites::read(data, |_, value| value)?;
     Ok(Record { name, hash, counters, bitmap, values })
 }

@@ -8,7 +8,7 @@ use crate::{Error, Position};
 
 const MAGIC_64: u64 = u64::from_be_bytes(*b"\xFFlprofr\x81");
 const MAGIC_32: u64 = u64::from_be_bytes(*b"\xFFlprofR\x81");
-const VERSIONS: RangeInclusive<u32> = 7..=10;
+const VERSIONS: RangeInclusive<u32> = 7..=11;
 
 /// How the machine that ran the program writes numbers.
 #[derive(Clone, Copy)]
@@ -42,7 +42,11 @@ impl Machine {
     }
 
     pub fn record_bytes(self, version: u32) -> usize {
-        let (pointers, numbers) = if version >= 9 { (4, 32) } else { (3, 24) };
+        let (pointers, numbers) = match version {
+            ..9 => (3, 24),
+            9 | 10 => (4, 32),
+            _ => (5, 32),
+        };
         (pointers * self.pointer_bytes + numbers).next_multiple_of(8)
     }
 
@@ -77,7 +81,7 @@ pub fn read<'a>(file: &mut Cursor<'a>) -> Result<Sections<'a>, Error> {
     if !VERSIONS.contains(&(word as u32)) {
         let (first, last) = VERSIONS.into_inner();
         let message = format!(
-            "this is a raw profile of version {}; llheat reads {first} to {last} (LLVM 13 to 22)",
+            "this is a raw profile of version {}; llheat reads {first} to {last} (LLVM 13 to 23)",
             word as u32
         );
         return Err(Error::refused(Position::Byte(start + 8), message, variant::CONVERT));
@@ -87,7 +91,9 @@ pub fn read<'a>(file: &mut Cursor<'a>) -> Result<Sections<'a>, Error> {
     let mut since = |first: u32| if version >= first { file.u64() } else { Ok(0) };
     let (build_id_bytes, records) = (since(7)?, since(7)?);
     let (before_counters, counters, after_counters) = (since(7)?, since(7)?, since(7)?);
-    let (bitmap_bytes, after_bitmaps, name_bytes) = (since(9)?, since(9)?, since(7)?);
+    let (bitmap_bytes, after_bitmaps) = (since(9)?, since(9)?);
+    let (uniform_counters, after_uniform, _uniform_base) = (since(11)?, since(11)?, since(11)?);
+    let name_bytes = since(7)?;
     let (counters_base, bitmaps_base, _names_base) = (since(7)?, since(9)?, since(7)?);
     let (virtual_tables, virtual_name_bytes, _last_kind) = (since(10)?, since(10)?, since(7)?);
     if records == 0 && name_bytes == 0 && counters > 0 {
@@ -109,7 +115,11 @@ pub fn read<'a>(file: &mut Cursor<'a>) -> Result<Sections<'a>, Error> {
         records: section(records, machine.record_bytes(version), "functions", before_counters)?,
         counters: section(counters, 8, "counters", after_counters)?,
         bitmaps: section(bitmap_bytes, 1, "bytes of bitmaps", after_bitmaps)?,
-        names: section(name_bytes, 1, "bytes of names", to_word(name_bytes))?,
+        names: {
+            // On a GPU they count how often all lanes went one way.
+            section(uniform_counters, 8, "uniform counters", after_uniform)?;
+            section(name_bytes, 1, "bytes of names", to_word(name_bytes))?
+        },
         virtual_tables: section(virtual_tables, machine.virtual_table_bytes(), "vtables", 0)?,
         virtual_table_names: section(
             virtual_name_bytes,

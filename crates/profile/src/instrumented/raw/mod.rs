@@ -80,6 +80,9 @@ fn describe(sections: &Sections) -> Result<Vec<Description>, Error> {
         let within = |base: u64, pointer| machine.distance(base.wrapping_sub(moved), pointer);
         let (name_hash, hash) = (data.u64()?, data.u64()?);
         let counters_at = within(sections.counters_base, machine.pointer(&mut data)?);
+        if version >= 11 {
+            let _uniform_counters = machine.pointer(&mut data)?;
+        }
         let bitmap = if version >= 9 { machine.pointer(&mut data)? } else { 0 };
         let (address, _values) = (machine.pointer(&mut data)?, machine.pointer(&mut data)?);
         let counters = data.u32()?;
@@ -132,7 +135,8 @@ impl Description {
     }
 
     fn counters(&self, sections: &Sections) -> Result<Vec<u64>, Error> {
-        if !self.counters_at.is_multiple_of(8) {
+        // On Windows, the section starts just past a marker of one byte.
+        if !matches!(self.counters_at % 8, 0 | 7) {
             return Err(self.error("points between two counters"));
         }
         let mut from = sections.counters.ahead(self.counters_at, self.offset, "its counters")?;

@@ -1,0 +1,131 @@
+//! `llheat compare`.
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, brief, field};
+
+const KERNELS: &str = "#include <stdio.h>
+float x[4096], y[4096];
+volatile int n = 4096;
+static unsigned hash(unsigned v) { v ^= v >> 16; v *= 0x7feb352d; return v ^ v >> 15; }
+__attribute__((noinline)) void scale(int n) {
+  for (int i = 0; i < n; i++) y[i] += 2 * x[i];
+}
+__attribute__((noinline)) unsigned chain(int n) {
+  unsigned h = 1;
+  for (int i = 0; i < n; i++) h = hash(h + i) + hash(i * h);
+  return h;
+}
+__attribute__((noinline)) float total(int n) {
+  float s = 0;
+  for (int i = 0; i < n; i++) s += y[i];
+  return s;
+}
+int main(void) {
+  unsigned h = 0; float s = 0;
+  for (int r = 0; r < 100; r++) { scale(n); h += chain(n); s += total(n) + total(n - 1); }
+  printf(\"%u %g\\n\", h, s);
+}
+";
+
+fn against(sandbox: &Sandbox, old: &str, flag: &str) -> Value {
+    sandbox
+        .run(&format!("llheat compare --old {old} --new 'clang-22 {flag}' k.c --format json"))
+        .json()
+}
+
+#[test]
+fn each_flag_puts_its_loop_first_with_the_reason() {
+    let sandbox = Sandbox::new(&[("k.c", KERNELS)]);
+    let same = against(&sandbox, "clang-22", "");
+    assert_eq!(same["geomean"], 1.0);
+    assert!(same["rows"].as_array().unwrap().iter().all(|row| row["change"] == 0));
+    for (flag, line, why) in [
+        ("-fno-vectorize", 6, "vector share 100% → 0%"),
+        ("-fno-unroll-loops", 15, "unrolled by 8 → not"),
+        ("-fno-inline-functions", 10, "`hash` is no longer inlined"),
+    ] {
+        let compared = against(&sandbox, "llheat-compare/old", flag);
+        let (rows, program) = (compared["rows"].as_array().unwrap(), &compared["programs"][0]);
+        assert!(
+            rows[0]["line"] == line && rows[0]["why"].to_string().contains(why),
+            "{flag}: {}",
+            rows[0]
+        );
+        let changes: i64 = rows.iter().map(|row| row["change"].as_i64().unwrap()).sum();
+        assert_eq!(changes, program["new"].as_i64().unwrap() - program["old"].as_i64().unwrap());
+        // Code that only moved to another function is neither a loss nor a gain.
+        assert!(rows.iter().all(|row| row["change"].as_i64().unwrap() > -changes / 10), "{flag}");
+        assert_eq!(sandbox.rows("llheat diff llheat-compare/old llheat-compare/new"), *rows);
+    }
+}
+
+#[test]
+fn both_sides_are_listed_gated_and_timed() {
+    let sandbox = Sandbox::new(&[("k.c", KERNELS)]);
+    let gated = sandbox.try_run("llheat compare --old clang-22 --new 'clang-22 -fno-vectorize' k.c --fail-above 1 --format markdown --time --runs 2");
+    gated.assert_says(3, "more than 1%");
+    assert!(gated.stdout.contains("| ") && gated.stdout.contains("plain builds"), "{gated:#?}");
+    let pairs = sandbox.rows("llheat annotate llheat-compare k.c:6");
+    let has = |side: &str, mnemonic: &str| {
+        pairs.iter().any(|pair| pair[side]["instruction"].to_string().contains(mnemonic))
+    };
+    assert!(has("old", "addps") && !has("new", "addps") && has("new", "addss"), "{pairs:?}");
+    let note = sandbox.run("llheat run --out a k.c >&2; llheat run --cflags -fno-vectorize --out b k.c >&2; llheat diff a b").stdout;
+    assert!(note.contains("`llheat compare`"), "{note}");
+}
+
+#[test]
+fn a_cmake_and_lit_suite_compares_but_for_what_breaks() {
+    let lists = "cmake_minimum_required(VERSION 3.16)\nproject(suite C)\nforeach(name k same wrong broken)\n  add_executable(${name} ${name}.c)
+  file(WRITE ${CMAKE_BINARY_DIR}/${name}.test \"RUN: %S/${name}\\n\")\nendforeach()\nconfigure_file(lit.cfg lit.cfg)\n";
+    let sandbox = Sandbox::new(&[
+        ("CMakeLists.txt", lists),
+        (
+            "lit.cfg",
+            "import lit.formats\nconfig.name = 'suite'\nconfig.suffixes = ['.test']\nconfig.test_format = lit.formats.ShTest()\n",
+        ),
+        ("k.c", KERNELS),
+        ("same.c", "int main(void) {}"),
+        ("wrong.c", "int main(void) {\n#ifdef PATCHED\n  return 1;\n#endif\n}"),
+        ("broken.c", "#ifdef PATCHED\n#error\n#endif\nint main(void) {}"),
+    ]);
+    let said = sandbox.try_run(
+        "llheat compare --old clang-22 --new 'clang-22 -DPATCHED -fno-vectorize' --format json \
+         --build 'cmake -B b -G Ninja -DCMAKE_BUILD_TYPE=Release && ninja -C b' -- $(llvm-config-22 --bindir)/lit b",
+    );
+    assert_eq!(said.status, 1, "{said:#?}");
+    let compared = said.json();
+    let programs = compared["programs"].as_array().unwrap();
+    assert_eq!(brief(&programs[..2], "program"), ["broken", "wrong"], "{programs:?}");
+    assert!(
+        said.stderr.contains("broken: did not build on the new side")
+            && said.stderr.contains("miscompile"),
+        "{said:#?}"
+    );
+    let of = |name: &str| programs.iter().find(|it| it["program"] == name).unwrap();
+    assert_eq!(field(of("same"), "same_code"), "true");
+    let ratio = 1.0 + of("k")["relative"].as_f64().unwrap();
+    assert!(ratio > 1.05 && (compared["geomean"].as_f64().unwrap() - ratio.sqrt()).abs() < 1e-9);
+    assert!(!sandbox.path("b").exists());
+}
+
+#[test]
+fn programs_stay_apart_in_perf_profiles() {
+    let script = |samples: [usize; 2]| {
+        let of = |name: &str, count| {
+            format!("{name} 7 1.000001: 1000 cycles:\n\t 401000 main+0x1 (/opt/{name})\n\n")
+                .repeat(count)
+        };
+        of("a", samples[0]) + &of("b", samples[1])
+    };
+    let sandbox = Sandbox::new(&[("old", &script([100, 200])), ("new", &script([200, 100]))]);
+    assert_eq!(
+        sandbox.brief("llheat diff old new", "program name change"),
+        ["a main 100000", "b main -100000"]
+    );
+    assert_eq!(
+        sandbox.brief("llheat diff old new --by program", "name change"),
+        ["a 100000", "b -100000"]
+    );
+}
