@@ -282,7 +282,7 @@ impl Compiler {
         let (job, compilation) =
             (&job, Compilation { job: &job, listing, scratch, task: &self.task });
         let compiled = match &self.task.stage {
-            _ if job.is_flang() => compilation.run_for_fortran(&self.clang),
+            _ if job.is_flang() => compilation.run_for_fortran(),
             Some(Stage::Audit(folder)) => compilation.run_for_audit(folder.as_ref()),
             _ if self.counts_machine_code() => compilation.run_for_machine(),
             _ => compilation.run(),

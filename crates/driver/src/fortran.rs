@@ -17,11 +17,33 @@ use crate::machine::{assembler, first_line};
 use crate::waiting::{self, Waiting};
 use crate::{Clang, Error, Language, output};
 
+const SHARED_WITH_VALUE: [&str; 9] = [
+    "-triple",
+    "-target-cpu",
+    "-target-feature",
+    "-tune-cpu",
+    "-mrelocation-model",
+    "-pic-level",
+    "-mllvm",
+    "-o",
+    "-x",
+];
+const SHARED: [&str; 8] = [
+    "-O",
+    "-pic-is-pie",
+    "-vectorize-",
+    "-flto",
+    "-fveclib=",
+    "-funroll-loops",
+    "-fno-unroll-loops",
+    "-w",
+];
+
 /// Why there are no counters.
 type Refusal = String;
 
 impl Compilation<'_> {
-    pub fn run_for_fortran(&self, clang: &Clang) -> Result<Compiled, Error> {
+    pub fn run_for_fortran(&self) -> Result<Compiled, Error> {
         let (stdin, started) = (self.copy_of_stdin()?, SystemTime::now());
         let done = |status, uncounted_because| Compiled {
             status,
@@ -41,7 +63,7 @@ impl Compilation<'_> {
         let counted = match fs::read(&ir_file) {
             _ if self.task.stage.is_some() => Err("flang cannot show its pipeline".into()),
             Ok(ir) if self.task.counters == Some(crate::Counters::Machine) => {
-                self.count_machine_code(&ir, clang, started)?
+                self.count_machine_code(&ir, started)?
             }
             Ok(ir) => self.count_source(&ir, started)?,
             Err(_) => Err("llheat needs flang 22 or later".into()),
@@ -66,9 +88,13 @@ impl Compilation<'_> {
         let mut job = with_action(&self.without_reports(), "-emit-llvm", ir);
         job = job
             .without(|flag| (flag.starts_with("-fprofile-") || flag.starts_with("-flto")).into());
-        let flags =
-            ["-opt-bisect-limit=0", "-opt-bisect-verbose=false", "-preserve-ll-uselistorder"];
-        let flags = flags.into_iter().flat_map(|flag| ["-mllvm", flag]);
+        let flags = ["-opt-bisect-limit=0", "-opt-bisect-verbose=false"];
+        // The code depends on the order of use lists, which counters in the IR would upset.
+        let is_machine = self.task.counters == Some(crate::Counters::Machine);
+        let flags = flags
+            .into_iter()
+            .chain(is_machine.then_some("-preserve-ll-uselistorder"))
+            .flat_map(|flag| ["-mllvm", flag]);
         let lines = (!self.has_debug_info()).then_some("-debug-info-kind=line-tables-only");
         job.arguments.splice(1..1, flags.chain(lines).map(OsString::from));
         job
@@ -84,6 +110,27 @@ impl Compilation<'_> {
         Ok(job)
     }
 
+    /// Flang has no assembler, for a file or for the counters' inline assembly.
+    fn clang(&self) -> PathBuf {
+        Clang { path: self.job.program.clone() }.command(Language::C).get_program().into()
+    }
+
+    /// The same job of IR for clang, with the flags that both understand.
+    fn by_clang(&self, job: &Job) -> Job {
+        let mut arguments = vec![OsString::from("-cc1")];
+        for flag in SHARED_WITH_VALUE {
+            arguments.extend(job.values(flag).flat_map(|value| [flag.into(), value.into()]));
+        }
+        let is_shared = |word: &&OsString| {
+            word.to_str().is_some_and(|it| {
+                CODE_ACTIONS.contains(&it) || SHARED.iter().any(|start| it.starts_with(start))
+            })
+        };
+        arguments.extend(job.arguments.iter().filter(is_shared).cloned());
+        arguments.push(job.source().into());
+        Job { program: self.clang(), arguments }
+    }
+
     /// Returns what the job prints.
     fn count_source(
         &self,
@@ -91,7 +138,7 @@ impl Compilation<'_> {
         started: SystemTime,
     ) -> Result<Result<Vec<u8>, Refusal>, Error> {
         match instrument::instrument(ir, &self.options(started)) {
-            Ok(counted) => stdout_of(&self.of_ir(&counted.text)?),
+            Ok(counted) => stdout_of(&self.by_clang(&self.of_ir(&counted.text)?)),
             Err(error) => Ok(Err(format!("its IR could not be read: {error}"))),
         }
     }
@@ -99,7 +146,6 @@ impl Compilation<'_> {
     fn count_machine_code(
         &self,
         ir: &[u8],
-        clang: &Clang,
         started: SystemTime,
     ) -> Result<Result<Vec<u8>, Refusal>, Error> {
         if !self.job.has("-emit-obj") && !self.job.has("-S") || self.job.joined("-flto").is_some() {
@@ -134,9 +180,7 @@ impl Compilation<'_> {
             return output::write_file(file, |out| out.write_all(&counted.text))
                 .map(|()| Ok(Vec::new()));
         }
-        // Flang has no assembler of its own.
-        let program = PathBuf::from(clang.command(Language::C).get_program());
-        let mut job = assembler(&program, &self.listing.triple, "5", file);
+        let mut job = assembler(&self.clang(), &self.listing.triple, "5", file);
         for flag in ["-target-cpu", "-target-feature"] {
             job.arguments
                 .extend(self.job.values(flag).flat_map(|value| [flag.into(), value.into()]));
@@ -162,6 +206,6 @@ fn stdout_of(job: &Job) -> Result<Result<Vec<u8>, Refusal>, Error> {
     let said = capture(job, None)?;
     Ok(match said.status.success() {
         true => Ok(said.stdout),
-        false => Err(format!("flang refused the edited IR: {}", first_line(&said.stderr))),
+        false => Err(format!("the edited IR was refused: {}", first_line(&said.stderr))),
     })
 }

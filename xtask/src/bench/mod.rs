@@ -11,7 +11,9 @@ mod merging;
 mod passes;
 mod questions;
 mod reading;
+mod rebuilding;
 mod report;
+mod rust;
 mod shapes;
 mod tree;
 
@@ -32,6 +34,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("counting", counting::run),
     ("crowds", crowds::run),
     ("machine", machine::run),
+    ("rust", |llheat, _| rust::run(llheat)),
+    ("rebuilding", rebuilding::run),
     ("reading", |llheat, programs| reading::run(llheat, &programs.sqlite)),
     ("merging", merging::run),
     ("calls", calls::run),

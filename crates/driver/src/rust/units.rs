@@ -17,6 +17,8 @@ use crate::{Counters, Error, cache};
 /// The crates that rustdoc makes of examples. Their positions are in no file.
 const EXAMPLE_CRATES: [&str; 3] = ["rust_out", "doctest_bundle", "doctest_runner"];
 
+const GDB_SCRIPTS: &str = "__rustc_debug_gdb_scripts_section__";
+
 pub struct Unit<'a> {
     pub own: &'a Crate,
     pub settings: &'a Settings,
@@ -112,6 +114,13 @@ impl Unit<'_> {
             sources: self.own.sources(self.settings),
             unlike_plain: differing_functions(&read(object)?, plain),
         };
+        // Only for the debug information that we asked for does `main` load a byte of this.
+        let is_plain = |line: &&str| {
+            self.own.has_debug_info()
+                || !line.contains(GDB_SCRIPTS)
+                || line.trim_start().starts_with(['.', '_'])
+        };
+        let assembly = String::from_iter(assembly.split_inclusive('\n').filter(is_plain));
         assemble(&machine::instrument(&assembly, &module, &options).text)
     }
 }

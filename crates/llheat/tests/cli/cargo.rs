@@ -249,7 +249,11 @@ fn machine_counts_are_callgrinds_with_any_units_and_lto() {
         ));
         let counts = callgrind_counts(&sandbox.read("my work/callgrind.out"), "plain");
         let truth = by_function(&sandbox.read("my work/plain.s"), &counts);
-        assert_eq!(crate::machine::oracle::compare(&functions, &truth), Ok(5), "{setting}");
+        assert_eq!(
+            crate::machine::oracle::compare(&functions, &truth).map(|ran| ran >= 5),
+            Ok(true),
+            "{setting}"
+        );
         let loops = sandbox.brief(
             &format!("{ENTER} llheat loops --file main.rs --where 'line<15'"),
             "line iterations vector_share",

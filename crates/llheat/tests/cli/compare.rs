@@ -42,7 +42,7 @@ fn each_flag_puts_its_loop_first_with_the_reason() {
     assert!(same["rows"].as_array().unwrap().iter().all(|row| row["change"] == 0));
     for (flag, line, why) in [
         ("-fno-vectorize", 6, "vector share 100% → 0%"),
-        ("-fno-unroll-loops", 15, "unrolled by 8 → not"),
+        ("-fno-unroll-loops", 15, "unrolled by 4 → not"),
         ("-fno-inline-functions", 10, "`hash` is no longer inlined"),
     ] {
         let compared = against(&sandbox, "llheat-compare/old", flag);
@@ -99,8 +99,8 @@ fn a_cmake_and_lit_suite_compares_but_for_what_breaks() {
     let programs = compared["programs"].as_array().unwrap();
     assert_eq!(brief(&programs[..2], "program"), ["broken", "wrong"], "{programs:?}");
     assert!(
-        said.stderr.contains("broken: did not build on the new side")
-            && said.stderr.contains("miscompile"),
+        said.stderr.contains("broken: failed to build on the new side")
+            && said.stderr.contains("wrong: its test fails only"),
         "{said:#?}"
     );
     let of = |name: &str| programs.iter().find(|it| it["program"] == name).unwrap();

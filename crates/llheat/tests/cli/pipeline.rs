@@ -70,7 +70,10 @@ fn the_vectoriser_is_blamed_for_its_overlap_check_and_opt_shows_it() {
     let body =
         first["blocks"].as_array().unwrap().iter().find(|it| it["block"] == "vector.body").unwrap();
     assert!(body["actual"] == 0 && body["expected"].as_u64() > Some(100_000), "{body}");
-    let shown = sandbox.run(&format!("cd llheat-audit/{}; grep ^opt README.md | PATH=$(llvm-config-22 --bindir):$PATH sh", field(first, "reproducer")));
+    let shown = sandbox.run(&format!(
+        "cd llheat-audit/{}; grep ^opt README.md | PATH=$(llvm-config-22 --bindir):$PATH sh",
+        field(first, "reproducer")
+    ));
     let count = format!("count = {}", body["expected"]);
     assert!(
         (shown.stdout + &shown.stderr)
@@ -89,10 +92,11 @@ fn a_profile_that_is_kept_has_no_findings() {
 
 #[test]
 fn a_run_that_differs_each_time_is_not_laid_on_a_pass() {
-    let source = "#include <stdio.h>\nvolatile int sink;
+    let source = "#include <sys/stat.h>\n#include <unistd.h>\nvolatile int sink;
 __attribute__((noinline)) void spin(long n) { for (long i = 0; i < n; i++) sink++; }
-int main(void) { FILE *runs = fopen(\"runs\", \"a\"); fputc(0, runs); spin(10000 * ftell(runs)); }";
-    let said = Sandbox::new(&[("p.c", source)]).try_run("llheat audit p.c --format json");
+int main(int c, char **v) { char run[] = {1, 0}; chdir(v[1]); while (mkdir(run, 0700)) run[0]++; spin(10000 * run[0]); }";
+    let said = Sandbox::new(&[("p.c", source)])
+        .try_run("llheat audit p.c --format json -- $(mktemp -dp $PWD)");
     assert!(said.stderr.contains("not deterministic"), "{said:#?}");
     assert!(
         said.stdout.is_empty() || said.rows().iter().all(|row| row["function"] != "spin"),

@@ -63,8 +63,15 @@ impl Includers {
                         ends[early] = recorded[top].end.max(span.end).min(ends[top]);
                         open.push(early);
                     }
-                    // Below a header that is not known to have ended late, the file may just differ.
-                    None if open.len() > 1 && ends[top] != recorded[top].end => break,
+                    // The header that includes it may be too short for the trace.
+                    None if ends[top] != recorded[top].end => break,
+                    None if open
+                        .iter()
+                        .nth_back(1)
+                        .is_some_and(|&it| includes(it, at) != Some(true)) =>
+                    {
+                        break;
+                    }
                     None => {
                         (ends[at], ends[top]) = (ends[top], span.start);
                         open.pop();

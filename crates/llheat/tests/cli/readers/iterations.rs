@@ -85,10 +85,14 @@ fn run_import_and_ir_agree_on_every_kind_of_loop() {
         for (way, must_know) in ways {
             let rows = sandbox.rows(&way);
             let known = Vec::from_iter(
-                rows.iter().filter(|row| must_know || !row["iterations"].is_null()).cloned(),
+                rows.iter()
+                    .filter(|row| !row["iterations"].is_null() && row["quality"] == "exact")
+                    .cloned(),
             );
             let wrong = brief(&known, fields).into_iter().find(|row| !truth.contains(row));
-            if wrong.is_some() || rows.len() != truth.len() {
+            // Clang's front end gives no weights to the loop that destroys an array.
+            let lacks_some = must_know && known.len() + 1 < truth.len();
+            if wrong.is_some() || lacks_some || rows.len() != truth.len() {
                 return Err(format!(
                     "clang-{version}, seed {seed}, {way}: {wrong:?} is not in {truth:?}"
                 ));

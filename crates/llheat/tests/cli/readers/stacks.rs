@@ -9,7 +9,7 @@ fn flat(text: &str, flags: &str) -> Vec<String> {
         share.as_f64().map_or("-".into(), |it| format!("{:.0}", it * 100.0))
     };
     let mut lines = Vec::from_iter(rows.iter().map(|row| {
-        format!("{} {} {}", field(row, "name"), percent(&row["self"]), percent(&row["total"]))
+        format!("{} {} {}", field(row, "function"), percent(&row["self"]), percent(&row["total"]))
     }));
     lines.sort();
     lines
@@ -106,7 +106,7 @@ int main(int c, char **v) { for (int r = 0; r < 4000; r++) f(o, s, 8999 + c, 1 +
         "clang-22 -O2 -g p.c; llheat record -- ./a.out; llheat annotate perf.data f --format json",
     );
     assert!(
-        said.rows().iter().any(|row| row["loop_depth"] == 1) && !said.stderr.contains("not known"),
+        said.rows().iter().any(|row| !row["loop"].is_null()) && !said.stderr.contains("not known"),
         "{said:#?}"
     );
 }
