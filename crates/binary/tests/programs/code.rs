@@ -71,11 +71,6 @@ fn loops_are_those_of_the_source() {
             let function =
                 listed.iter().find(|it| header.contains(&format!(" {}", it.label))).unwrap();
             let annotation = annotate(&binary, function.address).unwrap();
-            // Unoptimised, a computed `goto` passes its target through the stack.
-            if header.contains("threaded") && compiler.contains("clang-22 -O0") {
-                assert!(annotation.may_lack_loops && annotation.loops.is_empty());
-                continue;
-            }
             let mut found: String =
                 annotation.loops.iter().map(|it| format!(" {}", it.depth)).collect();
             if depths.ends_with("...") {

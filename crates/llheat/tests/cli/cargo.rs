@@ -255,7 +255,7 @@ fn machine_counts_are_callgrinds_with_any_units_and_lto() {
             "{setting}"
         );
         let loops = sandbox.brief(
-            &format!("{ENTER} llheat loops --file main.rs --where 'line<15'"),
+            &format!("{ENTER} llheat loops --file main.rs --where 'line<14'"),
             "line iterations vector_share",
         );
         assert_eq!(loops, ["11 6400 1.0", "3 100000 1.0", "7 99900 0.0"], "{setting}");

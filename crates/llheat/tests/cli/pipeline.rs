@@ -95,8 +95,9 @@ fn a_run_that_differs_each_time_is_not_laid_on_a_pass() {
     let source = "#include <sys/stat.h>\n#include <unistd.h>\nvolatile int sink;
 __attribute__((noinline)) void spin(long n) { for (long i = 0; i < n; i++) sink++; }
 int main(int c, char **v) { char run[] = {1, 0}; chdir(v[1]); while (mkdir(run, 0700)) run[0]++; spin(10000 * run[0]); }";
+    let outside = tempfile::tempdir().unwrap();
     let said = Sandbox::new(&[("p.c", source)])
-        .try_run("llheat audit p.c --format json -- $(mktemp -dp $PWD)");
+        .try_run(&format!("llheat audit p.c --format json -- '{}'", outside.path().display()));
     assert!(said.stderr.contains("not deterministic"), "{said:#?}");
     assert!(
         said.stdout.is_empty() || said.rows().iter().all(|row| row["function"] != "spin"),

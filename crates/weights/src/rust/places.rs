@@ -31,10 +31,10 @@ pub fn place_loops(
     let mut found: Vec<(Option<Written>, Placed)> = Vec::new();
     for mut cycle in Cycle::all(function, control) {
         let inner = cycle.frame;
-        let mut outwards = std::iter::successors(Some(inner), |frame| {
+        let outwards = std::iter::successors(Some(inner), |frame| {
             frame.map(|id| function.frames[id.index()].parent)
         });
-        cycle.frame = outwards.find(|&frame| !is_standard(frame)).unwrap_or(inner);
+        cycle.frame = outwards.clone().find(|&frame| !is_standard(frame)).unwrap_or(inner);
         let outer = std::iter::successors(control.forest.cycle(cycle.id).parent, |&id| {
             control.forest.cycle(id).parent
         });
@@ -49,7 +49,9 @@ pub fn place_loops(
                 .filter(|it| it.has_in_head(own_end) && !taken.contains(it))
                 .last(),
         };
-        let adaptor = inner.filter(|_| written.is_none() && cycle.frame != inner);
+        // The copies of one loop keep different inner frames, so the function that the user called names it.
+        let called = outwards.take_while(|&frame| frame != cycle.frame).last().flatten();
+        let adaptor = called.filter(|_| written.is_none());
         let placed = Placed {
             position: written.map(|written| written.start()).or(own_end),
             frame: cycle.frame,

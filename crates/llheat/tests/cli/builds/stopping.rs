@@ -80,13 +80,10 @@ fn record_starts_nothing_after_a_signal() {
 }
 
 #[test]
-fn ctrl_c_while_cargos_counts_are_applied() {
-    // The program puts the pipe in the place of a file that its second compilation reads.
-    let main = "fn main() { std::fs::rename(\"pipe\", include_str!(\"../name\")).unwrap() }";
+fn ctrl_c_while_cargo_compiles() {
     let sandbox = Sandbox::new(&[
         ("Cargo.toml", "[workspace]\n[package]\nname = 'app'\nedition = '2021'"),
-        ("src/main.rs", main),
-        ("name", "name"),
+        ("src/main.rs", "fn main() { include!(\"../pipe\") }"),
     ]);
     let command = "llheat cargo run -q --target-dir target";
     assert_eq!(left_by(&sandbox, command, CTRL_C), ["./Cargo.lock"]);

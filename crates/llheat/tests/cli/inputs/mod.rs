@@ -117,7 +117,7 @@ fn a_bad_file_is_named_with_its_position_and_the_others_still_print() {
         ("cp repeat.c bad", "bad:1:1: this is not LLVM IR"),
         ("llvm-as-22 repeat.ll -o - | head -c 2000 > bad", "bad, byte "),
         ("cat repeat.ll other.ll > bad", "is defined twice; does the file hold several modules?"),
-        (": > bad", "bad has no IR in it"),
+        (": > bad", "bad is empty"),
         ("clang-22 -c repeat.c -o bad", "bad holds no recording and no LLVM IR"),
         ("rm bad", "bad: No such file"),
         ("mkdir bad; echo junk > bad/x.ll", "bad/x.ll:1:1: "),

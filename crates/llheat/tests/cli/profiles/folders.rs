@@ -66,7 +66,8 @@ fn the_table_ranks_functions_below_the_summary() {
     {
         assert!(table.contains(line), "{table}");
     }
-    let last_words = table.lines().rev().take(3).filter_map(|line| line.split(' ').next_back());
+    let last_words =
+        table.lines().rev().skip(1).take(3).filter_map(|line| line.split(' ').next_back());
     assert_eq!(last_words.collect::<Vec<_>>(), ["cold", "warm()", "hot"], "{table}");
     let by_entries =
         sandbox.brief("llheat functions app.proftext --sort entries --top 1", "function");

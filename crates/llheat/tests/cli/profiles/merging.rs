@@ -19,7 +19,7 @@ fn weights_multiply_and_sums_saturate() {
     sandbox.assert_same_with_both("llvm-profdata-22 merge --text $P -o -");
     assert_eq!(
         sandbox.brief("llheat functions ours", FIELDS),
-        ["big 3 18446744073709551613 lower-bound", "f 14 14 exact", "f 8 17 exact"]
+        ["big 3 18446744073709551613 lower-bound", "f 14 14 inferred", "f 8 17 inferred"]
     );
 }
 

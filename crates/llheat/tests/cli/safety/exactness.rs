@@ -60,7 +60,7 @@ fn a_library_may_throw_or_exit() {
 }
 
 #[test]
-fn a_rust_child_that_aborts_leaves_lower_bounds() {
+fn a_rust_child_that_aborts_keeps_its_counts() {
     let source = r#"use std::{env, hint::black_box, process};
         fn work(n: u64) { for i in 0..n { black_box(i); } }
         fn main() {
@@ -76,7 +76,7 @@ fn a_rust_child_that_aborts_leaves_lower_bounds() {
             "iterations quality quality_reason",
         )
     };
-    assert_eq!(rows("abort"), ["10 lower-bound child-process"]);
+    assert_eq!(rows("abort"), ["1010 lower-bound killed"]);
     assert_eq!(rows("return"), ["1010 exact null"]);
 }
 
