@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,6 +10,7 @@ use llheat_count::recording;
 use llheat_count::runtime::NOWHERE;
 use llheat_model::time::LoopSamples;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
+use signal_hook::consts::SIGINT;
 
 use crate::build_log::BuildLog;
 use crate::directory::{self, Directory, Lock};
@@ -84,6 +86,11 @@ impl Run<'_> {
             }
             let ended = run_user_command(&mut command, &name, OnInterrupt::Continue)?;
 
+            // Ctrl-C only ends the program, and its counts are shown. With none, it ends us too.
+            if ended.signal() == Some(SIGINT) && recording::last_run(draft.path()).is_none() {
+                _ = signal_hook::low_level::raise(SIGINT);
+                return Err(Error::Stopped.into());
+            }
             let log = build.log();
             diagnostics.warn_all(log.missing_code());
             diagnostics.warn_all((!ended.success()).then(|| format!("{name} failed ({ended})")));

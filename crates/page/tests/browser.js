@@ -10,6 +10,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { launch } from "./chromium.js";
 
 const HERE = dirname(fileURLToPath(import.meta.url));
+export const EXAMPLES = join(HERE, "../../../examples");
 const LLHEAT = process.env.LLHEAT_BINARY ?? join(HERE, "../../../target/debug/llheat");
 
 /** Call it within `describe`. Each test fails if its page logs an error or asks for anything. */

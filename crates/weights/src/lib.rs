@@ -24,6 +24,7 @@ mod rust;
 mod simplified;
 mod solver;
 
+pub use cycle::Cycle;
 pub use duplicates::shared_functions;
 pub use matching::{Definition, ProfileRecords, definitions};
 pub use program::{ProgramModules, duplicate_symbol, has_main, programs};

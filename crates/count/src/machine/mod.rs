@@ -10,6 +10,7 @@ mod emit;
 mod families;
 mod inlined;
 mod jump_tables;
+mod keywords;
 mod listing;
 mod liveness;
 mod origins;
@@ -21,6 +22,7 @@ mod x86;
 
 use std::fmt::Write;
 use std::sync::Arc;
+use std::sync::OnceLock;
 
 use llheat_ir::{Module, Name};
 use llheat_model::ControlFlow;
@@ -59,6 +61,8 @@ pub struct Options {
 struct Context<'a> {
     listing: Listing<'a>,
     target: &'static dyn Target,
+    /// The loops in the text of each of `sources`, once they are needed.
+    statements: Vec<OnceLock<Vec<llheat_model::SourceLoop>>>,
     is_x86: bool,
     always_live: target::Registers,
     options: &'a Options,
@@ -78,6 +82,7 @@ pub fn instrument(assembly: &str, module: &Module, options: &Options) -> Instrum
     let callees = Callees::new(&listing, module, target, options);
     let context = &Context {
         sources: options.sources.describe(module.source_name.as_deref(), &files.all),
+        statements: files.all.iter().map(|_| OnceLock::new()).collect(),
         inlined: inlined::read(&listing),
         listing,
         target,

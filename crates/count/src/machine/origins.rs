@@ -4,21 +4,24 @@
 //! written.
 
 use llheat_flow::{LoopId, Node};
-use llheat_ir::{FrameId, Function, Position};
+use llheat_ir::{Attributes, FrameId, Function, Position};
 use llheat_model::machine::{MachineLoop, Role};
-use llheat_model::{Body as Iteration, ControlFlow, Loop, Loops, Statement};
+use llheat_model::{Body as Iteration, ControlFlow, Loop, Loops, SourceLoop, Statement};
+use llheat_weights::Cycle;
 use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::blocks::Body;
 use super::plan::Plan;
-use super::{families, unrolling};
+use super::{families, keywords, unrolling};
 
 /// A loop of the optimised IR.
 pub struct Origin {
     pub position: Option<Position>,
     /// Whether that is known to be the position of its keyword.
     has_start: bool,
+    /// Whether its `!llvm.loop` says so.
+    is_marked: bool,
     statement: Statement,
     pub frame: Option<FrameId>,
     within: Option<llheat_ir::Name>,
@@ -57,6 +60,70 @@ fn statement_of(header: &str) -> Statement {
         .into_iter()
         .find(|(start, _)| header.starts_with(start))
         .map_or(Statement::Other, |(_, statement)| statement)
+}
+
+/// Gives each loop that has lost its mark the innermost statement that holds all of its branches.
+fn find_keywords(
+    origins: &mut [Origin],
+    context: &Context,
+    function: &Function,
+    control: &ControlFlow,
+) {
+    let is_lost = |origin: &Origin| !origin.is_marked && origin.kind == Role::Scalar;
+    if !origins.iter().any(is_lost) {
+        return;
+    }
+    // Inner loops come first, so that an outer one does not take their statements.
+    let mut taken: Vec<Vec<(Option<Position>, Option<FrameId>)>> = vec![Vec::new(); origins.len()];
+    for cycle in Cycle::all(function, control).into_iter().rev() {
+        let (id, parent) = (cycle.id, control.forest.cycle(cycle.id).parent);
+        let branches = cycle
+            .own_blocks
+            .iter()
+            .filter(|&&node| function.blocks[node].terminator.successors.len() > 1);
+        let ends = Vec::from_iter(
+            branches.filter_map(|&node| cycle.end_of(node)).filter(|at| at.line > 0),
+        );
+        if let Some(file) =
+            ends.first().filter(|_| is_lost(&origins[id])).map(|&at| context.with_file_id(at).file)
+        {
+            let source = &context.sources[file.0 as usize];
+            let statements = context.statements[file.0 as usize].get_or_init(|| {
+                let text = std::path::Path::new(&source.path)
+                    .is_file()
+                    .then(|| std::fs::read(&source.path).ok());
+                let text = text
+                    .flatten()
+                    .filter(|text| Some(llheat_model::checksum(text)) == source.checksum);
+                text.map(|text| keywords::loops_in(&text)).unwrap_or_default()
+            });
+            let place = |it: &SourceLoop| {
+                (Some(Position { file, line: it.start.0, column: it.start.1 }), cycle.frame)
+            };
+            let holds = |it: &&SourceLoop| {
+                ends.iter().all(|at| {
+                    at.file == ends[0].file && (it.start..it.end).contains(&(at.line, at.column))
+                })
+            };
+            let before = &statements[..statements.partition_point(|it| it.start.0 <= ends[0].line)];
+            let is_free = |it: &&SourceLoop| !taken[id].contains(&place(it));
+            let is_parents = |it: &&SourceLoop| {
+                parent.is_some_and(|at| {
+                    origins[at].is_marked && (origins[at].position, origins[at].frame) == place(it)
+                })
+            };
+            if let Some(found) =
+                before.iter().rev().filter(holds).find(is_free).filter(|it| !is_parents(it))
+            {
+                let origin = &mut origins[id];
+                (origin.position, origin.frame) = place(found);
+                (origin.statement, origin.has_start) = (found.statement, true);
+            }
+        }
+        parent
+            .into_iter()
+            .for_each(|parent| taken[parent].push((origins[id].position, origins[id].frame)));
+    }
 }
 
 /// The vectoriser and the unroller give their new loops no start, so those take that of their original.
@@ -146,6 +213,7 @@ fn origins(
             position: by_test
                 .map_or(written.position, |latch| latch.position)
                 .map(|at| context.with_file_id(at)),
+            is_marked: marked.is_some(),
             has_start: marked.is_some() || (by_test.is_some() && kind == Role::Scalar),
             statement,
             frame: marked
@@ -182,6 +250,9 @@ fn origins(
                 (placed.frame, placed.statement, placed.within);
         }
     } else {
+        if !function.attributes.contains(Attributes::IS_FORTRAN) {
+            find_keywords(&mut origins, context, function, control);
+        }
         adopt(&mut origins, loops);
     }
     let has_remainder = families::assign(&mut origins, function, control);

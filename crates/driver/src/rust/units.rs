@@ -115,10 +115,15 @@ impl Unit<'_> {
             unlike_plain: differing_functions(&read(object)?, plain),
         };
         // Only for the debug information that we asked for does `main` load a byte of this.
+        let mut loads_next = false;
         let is_plain = |line: &&str| {
-            self.own.has_debug_info()
-                || !line.contains(GDB_SCRIPTS)
-                || line.trim_start().starts_with(['.', '_'])
+            let is_instruction = line.starts_with('\t') && !line.starts_with("\t.");
+            let names_it = line.contains(GDB_SCRIPTS);
+            !is_instruction
+                || self.own.has_debug_info()
+                || !(std::mem::replace(&mut loads_next, names_it && line.contains("@GOTPCREL"))
+                    && line.contains("movzbl")
+                    || names_it)
         };
         let assembly = String::from_iter(assembly.split_inclusive('\n').filter(is_plain));
         assemble(&machine::instrument(&assembly, &module, &options).text)

@@ -129,3 +129,25 @@ fn programs_stay_apart_in_perf_profiles() {
         ["a 100000", "b -100000"]
     );
 }
+
+#[test]
+fn a_loop_whose_mark_one_compiler_drops_is_still_one_loop() {
+    let source = "volatile int sink;
+__attribute__((noinline)) int next(void) { return ++sink % 5; }
+__attribute__((noinline)) void walk(void) {
+  for (;;) {
+    next(); while (next()) sink += 2;
+    if (sink > 100000) return;
+    sink++;
+  }
+}
+int main(void) { walk(); }";
+    let sandbox = Sandbox::new(&[("k.c", source)]);
+    sandbox.run("llheat compare --old clang-19 --new clang-22 k.c");
+    for side in ["old", "new"] {
+        assert_eq!(
+            sandbox.brief(&format!("llheat loops llheat-compare/{side}"), "line depth"),
+            ["4 1", "5 2"]
+        );
+    }
+}

@@ -206,7 +206,7 @@ function changeDetail(comparison, row, sides) {
 
 /** @param {Comparison} comparison */
 function changeCaption({ unit, total, geomean }) {
-  const mean = geomean !== null && ["Geometric mean ", h("b", "", signed(geomean - 1, percent))];
+  const mean = geomean !== null && ["· geometric mean ", h("b", "", signed(geomean - 1, percent))];
   const totals = `${cost(total.old, unit)} → ${cost(total.new, unit)}`;
   const relative = relativeChange(total);
   const growth = relative === null ? "" : ` (${signed(relative, percent)})`;

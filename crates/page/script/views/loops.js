@@ -93,7 +93,9 @@ function tripChart(row) {
   if (row.entries === 0) return h("p", "caption", "The loop was never entered.");
   const why = row.trips_histogram
     ? "No entry was seen to end."
-    : "A PGO profile or an estimate does not tell each trip's length.";
+    : counts.machine
+      ? "Its machine loops do not tell each trip's length."
+      : "A PGO profile or an estimate does not tell each trip's length.";
   return h("p", "caption", why);
 }
 
@@ -117,6 +119,7 @@ function loopFacts(row) {
 /** @param {LoopCopy[]} copies */
 function copyTable(copies) {
   const ran = copies.filter((copy) => Number(copy.header_count) > 0);
+  ran.sort((a, b) => Number(b.instructions) - Number(a.instructions));
   const rows = ran.map((copy) => [
     h("span", { title: `in ${copy.function}` }, copy.role),
     whole(copy.step),
@@ -132,7 +135,9 @@ function copyTable(copies) {
 /** @param {LoopRow} row */
 function loopTags({ notes, inline_chain: chain = [] }) {
   const inlined = chain.map((call) => `from ${call.function}`);
-  return [...notes, ...inlined].map((note) => tag(note, "plain"));
+  return [...notes.filter((note) => note !== "scalar"), ...inlined].map((note) =>
+    tag(note, "plain"),
+  );
 }
 
 function loopCaption() {

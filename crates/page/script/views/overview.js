@@ -30,6 +30,7 @@ import { withCode } from "./notes.js";
 import { phaseBar } from "./passes.js";
 
 const CARD_ROWS = 6;
+const WORK_TITLE = `${WORK_UNIT[0].toUpperCase()}${WORK_UNIT.slice(1)} run`;
 
 /**
  * @param {string} href
@@ -70,7 +71,7 @@ function countTiles() {
       work !== null &&
       tile(
         address("functions"),
-        `${WORK_UNIT} run`,
+        WORK_TITLE,
         mark(quality) + brief(work),
         inLoops,
         qualityTag(quality),
@@ -309,14 +310,7 @@ function suiteCard() {
     ];
     return h("tr", "", cells);
   });
-  const titles = [
-    "Program",
-    `${WORK_UNIT} run`,
-    "In loops",
-    "Loops that ran",
-    "Hottest loop",
-    "Its share",
-  ];
+  const titles = ["Program", WORK_TITLE, "In loops", "Loops that ran", "Hottest loop", "Its share"];
   const head = h(
     "tr",
     "",

@@ -23,7 +23,7 @@ function tripCharts(program) {
           href: address("loops", { program, where: `mean <= ${maxTrip}` }),
           title: "The loops whose mean trip is so short",
         },
-        h("span", "number", (isEstimate && at > 0 ? "~" : "") + percent(shares[at])),
+        h("span", "number", (isEstimate && at > 0 ? "≈" : "") + percent(shares[at])),
         styled(h("i"), { height: `${140 * (shares[at] ?? 0)}px` }),
         h("span", "soft", `≤ ${whole(maxTrip)}`),
       ),
@@ -60,7 +60,7 @@ export const tripsView = {
     return [
       viewHead(
         "Trips",
-        `The share that lies in trips of at most so many iterations. ~ marks an estimate.${suite}`,
+        `The share that lies in trips of at most so many iterations. ≈ marks an estimate.${suite}`,
       ),
       h("div", { class: "scrolling", tabindex: 0 }, isSuite && h("div", "", choice), charts),
     ];
