@@ -82,6 +82,7 @@ fn lint_c() -> Result<()> {
         "crates/driver/src/rust/llvm.c",
         "examples/kernels.c",
         "examples/shift.c",
+        "examples/sites.c",
         "examples/random.c",
         "examples/sort.c",
         "examples/search.c",

@@ -1,4 +1,4 @@
-/* The runtime's data. docs/recording.md describes the part that reaches the disk. */
+/* The runtime's data. docs/recording-format.md describes the part that reaches the disk. */
 
 /* One compiled source file. The compiler puts these in a section of their own. */
 struct module {

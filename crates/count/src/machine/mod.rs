@@ -1,4 +1,4 @@
-//! Puts counters into the assembly of a plain compilation. docs/machine.md explains the design.
+//! Puts counters into the assembly of a plain compilation. docs/machine-design.md explains the design.
 
 mod aarch64;
 pub mod block_names;

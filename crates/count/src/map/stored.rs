@@ -1,4 +1,4 @@
-//! A map as JSON. These types are the format, which docs/recording.md describes.
+//! A map as JSON. These types are the format, which docs/recording-format.md describes.
 
 use std::sync::Arc;
 

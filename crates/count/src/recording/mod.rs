@@ -1,4 +1,4 @@
-//! Reads, sums and writes recordings. docs/recording.md describes the format.
+//! Reads, sums and writes recordings. docs/recording-format.md describes the format.
 
 mod counts_file;
 mod description;

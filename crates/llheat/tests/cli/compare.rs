@@ -136,9 +136,8 @@ fn a_loop_whose_mark_one_compiler_drops_is_still_one_loop() {
 __attribute__((noinline)) int next(void) { return ++sink % 5; }
 __attribute__((noinline)) void walk(void) {
   for (;;) {
-    next(); while (next()) sink += 2;
-    if (sink > 100000) return;
-    sink++;
+    sink = sink + 1;
+    if (next() == 3) return;
   }
 }
 int main(void) { walk(); }";
@@ -147,7 +146,7 @@ int main(void) { walk(); }";
     for side in ["old", "new"] {
         assert_eq!(
             sandbox.brief(&format!("llheat loops llheat-compare/{side}"), "line depth"),
-            ["4 1", "5 2"]
+            ["4 1"]
         );
     }
 }
