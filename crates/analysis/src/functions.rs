@@ -81,16 +81,43 @@ pub fn total_work(program: &Program) -> u128 {
     copies::total_work(&copies::find(program))
 }
 
-/// For Rust: the work in the functions of each package outside the workspace, the largest first.
+/// For Rust: the work of each package outside the workspace, the largest first. As in the rows of
+/// loops, the standard library's code is that of whoever it runs for.
 pub fn work_by_package<'a>(programs: impl Iterator<Item = &'a Program>) -> Vec<(&'a str, u128)> {
+    const STANDARD: &str = llheat_model::SourcePath::STANDARD_LIBRARY;
     let mut sums = std::collections::BTreeMap::new();
-    for copies in programs.flat_map(copies::find) {
-        let Variant { unit, profile, .. } = &copies.variants[0];
-        let file = profile.function.position.map(|at| &unit.files[at.file.0 as usize]);
-        if let Some(package) =
-            file.filter(|file| file.is_system).and_then(|file| file.package.as_deref())
-        {
-            *sums.entry(package).or_default() += copies.work().counted().unwrap_or(0);
+    for Variant { unit, profile, counts } in
+        programs.flat_map(copies::find).flat_map(|it| it.variants)
+    {
+        let mut add = |files: &mut dyn Iterator<Item = u32>, work: u128| {
+            let mut files = files.map(|file| &unit.files[file as usize]);
+            let package = match files.find(|file| file.package.as_deref() != Some(STANDARD)) {
+                Some(file) => file.package.as_deref().filter(|_| file.is_system),
+                None => Some(STANDARD),
+            };
+            package.into_iter().for_each(|package| *sums.entry(package).or_default() += work);
+        };
+        let own_file = profile.function.position.map(|at| at.file.0);
+        let runs = counts.iter().flat_map(|counts| &counts.blocks).map(|&runs| u128::from(runs));
+        for (at, runs) in runs.enumerate().filter(|&(_, runs)| runs > 0) {
+            let is_traced = profile.loops.innermost[at]
+                .is_some_and(|id| profile.loops.list[id].traced_to.is_some());
+            match &profile.machine {
+                Some(code) => code.blocks[at].instructions.iter().for_each(|instruction| {
+                    add(
+                        &mut code
+                            .levels(instruction)
+                            .filter_map(|(_, at)| Some(at?.0))
+                            .chain(own_file),
+                        runs,
+                    )
+                }),
+                None if is_traced => {}
+                None => add(
+                    &mut own_file.into_iter(),
+                    runs * u128::from(profile.function.blocks[at].instructions),
+                ),
+            }
         }
     }
     let mut sums = Vec::from_iter(sums.into_iter().filter(|&(_, work)| work > 0));

@@ -120,7 +120,8 @@ impl LoopRow {
     /// LLVM's decision, if the loop is hot and was not vectorised. A hot test alone leaves nothing to vectorise.
     pub fn missed(&self) -> Option<&Decision> {
         let decision = self.remarks.as_ref()?.decision.as_ref();
-        let has_body = self.counts.as_ref()?.iterations != Some(0);
+        let is_gone = decision.is_some_and(|it| it.reason.as_deref() == Some(remarks::DELETED));
+        let has_body = self.counts.as_ref()?.iterations != Some(0) && !is_gone;
         decision.filter(|_| has_body && remarks::is_missed(self.hotness(), decision))
     }
 

@@ -44,6 +44,15 @@ pub fn subjects<'a>(
     scratch: &Path,
     progress: &dyn Progress,
 ) -> Result<(Vec<Subject<'a>>, f64), Diagnostic> {
+    if let Some(module) = modules.iter().find(|module| module.is_for_lto()) {
+        return Err(Diagnostic::error(
+            format!(
+                "{} is compiled for LTO, and the link's passes cannot be followed",
+                module.source
+            ),
+            "build without -flto",
+        ));
+    }
     progress.start("applying the profile", modules.len());
     let start = |module: &'a Module| {
         let Some(step) = steps::profile_step(module)? else { return Ok(None) };

@@ -15,6 +15,7 @@ mod state;
 mod steps;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use llheat_driver::audit::Module;
 use llheat_driver::trial::Job;
@@ -48,18 +49,19 @@ pub fn audit(
         let runner = Runner::train(job, clang, diagnostics, progress)?;
         let modules = Module::all_in(&runner.modules());
         let (mut subjects, total) = hot::subjects(&modules, functions, runner.scratch(), progress)?;
-        let starts = Vec::from_iter(subjects.iter().map(|subject| vec![subject.start.clone(); 2]));
-        let twice = runner.measure(&subjects, starts, "running twice", progress)?;
-        let unsteady = find_noise(&mut subjects, &twice, diagnostics);
+        let starts =
+            |subjects: &[Subject]| Vec::from_iter(subjects.iter().map(|it| vec![it.start.clone()]));
+        let first = runner.measure(&subjects, starts(&subjects), "running", progress)?;
+        let started = Instant::now();
 
         let states = steps::telling_states(&subjects, total, runner.scratch(), progress)?;
         progress.note(&format!("running {}", counted(states.iter().map(Vec::len).sum(), "states")));
         let along = runner.measure(&subjects, states, "running", progress)?;
         let along = Vec::from_iter(
-            twice
+            first
                 .into_iter()
                 .zip(along)
-                .map(|(start, later)| Vec::from_iter(start.into_iter().take(1).chain(later))),
+                .map(|(start, later)| Vec::from_iter(start.into_iter().chain(later))),
         );
 
         // Steps that were not run may lie in between, so each suspect is held against the state just before it.
@@ -81,6 +83,10 @@ pub fn audit(
             "confirming",
             progress,
         )?;
+        // The second run of the first state comes last, and in another second: a program may seed itself by the clock.
+        std::thread::sleep(Duration::from_secs(1).saturating_sub(started.elapsed()));
+        let again = runner.measure(&subjects, starts(&subjects), "running again", progress)?;
+        let unsteady = find_noise(&mut subjects, &along, &again, diagnostics);
         let mut found = Vec::new();
         for ((subject, suspects), before) in subjects.iter().zip(&suspects).zip(&before) {
             let confirmed = suspects.iter().zip(before).filter_map(|(suspect, before)| {
@@ -129,13 +135,14 @@ pub fn audit(
 /// Returns the functions that cannot be judged.
 fn find_noise(
     subjects: &mut [Subject],
-    twice: &[Vec<Measured>],
+    along: &[Vec<Measured>],
+    again: &[Vec<Measured>],
     diagnostics: &mut Diagnostics,
 ) -> Vec<String> {
     let (mut unsteady, mut worst) = (Vec::new(), 0.0f64);
-    for (subject, runs) in subjects.iter_mut().zip(twice) {
+    for ((subject, along), again) in subjects.iter_mut().zip(along).zip(again) {
         for (symbol, noise) in &mut subject.noise {
-            *noise = runs[0].distance(&runs[1], symbol);
+            *noise = along[0].distance(&again[0], symbol);
             worst = worst.max(*noise);
             unsteady.extend((*noise > MOST_NOISE).then(|| symbol.clone()));
         }

@@ -70,8 +70,10 @@ pub fn write(
     let mut text = format!(
         "# {pass} makes the block counts of `{symbol}` wrong\n\n\
          The sum of |expected − actual| over the sum of actual goes from {error_before:.2} to {error_after:.2}: {}.\n\n\
-         ```sh\nopt {command} -disable-output {INPUT}\n```\n\n",
-        cause.explanation()
+         With the `opt` of LLVM {version} ({}):\n\n```sh\nopt {command} -disable-output {INPUT}\n```\n\n",
+        cause.explanation(),
+        subject.opt.path.display(),
+        version = subject.module.version,
     );
     text += match found {
         Some(_) => {

@@ -53,6 +53,7 @@ impl<'a> Runner<'a> {
         let trial = job.build(&training, &copy, false, progress)?;
         trial.failure.clone().map_or(Ok(()), Err)?;
         progress.note(&format!("training with {}", trial.name()));
+        diagnostics.warn_all(copy.what_is_missing());
         let ran = trial.run(NOWHERE.as_ref())?;
         if !ran.status.success() {
             show_end(&ran.output);

@@ -215,12 +215,24 @@ __attribute__((constructor(101))) static void load_image(void) {
   if (libc->register_atfork) libc->register_atfork(0, 0, start_child, &__dso_handle ? __dso_handle : 0);
 }
 
+/* A thread may tell the others that it is done a moment before it ends, as Rust's scoped threads do. */
+static void await_ending_threads(const struct process *process) {
+  enum { MOST_PAUSES = 20, PAUSE_NANOSECONDS = 500000 };
+  int pauses = 0;
+  for (const struct thread *thread = process->threads; thread && !process->is_sandboxed; thread = thread->next)
+    for (; pauses < MOST_PAUSES && thread->pointer != this_thread() && !has_ended(thread) && !is_gone(process, thread); pauses++) {
+      const long pause[] = {0, PAUSE_NANOSECONDS};
+      KERNEL(SYS_nanosleep, pause, 0);
+    }
+}
+
 /* At exit or dlclose. The slabs stay mapped: destructors of other images may still call in. */
 __attribute__((destructor(101))) static void unload_image(void) {
   struct process *process = own_process();
   if (!process) return;
   struct account *account = __llheat_image.account;
   /* At exit the executable goes first. So before that, this is a dlclose, and no thread is in here. */
+  if (account->model->image_bytes == 0) await_ending_threads(process);
   process->is_exiting |= account->model->image_bytes == 0;
   settle_account(process, account, process->has_counted_executable && !process->is_exiting);
   account->image = 0;

@@ -2,6 +2,7 @@
 //!
 //! An inner part of llheat, with no stable API.
 
+pub mod fortran;
 mod gzip;
 pub mod instrument;
 pub mod link;

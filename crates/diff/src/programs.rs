@@ -88,7 +88,11 @@ impl Suite {
                 .iter()
                 .filter(|test| !sides[1 - side].failed_tests.contains(test))
             {
-                match self.programs.iter_mut().find(|program| program.is_named_in(test)) {
+                // Lit puts the suite's name first.
+                let stem =
+                    file_name(test.rsplit(" :: ").next().unwrap_or(test)).trim_end_matches(".test");
+                let named = self.programs.iter_mut().filter(|program| program.is_named_in(stem));
+                match named.max_by_key(|program| file_name(&program.program).len()) {
                     Some(program) => {
                         _ = program
                             .fault
@@ -111,10 +115,9 @@ impl Suite {
             }
             () => return,
         };
-        let is_lone = self.programs.len() == 1;
-        let mut suspects = self.programs.iter_mut().filter(|it| is_lone || !it.has_same_code);
-        match (suspects.next(), suspects.next()) {
-            (Some(only), None) => only.fault = Some(difference),
+        // One with the same code may have other data, so among several none is cleared.
+        match &mut self.programs[..] {
+            [only] => only.fault = Some(difference),
             _ => self.differences.push(difference),
         }
     }

@@ -140,6 +140,14 @@ fn of_loop<'a>(
                 .and_then(|it| Some((new_share < old_share, it.reason.as_deref()?))),
         );
     }
+    if shares.contains(&None)
+        && is_vector[0] != is_vector[1]
+        && [before, after].iter().all(|it| it.vector_width.is_some())
+    {
+        reasons.push(
+            if is_vector[0] { "vectorised → not" } else { "not vectorised → vectorised" }.into(),
+        );
+    }
     let differing =
         |old: Option<u32>, new: Option<u32>| old.zip(new).filter(|(old, new)| old != new);
     let count = |side: Optimised| match side.unroll? {
@@ -203,7 +211,13 @@ fn of_inlining<'a>(
     // A call costs at least itself and a return, and seldom a hundred instructions.
     let is_notable = |more: i128| more != 0 && more.abs() as f64 * 100.0 >= size;
     let [inlining, calling] = if more > 0 { sides } else { [sides[1], sides[0]] };
-    if !part.is_loop && is_notable(more) && inlining.survey.has_inlined(name) {
+    // A small function may fold away, so that neither an inlined instruction nor its own copy is left.
+    let has_vanished =
+        |side: Side, name: &str| part.has_same_source && side.survey.entries(name).is_none();
+    if !part.is_loop
+        && is_notable(more)
+        && (inlining.survey.has_inlined(name) || has_vanished(inlining, name))
+    {
         add(name, more, !calling.survey.has_inlined(name));
     }
     let inlined = |side: Side, callee: &str| side.count(|part| part.inlined.get(callee).copied());
@@ -211,7 +225,10 @@ fn of_inlining<'a>(
     let moved = calls.into_iter().filter(|&(callee, more)| {
         is_notable(more)
             && callee != &**name
-            && (inlined(sides[0], callee) - inlined(sides[1], callee)) * more.signum() > 0
+            && ((inlined(sides[0], callee) - inlined(sides[1], callee)) * more.signum() > 0
+                || (sides.iter().all(|side| side.part.is_some())
+                    && has_vanished(sides[usize::from(more < 0)], callee)
+                    && !has_vanished(sides[usize::from(more > 0)], callee)))
     });
     for (callee, more) in moved.take(MOST_CALLEES) {
         add(callee, more, inlined(sides[usize::from(more > 0)], callee) == 0);

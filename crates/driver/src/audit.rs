@@ -19,6 +19,18 @@ use crate::pipeline::{self, Opt, stderr_of};
 use crate::waiting::{self, Waiting};
 use crate::{Error, clang, process};
 
+/// Flags whose values may name temporary files.
+const DIFFER_BY_BUILD: [&str; 8] = [
+    "-o",
+    "-dumpdir",
+    "-dependency-file",
+    "-MT",
+    "-opt-record-file",
+    "-split-dwarf-file",
+    "-split-dwarf-output",
+    "-dwarf-debug-flags",
+];
+
 #[derive(Serialize, Deserialize)]
 pub struct Module {
     /// The same in each build.
@@ -28,7 +40,7 @@ pub struct Module {
     /// Of a back end that reads IR from standard input.
     arguments: Vec<OsString>,
     triple: String,
-    version: u32,
+    pub version: u32,
     directory: OsString,
     copy_root: Option<OsString>,
     folder: OsString,
@@ -46,14 +58,16 @@ impl Compilation<'_> {
             return done(process::status(clang::command(&job.program).args(&job.arguments))?);
         };
         let mut key = Xxh3::new();
-        let settings = job.arguments.iter().filter(|it| {
-            ["-O", "-std=", "-pic-"].iter().any(|start| it.to_string_lossy().starts_with(start))
+        let settings = job.without(|flag| match flag {
+            _ if DIFFER_BY_BUILD.contains(&flag) => 2,
+            _ => ["-object-file-name", "-coverage-", "-fcolor-", "-fmessage-length"]
+                .iter()
+                .any(|start| flag.starts_with(start))
+                .into(),
         });
-        let named = [directory.as_os_str(), job.source()]
-            .into_iter()
-            .chain(job.values("-D"))
-            .chain(job.values("-I"));
-        named.chain(settings.map(|it| &**it)).for_each(|word| key.update(word.as_encoded_bytes()));
+        for word in settings.arguments.iter().map(|word| &**word).chain([directory.as_os_str()]) {
+            key.update(&[word.as_encoded_bytes(), b"\0"].concat());
+        }
         let key = format!("{:016x}", key.digest());
         let object = folder.join(&key).with_extension("o");
         if object.exists() {
@@ -102,6 +116,11 @@ impl Module {
             files.filter_map(|file| serde_json::from_slice(&fs::read(file).ok()?).ok()).collect();
         all.sort_by(|a, b| (&a.source, &a.key).cmp(&(&b.source, &b.key)));
         all
+    }
+
+    /// Whether most of its pipeline runs in the link.
+    pub fn is_for_lto(&self) -> bool {
+        self.back_end().joined("-flto").is_some()
     }
 
     fn input(&self) -> PathBuf {

@@ -217,7 +217,10 @@ fn run_with_report(job: &Job, draft: &Path) -> Result<ExitStatus, Error> {
     let output = process::output(command.stdin(Stdio::inherit()).stdout(Stdio::inherit()))?;
     let (tables, diagnostics) = split_off_tables(&output.stderr);
     let is_users = job.joined("-ftime-report").is_some();
-    _ = io::stderr().write_all(if is_users { &output.stderr } else { &diagnostics });
+    // Flang prints empty lines around its tables.
+    if is_users || !diagnostics.trim_ascii().is_empty() {
+        _ = io::stderr().write_all(if is_users { &output.stderr } else { &diagnostics });
+    }
     if !tables.is_empty() {
         fs::write(draft, tables).map_err(Error::io(draft))?;
     }

@@ -250,6 +250,9 @@ impl Compiler {
     }
 
     fn run_job(&self, job: &Job, listing: &Listing, scratch: &Path) -> Result<ExitStatus, Error> {
+        if let Some((root, output)) = self.task.copy_root.as_ref().zip(job.output()) {
+            crate::tree_copy::check_output(root.as_ref(), output.as_ref())?;
+        }
         let run = |job: &Job| process::status(clang::command(&job.program).args(&job.arguments));
         if job.is_link()
             && self.counts_machine_code()

@@ -143,7 +143,17 @@ impl Run<'_> {
                 ));
             }
             (Sources::Cargo(_), _) => {
-                return Ok(build.workspace.as_ref().expect("cargo has a workspace").command());
+                let workspace = build.workspace.as_ref().expect("cargo has a workspace");
+                let (command, name) = workspace.command();
+                // The compilers' samples would take far longer to read than the program's.
+                if let Some(mut alone) = self.sampling.and_then(|_| workspace.build_alone()) {
+                    build.record_in(Path::new(NOWHERE), &mut alone)?;
+                    let ended = run_user_command(alone.stdout(io::stderr()), &name, OnInterrupt::Stop)?;
+                    if !ended.success() {
+                        return Err(rust::nothing_recorded(&name, ended));
+                    }
+                }
+                return Ok((command, name));
             }
             (Sources::Project(script), []) => return Ok(build.shell(script)),
             (Sources::Project(script), [program, rest @ ..]) => (script, program, rest),
@@ -194,6 +204,12 @@ pub(crate) fn nothing_recorded(
             lost,
             "check the space on the disk and `ulimit -f`, or name another folder with --out",
         ),
+        (None, 0) if log.plain_objects.iter().any(|file| file.ends_with(".rcgu.o")) => {
+            Diagnostic::error(
+                "the build is of Rust, and nothing was compiled with counters",
+                "use `llheat cargo run`, `test` or `bench`",
+            )
+        }
         (None, 0) => Diagnostic::error(
             "nothing was compiled with counters, and no counted program ran",
             NOTHING_COMPILED_HELP,

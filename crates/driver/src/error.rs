@@ -49,6 +49,8 @@ pub enum Error {
     NoLibrary(PathBuf),
     #[error("{what}: {why}")]
     Tool { what: String, why: String },
+    #[error("the build would write in {}, outside the copy of the current folder", .0.display())]
+    OutsideCopy(PathBuf),
     #[error("stopped by a signal")]
     Stopped,
 }
@@ -94,6 +96,9 @@ impl Error {
             Self::NoLibrary(_) => "use a toolchain from rustup, or one built with llvm.link-shared",
             Self::Tool { .. } => {
                 "if a plain build works, this is a fault of llheat's; please report it"
+            }
+            Self::OutsideCopy(_) => {
+                "start llheat in a folder that holds both the sources and the build"
             }
             Self::Stopped => "run it again",
             Self::Rerun { .. } => {

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use llheat_count::{instrument, machine};
+use llheat_count::{fortran, instrument, machine};
 use llheat_ir::{Detail, bitcode};
 
 use crate::compile::{Compilation, Compiled, capture, show};
@@ -137,7 +137,13 @@ impl Compilation<'_> {
         ir: &[u8],
         started: SystemTime,
     ) -> Result<Result<Vec<u8>, Refusal>, Error> {
-        match instrument::instrument(ir, &self.options(started)) {
+        if self.job.joined("-fprofile-generate").is_some() {
+            return Ok(Err(
+                "flang's own counters would count llheat's; leave out -fprofile-generate".into(),
+            ));
+        }
+        let counted = fortran::for_source_counts(ir).map_err(Into::into);
+        match counted.and_then(|ir| instrument::instrument(&ir, &self.options(started))) {
             Ok(counted) => stdout_of(&self.by_clang(&self.of_ir(&counted.text)?)),
             Err(error) => Ok(Err(format!("its IR could not be read: {error}"))),
         }
@@ -151,7 +157,9 @@ impl Compilation<'_> {
         if !self.job.has("-emit-obj") && !self.job.has("-S") || self.job.joined("-flto").is_some() {
             return Ok(Err("machine counters cannot go into Fortran's bitcode".into()));
         }
-        let Ok(named) = machine::block_names::add(ir) else {
+        let options = self.machine_options(started);
+        let Ok((named, fortran_branches)) = fortran::for_machine_counts(ir, &options.sources)
+        else {
             return Ok(Err("its IR could not be read".into()));
         };
         let job = self.of_ir(&named)?;
@@ -169,7 +177,7 @@ impl Compilation<'_> {
             (Ok(assembly), Ok(module)) => machine::instrument(
                 &String::from_utf8_lossy(&assembly),
                 &module,
-                &self.machine_options(started),
+                &machine::Options { fortran_branches, ..options },
             ),
             (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
         };

@@ -43,7 +43,7 @@ pub(crate) fn build(
         let help = files.iter().find_map(|file| help_for_no_source(file));
         Diagnostic::error(
             "the build failed",
-            help.unwrap_or("see clang's messages above; --cflags adds flags"),
+            help.unwrap_or("see the compiler's messages above; --cflags adds flags"),
         )
     })
 }

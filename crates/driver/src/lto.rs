@@ -166,6 +166,7 @@ impl Link<'_> {
                 .any(|it| it.to_string_lossy().contains("enable-ipra")),
             keeps_debug_info: true,
             unlike_plain: Vec::new(),
+            fortran_branches: Default::default(),
             sources: Sources {
                 directory: std::env::current_dir().unwrap_or_default(),
                 system_directories: SYSTEM_HEADERS.map(PathBuf::from).into(),

@@ -268,6 +268,7 @@ impl Compilation<'_> {
             keeps_debug_info: self.has_debug_info(),
             sources: self.sources(started),
             unlike_plain: Vec::new(),
+            fortran_branches: Default::default(),
         }
     }
 }

@@ -10,6 +10,7 @@ use std::io::{self, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
 use llheat_count::runtime::PROGRAMS;
@@ -22,7 +23,7 @@ const CMAKE_CACHE: &str = "CMakeCache.txt";
 const CONFIGURED: [&str; 5] =
     [CMAKE_CACHE, "CMakeFiles", "build.ninja", "Makefile", "CTestTestfile.cmake"];
 
-/// How much is copied. Files and folders past that are links to the user's own.
+/// How much is copied. Past that there are only links to what the arguments name.
 #[derive(Clone, Copy)]
 struct Budget {
     bytes: u64,
@@ -31,7 +32,7 @@ struct Budget {
 
 impl Budget {
     /// A program of a few files may be run in a home directory.
-    const FOR_A_RUN: Self = Self { bytes: 256 << 20, entries: 2000 };
+    const FOR_A_RUN: Self = Self { bytes: 256 << 20, entries: 5000 };
     /// A build must have it all, so more than this is refused.
     const FOR_A_BUILD: Self = Self { bytes: 32 << 30, entries: 2_000_000 };
 }
@@ -45,19 +46,44 @@ pub struct TreeCopy {
     original: PathBuf,
     is_for_build: bool,
     left_out: PathBuf,
+    named: Vec<PathBuf>,
+    is_partial: AtomicBool,
     _scratch: TempDir,
 }
 
 impl TreeCopy {
     /// It is empty until it is renewed. `left_out` is the folder of llheat's own results.
-    pub fn new(is_for_build: bool, left_out: &Path) -> Result<Self, Error> {
+    pub fn new(is_for_build: bool, left_out: &Path, arguments: &[OsString]) -> Result<Self, Error> {
         let (_scratch, here) = (cache::scratch()?, Path::new("."));
         let links = _scratch.path().canonicalize().map_err(Error::io(_scratch.path()))?;
         let (original, root) =
             (here.canonicalize().map_err(Error::io(here))?, links.join(PROGRAMS));
         let path = root.join(original.strip_prefix("/").unwrap_or(&original));
         let left_out = left_out.canonicalize().unwrap_or_default();
-        Ok(Self { links, root, path, original, is_for_build, left_out, _scratch })
+        let values = arguments
+            .iter()
+            .flat_map(|word| word.as_bytes().rsplitn(2, |&byte| byte == b'=').take(1));
+        let named = values
+            .filter_map(|word| Path::new(OsStr::from_bytes(word)).canonicalize().ok())
+            .collect();
+        Ok(Self {
+            links,
+            root,
+            path,
+            original,
+            is_for_build,
+            left_out,
+            named,
+            is_partial: false.into(),
+            _scratch,
+        })
+    }
+
+    pub fn what_is_missing(&self) -> Option<String> {
+        let Budget { bytes, entries } = Budget::FOR_A_RUN;
+        self.is_partial.load(Ordering::Relaxed).then(|| {
+            format!("the program runs in a copy of this folder's first {entries} files or {} MB; of the others it has only those that its arguments name", bytes >> 20)
+        })
     }
 
     /// Drops what the last build or run left. Each gets the same path, so none can tell which it is.
@@ -69,9 +95,13 @@ impl TreeCopy {
         for folder in self.original.ancestors().skip(1) {
             let entries =
                 folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-            entries
-                .filter(|entry| !is_cache(entry))
-                .for_each(|entry| _ = symlink(&entry, self.place_of(&entry)));
+            for entry in entries.filter(|entry| !is_cache(entry)) {
+                // An empty folder can only be there to be written in.
+                _ = match entry.read_dir().is_ok_and(|mut within| within.next().is_none()) {
+                    true => fs::create_dir(self.place_of(&entry)),
+                    false => symlink(&entry, self.place_of(&entry)),
+                };
+            }
         }
         let mut budget = if self.is_for_build { Budget::FOR_A_BUILD } else { Budget::FOR_A_RUN };
         // The nearest files come first, since a program is likeliest to write those.
@@ -120,9 +150,17 @@ impl TreeCopy {
             return Err(io::Error::other(limit));
         }
         // Git never changes an object, and they are most of a repository.
-        let is_shared = path.ends_with(".git/objects") || !(found.is_dir() || found.is_file());
+        let is_shared = path.ends_with(".git/objects")
+            || is_cache(path)
+            || !(found.is_dir() || found.is_file());
+        let is_on_the_way = found.is_dir()
+            && self.named.iter().any(|named| named != path && named.starts_with(path));
+        let left = left.or(is_on_the_way.then_some((budget.bytes, budget.entries)));
         let Some((bytes, entries)) = left.filter(|_| !is_shared) else {
-            return symlink(path, place).map(|()| None);
+            // A link would let the program overwrite the user's own file.
+            let is_linked = is_shared || self.named.iter().any(|named| path.starts_with(named));
+            self.is_partial.fetch_or(!is_linked, Ordering::Relaxed);
+            return if is_linked { symlink(path, place).map(|()| None) } else { Ok(None) };
         };
         *budget = Budget { bytes, entries };
         if found.is_dir() {
@@ -158,6 +196,22 @@ impl TreeCopy {
             }
         }
         OsString::from_vec([&redirected, &text[done..]].concat())
+    }
+}
+
+/// Refuses an output that would go through one of the links of the copy at `root`, into the user's own files.
+pub(crate) fn check_output(root: &Path, output: &Path) -> Result<(), Error> {
+    let path = llheat_model::resolve_path(&std::path::absolute(output).map_err(Error::io(output))?);
+    let real = output
+        .parent()
+        .filter(|it| !it.as_os_str().is_empty())
+        .unwrap_or(".".as_ref())
+        .canonicalize();
+    match real {
+        Ok(real) if path.starts_with(root) && !real.starts_with(root) => {
+            Err(Error::OutsideCopy(real))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -30,6 +30,7 @@ pub struct Job {
     /// The folder of llheat's results, which is not copied.
     pub out: PathBuf,
     input: tempfile::TempDir,
+    pub(crate) input_bytes: u64,
 }
 
 /// A plan that has been built.
@@ -78,7 +79,8 @@ impl Job {
         {
             return Err(Error::LongInput(MOST_INPUT_BYTES >> 30));
         }
-        Ok(Self { sources, arguments, out: out.into(), input })
+        let input_bytes = file.metadata().map_err(Error::io(&path))?.len();
+        Ok(Self { sources, arguments, out: out.into(), input, input_bytes })
     }
 
     pub fn is_project(&self) -> bool {
@@ -91,7 +93,7 @@ impl Job {
     }
 
     pub fn new_copy(&self) -> Result<TreeCopy, Error> {
-        TreeCopy::new(self.is_project(), &self.out)
+        TreeCopy::new(self.is_project(), &self.out, &self.arguments)
     }
 
     /// Renews `copy`, and builds in it. A quiet trial may run on any thread.

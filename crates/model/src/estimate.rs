@@ -38,12 +38,17 @@ impl Estimate {
                 entries[id] = entries[id].zip(flow).map(|(sum, flow)| sum + flow);
             }
         });
-        let trips = loops.list.iter().zip(entries).map(|(written, entries)| {
-            let entries = entries.filter(|entries| !entries.is_zero())?;
+        let trips = loops.list.iter().zip(&entries).enumerate().map(|(id, (written, own))| {
+            let own = own.filter(|entries| !entries.is_zero())?;
+            if let Some(inner) = loops.opening_loop(llheat_flow::LoopId::new(id)) {
+                return Some(
+                    entries[inner].map_or(Frequency::Unbounded, |it| Frequency::Finite(it / own)),
+                );
+            }
             match blocks[written.iteration_block()] {
                 Frequency::Unbounded => Some(Frequency::Unbounded),
                 Frequency::Finite(_) if written.body == Body::Unknown => None,
-                Frequency::Finite(iterations) => Some(Frequency::Finite(iterations / entries)),
+                Frequency::Finite(iterations) => Some(Frequency::Finite(iterations / own)),
             }
         });
         Some(Self { trips: trips.collect(), blocks, probabilities })

@@ -83,8 +83,11 @@ impl Loops {
                 own_blocks[id].push(node);
             }
         }
+        // Flang names only the blocks of OpenMP.
+        let is_fortran = function.attributes.contains(Attributes::IS_FORTRAN);
         let is_clangs = |name: &str| {
-            ["for.", "while.", "do.", "if.", "omp."].iter().any(|p| name.starts_with(p))
+            ["for.", "while.", "do.", "if."].iter().any(|start| name.starts_with(start))
+                || (name.starts_with("omp.") && !is_fortran)
         };
         let reader = Reader {
             function,
@@ -113,7 +116,18 @@ impl Loops {
             let sum = if is_entry { entries } else { backedges };
             *sum = sum.saturating_add(edges[edge]);
         });
+        for id in (0..self.list.len()).map(LoopId::new) {
+            if let Some(inner) = self.opening_loop(id) {
+                all_counts[id].iterations = Some(all_counts[inner].entries);
+            }
+        }
         all_counts
+    }
+
+    /// The nested loop whose header is where the body begins. Flang leaves no block before it.
+    pub fn opening_loop(&self, id: LoopId) -> Option<LoopId> {
+        let Body::AfterTest(body) = self.list[id].body else { return None };
+        self.innermost[body].filter(|&inner| inner != id && self.list[inner].header == body)
     }
 
     /// Visits each loop with each edge that enters it (true) or goes back to its header (false).
@@ -266,20 +280,42 @@ impl Reader<'_> {
             return if tests.next().is_none() { Body::Header } else { Body::Unknown };
         }
         let is_fortran = self.function.attributes.contains(Attributes::IS_FORTRAN);
-        let entry = graph.predecessors(header).find(|&from| !forest.contains(id, from));
-        let entry =
-            entry.map(|from| &blocks[from].terminator).filter(|_| start.is_some() || is_fortran);
+        let entry = own_entry(self.function, self.control, id);
         let test = tests.find(|&(node, stays)| {
             let test = &blocks[node].terminator;
             // Flang drops an empty block before a loop, and the position of its jump with it.
-            let is_of_statement = |entry: &llheat_ir::Terminator| match entry.successors.len() {
-                1 => entry.position == test.position,
-                _ => is_fortran && first_code == test.position,
+            let is_of_statement = match entry {
+                Some(entry) => (start.is_some() || is_fortran) && entry == test.position,
+                None => is_fortran && first_code == test.position,
             };
             test.position.is_some()
-                && (test.position == start
-                    || test.successors[0] == stays.0 && entry.is_some_and(is_of_statement))
+                && (test.position == start || test.successors[0] == stays.0 && is_of_statement)
         });
-        test.map_or(Body::Header, |(_, body)| Body::AfterTest(body))
+        // Where the condition declares a variable, both ways lead on to its destructor.
+        let before_cleanup = || {
+            own_blocks.iter().map(|&node| &blocks[node].terminator).find_map(|test| {
+                let is_test = test.kind == TerminatorKind::Branch
+                    && test.successors.len() == 2
+                    && test.loop_start.is_none()
+                    && test.position == Some(start?);
+                is_test.then(|| Node(test.successors[0])).filter(|&body| forest.contains(id, body))
+            })
+        };
+        test.map(|(_, body)| body).or_else(before_cleanup).map_or(Body::Header, Body::AfterTest)
     }
+}
+
+/// The position of the jump into a loop, if that is the statement's own.
+fn own_entry(function: &Function, control: &ControlFlow, id: LoopId) -> Option<Option<Position>> {
+    let ControlFlow { graph, forest, .. } = control;
+    let mut entries =
+        graph.predecessors(forest.cycle(id).header).filter(|&from| !forest.contains(id, from));
+    let from = entries.next()?;
+    // IR PGO may have put a block of its own on a branch's edge.
+    let is_split = function.blocks[from].instructions == 1
+        && function.blocks[from].name.contains("_crit_edge");
+    let is_dropped = function.attributes.contains(Attributes::IS_FORTRAN)
+        && (is_split || entries.next().is_some());
+    let jump = &function.blocks[from].terminator;
+    (jump.successors.len() == 1 && !is_dropped).then_some(jump.position)
 }

@@ -29,7 +29,8 @@ impl Site {
             file: None,
             line: None,
             column: None,
-            is_system: false,
+            // All of a Rust workspace has positions.
+            is_system: unit.is_rust,
             is_machine: unit.is_machine,
         };
         unplaced.at(unit, function.position)

@@ -10,6 +10,9 @@ pub struct LoopSamples {
     /// Whether periods are nanoseconds.
     pub is_clock: bool,
     pub has_callers: bool,
+    /// The share of the stacks that end too soon, if that is enough to spoil the totals.
+    #[serde(default)]
+    pub cut_share: Option<f64>,
     /// In a recording, the time of the last run that it covers.
     pub last_run: Option<u64>,
     pub functions: Vec<SampledFunction>,

@@ -170,7 +170,9 @@ pub fn keyword(statement: Statement) -> Option<&'static str> {
 pub fn notes(row: &LoopRow, name_width: usize) -> Vec<String> {
     let unfinished =
         row.counts.as_ref().and_then(|counts| counts.unfinished).filter(|&count| count > 0);
-    let within = row.id.within.as_ref().and_then(|name| name.rsplit("::").next());
+    let within = row.id.within.as_deref().map(llheat_model::names::short);
+    let within =
+        within.as_ref().and_then(|name| name.rsplit("::").find(|part| !part.starts_with('{')));
     let notes = [
         unfinished.map(|count| format!("{} unfinished", number(count))),
         row.time.as_ref().filter(|time| time.is_shared).map(|_| "time of all instances".into()),

@@ -54,7 +54,6 @@ impl<'a, R: Row> Table<'a, R> {
         if selection.hides_foreign() {
             self.hide_foreign(programs);
         }
-        self.tell_of_packages(programs);
         let sites: Vec<&Site> = self.rows.iter().map(|row| row.site()).collect();
         let chosen = selection.choose(&sites, Pattern::new);
         let unmatched = chosen.matches.iter().filter(|(.., places)| places.is_empty());
@@ -62,6 +61,9 @@ impl<'a, R: Row> Table<'a, R> {
             unmatched.map(|(flag, text, _)| format!("no {} match {flag} {text}", R::PLURAL)),
         );
         self.rows = chosen.kept.into_iter().map(|at| self.rows[at]).collect();
+        let names = self.programs();
+        let is_chosen = |it: &&Program| selection.program.is_empty() || names.contains(&&*it.name);
+        self.tell_of_packages(&Vec::from_iter(programs.iter().filter(is_chosen)));
     }
 
     /// Keeps the rows that meet the conditions, and says what share those have.
@@ -112,9 +114,10 @@ impl<'a, R: Row> Table<'a, R> {
         }
     }
 
-    fn tell_of_packages(&mut self, programs: &[Program]) {
-        let counted =
-            || programs.iter().filter(|program| program.units.iter().any(|unit| unit.is_rust));
+    fn tell_of_packages(&mut self, programs: &[&Program]) {
+        let counted = || {
+            programs.iter().copied().filter(|program| program.units.iter().any(|unit| unit.is_rust))
+        };
         let total = counted().map(total_work).sum::<u128>();
         if total == 0 {
             return;

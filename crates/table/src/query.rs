@@ -76,9 +76,16 @@ fn number(text: &str) -> Option<Value<'static>> {
 impl Condition {
     /// An error says what the field takes instead.
     fn holds(&self, value: &Value) -> Result<bool, &'static str> {
+        // Tables show only the end of a path.
+        let is_same = |own: &str| {
+            own == self.text
+                || (self.field == "file"
+                    && std::path::Path::new(own).ends_with(&self.text)
+                    && !self.text.is_empty())
+        };
         let by_text = |own: &str| match self.accepted {
-            [Ordering::Equal] => own == self.text,
-            accepted => accepted == UNEQUAL && own != self.text,
+            [Ordering::Equal] => is_same(own),
+            accepted => accepted == UNEQUAL && !is_same(own),
         };
         let order = match (value, &self.number) {
             (Value::Absent | Value::Null, _) => None,

@@ -45,7 +45,20 @@ impl<'a> Cycle<'a> {
     /// The position of a block's branch, or of the call that it was inlined from.
     pub fn end_of(&self, node: Node) -> Option<Position> {
         let terminator = &self.function.blocks[node].terminator;
-        let (mut position, mut frame) = (terminator.position?, terminator.frame);
+        self.seen_from_here(terminator.position?, terminator.frame)
+    }
+
+    /// The same for a block's first code.
+    pub fn start_of(&self, node: Node) -> Option<Position> {
+        let block = &self.function.blocks[node];
+        self.seen_from_here(block.position?, block.frame)
+    }
+
+    fn seen_from_here(
+        &self,
+        mut position: Position,
+        mut frame: Option<FrameId>,
+    ) -> Option<Position> {
         while frame != self.frame {
             let inlined = &self.function.frames[frame?.index()];
             (position, frame) = (inlined.call?, inlined.parent);

@@ -137,6 +137,11 @@ pub fn add_time(
             }
         }
     }
+    let cut = profiles.iter().find_map(|profile| profile.cut_share);
+    diagnostics.warn_all(cut.map(|share| {
+        let share = llheat_model::text::percent(share);
+        format!("{share} of the stacks are cut, so loops have no totals; `llheat record --call-graph fp` on a build with frame pointers has whole ones")
+    }));
     let seconds = |weight: Weight| if first.is_clock { weight.period / 1e9 } else { weight.period };
     // Zeros would be wrong for a program whose loops have samples that found no row.
     tallies.retain(|program, tally| {
@@ -161,7 +166,7 @@ pub fn add_time(
                 is_clock: first.is_clock,
                 samples: own.samples,
                 share: tally.share(own),
-                total_share: first.has_callers.then(|| tally.share(total)),
+                total_share: (first.has_callers && cut.is_none()).then(|| tally.share(total)),
                 is_shared,
             });
     }

@@ -55,9 +55,6 @@ pub fn loop_samples(
         .filter(|it| matches!(it.end, StackEnd::TooDeep | StackEnd::NoUnwindTable));
     let cut = Some(share(cut.map(|it| it.period as f64).sum()))
         .filter(|&share| share >= 5.0 * NOTABLE_SHARE);
-    diagnostics.warn_all(cut.map(|share| {
-        format!("{} of the stacks are cut, and the totals of outer loops too low", percent(share))
-    }));
 
     let mut by_function: FxHashMap<_, (&Binary, Vec<(usize, LinkAddress)>)> = FxHashMap::default();
     for (id, location) in used() {
@@ -113,6 +110,7 @@ pub fn loop_samples(
         event: event.name.clone(),
         is_clock: event.is_clock,
         has_callers: event.call_graph != CallGraph::None,
+        cut_share: cut,
         last_run: None,
         functions,
         places,

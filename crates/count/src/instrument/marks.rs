@@ -44,9 +44,10 @@ pub fn mark_loops(ir: &[u8], sources: &Sources) -> Result<Marked, Error> {
         };
         let control = ControlFlow::new(function);
         let mut is_marked = vec![false; function.blocks.len()];
-        for (id, placed) in
-            control.forest.ids().zip(llheat_weights::place_loops(function, &control, &files))
-        {
+        for (id, placed) in control.forest.ids().zip(llheat_weights::place_loops(
+            llheat_weights::Cycle::all(function, &control),
+            &files,
+        )) {
             let Some(at) = placed.position else { continue };
             let latches = control.graph.predecessors(control.forest.cycle(id).header);
             for latch in latches.filter(|&from| {

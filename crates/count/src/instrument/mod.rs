@@ -2,7 +2,7 @@
 
 mod code;
 mod derived;
-mod edits;
+pub(crate) mod edits;
 mod effects;
 mod emit;
 pub(crate) mod library;
@@ -64,11 +64,12 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
     let (module, layout) = text::read_with_layout(text)?;
     let module_info = ModuleInfo::new(text, &module, &layout, &options.sources);
     let files = options.sources.describe(module.source_name.as_deref(), &module.files);
+    let bare_loops = crate::fortran::BareLoops::new(&module.functions, &files);
     let describe_loops =
         |function: &_, control: &_, loops: &mut _| match (&options.stage, &options.sources.rust) {
             (Some(stage), _) => stage.describe_loops(function, control, loops),
             (_, Some(_)) => llheat_weights::describe_loops(function, control, loops, &files),
-            (None, None) => {}
+            (None, None) => bare_loops.place(loops),
         };
     let dialect = Dialect::new(text, options, &module_info);
     let parts =

@@ -33,7 +33,13 @@ pub struct RustSources {
 pub fn is_in_workspace(package: &Path, workspace: &Path) -> bool {
     let is_fetched =
         [".cargo-checksum.json", ".cargo-ok"].iter().any(|mark| package.join(mark).exists());
-    package.starts_with(workspace) && !is_fetched
+    package == workspace || (package.starts_with(workspace) && !is_fetched)
+}
+
+/// `None` unless the file still has the text that was compiled.
+pub(crate) fn compiled_text(source: &SourcePath) -> Option<Vec<u8>> {
+    let text = Path::new(&source.path).is_file().then(|| fs::read(&source.path).ok())?;
+    text.filter(|text| Some(checksum(text)) == source.checksum)
 }
 
 impl RustSources {
@@ -115,8 +121,13 @@ impl Sources {
                 Some(real.join(path.strip_prefix(resolve_path(new)).ok()?))
             }))
         };
-        let mut places =
-            [vec![self.directory.join(name)], unmapped(&recorded), unmapped(name)].concat();
+        let mut places = [
+            vec![self.directory.join(name)],
+            unmapped(&recorded),
+            unmapped(name),
+            vec![recorded.clone()],
+        ]
+        .concat();
         places.retain(|place| place.is_file());
         let fits = |place: &&PathBuf| {
             file.checksum.is_some()

@@ -100,7 +100,9 @@ pub fn loops_in(text: &[u8]) -> Vec<SourceLoop> {
             ends_of_do.insert(tokens.end_of(at + 1, MOST_NESTING)? + 1);
         }
         let (line, column) = tokens.list[tokens.end_of(at, MOST_NESTING)?].1;
-        Some(SourceLoop { statement, start, body: start, end: (line, column + 1) })
+        let head = (statement != Statement::Do).then(|| tokens.closers.get(at + 1)).flatten();
+        let body = head.map_or(start, |&closer| tokens.list[closer].1);
+        Some(SourceLoop { statement, start, body, end: (line, column + 1) })
     };
     tokens.list.iter().enumerate().filter_map(statement).collect()
 }

@@ -1,7 +1,6 @@
 //! Puts counters into the assembly of a plain compilation. docs/machine-design.md explains the design.
 
 mod aarch64;
-pub mod block_names;
 mod blocks;
 mod callees;
 mod code;
@@ -15,6 +14,7 @@ mod listing;
 mod liveness;
 mod origins;
 mod plan;
+mod statements;
 mod steps;
 mod target;
 mod unrolling;
@@ -56,6 +56,7 @@ pub struct Options {
     pub sources: Sources,
     /// The functions whose code is not that of the plain build.
     pub unlike_plain: Vec<Name>,
+    pub fortran_branches: crate::fortran::Branches,
 }
 
 struct Context<'a> {

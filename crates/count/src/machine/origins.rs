@@ -6,25 +6,28 @@
 use llheat_flow::{LoopId, Node};
 use llheat_ir::{Attributes, FrameId, Function, Position};
 use llheat_model::machine::{MachineLoop, Role};
-use llheat_model::{Body as Iteration, ControlFlow, Loop, Loops, SourceLoop, Statement};
+use llheat_model::{Body as Iteration, ControlFlow, Loop, Loops, Statement};
 use llheat_weights::Cycle;
 use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::blocks::Body;
 use super::plan::Plan;
-use super::{families, keywords, unrolling};
+use super::{families, statements, unrolling};
 
 /// A loop of the optimised IR.
 pub struct Origin {
     pub position: Option<Position>,
     /// Whether that is known to be the position of its keyword.
-    has_start: bool,
+    pub has_start: bool,
     /// Whether its `!llvm.loop` says so.
-    is_marked: bool,
-    statement: Statement,
+    pub is_marked: bool,
+    pub is_merged: bool,
+    pub statement: Statement,
+    /// Where its iterations begin.
+    pub body: Iteration,
     pub frame: Option<FrameId>,
-    within: Option<llheat_ir::Name>,
+    pub within: Option<llheat_ir::Name>,
     /// What its header's name says. `Scalar` may yet turn out to be unrolled.
     pub kind: Role,
     /// The positions of the branches that repeat or end it.
@@ -60,70 +63,6 @@ fn statement_of(header: &str) -> Statement {
         .into_iter()
         .find(|(start, _)| header.starts_with(start))
         .map_or(Statement::Other, |(_, statement)| statement)
-}
-
-/// Gives each loop that has lost its mark the innermost statement that holds all of its branches.
-fn find_keywords(
-    origins: &mut [Origin],
-    context: &Context,
-    function: &Function,
-    control: &ControlFlow,
-) {
-    let is_lost = |origin: &Origin| !origin.is_marked && origin.kind == Role::Scalar;
-    if !origins.iter().any(is_lost) {
-        return;
-    }
-    // Inner loops come first, so that an outer one does not take their statements.
-    let mut taken: Vec<Vec<(Option<Position>, Option<FrameId>)>> = vec![Vec::new(); origins.len()];
-    for cycle in Cycle::all(function, control).into_iter().rev() {
-        let (id, parent) = (cycle.id, control.forest.cycle(cycle.id).parent);
-        let branches = cycle
-            .own_blocks
-            .iter()
-            .filter(|&&node| function.blocks[node].terminator.successors.len() > 1);
-        let ends = Vec::from_iter(
-            branches.filter_map(|&node| cycle.end_of(node)).filter(|at| at.line > 0),
-        );
-        if let Some(file) =
-            ends.first().filter(|_| is_lost(&origins[id])).map(|&at| context.with_file_id(at).file)
-        {
-            let source = &context.sources[file.0 as usize];
-            let statements = context.statements[file.0 as usize].get_or_init(|| {
-                let text = std::path::Path::new(&source.path)
-                    .is_file()
-                    .then(|| std::fs::read(&source.path).ok());
-                let text = text
-                    .flatten()
-                    .filter(|text| Some(llheat_model::checksum(text)) == source.checksum);
-                text.map(|text| keywords::loops_in(&text)).unwrap_or_default()
-            });
-            let place = |it: &SourceLoop| {
-                (Some(Position { file, line: it.start.0, column: it.start.1 }), cycle.frame)
-            };
-            let holds = |it: &&SourceLoop| {
-                ends.iter().all(|at| {
-                    at.file == ends[0].file && (it.start..it.end).contains(&(at.line, at.column))
-                })
-            };
-            let before = &statements[..statements.partition_point(|it| it.start.0 <= ends[0].line)];
-            let is_free = |it: &&SourceLoop| !taken[id].contains(&place(it));
-            let is_parents = |it: &&SourceLoop| {
-                parent.is_some_and(|at| {
-                    origins[at].is_marked && (origins[at].position, origins[at].frame) == place(it)
-                })
-            };
-            if let Some(found) =
-                before.iter().rev().filter(holds).find(is_free).filter(|it| !is_parents(it))
-            {
-                let origin = &mut origins[id];
-                (origin.position, origin.frame) = place(found);
-                (origin.statement, origin.has_start) = (found.statement, true);
-            }
-        }
-        parent
-            .into_iter()
-            .for_each(|parent| taken[parent].push((origins[id].position, origins[id].frame)));
-    }
 }
 
 /// The vectoriser and the unroller give their new loops no start, so those take that of their original.
@@ -214,6 +153,8 @@ fn origins(
                 .map_or(written.position, |latch| latch.position)
                 .map(|at| context.with_file_id(at)),
             is_marked: marked.is_some(),
+            is_merged: false,
+            body: written.body,
             has_start: marked.is_some() || (by_test.is_some() && kind == Role::Scalar),
             statement,
             frame: marked
@@ -241,19 +182,25 @@ fn origins(
         }
     };
     let mut origins: Vec<Origin> = forest.ids().zip(&loops.list).map(origin).collect();
+    let cycles = Cycle::all(function, control);
     if context.options.sources.rust.is_some() {
-        for (origin, placed) in
-            origins.iter_mut().zip(llheat_weights::place_loops(function, control, &context.sources))
+        for (origin, placed) in origins
+            .iter_mut()
+            .zip(llheat_weights::place_loops(Cycle::all(function, control), &context.sources))
         {
             origin.position = placed.position.map(|at| context.with_file_id(at));
-            (origin.frame, origin.statement, origin.within) =
-                (placed.frame, placed.statement, placed.within);
+            (origin.frame, origin.statement, origin.within, origin.is_merged) =
+                (placed.frame, placed.statement, placed.within, placed.is_merged);
         }
     } else {
-        if !function.attributes.contains(Attributes::IS_FORTRAN) {
-            find_keywords(&mut origins, context, function, control);
+        match function.attributes.contains(Attributes::IS_FORTRAN) {
+            true => statements::find_in_fortran(&mut origins, context, &cycles),
+            false => statements::find_keywords(&mut origins, context, &cycles),
         }
         adopt(&mut origins, loops);
+    }
+    if !function.attributes.contains(Attributes::IS_FORTRAN) {
+        statements::find_bodies(&mut origins, context, &cycles);
     }
     let has_remainder = families::assign(&mut origins, function, control);
     let mut twins = FxHashMap::default();
@@ -350,7 +297,15 @@ impl Finder<'_> {
             let tests_at_top = after_header.clone().any(|next| !forest.contains(id, next))
                 && !after_header.any(|next| next == cycle.header);
             let ir_loop = made_of[id].map(|from| &ir_loops.list[from]);
-            let body = match ir_loop.map(|written| written.body) {
+            // Tail merging may have led a guard into the loop's own test. The IR's header still begins each iteration.
+            let past_merged_test = ir_loop
+                .filter(|written| !written.irreducible && step == Some(1) && own.len() == 2)
+                .and_then(|written| named(written.header))
+                .filter(|&top| cycle.irreducible || top != cycle.header);
+            let body = match origin.map(|origin| origin.body) {
+                Some(Iteration::Header) if past_merged_test.is_some() => {
+                    past_merged_test.map_or(Iteration::Unknown, Iteration::AfterTest)
+                }
                 // A pass that leaves in its middle has done only some of its iterations.
                 _ if cycle.irreducible
                     || (step != Some(1)
@@ -361,6 +316,12 @@ impl Finder<'_> {
                 }
                 Some(Iteration::AfterTest(block)) => {
                     named(block).map_or(Iteration::Unknown, Iteration::AfterTest)
+                }
+                Some(Iteration::Unknown)
+                    if origin
+                        .is_some_and(|origin| ir_loop.is_some_and(|it| it.body != origin.body)) =>
+                {
+                    Iteration::Unknown
                 }
                 // Tail merging may have made one test, at the top, of the guard and the latch.
                 _ if tests_at_top && origin.is_some_and(|origin| !origin.may_fall_short) => {
@@ -383,7 +344,7 @@ impl Finder<'_> {
                 body,
                 bound: None,
                 frame: None,
-                is_merged: false,
+                is_merged: origin.is_some_and(|origin| origin.is_merged),
                 traced_to: None,
                 staged: None,
             };

@@ -19,6 +19,7 @@ pub(crate) use opt::stderr_of;
 pub use opt::{Analyses, Opt, analyses};
 pub use text::Pipeline;
 
+const UNDER_LTO: &str = "under LTO most passes run in the link, where they cannot be followed";
 const PRINTERS: &str = "function(print<block-freq>,print<branch-prob>,print<scalar-evolution>)";
 
 /// Refuses a name that no compilation could have, before a build is spent on it. Returns a note on
@@ -29,6 +30,14 @@ pub fn check_pass(
     flags: Option<&[String]>,
 ) -> Result<Option<String>, Diagnostic> {
     let opt = Opt::find(&clang.path, clang.llvm_version()?)?;
+    if flags
+        .into_iter()
+        .flatten()
+        .rfind(|flag| flag.starts_with("-flto") || *flag == "-fno-lto")
+        .is_some_and(|flag| flag != "-fno-lto")
+    {
+        return Err(Diagnostic::usage(UNDER_LTO, "leave out -flto"));
+    }
     let mut command = clang.command(Language::C);
     let own = flags.into_iter().flatten().filter(|flag| !flag.starts_with("-std="));
     command.arg(if flags.is_some() { "-O2" } else { "-O3" }).args(own);
@@ -101,6 +110,9 @@ impl Compilation<'_> {
         name: &str,
         file: &Path,
     ) -> Result<Result<(Vec<u8>, Stage), String>, Error> {
+        if self.job.joined("-flto").is_some() {
+            return Ok(Err(UNDER_LTO.into()));
+        }
         let (back_end, version) =
             (self.back_end(), self.listing.major_version().unwrap_or(u32::MAX));
         let (opt, text) = (Opt::for_job(self.job, version)?, pipeline_of(&back_end, file)?);

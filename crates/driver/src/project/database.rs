@@ -28,6 +28,9 @@ struct Stored {
 
 pub(super) fn parse(file: &Path, text: &[u8], files: &mut Files) -> Result<Vec<Entry>, Error> {
     let refuse = |what: String| Error::Database { path: file.into(), what };
+    if text.trim_ascii().is_empty() {
+        return Err(refuse("it is empty".into()));
+    }
     let stored: Vec<Stored> =
         serde_json::from_slice(text).map_err(|error| refuse(error.to_string()))?;
     let mut entries: Vec<Entry> = Vec::with_capacity(stored.len());

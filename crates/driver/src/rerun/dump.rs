@@ -109,12 +109,13 @@ impl<'a> Dump<'a> {
         Ok(heard)
     }
 
-    /// Whether the dump is whole by the time of a line `Running pass N`. Its name starts with its own N.
+    /// Whether the dump is whole by the time of a line `Running pass N`. Its name starts with its own N,
+    /// or up to LLVM 19 with one less.
     fn is_written_before(&self, line: &[u8]) -> bool {
         let number = |text: &str| text.split([' ', '-']).find_map(|word| word.parse::<u64>().ok());
         let files = self.folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
         let first = files.filter_map(|file| number(&file.file_name().to_string_lossy())).min();
-        first.is_some_and(|first| Some(first) < number(&String::from_utf8_lossy(line)))
+        first.is_some_and(|first| Some(first + 1) < number(&String::from_utf8_lossy(line)))
     }
 
     fn written(&self) -> Option<Vec<u8>> {

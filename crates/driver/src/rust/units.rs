@@ -113,6 +113,7 @@ impl Unit<'_> {
             keeps_debug_info: true,
             sources: self.own.sources(self.settings),
             unlike_plain: differing_functions(&read(object)?, plain),
+            fortran_branches: Default::default(),
         };
         // Only for the debug information that we asked for does `main` load a byte of this.
         let mut loads_next = false;

@@ -92,19 +92,37 @@ impl Workspace {
 
     /// Also returns what messages call it.
     pub fn command(&self) -> (Command, String) {
+        (self.cargo(&self.args[0], &self.args[1]), self.name.clone())
+    }
+
+    /// Builds what [`Self::command`] would run, and runs nothing. `None` if cargo cannot be asked so.
+    pub fn build_alone(&self) -> Option<Command> {
+        let mut head = self.args[0].clone();
+        let mut rest = Vec::from_iter(self.args[1].iter().take_while(|&word| word != "--").cloned());
+        match command_of(&head).filter(|&at| head[at] == "run" || head[at] == "r") {
+            Some(at) => head[at] = "build".into(),
+            None => rest.extend((!rest.contains(&"--no-run".into())).then(|| "--no-run".into())),
+        }
+        // `cargo run` takes the program's arguments without `--` too, and doc tests are built as they run.
+        let is_understood = !rest.contains(&"--doc".into())
+            && process::output(self.cargo(&head, &rest).arg("--help")).ok()?.status.success();
+        is_understood.then(|| self.cargo(&head, &rest))
+    }
+
+    fn cargo(&self, head: &[OsString], rest: &[OsString]) -> Command {
         // As flags, since tests that run cargo themselves would inherit variables.
         let mut command = Command::new("cargo");
-        command.args(&self.args[0]).arg("--target-dir").arg(&self.folder);
+        command.args(head).arg("--target-dir").arg(&self.folder);
         let settings =
             [("rustc-wrapper", RUSTC_LINK), ("rustdoc", RUSTDOC_LINK), ("build-dir", "")];
         for (key, name) in &settings[..2 + usize::from(self.has_build_dir)] {
             let path = serde_json::Value::from(self.folder.join(name).to_string_lossy());
             command.arg(format!("--config=build.{key}={path}"));
         }
-        command.args(&self.args[1]).env("LLHEAT_PROGRAMS", &self.folder);
+        command.args(rest).env("LLHEAT_PROGRAMS", &self.folder);
         command.envs(std::env::var_os("RUSTDOC").map(|rustdoc| (USERS_RUSTDOC, rustdoc)));
         command.env_remove("RUSTC_WRAPPER").env_remove("RUSTDOC");
-        (command, self.name.clone())
+        command
     }
 }
 

@@ -112,7 +112,7 @@ pub fn record(
 
 fn hash_of(job: &Job) -> u64 {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    (&job.sources, &job.arguments).hash(&mut hasher);
+    (&job.sources, &job.arguments, job.input_bytes).hash(&mut hasher);
     hasher.finish()
 }
 
@@ -166,7 +166,13 @@ fn run(
             Toolchain::Clang(_) => nothing_recorded(&log, &name, lost),
         }));
     }
-    diagnostics.warn_all(log.missing_code());
+    if log.counted_files == 0 && job.is_project() && matches!(plan.toolchain, Toolchain::Clang(_)) {
+        return Err(trial.failure.unwrap_or(Diagnostic::error(
+            "the build compiled nothing, so what ran is from an earlier one",
+            "keep the build's folder within the current one, which is copied for each side",
+        )));
+    }
+    diagnostics.warn_all(log.missing_code().chain(copy.what_is_missing()));
     // A build's probes fail as a matter of course.
     let is_probe = |file: &&String| {
         ["/CMakeScratch/", "/CMakeTmp/", "cmTC_", "conftest"].iter().any(|it| file.contains(it))
@@ -183,7 +189,7 @@ fn run(
             "the build failed{files}; the programs that it made are compared"
         )));
     }
-    let output = Output::read(&ran.output, [&trial.build.scratch, &copy.links])
+    let output = Output::read(&ran.output, [&trial.build.scratch, &copy.links], job.is_project())
         .map_err(Error::io(&ran.output))?;
     let record = SideRecord {
         compiler: text.clone(),

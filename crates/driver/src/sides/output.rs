@@ -27,7 +27,7 @@ pub struct Output {
 
 impl Output {
     /// The paths of the `scratch` folders are left out, since they differ from run to run.
-    pub fn read(path: &Path, scratch: [&Path; 2]) -> io::Result<Self> {
+    pub fn read(path: &Path, scratch: [&Path; 2], may_be_runners: bool) -> io::Result<Self> {
         let (mut file, mut line) = (BufReader::new(File::open(path)?), Vec::new());
         let (mut output, mut hash, mut is_runners) = (Self::default(), Xxh3::new(), false);
         while (&mut file).take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
@@ -37,7 +37,8 @@ impl Output {
                 }
             }
             hash.update(&line);
-            is_runners |= RUNNER_SIGNS.iter().any(|sign| line.starts_with(sign.as_bytes()));
+            is_runners |=
+                may_be_runners && RUNNER_SIGNS.iter().any(|sign| line.starts_with(sign.as_bytes()));
             output
                 .failed_tests
                 .extend(str::from_utf8(&line).ok().and_then(failed_test).map(String::from));

@@ -28,7 +28,7 @@ pub struct RecordingFlags {
     /// Count the machine code that the compiler makes, and not the program as written
     #[arg(long)]
     machine: bool,
-    /// Also sample the run with perf, and rank the loops by their time
+    /// With --machine, also sample the run with perf, and rank the loops by their time
     #[arg(long, requires = "machine", conflicts_with = "add")]
     time: bool,
     /// The perf to run
@@ -72,12 +72,13 @@ impl RecordingFlags {
             self.time.then_some(counted::Sampling { perf: &self.perf, read: read_samples });
         let run = counted::Run { plan, arguments, out, adds: self.add, spares_stdout, sampling };
         let recorded = run.record(&mut console.diagnostics, &console.progress)?;
-        self.show(out, recorded.has_remarks.then(|| out.join(REMARKS)), console)?;
+        self.show(plan, out, recorded.has_remarks.then(|| out.join(REMARKS)), console)?;
         Ok(Status::of_run(recorded.has_failed))
     }
 
     fn show(
         &self,
+        plan: &Plan,
         out: &Path,
         remarks: Option<PathBuf>,
         console: &mut Console,
@@ -95,6 +96,16 @@ impl RecordingFlags {
             detail,
             &mut console.diagnostics,
         )?);
+        let is_as_asked = |program: &llheat_model::Program| {
+            program.is_machine() == self.machine
+                && program.stage().is_some() == plan.stage.is_some()
+        };
+        if !self.add && !counts.programs.iter().any(is_as_asked) {
+            return Err(Diagnostic::error(
+                "what ran has other counters than were asked for, from an earlier build",
+                "clean the build first",
+            ));
+        }
         counts.has_own_remarks = remarks.is_some();
         self.table.print(counts, console)?;
         if counts.has_own_remarks {

@@ -93,6 +93,10 @@ pub fn counts(
     {
         return Ok(compared);
     }
+    if is_machine(0) {
+        // Whatever the rows are, a program that behaved otherwise must be named.
+        machine::compare(sides, None, "work", &Selection::default(), diagnostics);
+    }
     let by = by.unwrap_or(By::Loop);
     let question = Question { runs, old_runs: sides[0].len(), by, measure, selection };
     let comparison = match by {

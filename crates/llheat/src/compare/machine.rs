@@ -1,11 +1,14 @@
 //! Compares machine recordings, with the reason for each change.
 
+use std::collections::BTreeMap;
+
 use llheat_analysis::FunctionRow;
 use llheat_analysis::calls::remarks::Refusals;
 use llheat_analysis::parts::Grain;
 use llheat_diff::machine::{self, Question, Recorded};
 use llheat_model::filter::Pattern;
 use llheat_model::machine::Mix;
+use llheat_model::text::first_and_more;
 use llheat_model::{Diagnostic, Diagnostics, SideRecord, Site};
 use llheat_report::{Options, Row, Selection};
 
@@ -52,7 +55,12 @@ pub fn compare(
         [only] => only.data.inputs.list.first()?.side(diagnostics),
         _ => None::<SideRecord>,
     });
-    old.zip(new).inspect(|(old, new)| suite.judge(&[old.clone(), new.clone()]));
+    if let (Some(old), Some(new)) = (old, new) {
+        suite.judge(&[old, new]);
+        diagnostics.warn_all(edited_sources(sides).map(|files| {
+            format!("the sides were built from different texts of {files}, so not all change is the compiler's")
+        }));
+    }
     suite.programs.retain(|it| selection.program.is_empty() || it.old.max(it.new) > Some(0));
     suite.sort();
     let faults = suite
@@ -65,6 +73,18 @@ pub fn compare(
         rows_are: if by.is_none() { "loops and functions" } else { compared.rows_are },
         ..compared
     })
+}
+
+fn edited_sources(sides: &Sides<Counts>) -> Option<String> {
+    let [old, new] = sides.each_ref().map(|side| {
+        let units =
+            side.iter().flat_map(|run| &run.data.programs).flat_map(|program| &program.units);
+        let files = units.flat_map(|unit| &unit.files).filter(|file| !file.is_system);
+        BTreeMap::from_iter(files.filter_map(|file| Some((&file.path, file.checksum?))))
+    });
+    let edited =
+        old.into_iter().filter(|(path, sum)| new.get(path).is_some_and(|other| other != sum));
+    first_and_more(edited.map(|(path, _)| path))
 }
 
 /// Remarks only add words, so what could be said of them is left unsaid.

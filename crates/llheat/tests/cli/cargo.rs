@@ -263,6 +263,40 @@ fn machine_counts_are_callgrinds_with_any_units_and_lto() {
 }
 
 #[test]
+fn an_inlined_dependency_keeps_its_file_and_its_share() {
+    let main = "#[inline(never)]
+fn sum(v: &[u32]) -> u32 { v.iter().fold(0, |a, &b| a.wrapping_add(b)) }
+fn main() { std::thread::scope(|s| { s.spawn(|| helper::spin(99 + sum(std::hint::black_box(&[1; 1003])))); }) }";
+    let sandbox = Sandbox::new(&[
+        (
+            "my work/Cargo.toml",
+            &manifest("app", "[dependencies]\nhelper.path = '../helper'\n[workspace]"),
+        ),
+        ("my work/.cargo-ok", ""),
+        ("my work/src/main.rs", main),
+        ("my work/src/lib.rs", ""),
+        ("helper/Cargo.toml", &manifest("helper", "")),
+        ("helper/src/lib.rs", &format!("#[inline] {SPIN}")),
+    ]);
+    let said =
+        sandbox.run(&format!("{ENTER} llheat cargo run -q --release --machine --format json"));
+    let sum = Vec::from_iter(said.rows().into_iter().filter(|row| row["function"] == "app::sum"));
+    assert_eq!(brief(&sum, "iterations quality"), ["1003 exact"]);
+    let first = &said.json()["dependencies"][0];
+    assert!(first["package"] == "helper" && first["share"].as_f64() > Some(0.5), "{said:#?}");
+}
+
+#[test]
+fn time_is_that_of_the_program_and_not_of_its_build() {
+    let sandbox = kernels();
+    sandbox.write("my work/src/main.rs", &KERNELS.replace("0..100 ", "0..50000 "));
+    let rows = sandbox.rows(&format!("{ENTER} llheat cargo run -q --release --machine --time"));
+    assert!(rows[0]["line"] == 7 && rows[0]["time_share"].as_f64() > Some(0.5), "{}", rows[0]);
+    let compilers = sandbox.run(&format!("{ENTER} zcat llheat-out/counts/llheat-samples | grep -c rustc_driver || true"));
+    assert_eq!(compilers.stdout, "0\n");
+}
+
+#[test]
 fn remarks_and_comparisons_work_as_for_c() {
     let sandbox = kernels();
     let rows = sandbox.brief(

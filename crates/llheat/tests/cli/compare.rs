@@ -150,3 +150,83 @@ int main(void) { walk(); }";
         );
     }
 }
+
+const COMPARE: &str = "llheat compare --old clang-22 --new";
+
+#[test]
+fn nothing_is_written_beside_the_copy_or_past_its_end() {
+    let writer = "#include <stdio.h>\nint main(int c, char **v) { fopen(\"out/x/kept\", \"w\"); return !fopen(v[1], \"r\"); }";
+    let sandbox = Sandbox::new(&[
+        ("src/k.c", KERNELS),
+        ("used/file", ""),
+        ("many/w.c", writer),
+        ("many/out/x/kept", "mine"),
+        ("many/out/y/in", ""),
+    ]);
+    let into = |folder: &str| {
+        let build = format!("test -e ../{folder}/app || $CC -O2 k.c -o ../{folder}/app");
+        sandbox.try_run(&format!("mkdir -p empty; cd src; {COMPARE} 'clang-22 -fno-vectorize' --format json --build '{build}' -- ../{folder}/app"))
+    };
+    assert!(into("empty").json()["geomean"].as_f64() > Some(1.1));
+    into("used").assert_says(1, "outside the copy");
+    assert!(!sandbox.path("empty/app").exists() && !sandbox.path("used/app").exists());
+    let said = sandbox
+        .run(&format!("cd many; seq 5000 | xargs touch; {COMPARE} clang-22 w.c -- out/y/in"));
+    assert!(said.stderr.contains("only those that its arguments name"), "{said:#?}");
+    assert_eq!(sandbox.read("many/out/x/kept"), "mine");
+}
+
+#[test]
+fn other_output_fails_every_view_and_an_edit_is_said() {
+    let source = "#include <stdio.h>\nint main(void) { printf(\"test result: %d\\n\", V); }";
+    let sandbox = Sandbox::new(&[("v.c", source), ("k.c", KERNELS)]);
+    sandbox
+        .try_run("llheat compare --old 'clang-22 -DV=1' --new 'clang-22 -DV=2' v.c")
+        .assert_says(1, "the output differs");
+    sandbox.try_run("llheat diff llheat-compare --by program").assert_says(1, "the output differs");
+    sandbox
+        .try_run(&format!("{COMPARE} clang-22 k.c; echo >> k.c; llheat compare --old llheat-compare/old --new clang-22 k.c"))
+        .assert_says(0, "different texts of");
+}
+
+#[test]
+fn a_helper_that_folded_away_is_no_longer_inlined() {
+    let source = "#include <vector>\nvolatile int n = 1000;
+int main() { std::vector<int> all(n, 1); int sum = 0; for (int it : all) sum += it; return sum == 0; }";
+    let rows = Sandbox::new(&[("v.cpp", source)])
+        .rows(&format!("{COMPARE} 'clang-22 -fno-inline-functions' v.cpp --top 3"));
+    assert!(
+        rows.iter().all(|row| row["why"].to_string().contains("no longer inlined")),
+        "{rows:#?}"
+    );
+}
+
+#[test]
+fn a_condition_that_stays_at_the_top_adds_no_iteration() {
+    let source = "#include <ctype.h>
+static int is_blank(char c) { return !(c & 0x80) && isspace(c); }
+__attribute__((noinline)) const char *skip(const char *p, int *lines) {
+  while (*p && is_blank(*p)) {
+    if (*p == 10) ++*lines;
+    ++p;
+  }
+  return p;
+}
+char text[] = \"   x\";
+int main(void) { int lines = 0; for (volatile int i = 0; i < 10; i++) skip(text, &lines); }";
+    let command = "llheat run --machine s.c --function skip";
+    assert_eq!(
+        Sandbox::new(&[("s.c", source)]).brief(command, "line entries iterations"),
+        ["4 10 30"]
+    );
+}
+
+#[test]
+fn a_build_with_the_other_counters_is_refused() {
+    let sandbox = Sandbox::new(&[("k.c", KERNELS)]);
+    sandbox
+        .try_run(
+            "llheat run --build 'make k' -- ./k && llheat run --machine --build 'make k' -- ./k",
+        )
+        .assert_says(1, "clean the build");
+}

@@ -104,3 +104,34 @@ int main(int c, char **v) { char run[] = {1, 0}; chdir(v[1]); while (mkdir(run, 
         "{said:#?}"
     );
 }
+
+#[test]
+fn a_seed_from_the_clock_is_noticed() {
+    let source = "#include <time.h>\nvolatile int sink;
+__attribute__((noinline)) void spin(long n) { for (long i = 0; i < n; i++) sink++; }
+int main(void) { spin(100000 + time(0) % 997 * 389 % 997 * 1000); }";
+    Sandbox::new(&[("p.c", source)])
+        .try_run("llheat audit p.c")
+        .assert_says(1, "not deterministic");
+}
+
+#[test]
+fn one_source_with_two_sets_of_flags_is_two_modules() {
+    let source = "volatile int sink;\nint main(void) { for (int i = 0; i < 99999; i++) sink++; return STATUS; }";
+    let sandbox =
+        Sandbox::new(&[("p.c", source), ("a.h", "#define STATUS 0"), ("b.h", "#define STATUS 1")]);
+    let build = "for it in a b; do $CC -O1 -include $it.h p.c -o $it; done";
+    let said = sandbox
+        .run(&format!("llheat audit --format json --build '{build}' -- sh -c './a && ! ./b'"));
+    assert!(said.json()["error_at_start"].as_f64() < Some(0.01), "{said:#?}");
+}
+
+#[test]
+fn lto_is_refused_since_its_passes_run_in_the_link() {
+    let sandbox = Sandbox::new(&[("p.c", REPEAT)]);
+    let flags = "--cflags '-flto=thin -fuse-ld=lld' p.c -- 10";
+    sandbox.try_run(&format!("llheat audit {flags}")).assert_says(1, "build without -flto");
+    sandbox
+        .try_run(&format!("llheat run --before instcombine {flags}"))
+        .assert_says(2, "leave out -flto");
+}

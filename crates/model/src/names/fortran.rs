@@ -4,6 +4,10 @@
 const MAIN_PROGRAM: &str = "MAIN";
 
 pub fn demangle(symbol: &str) -> Option<String> {
+    // The body of a parallel region.
+    if let Some((host, region)) = symbol.split_once("..omp_par") {
+        return Some(format!("{}.omp_par{}", demangle(host)?, region.replace("..", ".")));
+    }
     let tagged = symbol.strip_prefix("_Q")?;
     if tagged == "Qmain" {
         return Some(MAIN_PROGRAM.into());

@@ -28,7 +28,7 @@ impl Written {
         })
     }
 
-    fn has(&self, position: Option<Position>) -> bool {
+    pub fn has(&self, position: Option<Position>) -> bool {
         self.has_before(self.text.end, position)
     }
 
@@ -177,7 +177,7 @@ pub fn statement_of(cycle: &Cycle, sources: &[SourcePath], taken: &[Written]) ->
 }
 
 /// Whether some way back to the header is that of another loop, which has no cycle of its own.
-fn is_merged(
+pub fn is_merged(
     cycle: &Cycle,
     written: &Written,
     sources: &[SourcePath],

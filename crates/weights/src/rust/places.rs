@@ -1,9 +1,9 @@
 //! Finds the line of the user's, or of a dependency's, that each loop of optimised IR stands for.
 
-use llheat_ir::{FrameId, Function, Name, Position};
-use llheat_model::{ControlFlow, SourcePath, Statement};
+use llheat_ir::{FrameId, Name, Position};
+use llheat_model::{SourcePath, Statement};
 
-use super::loops::{Written, around, statement_of};
+use super::loops::{Written, around, is_merged, statement_of};
 use crate::cycle::Cycle;
 
 pub struct Placed {
@@ -13,14 +13,12 @@ pub struct Placed {
     pub statement: Statement,
     /// The standard library's function that it is in, if its position is the call that leads there.
     pub within: Option<Name>,
+    pub is_merged: bool,
 }
 
-/// One for each of the function's loops.
-pub fn place_loops(
-    function: &Function,
-    control: &ControlFlow,
-    sources: &[SourcePath],
-) -> Vec<Placed> {
+/// `cycles` are all of one function's.
+pub fn place_loops(mut cycles: Vec<Cycle>, sources: &[SourcePath]) -> Vec<Placed> {
+    let Some(&Cycle { function, control, .. }) = cycles.first() else { return Vec::new() };
     let is_standard = |frame: Option<FrameId>| {
         let position =
             frame.map_or(function.position, |id| function.frames[id.index()].subprogram.position);
@@ -29,7 +27,7 @@ pub fn place_loops(
         })
     };
     let mut found: Vec<(Option<Written>, Placed)> = Vec::new();
-    for mut cycle in Cycle::all(function, control) {
+    for cycle in &mut cycles {
         let inner = cycle.frame;
         let outwards = std::iter::successors(Some(inner), |frame| {
             frame.map(|id| function.frames[id.index()].parent)
@@ -44,7 +42,7 @@ pub fn place_loops(
         let own_end = cycle.own_blocks.iter().find_map(|&node| cycle.end_of(node));
         // All of a `for` may seem to lie in its `next`, since only that has branches.
         let written = match cycle.frame == inner {
-            true => statement_of(&cycle, sources, &taken),
+            true => statement_of(cycle, sources, &taken),
             false => around(own_end, sources)
                 .filter(|it| it.has_in_head(own_end) && !taken.contains(it))
                 .last(),
@@ -57,8 +55,27 @@ pub fn place_loops(
             frame: cycle.frame,
             statement: written.map_or(Statement::Other, |written| written.text.statement),
             within: adaptor.map(|id| function.frames[id.index()].subprogram.name.clone()),
+            is_merged: false,
         };
         found.push((written, placed));
+    }
+    let statements = Vec::from_iter(found.iter().map(|it| it.0));
+    for (cycle, (written, placed)) in cycles.iter().zip(&mut found) {
+        let Some(written) = written else { continue };
+        let latches =
+            control.graph.predecessors(cycle.header()).filter(|&from| cycle.contains(from));
+        // The test of a loop around it, which has no cycle of its own, ends it.
+        let is_ended_from_outside = cycle.own_blocks.iter().any(|&node| {
+            let end = cycle.end_of(node).filter(|_| cycle.exits_of(node).next().is_some());
+            let is_lost = |outer: Written| {
+                outer.start() < written.start() && !statements.contains(&Some(outer))
+            };
+            !written.has(end)
+                && around(end, sources)
+                    .any(|outer| is_lost(outer) && outer.has(Some(written.start())))
+        });
+        placed.is_merged = is_ended_from_outside
+            || (latches.count() > 1 && is_merged(cycle, written, sources, &statements));
     }
     found.into_iter().map(|(_, placed)| placed).collect()
 }

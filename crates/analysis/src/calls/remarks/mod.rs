@@ -12,6 +12,9 @@ pub use vectorising::Vectorising;
 
 use crate::Hotness;
 
+/// The reason of a loop that LLVM removed, and that is therefore no miss.
+pub(crate) const DELETED: &str = "deleted instead";
+
 /// What LLVM did with a call or a loop, over all the copies that it had made of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {

@@ -69,7 +69,7 @@ impl<'a> Vectorising<'a> {
                 Some(Event::Unrolled(Unroll::By(remark.argument("UnrollCount")?.parse().ok()?)))
             }
             (Kind::Passed, "Invariant" | "NeverExecutes") => {
-                Some(Event::Superseded("deleted instead".into()))
+                Some(Event::Superseded(super::DELETED.into()))
             }
             _ if remark.pass != VECTORISER && remark.pass != FORCED => None,
             (Kind::Passed, "Vectorized") => {

@@ -5,13 +5,14 @@ use std::fmt::Write;
 use crate::sandbox::{Sandbox, brief, check_all, other_versions};
 
 /// Each is a loop's head and its end. `N` stands for its bound, and `i` for its own variable.
-const KINDS: [(&str, &str); 11] = [
+const KINDS: [(&str, &str); 12] = [
     ("for (int i = 0; i < N; i++) {", "}"),
     ("for (int i = 0; i < N && sink >= 0; i++) {", "}"),
     ("for (int i = 0; true; i++) {\nif (i == N) break;", "}"),
     ("for (int i = 0;; i++) {\nif (i < N) sink++; else break;", "}"),
     ("int i = 0;\nwhile (i++ < N) {", "}"),
     ("int i = 0;\nwhile (int left = N - i++) {", "}"),
+    ("int i = 0;\nwhile (Left left{N - i++}) {", "}"),
     ("int i = 0;\nwhile (1) {\nif (i++ == N) break;", "}"),
     ("int i = 0;\ndo {", "} while (++i < N);"),
     ("int i = 0;\nfor (; i < N; i++) {\nif (i % 3 == 1) continue;", "}"),
@@ -24,6 +25,7 @@ fn program(seed: u64) -> String {
     let (mut random, mut kinds) = (fastrand::Rng::with_seed(seed), KINDS.to_vec());
     random.shuffle(&mut kinds);
     let mut text = String::from("volatile int sink;\nstruct Guard { ~Guard() { sink++; } };\n");
+    text += "struct Left { int n; ~Left() { sink++; } operator bool() { return n; } };\n";
     let mut calls = String::new();
     for (at, nest) in kinds.chunks(1 + seed as usize % 2).enumerate() {
         let (mut heads, mut ends) = (String::new(), String::new());
