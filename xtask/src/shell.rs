@@ -48,7 +48,13 @@ pub fn build_llheat(profile: &str) -> Result<PathBuf> {
     if let Some(path) = env::var_os("LLHEAT_BENCH_BINARY") {
         return Ok(std::path::absolute(path)?);
     }
-    cargo().args(["build", "--locked", "--package", "llheat", "--profile", profile]).run()?;
+    match profile {
+        // With the tests' features, so that nothing is compiled twice.
+        "dev" => cargo().args(["test", "--locked", "--workspace", "--no-run"]).run()?,
+        _ => cargo()
+            .args(["build", "--locked", "--package", "llheat", "--profile", profile])
+            .run()?,
+    }
     Ok(target().join(if profile == "dev" { "debug" } else { profile }).join("llheat"))
 }
 

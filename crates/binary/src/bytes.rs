@@ -1,4 +1,4 @@
-//! The bytes of a file, mapped, or of a section, unpacked.
+//! The bytes of a file, mapped, or of a stream or a section, unpacked.
 
 use std::fs::{self, File};
 use std::io;
@@ -36,6 +36,25 @@ impl Bytes {
         // perf's cache replace a file instead of writing into it; the loader maps it in the same way.
         let mapped = unsafe { Mmap::map(&File::open(path)?)? };
         Ok(Self { range: 0..mapped.len(), store: Arc::new(mapped) })
+    }
+
+    /// All of a long stream, which is expected to have `size` bytes.
+    pub fn of_stream(mut stream: impl io::Read, size: usize) -> io::Result<Self> {
+        /// What a filter on the stream looks at is then still in the cache.
+        const STEP_BYTES: usize = 256 << 10;
+        let (mut room, mut filled) = (fresh_memory(size + 1)?, 0);
+        loop {
+            if filled == room.len() {
+                let mut larger = fresh_memory(2 * filled)?;
+                larger[..filled].copy_from_slice(&room);
+                room = larger;
+            }
+            let end = room.len().min(filled + STEP_BYTES);
+            match stream.read(&mut room[filled..end])? {
+                0 => return Ok(Self { range: 0..filled, store: Arc::new(room.make_read_only()?) }),
+                length => filled += length,
+            }
+        }
     }
 
     pub(crate) fn part(&self, start: u64, size: u64) -> Option<Self> {

@@ -148,7 +148,8 @@ impl Run<'_> {
                 // The compilers' samples would take far longer to read than the program's.
                 if let Some(mut alone) = self.sampling.and_then(|_| workspace.build_alone()) {
                     build.record_in(Path::new(NOWHERE), &mut alone)?;
-                    let ended = run_user_command(alone.stdout(io::stderr()), &name, OnInterrupt::Stop)?;
+                    let ended =
+                        run_user_command(alone.stdout(io::stderr()), &name, OnInterrupt::Stop)?;
                     if !ended.success() {
                         return Err(rust::nothing_recorded(&name, ended));
                     }

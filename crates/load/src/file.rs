@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use llheat_binary::Bytes;
 use llheat_model::Diagnostic;
 use llheat_profile::{Foreign, Format};
 
@@ -153,6 +154,18 @@ impl File {
     pub fn read(&self) -> Result<Vec<u8>, Diagnostic> {
         let mut bytes = Vec::new();
         self.read_into(&mut bytes).map(|()| bytes)
+    }
+
+    /// As [`Self::read`], in huge pages. Page faults are a quarter of the time that large IR takes.
+    pub(crate) fn read_large(&self) -> Result<Bytes, Diagnostic> {
+        let read = || {
+            let raw = self.raw()?;
+            let size = raw.metadata()?.len();
+            check_size(size)?;
+            let bytes = Bytes::of_stream(self.stream_of(raw)?.take(MOST_BYTES + 1), size as usize)?;
+            check_size(bytes.len() as u64).map(|()| bytes)
+        };
+        read().map_err(|error| self.unreadable(&error))
     }
 
     /// As [`Self::read`], for a caller that keeps one buffer for many files.

@@ -314,8 +314,8 @@ fn own_entry(function: &Function, control: &ControlFlow, id: LoopId) -> Option<O
     // IR PGO may have put a block of its own on a branch's edge.
     let is_split = function.blocks[from].instructions == 1
         && function.blocks[from].name.contains("_crit_edge");
-    let is_dropped = function.attributes.contains(Attributes::IS_FORTRAN)
-        && (is_split || entries.next().is_some());
     let jump = &function.blocks[from].terminator;
+    let is_dropped = function.attributes.contains(Attributes::IS_FORTRAN)
+        && (is_split || jump.position.is_none() || entries.next().is_some());
     (jump.successors.len() == 1 && !is_dropped).then_some(jump.position)
 }

@@ -125,7 +125,7 @@ impl Map {
                 staged: written.staged.clone(),
                 bound: written.bound,
                 frame: None,
-                is_merged: false,
+                is_merged: written.merged,
                 traced_to: None,
                 header: node(written.header)?,
                 parent,

@@ -141,6 +141,8 @@ pub struct Loop {
     pub bound: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub staged: Option<Box<StagedLoop>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub merged: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -251,6 +253,7 @@ impl Function {
             exits: edges(exits),
             bound: written.bound,
             staged: written.staged.clone(),
+            merged: written.is_merged,
         };
         Self {
             symbol: function.symbol.clone(),

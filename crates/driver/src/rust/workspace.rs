@@ -98,7 +98,8 @@ impl Workspace {
     /// Builds what [`Self::command`] would run, and runs nothing. `None` if cargo cannot be asked so.
     pub fn build_alone(&self) -> Option<Command> {
         let mut head = self.args[0].clone();
-        let mut rest = Vec::from_iter(self.args[1].iter().take_while(|&word| word != "--").cloned());
+        let mut rest =
+            Vec::from_iter(self.args[1].iter().take_while(|&word| word != "--").cloned());
         match command_of(&head).filter(|&at| head[at] == "run" || head[at] == "r") {
             Some(at) => head[at] = "build".into(),
             None => rest.extend((!rest.contains(&"--no-run".into())).then(|| "--no-run".into())),

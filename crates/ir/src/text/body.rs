@@ -74,8 +74,20 @@ struct OpenBlock<'a> {
 impl<'a> Reader<'a> {
     /// Returns false at the closing brace.
     fn statement(&mut self, lexer: &mut Lexer<'a>) -> Result<bool, Fault> {
+        lexer.skip(b"\n  ");
         lexer.skip_blank_lines();
         let start = lexer.offset();
+        let mut ahead = lexer.clone();
+        if let Some(number) = ahead.number_after(b"%")
+            && let result = ahead.since(start + 1)
+            && ahead.skip(b" = ")
+            && let Token::Word(opcode) = ahead.token()
+        {
+            *lexer = ahead;
+            self.instruction(lexer, start, result, opcode)?;
+            self.next_number = number + 1;
+            return Ok(true);
+        }
         match lexer.token() {
             Token::Word(name) | Token::Text(name) if lexer.peek() == Some(b':') => {
                 self.end_block(lexer, start)?;

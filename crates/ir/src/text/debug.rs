@@ -17,6 +17,43 @@ pub(super) struct Places<'a> {
     scopes: FxHashMap<u32, (Option<FileId>, u32)>,
 }
 
+struct Location {
+    line: u32,
+    column: u32,
+    scope: u32,
+    inlined_at: Option<u32>,
+}
+
+impl Location {
+    fn as_printed(mut node: Lexer) -> Option<Self> {
+        let line = node.number_after(b" !DILocation(line: ")?;
+        let column = node.number_after(b", column: ").unwrap_or(0);
+        let scope = node.number_after(b", scope: !")?;
+        let inlined_at = node.number_after(b", inlinedAt: !");
+        node.skip(b")").then_some(Self { line, column, scope, inlined_at })
+    }
+
+    fn by_fields(node: Lexer, id: u32) -> Option<Self> {
+        let (kind, fields) = fields(node);
+        let (mut line, mut column, mut scope, mut inlined_at) = (0, 0, None, None);
+        match kind {
+            b"DILocation" => {}
+            b"DISubprogram" => scope = Some(id),
+            _ => return None,
+        }
+        for (name, value) in fields {
+            match (name, value) {
+                (b"line", Token::Word(digits)) => line = lexer::number(digits).unwrap_or(0),
+                (b"column", Token::Word(digits)) => column = lexer::number(digits).unwrap_or(0),
+                (b"scope", Token::Metadata(digits)) => scope = scope.or(lexer::number(digits)),
+                (b"inlinedAt", Token::Metadata(digits)) => inlined_at = lexer::number(digits),
+                _ => {}
+            }
+        }
+        Some(Self { line, column, scope: scope?, inlined_at })
+    }
+}
+
 impl<'a> Places<'a> {
     pub fn new(metadata: &'a Metadata<'a>, account: &'a Account<'a>) -> Self {
         Self { metadata, account, scopes: FxHashMap::default() }
@@ -28,23 +65,12 @@ impl<'a> Places<'a> {
 
     /// What a `DILocation` or a `DISubprogram` says; nothing for other nodes.
     pub fn place(&mut self, reference: Reference) -> Result<Place, Fault> {
-        let (kind, fields) = fields(self.node(reference)?);
-        let (mut line, mut column, mut scope, mut inlined_at) = (0, 0, None, None);
-        match kind {
-            b"DILocation" => {}
-            b"DISubprogram" => scope = Some(reference.id),
-            _ => return Ok(Place::default()),
-        }
-        for (name, value) in fields {
-            match (name, value) {
-                (b"line", Token::Word(digits)) => line = lexer::number(digits).unwrap_or(0),
-                (b"column", Token::Word(digits)) => column = lexer::number(digits).unwrap_or(0),
-                (b"scope", Token::Metadata(digits)) => scope = scope.or(lexer::number(digits)),
-                (b"inlinedAt", Token::Metadata(digits)) => inlined_at = lexer::number(digits),
-                _ => {}
-            }
-        }
-        let Some(scope) = scope else { return Ok(Place::default()) };
+        let node = self.node(reference)?;
+        let Some(Location { line, column, scope, inlined_at }) =
+            Location::as_printed(node.clone()).or_else(|| Location::by_fields(node, reference.id))
+        else {
+            return Ok(Place::default());
+        };
         let (file, discriminator) = self.scope(Reference { id: scope, ..reference })?;
         let position = file.filter(|_| line != 0).map(|file| Position { file, line, column });
         Ok(Place { position, discriminator, scope, inlined_at })
@@ -54,7 +80,17 @@ impl<'a> Places<'a> {
         if let Some(&known) = self.scopes.get(&scope.id) {
             return Ok(known);
         }
-        let (kind, mut fields) = fields(self.node(scope)?);
+        let node = self.node(scope)?;
+        let mut block = node.clone();
+        let printed = block
+            .number_after(b" distinct !DILexicalBlock(scope: !")
+            .and_then(|_| block.number_after(b", file: !"));
+        if let Some(file) =
+            printed.and_then(|id| self.metadata.file(id)).filter(|_| block.skip(b","))
+        {
+            return Ok(*self.scopes.entry(scope.id).or_insert((Some(file), 0)));
+        }
+        let (kind, mut fields) = fields(node);
         let (mut file, mut discriminator) = (None, 0);
         while let Some(field) =
             fields.next().filter(|_| file.is_none() || kind == b"DILexicalBlockFile")

@@ -90,6 +90,11 @@ fn scan(text: &[u8], lines: Range<usize>) -> Found {
     let mut start = lines.start;
     let ends = memchr::memchr_iter(b'\n', &text[lines.clone()]).map(|at| lines.start + at + 1);
     for end in ends.chain([lines.end]) {
+        // Most lines are instructions.
+        if text[start..end].starts_with(b"  %") {
+            start = end;
+            continue;
+        }
         let line = text[start..end].trim_ascii_start();
         let mut lexer = Lexer::new(text, end - line.len());
         match line {
@@ -135,7 +140,13 @@ impl Found {
 }
 
 /// Reads `!7 =`.
+#[inline]
 fn node_number(lexer: &mut Lexer) -> Option<u32> {
+    let mut ahead = lexer.clone();
+    if let Some(id) = ahead.number_after(b"!").filter(|_| ahead.skip(b" =")) {
+        *lexer = ahead;
+        return Some(id);
+    }
     let Token::Metadata(digits) = lexer.token() else { return None };
     lexer::number(digits).filter(|_| lexer.token() == Token::Punct(b'='))
 }

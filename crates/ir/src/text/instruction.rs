@@ -104,7 +104,13 @@ fn goes_on(lexer: &Lexer) -> bool {
 /// The `!7` that follows an attachment's name.
 pub(super) fn reference(lexer: &mut Lexer) -> Option<Reference> {
     lexer.skip_blanks();
-    let offset = lexer.offset();
+    let (offset, mut ahead) = (lexer.offset(), lexer.clone());
+    if let Some(id) =
+        ahead.number_after(b"!").filter(|_| matches!(ahead.peek(), None | Some(b'\n' | b',')))
+    {
+        *lexer = ahead;
+        return Some(Reference { id, offset });
+    }
     match lexer.token() {
         Token::Metadata(digits) => Some(Reference { id: lexer::number(digits)?, offset }),
         _ => {

@@ -52,12 +52,16 @@ impl<'a> Lexer<'a> {
         self.at = at.min(self.text.len());
     }
 
+    pub(super) fn since(&self, start: usize) -> &'a [u8] {
+        &self.text[start..self.at]
+    }
+
     /// The very next byte, blank or not.
     pub fn peek(&self) -> Option<u8> {
         self.text.get(self.at).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self) -> Token<'a> {
         self.skip_blanks();
         let Some(byte) = self.peek() else { return Token::End };
@@ -74,13 +78,39 @@ impl<'a> Lexer<'a> {
             b'"' => Token::Text(self.quoted()),
             b';' => {
                 self.rest_of_line();
-                self.token()
+                if self.skip(b"\n") { Token::LineEnd } else { Token::End }
             }
             _ => Token::Punct(byte),
         }
     }
 
+    /// Goes past `text`, if that is next. What LLVM prints is read faster so than by tokens.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, text: &[u8]) -> bool {
+        let is_next = self.text[self.at..].starts_with(text);
+        self.at += if is_next { text.len() } else { 0 };
+        is_next
+    }
+
+    /// Goes past `text` and the digits after it, if they are next.
+    #[inline(always)]
+    pub(super) fn number_after(&mut self, text: &[u8]) -> Option<u32> {
+        const MOST_DIGITS: usize = 9;
+        let (rest, mut value, mut length) = (self.text[self.at..].strip_prefix(text)?, 0, 0);
+        while let Some(digit) =
+            rest.get(length).map(|byte| byte.wrapping_sub(b'0')).filter(|&digit| digit < 10)
+        {
+            if length == MOST_DIGITS {
+                return None;
+            }
+            (value, length) = (value * 10 + u32::from(digit), length + 1);
+        }
+        self.at += if length > 0 { text.len() + length } else { 0 };
+        (length > 0).then_some(value)
+    }
+
     /// Stops before the line feed.
+    #[inline]
     pub fn rest_of_line(&mut self) -> &'a [u8] {
         let rest = &self.text[self.at..];
         let length = memchr::memchr(b'\n', rest).unwrap_or(rest.len());
@@ -95,6 +125,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips comments too.
+    #[inline]
     pub fn skip_blank_lines(&mut self) {
         loop {
             match self.peek() {
@@ -131,6 +162,7 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    #[inline(always)]
     fn word(&mut self) -> &'a [u8] {
         let rest = &self.text[self.at..];
         let length = rest.iter().position(|&byte| !IN_WORD[usize::from(byte)]);
@@ -139,6 +171,7 @@ impl<'a> Lexer<'a> {
         &rest[..length]
     }
 
+    #[inline]
     fn name(&mut self) -> &'a [u8] {
         if self.peek() == Some(b'"') {
             self.at += 1;
@@ -167,6 +200,7 @@ impl Token<'_> {
 }
 
 /// Plain decimal digits, as in `!7` and `line: 7`.
+#[inline]
 pub fn number(digits: &[u8]) -> Option<u32> {
     if digits.is_empty() {
         return None;

@@ -292,7 +292,9 @@ fn time_is_that_of_the_program_and_not_of_its_build() {
     sandbox.write("my work/src/main.rs", &KERNELS.replace("0..100 ", "0..50000 "));
     let rows = sandbox.rows(&format!("{ENTER} llheat cargo run -q --release --machine --time"));
     assert!(rows[0]["line"] == 7 && rows[0]["time_share"].as_f64() > Some(0.5), "{}", rows[0]);
-    let compilers = sandbox.run(&format!("{ENTER} zcat llheat-out/counts/llheat-samples | grep -c rustc_driver || true"));
+    let compilers = sandbox.run(&format!(
+        "{ENTER} zcat llheat-out/counts/llheat-samples | grep -c rustc_driver || true"
+    ));
     assert_eq!(compilers.stdout, "0\n");
 }
 

@@ -125,7 +125,7 @@ fn programs_stay_apart_in_perf_profiles() {
         ["a main 100000", "b main -100000"]
     );
     assert_eq!(
-        sandbox.brief("llheat diff old new --by program", "name change"),
+        sandbox.brief("llheat diff old new --by program --fail-above 5", "name change"),
         ["a 100000", "b -100000"]
     );
 }
@@ -181,9 +181,11 @@ fn other_output_fails_every_view_and_an_edit_is_said() {
     let source = "#include <stdio.h>\nint main(void) { printf(\"test result: %d\\n\", V); }";
     let sandbox = Sandbox::new(&[("v.c", source), ("k.c", KERNELS)]);
     sandbox
-        .try_run("llheat compare --old 'clang-22 -DV=1' --new 'clang-22 -DV=2' v.c")
+        .try_run("llheat compare --old 'clang-22 -DV=1' --new 'clang-22 -DV=2' v.c --fail-above 5")
         .assert_says(1, "the output differs");
-    sandbox.try_run("llheat diff llheat-compare --by program").assert_says(1, "the output differs");
+    sandbox
+        .try_run("llheat diff llheat-compare --by program --fail-above 5")
+        .assert_says(1, "the output differs");
     sandbox
         .try_run(&format!("{COMPARE} clang-22 k.c; echo >> k.c; llheat compare --old llheat-compare/old --new clang-22 k.c"))
         .assert_says(0, "different texts of");

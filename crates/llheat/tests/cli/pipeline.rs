@@ -111,7 +111,7 @@ fn a_seed_from_the_clock_is_noticed() {
 __attribute__((noinline)) void spin(long n) { for (long i = 0; i < n; i++) sink++; }
 int main(void) { spin(100000 + time(0) % 997 * 389 % 997 * 1000); }";
     Sandbox::new(&[("p.c", source)])
-        .try_run("llheat audit p.c")
+        .try_run("llheat audit p.c --fail-above 5")
         .assert_says(1, "not deterministic");
 }
 
@@ -123,7 +123,8 @@ fn one_source_with_two_sets_of_flags_is_two_modules() {
     let build = "for it in a b; do $CC -O1 -include $it.h p.c -o $it; done";
     let said = sandbox
         .run(&format!("llheat audit --format json --build '{build}' -- sh -c './a && ! ./b'"));
-    assert!(said.json()["error_at_start"].as_f64() < Some(0.01), "{said:#?}");
+    // With the wrong object, a later run would end otherwise than the training did.
+    assert!(said.rows().is_empty() && !said.stderr.contains("failed"), "{said:#?}");
 }
 
 #[test]

@@ -39,7 +39,7 @@ pub fn read(file: &File, search: Search, detail: Detail) -> Modules {
 fn read_text(file: &File, detail: Detail) -> Result<Module, Diagnostic> {
     let (name, help) =
         (file.name(), "give the whole of a .ll or .bc file from LLVM 13 or later, or a recording");
-    match llheat_ir::text::read(&file.read()?, detail) {
+    match llheat_ir::text::read(&file.read_large()?, detail) {
         Ok(module) if module == Module::default() => {
             Err(Diagnostic::error(format!("{name} has no IR in it"), help))
         }
