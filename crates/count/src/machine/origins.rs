@@ -149,8 +149,9 @@ fn origins(
                 && (kind != Role::Scalar || matches!(statement, Statement::For | Statement::While))
         });
         Origin {
-            position: by_test
-                .map_or(written.position, |latch| latch.position)
+            position: marked
+                .and_then(|latch| latch.loop_start)
+                .or(by_test.map_or(written.position, |latch| latch.position))
                 .map(|at| context.with_file_id(at)),
             is_marked: marked.is_some(),
             is_merged: false,

@@ -137,7 +137,7 @@ pub fn analyses(text: &str) -> HashMap<String, Analyses> {
             all.push((symbol.into(), Analyses::default()));
         }
         let Some((_, own)) = all.last_mut() else { continue };
-        let after = |mark: &str| Some(line.rsplit_once(mark)?.1.split([',', ' ']).next()?);
+        let after = |mark: &str| line.rsplit_once(mark)?.1.split([',', ' ']).next();
         if line.starts_with(" - ") {
             own.frequencies.extend(after(" int = ").and_then(|number| number.parse::<f64>().ok()));
             own.counts.extend(after(", count = ").and_then(|number| number.parse::<u64>().ok()));

@@ -155,7 +155,7 @@ fn nests_count_alike_as_written_in_a_profile_and_in_machine_code() {
     answers.sort();
     let loops = |command: &str| sandbox.brief(command, "line entries iterations");
     assert_eq!(loops("llheat run n.f90 main.f90"), answers);
-    assert_eq!(sandbox.brief("llheat loops --where line=18", "trips.min trips.max"), ["3 3"]);
+    assert_eq!(sandbox.brief("llheat loops --where line=18", "min max"), ["3 3"]);
     let profiled = loops(
         "flang-22 -fprofile-generate n.f90 main.f90; LLVM_PROFILE_FILE=raw ./a.out; llheat merge raw -o profile
          flang-22 -g -fprofile-use=profile -S -emit-llvm n.f90; llheat loops n.ll --where 'line<28'",

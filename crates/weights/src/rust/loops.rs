@@ -28,7 +28,7 @@ impl Written {
         })
     }
 
-    pub fn has(&self, position: Option<Position>) -> bool {
+    fn has(&self, position: Option<Position>) -> bool {
         self.has_before(self.text.end, position)
     }
 

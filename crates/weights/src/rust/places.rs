@@ -64,17 +64,13 @@ pub fn place_loops(mut cycles: Vec<Cycle>, sources: &[SourcePath]) -> Vec<Placed
         let Some(written) = written else { continue };
         let latches =
             control.graph.predecessors(cycle.header()).filter(|&from| cycle.contains(from));
-        // The test of a loop around it, which has no cycle of its own, ends it.
-        let is_ended_from_outside = cycle.own_blocks.iter().any(|&node| {
-            let end = cycle.end_of(node).filter(|_| cycle.exits_of(node).next().is_some());
-            let is_lost = |outer: Written| {
-                outer.start() < written.start() && !statements.contains(&Some(outer))
-            };
-            !written.has(end)
-                && around(end, sources)
-                    .any(|outer| is_lost(outer) && outer.has(Some(written.start())))
+        // A `loop` has no bound by which to unroll it, so one without a cycle has gone into this one.
+        let has_lost_outer = around(Some(written.start()), sources).any(|outer| {
+            outer.start() < written.start()
+                && outer.text.statement == Statement::Other
+                && !statements.contains(&Some(outer))
         });
-        placed.is_merged = is_ended_from_outside
+        placed.is_merged = has_lost_outer
             || (latches.count() > 1 && is_merged(cycle, written, sources, &statements));
     }
     found.into_iter().map(|(_, placed)| placed).collect()
