@@ -207,12 +207,15 @@ fn blocks_that_counts_may_miss(unit: &SolvedUnit, profile: &FunctionProfile) -> 
     let Some(counts) = &profile.counts else { return vec![true; blocks.len()] };
     let graph =
         (unit.encoding.bias == Bias::Zero).then(|| ControlFlow::graph_of(&profile.function));
+    let derives_arms = |graph: &Graph, from: Node| {
+        counts.blocks[from] > 0 && graph.successors(from).all(|arm| graph.incoming(arm).len() <= 1)
+    };
+    let derives_arms = Vec::from_iter(
+        graph.iter().flat_map(|graph| graph.nodes().map(|from| derives_arms(graph, from))),
+    );
     let is_missed = |node: Node| {
-        let is_derived_arm = |graph: &Graph| {
-            let has_critical_edge =
-                |from| graph.successors(from).any(|arm| graph.incoming(arm).len() > 1);
-            graph.predecessors(node).any(|from| counts.blocks[from] > 0 && !has_critical_edge(from))
-        };
+        let is_derived_arm =
+            |graph: &Graph| graph.predecessors(node).any(|from| derives_arms[from]);
         node == Node::ENTRY
             || (counts.quality == Quality::Exact && counts.block_quality(node) != Quality::Exact)
             || graph.as_ref().is_some_and(is_derived_arm)

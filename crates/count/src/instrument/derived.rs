@@ -89,6 +89,21 @@ impl ModuleInfo<'_> {
         }
     }
 
+    pub(super) fn find_adaptors(&mut self, module: &Module) {
+        for (info, function) in self.functions.iter_mut().zip(&module.functions) {
+            let is_cores = function
+                .position
+                .is_some_and(|at| module.files[at.file.0 as usize].name.contains("library/core/"));
+            let mut blocks = function.blocks.iter().zip(0..);
+            let may_loop = blocks
+                .any(|(block, at)| block.terminator.successors.iter().any(|&next| next <= at))
+                && !llheat_model::ControlFlow::new(function).forest.is_empty();
+            info.is_adaptor = is_small(function)
+                && (is_cores || !may_loop)
+                && !(self.switches_stacks || info.may_run_in_handler);
+        }
+    }
+
     fn is_accessor(&self, node: Node, text: &[u8], module: &Module, layout: &Layout) -> bool {
         let (function, info, blocks) =
             (&module.functions[node], &self.functions[node], &layout.functions[node].blocks);

@@ -148,7 +148,7 @@ impl Emitter<'_> {
         let mut next = 0;
         for call in &plan.counters.call_counts {
             if call.count == CountOf::Word(next) {
-                self.code.add(&plan.counters.call_word(next).to_string(), "1");
+                self.add_now(plan.counters.call_word(next), "1");
                 self.insert(place.blocks[call.place.0].calls[call.place.1].start);
                 next += 1;
             }

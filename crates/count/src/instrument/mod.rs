@@ -1,5 +1,6 @@
 //! Puts counters into the text of unoptimised IR, as clang prints it.
 
+mod alias_tags;
 mod code;
 mod derived;
 pub(crate) mod edits;
@@ -61,6 +62,7 @@ pub fn has_counters(text: &[u8]) -> bool {
 }
 
 pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error> {
+    let text = &*if options.stage.is_some() { text.into() } else { alias_tags::add(text) };
     let (module, layout) = text::read_with_layout(text)?;
     let module_info = ModuleInfo::new(text, &module, &layout, &options.sources);
     let files = options.sources.describe(module.source_name.as_deref(), &module.files);

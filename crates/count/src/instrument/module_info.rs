@@ -38,6 +38,8 @@ pub struct FunctionInfo {
     pub has_derived_entries: bool,
     /// It is small and quick, and calls only its like.
     pub is_accessor: bool,
+    /// It is a small part of Rust's iterators, or loopless code that those call, and may panic.
+    pub is_adaptor: bool,
     /// The tail calls that could recur without end, and so must stay tail calls.
     pub tail_calls: Vec<TailCall>,
     /// A call of it may not return, or may return twice.
@@ -93,6 +95,9 @@ impl<'a> ModuleInfo<'a> {
         module_info.find_other_uses(text, module, layout);
         module_info.drop_finite_tail_calls(module);
         module_info.find_derived(text, module, layout);
+        if sources.rust.is_some() {
+            module_info.find_adaptors(module);
+        }
         module_info
     }
 

@@ -65,7 +65,7 @@ impl Plan {
         counters.call_counts = planner.call_counts(&counters.abnormal_exits);
         counters.has_derived_entries = info.has_derived_entries;
         counters.is_promotable = styles.is_enclosed.contains(&true)
-            || (styles.is_promotable && !counters.counted.is_empty());
+            || (styles.is_promotable && counters.word_count() > 0);
         let returns_twice = |&node: &Node| {
             let mut calls = function.blocks[node].calls.iter();
             calls.any(|call| {

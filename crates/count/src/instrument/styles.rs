@@ -155,6 +155,8 @@ impl Planner<'_> {
             .ids()
             .map(|id| is_promotable || outermost_tight(id).is_some_and(|top| top != id))
             .collect();
+        // A panic is a call, before which the optimiser stores the counts.
+        let is_promotable = is_promotable || self.info.is_adaptor;
         Styles { loops: styles, regions, is_enclosed, is_promotable }
     }
 
