@@ -167,6 +167,11 @@ impl Binary {
         frames
     }
 
+    /// That of the first of `frames`, without the cost of the others.
+    pub fn line(&self, address: LinkAddress) -> Option<u32> {
+        self.debug_info()?.line(address.0)
+    }
+
     /// The names in the debug information for `frames`, without the cost of reading line tables.
     pub fn routines(&self, address: LinkAddress) -> impl Iterator<Item = Option<&str>> {
         self.debug_info().into_iter().flat_map(move |info| info.routines(address.0))

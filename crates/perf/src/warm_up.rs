@@ -15,6 +15,8 @@ pub enum WarmUp {
     Nothing,
     Symbols,
     SymbolsAndInlineFrames,
+    /// Line tables too.
+    All,
 }
 
 /// Keeps at most one thread at work on a binary. A second would mostly wait for the same table,
@@ -53,8 +55,10 @@ impl Warmer {
         rayon::spawn(move || {
             for address in std::iter::from_fn(next) {
                 binary.function_at(address);
-                if tables == WarmUp::SymbolsAndInlineFrames {
-                    binary.routines(address).next();
+                match tables {
+                    WarmUp::SymbolsAndInlineFrames => _ = binary.routines(address).next(),
+                    WarmUp::All => _ = binary.line(address),
+                    WarmUp::Nothing | WarmUp::Symbols => {}
                 }
             }
         });

@@ -67,7 +67,7 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
     race(
         "--before, Lua's build",
         &tree,
-        [MAKE, "./program /dev/null", before],
+        [MAKE, "./program /dev/null 0", before],
         1.0,
         2,
         BEFORE_TARGET,

@@ -158,7 +158,7 @@ fn describe(
         };
         let instructions = own.instructions.iter().filter(|_| is_sampled);
         let mut lines: Vec<u32> =
-            instructions.filter_map(|&address| binary.frames(address).first()?.line).collect();
+            instructions.filter_map(|&address| binary.line(address)).collect();
         lines.sort_unstable();
         lines.dedup();
         let (tests, other_branches) =

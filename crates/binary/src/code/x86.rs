@@ -110,7 +110,8 @@ impl TableFinder {
 
     /// Returns the table whose entry a jump's operand holds.
     fn follow_entries(&mut self, decoded: &Decoded) -> Option<JumpTable> {
-        let target = place(decoded, 0).filter(|_| decoded.op_count() > 0)?;
+        let may_matter = !self.entries.is_empty() || decoded.memory_index() != Register::None;
+        let target = (may_matter && decoded.op_count() > 0).then(|| place(decoded, 0))??;
         match decoded.mnemonic() {
             Mnemonic::Jmp => return self.entries.get(&target).copied(),
             Mnemonic::Mov | Mnemonic::Movsxd | Mnemonic::Lea | Mnemonic::Pop => {

@@ -115,6 +115,12 @@ impl DebugInfo {
         frames
     }
 
+    pub fn line(&self, address: u64) -> Option<u32> {
+        let (start, unit) = self.unit_at(address)?;
+        let lines = unit.lines.get_or_init(|| self.or_empty(self.read_lines(start)));
+        Some(lines.at(address)?.line).filter(|&line| line != 0)
+    }
+
     pub fn routines(&self, address: u64) -> impl Iterator<Item = Option<&str>> {
         let chain = self.unit_at(address).map(|(_, unit)| unit.scopes.outwards(address));
         chain.into_iter().flatten().map(|(_, routine, _)| routine.name.as_deref())

@@ -104,6 +104,20 @@ pub(crate) fn pipeline_of(back_end: &Job, input: &Path) -> Result<String, Error>
 }
 
 impl Compilation<'_> {
+    /// Starting clang takes as long as a small file does, so files with the same flags ask only once in a run.
+    fn shared_pipeline(&self, back_end: &Job, input: &Path) -> Result<String, Error> {
+        let Some(log) = &self.task.log else { return pipeline_of(back_end, input) };
+        let flags =
+            back_end.without(|flag| if matches!(flag, "-o" | "-main-file-name") { 2 } else { 0 });
+        let key = xxhash_rust::xxh3::xxh3_64(flags.display().as_bytes());
+        let kept = Path::new(log).with_file_name(format!("pipeline-{key:016x}"));
+        fs::read_to_string(&kept).or_else(|_| {
+            let text = pipeline_of(back_end, input)?;
+            _ = crate::cache::write(&kept, text.as_bytes(), 0o644);
+            Ok(text)
+        })
+    }
+
     /// From the front end's IR in `file`. The inner error says why it cannot be had.
     pub(crate) fn before(
         &self,
@@ -115,7 +129,8 @@ impl Compilation<'_> {
         }
         let (back_end, version) =
             (self.back_end(), self.listing.major_version().unwrap_or(u32::MAX));
-        let (opt, text) = (Opt::for_job(self.job, version)?, pipeline_of(&back_end, file)?);
+        let (opt, text) =
+            (Opt::for_job(self.job, version)?, self.shared_pipeline(&back_end, file)?);
         let pipeline = Pipeline::parse(&text);
         let Some((place, _)) = pipeline.find(name) else {
             return Ok(Err(format!("its pipeline has no {name}")));

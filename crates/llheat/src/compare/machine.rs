@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use llheat_analysis::FunctionRow;
 use llheat_analysis::calls::remarks::Refusals;
 use llheat_analysis::parts::Grain;
+use llheat_diff::Verdict;
 use llheat_diff::machine::{self, Question, Recorded};
 use llheat_model::filter::Pattern;
 use llheat_model::machine::Mix;
@@ -57,6 +58,21 @@ pub fn compare(
     });
     if let (Some(old), Some(new)) = (old, new) {
         suite.judge(&[old, new]);
+        // With the same code and the same job, it is the runs that differ, and not by the compiler's doing.
+        let unsteady = suite.programs.iter().filter(|it| it.has_same_code && it.old != it.new);
+        let unsteady = Vec::from_iter(unsteady.map(|it| &*it.program));
+        let is_unsteady = |row: &&mut llheat_diff::Row| {
+            row.change.verdict == Verdict::Real
+                && row.item.program.as_deref().is_some_and(|name| unsteady.contains(&name))
+        };
+        comparison
+            .rows
+            .iter_mut()
+            .filter(is_unsteady)
+            .for_each(|row| row.change.verdict = Verdict::Unknown);
+        if !unsteady.is_empty() && suite.programs.iter().all(|it| it.has_same_code) {
+            comparison.total.verdict = Verdict::Unknown;
+        }
         diagnostics.warn_all(edited_sources(sides).map(|files| {
             format!("the sides were built from different texts of {files}, so not all change is the compiler's")
         }));

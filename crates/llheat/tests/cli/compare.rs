@@ -232,3 +232,15 @@ fn a_build_with_the_other_counters_is_refused() {
         )
         .assert_says(1, "clean the build");
 }
+
+#[test]
+fn a_change_with_the_same_code_is_not_called_real() {
+    let source = "#include <unistd.h>\nvolatile int sink;\nint main(void) { for (int i = getpid(); i > 0; i--) sink++; }";
+    let said = Sandbox::new(&[("p.c", source)])
+        .run(&format!("{COMPARE} clang-22 p.c --format json"))
+        .json();
+    assert!(
+        said["total"]["verdict"] == "unknown" && said["rows"][0]["verdict"] == "unknown",
+        "{said}"
+    );
+}

@@ -73,11 +73,7 @@ impl PerfInput<'_> {
             let other = || Diagnostic::error(message, Subject::Perf.how_to_make());
             return Err(self.file.wrong_kind(Subject::Perf).unwrap_or_else(other));
         }
-        let warm_up = if matches!(depth, Depth::Stacks) {
-            WarmUp::SymbolsAndInlineFrames
-        } else {
-            WarmUp::Nothing
-        };
+        let warm_up = if matches!(depth, Depth::Stacks) { WarmUp::All } else { WarmUp::Nothing };
         self.about_this(diagnostics, |own| {
             data::read(self.file, &self.parts, filter, depth, warm_up, own)
         })
