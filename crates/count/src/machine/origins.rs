@@ -97,6 +97,20 @@ fn adopt(origins: &mut [Origin], loops: &Loops) {
     }
 }
 
+/// A loop's first code may be the guard of an inner loop, and LoopSimplify places a common latch
+/// there too. Such code has the inner loop's duplication factors.
+fn drop_inner_tests(origins: &mut [Origin], loops: &Loops) {
+    for (inner, written) in loops.list.iter().enumerate() {
+        let Some(outer) = written.parent else { continue };
+        let own = origins[outer].tests.iter().filter(|test| !origins[inner].tests.contains(test));
+        let own = Vec::from_iter(own.copied());
+        // The loops of one macro share their position.
+        if !own.is_empty() {
+            origins[outer].tests = own;
+        }
+    }
+}
+
 fn commonest_lanes(blocks: &[&llheat_ir::VectorBlock]) -> Option<u32> {
     let mut counts: FxHashMap<u16, u32> = FxHashMap::default();
     blocks
@@ -204,6 +218,7 @@ fn origins(
         statements::find_bodies(&mut origins, context, &cycles);
     }
     let has_remainder = families::assign(&mut origins, function, control);
+    drop_inner_tests(&mut origins, loops);
     let mut twins = FxHashMap::default();
     for (origin, has_remainder) in origins.iter_mut().zip(has_remainder) {
         origin.may_fall_short |= origin.may_have_mask && !has_remainder;

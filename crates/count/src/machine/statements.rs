@@ -92,7 +92,6 @@ pub fn find_in_fortran(origins: &mut [Origin], context: &Context, cycles: &[Cycl
         let (line, column) = written.start;
         origin.position = Some(context.with_file_id(Position { line, column, ..at }));
         (origin.frame, origin.has_start, origin.is_merged) = (frame, true, written.is_merged);
-        // The first code of an outer loop may be the guard of an inner one, which has that one's factors.
         let latches = cycle.own_blocks.iter().filter(|&&node| is_latch(node));
         let tests = latches.filter_map(|&node| cycle.function.blocks[node].terminator.position);
         origin.tests = tests.chain([at]).map(|at| context.with_file_id(at)).collect();

@@ -94,6 +94,10 @@ pub fn of_text(
     detail: Detail,
     diagnostics: &mut Diagnostics,
 ) -> Result<Stacks, Diagnostic> {
+    if !text.trim().contains('\n') && text.trim().contains('\r') {
+        let message = "line 1: its lines end in carriage returns alone";
+        return Err(Diagnostic::error(message, "turn them into line feeds: tr '\\r' '\\n'"));
+    }
     let format = Format::of(text).ok_or_else(|| {
         let message =
             "it is no perf.data, `perf script` output, folded stacks or `perf report` tree";

@@ -99,6 +99,7 @@ fn other_files_are_refused() {
     let sandbox =
         Sandbox::new(&[("a.c", crate::sandbox::REPEAT), ("p", "a;b 1\nwhat is this\nb 2\n")]);
     sandbox.try_run("llheat tree a.c").assert_says(1, "a.c: it is no perf.data");
+    sandbox.try_run("tr '\\n' '\\r' < p | llheat tree -").assert_says(1, "carriage returns");
     sandbox.try_run("llheat tree none").assert_says(1, "llheat record");
     sandbox.try_run("llheat tree .").assert_says(0, "line 2 is not a stack and a count");
     sandbox.try_run("llheat tree p | llheat tree -").assert_says(1, "it is no perf.data");
