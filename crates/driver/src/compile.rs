@@ -40,10 +40,10 @@ impl Compilation<'_> {
         };
 
         // Started now, so that it loads LLVM while the front end works.
-        let mut back_end = self.back_end();
-        if self.task.stage.is_some() {
-            back_end = crate::pipeline::for_optimised_ir(&back_end, "-O1");
-        }
+        let mut back_end = match &self.task.stage {
+            Some(Stage::Before(pass)) => self.back_end_from(pass)?,
+            _ => self.back_end(),
+        };
         let waiting =
             (!self.wants_reports()).then(|| Waiting::start(&back_end, waiting::IR)).transpose()?;
         let ir_file = self.scratch.join("module.ll");

@@ -105,7 +105,8 @@ pub(crate) fn pipeline_of(back_end: &Job, input: &Path) -> Result<String, Error>
 
 impl Compilation<'_> {
     /// Starting clang takes as long as a small file does, so files with the same flags ask only once in a run.
-    fn shared_pipeline(&self, back_end: &Job, input: &Path) -> Result<String, Error> {
+    fn shared_pipeline(&self) -> Result<String, Error> {
+        let (back_end, input) = (&self.back_end(), Path::new("/dev/null"));
         let Some(log) = &self.task.log else { return pipeline_of(back_end, input) };
         let flags =
             back_end.without(|flag| if matches!(flag, "-o" | "-main-file-name") { 2 } else { 0 });
@@ -116,6 +117,22 @@ impl Compilation<'_> {
             _ = crate::cache::write(&kept, text.as_bytes(), 0o644);
             Ok(text)
         })
+    }
+
+    /// What makes an object of the counted IR of that pass. Late IR needs a code generator alone,
+    /// and optimising it again would take as long as the plain compilation.
+    pub(crate) fn back_end_from(&self, name: &str) -> Result<Job, Error> {
+        let text = self.shared_pipeline()?;
+        let pipeline = Pipeline::parse(&text);
+        let place = |name| pipeline.find(name).map(|(place, _)| place);
+        // By then what must be inlined has been, and coroutines are split.
+        let is_late = place("elim-avail-extern").is_some_and(|last| Some(last) < place(name));
+        let adds_code = ["-fsanitize", "-fpass-plugin", "-fenable-matrix", "-fmemory-profile"]
+            .iter()
+            .any(|flag| self.job.joined(flag).is_some());
+        let mut job = for_optimised_ir(&self.back_end(), "-O1");
+        job.arguments.splice(1..1, (is_late && !adds_code).then(|| "-disable-llvm-passes".into()));
+        Ok(job)
     }
 
     /// From the front end's IR in `file`. The inner error says why it cannot be had.
@@ -129,15 +146,13 @@ impl Compilation<'_> {
         }
         let (back_end, version) =
             (self.back_end(), self.listing.major_version().unwrap_or(u32::MAX));
-        let (opt, text) =
-            (Opt::for_job(self.job, version)?, self.shared_pipeline(&back_end, file)?);
+        let (opt, text) = (Opt::for_job(self.job, version)?, self.shared_pipeline()?);
         let pipeline = Pipeline::parse(&text);
         let Some((place, _)) = pipeline.find(name) else {
             return Ok(Err(format!("its pipeline has no {name}")));
         };
         let cut = pipeline.cut_before(place);
         if let Some(name) = cut.dump_after {
-            _ = fs::remove_dir_all(self.scratch.join("dump"));
             let dump = Dump::new(Pass { name, class: "" }, version, self.scratch);
             let job = optimiser(&back_end, file, &dump.llvm_flags());
             match dump.take(clang::command(&job.program).args(&job.arguments).arg("/dev/null"))? {

@@ -108,7 +108,7 @@ impl<'a> Rerun<'a> {
                 let pass = if stage == Stage::Ir { Dump::INSTRUMENTED } else { Dump::SAMPLED };
                 let dump = Dump::new(pass, version, scratch.path());
                 command.args(dump.llvm_flags().iter().flat_map(|flag| ["-mllvm", flag]));
-                command.args((!dump.names_passes()).then_some("-fdebug-pass-manager"));
+                command.args(dump.is_to_stderr().then_some("-fdebug-pass-manager"));
                 // Most versions load no samples without optimisation.
                 command.args((stage == Stage::Sample && !is_optimised).then_some("-O1"));
                 dump.take(command.arg("-emit-llvm-bc"))?

@@ -1,11 +1,16 @@
 //! Takes a module as one pass left it, and stops the compiler there.
 //!
-//! No flag ends a pipeline early, so the compiler is asked to name each pass that it starts.
+//! No flag ends a pipeline early, so the compiler is killed when it has closed the dump. An older
+//! one dumps to stderr, and is asked to name each pass that it starts.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStderr, Command, Stdio};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
 use crate::{Error, process};
 
@@ -45,19 +50,16 @@ impl<'a> Dump<'a> {
         Self { pass, folder: (llvm >= FIRST_WITH_FOLDER).then(|| scratch.join("dump")) }
     }
 
-    /// If not, clang has to be asked to.
-    pub fn names_passes(&self) -> bool {
-        self.folder.is_some()
+    /// If so, clang has to be asked to name its passes.
+    pub fn is_to_stderr(&self) -> bool {
+        self.folder.is_none()
     }
 
     pub fn llvm_flags(&self) -> Vec<String> {
         // LLVM would rescale entry counts to suit its own frequencies.
         let mut flags = vec![format!("-print-after={}", self.pass.name)];
         flags.extend((!self.pass.class.is_empty()).then(|| "-pgo-fix-entry-count=false".into()));
-        if let Some(folder) = &self.folder {
-            flags.push("-print-pass-numbers".into());
-            flags.push(format!("-ir-dump-directory={}", folder.display()));
-        }
+        flags.extend(self.folder.iter().map(|it| format!("-ir-dump-directory={}", it.display())));
         flags
     }
 
@@ -65,9 +67,13 @@ impl<'a> Dump<'a> {
     pub fn take(&self, command: &mut Command) -> Result<Result<Vec<u8>, String>, Error> {
         let program = PathBuf::from(command.get_program());
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let watch = self.folder.as_deref().map(watch).transpose()?;
         let mut child = process::spawn(command)?;
-        let stderr = child.stderr.as_mut().map(BufReader::new);
-        let heard = stderr.map_or(Ok(Heard::default()), |stderr| self.listen(stderr));
+        let stderr = child.stderr.as_mut().expect("it is piped");
+        let heard = match watch {
+            Some(watch) => wait_for_file(stderr, watch),
+            None => self.listen(BufReader::new(stderr)),
+        };
         let is_ending = heard.as_ref().is_ok_and(|heard| !heard.is_past);
         if !is_ending {
             _ = child.kill();
@@ -89,11 +95,11 @@ impl<'a> Dump<'a> {
             let starts = |words: &[&str]| words.iter().any(|it| text.starts_with(it.as_bytes()));
             if starts(&["Running pass"]) {
                 // Neither of our passes runs others within it.
-                if heard.has_run || (self.pass.class.is_empty() && self.is_written_before(text)) {
+                if heard.has_run {
                     return Ok(Heard { is_past: true, ..heard });
                 }
-                heard.has_run = !self.pass.class.is_empty()
-                    && String::from_utf8_lossy(text).split(' ').any(|it| it == self.pass.class);
+                heard.has_run =
+                    String::from_utf8_lossy(text).split(' ').any(|it| it == self.pass.class);
             } else if starts(&["*** IR Dump", "; *** IR Dump"]) {
                 heard.ir = Some(Vec::new());
             } else if !starts(&[
@@ -109,15 +115,6 @@ impl<'a> Dump<'a> {
         Ok(heard)
     }
 
-    /// Whether the dump is whole by the time of a line `Running pass N`. Its name starts with its own N,
-    /// or up to LLVM 19 with one less.
-    fn is_written_before(&self, line: &[u8]) -> bool {
-        let number = |text: &str| text.split([' ', '-']).find_map(|word| word.parse::<u64>().ok());
-        let files = self.folder.iter().flat_map(|folder| folder.read_dir()).flatten().flatten();
-        let first = files.filter_map(|file| number(&file.file_name().to_string_lossy())).min();
-        first.is_some_and(|first| Some(first + 1) < number(&String::from_utf8_lossy(line)))
-    }
-
     fn written(&self) -> Option<Vec<u8>> {
         let files = self.folder.as_ref()?.read_dir().ok()?.flatten();
         fs::read(
@@ -126,5 +123,30 @@ impl<'a> Dump<'a> {
                 .min_by_key(|path| (path.as_os_str().len(), path.clone()))?,
         )
         .ok()
+    }
+}
+
+/// Empties `folder`. The result can be read once a file in it is whole. A user has only so many
+/// watches, and without one the compiler runs to its end.
+fn watch(folder: &Path) -> Result<Option<OwnedFd>, Error> {
+    _ = fs::remove_dir_all(folder);
+    fs::create_dir(folder).map_err(Error::io(folder))?;
+    let watch = inotify::init(CreateFlags::CLOEXEC).ok();
+    Ok(watch.filter(|watch| inotify::add_watch(watch, folder, WatchFlags::CLOSE_WRITE).is_ok()))
+}
+
+fn wait_for_file(stderr: &mut ChildStderr, watch: Option<OwnedFd>) -> io::Result<Heard> {
+    let (mut heard, mut buffer) = (Heard::default(), [0; 4096]);
+    loop {
+        let mut sources = vec![PollFd::new(&*stderr, PollFlags::IN)];
+        sources.extend(watch.iter().map(|watch| PollFd::new(watch, PollFlags::IN)));
+        rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
+        if sources[1..].iter().any(|watch| !watch.revents().is_empty()) {
+            return Ok(Heard { is_past: true, ..heard });
+        }
+        match stderr.read(&mut buffer)? {
+            0 => return Ok(heard),
+            length => heard.messages.extend(&buffer[..length]),
+        }
     }
 }

@@ -15,7 +15,8 @@ const KILL: (&str, i32) = (
 /// Sends the signal once a compiler has opened `pipe`. Returns the paths that are new afterwards,
 /// when every process that has our output has ended.
 fn left_by(sandbox: &Sandbox, command: &str, (signal, status): (&str, i32)) -> Vec<String> {
-    sandbox.write("script", &format!("(exec 3> pipe; {signal}) &\nexec {command}"));
+    // Cargo gives its compilers pipes of its own, and does not wait for them after a signal.
+    sandbox.write("script", &format!("(exec 3> pipe; {signal}) &\nexec {command} 9>&1"));
     let paths = || sandbox.run("find . -name target -prune -o -print").stdout;
     sandbox.run("mkfifo pipe; mkdir scratch");
     let before = paths();
