@@ -1,11 +1,6 @@
 //! Reads one remark. This is the part of YAML that LLVM writes, which needs no general parser.
 
-use crate::{Kind, Location, Remark, scalar};
-
-pub struct Fault {
-    pub lines_before: usize,
-    pub message: &'static str,
-}
+use crate::{Error, Kind, Location, Remark, scalar};
 
 /// What is wrong at the place that a [`Parser`] has come to.
 pub type Parsed<T> = Result<T, &'static str>;
@@ -26,14 +21,16 @@ pub fn kind(line: &str) -> Option<Kind> {
 }
 
 /// `None` if `text` holds only comments, or a remark of a pass that is not wanted.
+/// `line` is the number of its first line.
 pub fn parse<'a>(
     text: &'a str,
+    line: usize,
     wants: &impl Fn(&str) -> bool,
-) -> Result<Option<Remark<'a>>, Fault> {
+) -> Result<Option<Remark<'a>>, Error> {
     let mut parser = Parser { rest: text };
     parser.remark(wants).map_err(|message| {
         let read = &text[..text.len() - parser.rest.len()];
-        Fault { lines_before: read.matches('\n').count(), message }
+        Error::Syntax { line: line + read.matches('\n').count(), message }
     })
 }
 

@@ -4,8 +4,7 @@ use std::io::{self, Read};
 
 use memchr::memmem;
 
-use crate::Remark;
-use crate::document::{self, Fault};
+use crate::{Remark, document};
 
 const CHUNK_BYTES: u64 = 1 << 18;
 /// Of one remark. The longest, with deep stacks of C++ names, have some ten thousand.
@@ -68,27 +67,18 @@ pub fn read(
                 return Err(Error::Syntax { line, message: "this remark is cut short" });
             }
             has_end_marks |= is_ended;
-            // Neither would be seen in a remark that is skipped.
-            let zeros = memchr::memchr(0, bytes)
-                .map(|at| (at, "here are zero bytes, as a crash or a full disk leaves them"));
-            let headless = || {
-                passes
-                    .find_iter(bytes)
-                    .nth(1)
-                    .map(|at| (at + 1, "this remark lacks its first line, such as `--- !Missed`"))
+            let error_at = |at: usize, message: &'static str| {
+                let line = line + memchr::memchr_iter(b'\n', &bytes[..at]).count();
+                Err(Error::Syntax { line, message })
             };
-            if let Some((at, message)) = zeros.or_else(headless) {
-                return Err(Error::Syntax {
-                    line: line + memchr::memchr_iter(b'\n', &bytes[..at]).count(),
-                    message,
-                });
+            // Neither would be seen in a remark that is skipped.
+            if let Some(at) = memchr::memchr(0, bytes) {
+                return error_at(at, "here are zero bytes, as a crash or a full disk leaves them");
             }
-            match document::parse(&text, &wants) {
-                Ok(remark) => remark.iter().for_each(&mut visit),
-                Err(Fault { lines_before, message }) => {
-                    return Err(Error::Syntax { line: line + lines_before, message });
-                }
+            if let Some(at) = passes.find_iter(bytes).nth(1) {
+                return error_at(at + 1, "this remark lacks its first line, such as `--- !Missed`");
             }
+            document::parse(&text, line, &wants)?.iter().for_each(&mut visit);
             line += memchr::memchr_iter(b'\n', bytes).count();
             start = end;
         }
