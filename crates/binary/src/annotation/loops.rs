@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use llheat_flow::Forest;
 
-use super::{Heat, Row};
+use super::{Heat, Row, heat_of};
 use crate::code::Blocks;
 
 #[derive(Clone, Debug)]
@@ -28,11 +28,7 @@ pub fn mark(blocks: &Blocks, forest: &Forest, rows: &mut [Row]) -> Vec<Loop> {
         let Some(index) = forest.innermost(node).map(|id| indices[id]) else { continue };
         let span = blocks.spans[node].clone();
         rows[span.clone()].iter_mut().for_each(|row| row.in_loop = Some(index));
-        loops[index].include(
-            &span,
-            span.len(),
-            rows[span.clone()].iter().map(|row| row.heat).sum(),
-        );
+        loops[index].include(&span, span.len(), heat_of(&rows[span.clone()]));
     }
     for index in (0..loops.len()).rev() {
         let Loop { span, parent, instructions, heat, .. } = loops[index].clone();

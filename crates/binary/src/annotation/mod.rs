@@ -4,7 +4,7 @@ mod lines;
 mod loops;
 mod regions;
 
-use std::ops::{AddAssign, Range};
+use std::ops::AddAssign;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -127,7 +127,7 @@ impl Annotation {
         Some(Self {
             name: surroundings.function_name(binary, function),
             binary: binary.recorded_path().into(),
-            heat: rows.iter().map(|row| row.heat).sum(),
+            heat: heat_of(&rows),
             profile,
             loops: loops::mark(&blocks, &forest, &mut rows),
             is_counted: false,
@@ -147,13 +147,13 @@ impl Annotation {
         heat.share_of(self.heat)
     }
 
-    fn heat_of(&self, rows: Range<usize>) -> Heat {
-        self.rows[rows].iter().map(|row| row.heat).sum()
-    }
-
     pub fn has_lines(&self) -> bool {
         self.rows.iter().any(|row| !row.frames.is_empty())
     }
+}
+
+fn heat_of(rows: &[Row]) -> Heat {
+    rows.iter().map(|row| row.heat).sum()
 }
 
 fn rows(binary: &Binary, code: &Code, surroundings: &mut dyn Surroundings) -> Vec<Row> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Annotation, Heat};
+use super::{Annotation, Heat, heat_of};
 
 /// An instruction with this share of its function is shown.
 const HOT_SHARE: f64 = 0.01;
@@ -36,7 +36,7 @@ impl Annotation {
             }
             is_near
         });
-        let region = |rows: Range<usize>| Region { heat: self.heat_of(rows.clone()), rows };
+        let region = |rows: Range<usize>| Region { heat: heat_of(&self.rows[rows.clone()]), rows };
         let mut regions: Vec<_> = stretches.into_iter().map(region).collect();
         regions.sort_by_key(|region| Reverse(region.heat.period));
         regions

@@ -170,7 +170,7 @@ impl DebugInfo {
         let dwarf = self.sections.dwarf();
         let unit = unit_without_lines(&dwarf, start)?;
         let unit = unit.unit_ref(&dwarf);
-        let split = self.split_files.scopes(unit, &self.sections, &self.allowance);
+        let split = self.split_files.scopes(unit, &self.allowance);
         let split = split.unwrap_or_else(|warning| {
             self.warn(warning);
             None

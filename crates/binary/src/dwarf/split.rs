@@ -33,29 +33,23 @@ impl SplitFiles {
     pub fn scopes(
         &self,
         skeleton: UnitRef<Slice>,
-        parent: &Sections,
         allowance: &Allowance,
     ) -> Result<Option<Scopes>, String> {
         let name = skeleton.dwo_name().ok().flatten().and_then(|it| skeleton.attr_string(it).ok());
         let Some(name) = name.map(text) else { return Ok(None) };
         let path = Path::new(&skeleton.comp_dir.map(text).unwrap_or_default()).join(name);
         let scopes = self
-            .in_package(skeleton, parent, allowance)
-            .or_else(|| self.in_own_file(skeleton, parent, &path, allowance));
+            .in_package(skeleton, allowance)
+            .or_else(|| self.in_own_file(skeleton, &path, allowance));
         scopes.map(Some).ok_or_else(|| {
             format!("{} is missing or was rebuilt: inlined calls are not known", path.display())
         })
     }
 
-    fn in_package(
-        &self,
-        skeleton: UnitRef<Slice>,
-        parent: &Sections,
-        allowance: &Allowance,
-    ) -> Option<Scopes> {
+    fn in_package(&self, skeleton: UnitRef<Slice>, allowance: &Allowance) -> Option<Scopes> {
         let package = self.package.get_or_init(|| self.read_package(allowance)).as_ref()?;
         let package = package.borrow(sections::slice, sections::slice(&None)).ok()?;
-        read(&package.find_cu(skeleton.dwo_id?, &parent.dwarf()).ok()??, skeleton, allowance)
+        read(&package.find_cu(skeleton.dwo_id?, skeleton.dwarf).ok()??, skeleton, allowance)
     }
 
     fn read_package(&self, allowance: &Allowance) -> Option<Package> {
@@ -72,7 +66,6 @@ impl SplitFiles {
     fn in_own_file(
         &self,
         skeleton: UnitRef<Slice>,
-        parent: &Sections,
         path: &Path,
         allowance: &Allowance,
     ) -> Option<Scopes> {
@@ -83,7 +76,7 @@ impl SplitFiles {
             allowance.add(&file.bytes);
             let sections = Sections::read_split(&file);
             let mut dwarf = sections.dwarf();
-            dwarf.make_dwo(&parent.dwarf());
+            dwarf.make_dwo(skeleton.dwarf);
             read(&dwarf, skeleton, allowance)
         })
     }

@@ -20,52 +20,34 @@ pub struct Index {
 
 impl Index {
     pub fn read(file: &Elf, dwarf: &Dwarf<Slice>, allowance: &Allowance) -> Result<Self, Damage> {
-        let mut index = Self::default();
+        let Self { mut starts, mut ranges } = Self::default();
         for start in unit_starts(dwarf) {
             allowance.spend(ENTRY_BYTES)?;
-            index.starts.push(start);
+            starts.push(start);
         }
-        index.add_listed_ranges(dwarf, allowance)?;
-        index.add_own_ranges(dwarf, allowance)?;
-        // The linker leaves the ranges of code that it dropped, and points them outside the code.
-        index.ranges.retain(|(it, _)| !it.is_empty() && file.code_section(it.start).is_some());
-        index.ranges.sort_by_key(|(range, _)| range.start);
-        Ok(index)
-    }
-
-    /// GCC lists the code of its units in `.debug_aranges`. Clang does not.
-    fn add_listed_ranges(
-        &mut self,
-        dwarf: &Dwarf<Slice>,
-        allowance: &Allowance,
-    ) -> Result<(), Damage> {
+        // GCC lists the code of its units in `.debug_aranges`. Clang does not.
         let mut headers = dwarf.debug_aranges.headers();
         while let Ok(Some(header)) = headers.next() {
             let mut entries = header.entries();
             while let Ok(Some(entry)) = entries.next() {
                 allowance.spend(ENTRY_BYTES)?;
                 let range = entry.range();
-                self.ranges.push((range.begin..range.end, header.debug_info_offset()));
+                ranges.push((range.begin..range.end, header.debug_info_offset()));
             }
         }
-        Ok(())
-    }
-
-    fn add_own_ranges(
-        &mut self,
-        dwarf: &Dwarf<Slice>,
-        allowance: &Allowance,
-    ) -> Result<(), Damage> {
-        let listed: FxHashSet<_> = self.ranges.iter().map(|&(_, start)| start).collect();
-        for &start in self.starts.iter().filter(|start| !listed.contains(start)) {
+        let listed: FxHashSet<DebugInfoOffset> = ranges.iter().map(|&(_, start)| start).collect();
+        for &start in starts.iter().filter(|&start| !listed.contains(start)) {
             let Ok(unit) = unit_without_lines(dwarf, start) else { continue };
             let Ok(mut own) = dwarf.unit_ranges(&unit) else { continue };
             while let Ok(Some(range)) = own.next() {
                 allowance.spend(ENTRY_BYTES)?;
-                self.ranges.push((range.begin..range.end, start));
+                ranges.push((range.begin..range.end, start));
             }
         }
-        Ok(())
+        // The linker leaves the ranges of code that it dropped, and points them outside the code.
+        ranges.retain(|(it, _)| !it.is_empty() && file.code_section(it.start).is_some());
+        ranges.sort_by_key(|(range, _)| range.start);
+        Ok(Self { starts, ranges })
     }
 
     /// A place in `starts`.
