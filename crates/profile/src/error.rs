@@ -7,20 +7,13 @@ use std::fmt::{self, Display};
 pub struct Error {
     pub position: Position,
     pub message: String,
-    pub problem: Problem,
+    pub(crate) help: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
     Byte(usize),
     Line(usize),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Problem {
-    Damaged,
-    /// A variant that we know and do not take, with what to do instead.
-    Refused(&'static str),
 }
 
 impl Display for Position {
@@ -34,29 +27,22 @@ impl Display for Position {
 
 impl Error {
     pub(crate) fn at_byte(byte: usize, message: impl Display) -> Self {
-        Self::damaged(Position::Byte(byte), message)
+        let help = "the file is cut short or damaged, as after a kill or on a full disk; \
+                    make it again, or leave it out";
+        Self { position: Position::Byte(byte), message: message.to_string(), help }
     }
 
     pub(crate) fn at_line(line: usize, message: impl Display) -> Self {
-        Self::damaged(Position::Line(line), message)
+        let help = "mend that line, or write the profile again";
+        Self { position: Position::Line(line), message: message.to_string(), help }
     }
 
-    fn damaged(position: Position, message: impl Display) -> Self {
-        Self { position, message: message.to_string(), problem: Problem::Damaged }
-    }
-
+    /// For a variant that we know and do not take. `help` says what to do instead.
     pub(crate) fn refused(position: Position, message: impl Display, help: &'static str) -> Self {
-        Self { problem: Problem::Refused(help), ..Self::damaged(position, message) }
+        Self { position, message: message.to_string(), help }
     }
 
     pub fn help(&self) -> &'static str {
-        match (self.problem, self.position) {
-            (Problem::Refused(help), _) => help,
-            (Problem::Damaged, Position::Byte(_)) => {
-                "the file is cut short or damaged, as after a kill or on a full disk; \
-                 make it again, or leave it out"
-            }
-            (Problem::Damaged, Position::Line(_)) => "mend that line, or write the profile again",
-        }
+        self.help
     }
 }

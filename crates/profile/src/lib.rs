@@ -14,7 +14,7 @@ mod sniff;
 mod sum;
 mod summary;
 
-pub use error::{Error, Position, Problem};
+pub use error::{Error, Position};
 pub use name::{Name, name_hash};
 pub use profile::{Encoding, Kind, Profile, Reader, Unwritable, read};
 pub use sniff::{Foreign, Format, sniff};

@@ -54,16 +54,12 @@ impl Record {
     pub fn is_mark(&self) -> bool {
         self.counters.first().is_some_and(|&first| first > MAX_COUNT)
     }
-
-    fn has_context_bit(&self) -> bool {
-        self.hash & hashes::CONTEXT_BIT != 0
-    }
 }
 
 impl Instrumented {
     /// Whether the record is from `-fcs-profile-generate`, which counts again after inlining.
     pub fn is_after_inlining(&self, record: &Record) -> bool {
-        self.variant.is_ir && record.has_context_bit()
+        self.variant.is_ir && record.hash & hashes::CONTEXT_BIT != 0
     }
 
     /// `None` in most IR profiles, where only the function's graph could tell.

@@ -116,7 +116,7 @@ fn read_buckets(
 
 fn padded<'a>(data: &mut Cursor<'a>, count: u64, what: &str) -> Result<&'a [u8], Error> {
     let bytes = data.items(count, 1, what)?.rest();
-    data.items(count.wrapping_neg() % 8, 1, "bytes of padding").map(|_| bytes)
+    data.pad(bytes.len()).map(|()| bytes)
 }
 
 fn read_record(data: &mut Cursor, name: Name, version: u32) -> Result<Record, Error> {

@@ -80,7 +80,7 @@ impl Reader {
             self.section(kind, flags, Cursor::new(&inflated)).map_err(|error| Error {
                 position: Position::Byte(start),
                 message: format!("in the compressed section that begins here, {error}"),
-                problem: error.problem,
+                help: error.help,
             })?;
         }
         Ok(())

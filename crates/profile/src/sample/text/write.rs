@@ -6,45 +6,39 @@ use std::collections::BTreeMap;
 use super::{ATTRIBUTES, CHECKSUM, VIRTUAL_TABLES};
 use crate::sample::{Function, Samples, Symbol};
 
-struct Writer {
-    out: String,
-}
-
 pub fn write(profile: &Samples) -> String {
     let mut functions: Vec<_> = profile.functions.iter().collect();
     functions.sort_by_key(|(_, function)| Reverse(function.total));
-    let mut writer = Writer { out: String::new() };
+    let mut out = String::new();
     for (name, function) in functions {
-        writer.line(0, format!("{name}:{}:{}", function.total, function.head));
-        writer.body(function, 1);
+        put_line(&mut out, 0, format!("{name}:{}:{}", function.total, function.head));
+        put_body(&mut out, function, 1);
     }
-    writer.out
+    out
 }
 
-impl Writer {
-    fn line(&mut self, depth: usize, text: String) {
-        self.out.extend(std::iter::repeat_n(' ', depth));
-        self.out.extend([&text, "\n"]);
-    }
+fn put_line(out: &mut String, depth: usize, text: String) {
+    out.extend(std::iter::repeat_n(' ', depth));
+    out.extend([&text, "\n"]);
+}
 
-    fn body(&mut self, function: &Function, depth: usize) {
-        for (at, line) in &function.lines {
-            self.line(depth, format!("{at}: {}{}", line.count, commonest_first(&line.calls)));
-        }
-        for (at, tables) in &function.virtual_tables {
-            let word = VIRTUAL_TABLES.trim_end();
-            self.line(depth, format!("{at}: {word}{}", commonest_first(tables)));
-        }
-        for (at, name, inlinee) in function.each_inlinee() {
-            self.line(depth, format!("{at}: {name}:{}", inlinee.total));
-            self.body(inlinee, depth + 1);
-        }
-        if let Some(checksum) = function.checksum {
-            self.line(depth, format!("{CHECKSUM} {checksum}"));
-        }
-        if function.attributes != 0 {
-            self.line(depth, format!("{ATTRIBUTES} {}", function.attributes));
-        }
+fn put_body(out: &mut String, function: &Function, depth: usize) {
+    for (at, line) in &function.lines {
+        put_line(out, depth, format!("{at}: {}{}", line.count, commonest_first(&line.calls)));
+    }
+    for (at, tables) in &function.virtual_tables {
+        let word = VIRTUAL_TABLES.trim_end();
+        put_line(out, depth, format!("{at}: {word}{}", commonest_first(tables)));
+    }
+    for (at, name, inlinee) in function.each_inlinee() {
+        put_line(out, depth, format!("{at}: {name}:{}", inlinee.total));
+        put_body(out, inlinee, depth + 1);
+    }
+    if let Some(checksum) = function.checksum {
+        put_line(out, depth, format!("{CHECKSUM} {checksum}"));
+    }
+    if function.attributes != 0 {
+        put_line(out, depth, format!("{ATTRIBUTES} {}", function.attributes));
     }
 }
 
