@@ -45,7 +45,7 @@ static NAMES: LazyLock<Names> = LazyLock::new(|| {
 /// The name of a pass, from any spelling: `Machine Instruction Scheduler #2`, `machine-scheduler`
 /// or `(anonymous namespace)::MachineScheduler`. An unknown class only loses its namespace.
 pub fn pass_name(spelling: &str) -> &str {
-    let name = without_namespace(split_instance(spelling.trim()).0);
+    let name = without_namespace(without_instance(spelling.trim()));
     let class = class_of(name);
     let stem = CLASS_ENDINGS.iter().find_map(|ending| class.strip_suffix(ending));
     let by_class = |class| NAMES.by_class.get(class);
@@ -114,10 +114,8 @@ pub(crate) fn is_legacy_optimiser(name: &str) -> bool {
 }
 
 /// Takes off the `#2` of a pass's second place in the pipeline.
-pub(crate) fn split_instance(name: &str) -> (&str, Option<u32>) {
-    let split =
-        name.rsplit_once(" #").and_then(|(name, number)| Some((name, number.parse().ok()?)));
-    split.map_or((name, None), |(name, number)| (name, Some(number)))
+pub(crate) fn without_instance(name: &str) -> &str {
+    name.rsplit_once(" #").filter(|it| it.1.parse::<u32>().is_ok()).map_or(name, |it| it.0)
 }
 
 fn without_namespace(name: &str) -> &str {

@@ -135,7 +135,7 @@ impl Sum {
 
     /// A row of a report, the `nth` of its printed name there. It does not add to its phase.
     pub(crate) fn add_row(&mut self, printed: &str, nth: u32, time: Nanos, phase: Option<Phase>) {
-        let name = names::split_instance(printed).0;
+        let name = names::without_instance(printed);
         self.passes.entry(name.into()).or_default().absorb(PassSum::of_row(time, phase));
         self.places.entry((printed.into(), nth)).or_default().absorb(PassSum::of_row(time, phase));
     }
@@ -163,7 +163,7 @@ impl Sum {
         }
         if let Some(wanted) = &query.filter.passes {
             self.passes.retain(|name, _| wanted.contains(name));
-            self.places.retain(|(name, _), _| wanted.contains(names::split_instance(name).0));
+            self.places.retain(|(name, _), _| wanted.contains(names::without_instance(name)));
             let explained = self.explained();
             self = Self {
                 passes: self.passes,

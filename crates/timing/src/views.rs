@@ -163,10 +163,8 @@ impl Run {
     }
 
     fn order(&self, other: &Self) -> Ordering {
-        fn names(run: &Run) -> impl Ord + '_ {
-            (&run.pass, &run.function, &run.file)
-        }
-        other.time.wall.total_cmp(&self.time.wall).then_with(|| names(self).cmp(&names(other)))
+        let [own, others] = [self, other].map(|run| (&run.pass, &run.function, &run.file));
+        other.time.wall.total_cmp(&self.time.wall).then_with(|| own.cmp(&others))
     }
 }
 

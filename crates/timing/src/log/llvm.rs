@@ -64,7 +64,7 @@ impl Group {
                 Role::Pass(phase) => {
                     let nth = seen.entry(name).and_modify(|nth| *nth += 1).or_default();
                     sum.add_row(name, *nth, *time, Some(phase));
-                    if let Some(pass) = sum.passes.get_mut(names::split_instance(name).0) {
+                    if let Some(pass) = sum.passes.get_mut(names::without_instance(name)) {
                         parts.iter().for_each(|(part, time)| pass.parts.add(part, *time));
                     }
                     self.passes[phase as usize] += *time;
@@ -91,10 +91,9 @@ impl Group {
     }
 
     fn back_end(&self) -> Nanos {
-        [Clock::BackEnd, Clock::Optimiser, Clock::CodeGeneration]
-            .map(|it| self.clock(it))
-            .into_iter()
-            .sum()
+        self.clock(Clock::BackEnd)
+            + self.clock(Clock::Optimiser)
+            + self.clock(Clock::CodeGeneration)
     }
 
     /// If not, some are of a job whose own timers are yet to come.
@@ -172,7 +171,7 @@ fn add_inner_rows(tables: &[Table], roles: &[Vec<Role>], sum: &mut Sum) {
         let tables = tables.iter().zip(roles).enumerate();
         tables.flat_map(|(at, (table, roles))| {
             let rows = table.rows.iter().zip(roles);
-            rows.map(move |(row, &role)| (at, names::split_instance(&row.name).0, row.time, role))
+            rows.map(move |(row, &role)| (at, names::without_instance(&row.name), row.time, role))
         })
     };
     let hosts = Host::ALL.map(|host| {

@@ -118,7 +118,7 @@ fn role_by_title(title: &str) -> Option<Role> {
 /// One for each row.
 pub fn roles(table: &Table) -> Vec<Role> {
     let names: Vec<&str> =
-        table.rows.iter().map(|row| names::split_instance(&row.name).0).collect();
+        table.rows.iter().map(|row| names::without_instance(&row.name)).collect();
     let is_all_new = names.iter().all(|name| names::is_class(name) && !name.contains('-'));
     let has_legacy_optimiser = names.iter().any(|name| names::is_legacy_optimiser(name));
     let has_code_generation = names.iter().any(|name| Host::ALL.iter().any(|host| host.is(name)));

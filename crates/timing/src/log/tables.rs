@@ -155,11 +155,8 @@ impl Scanner {
             Some((name, time)) if depth > 0 && !open.table.rows.is_empty() => {
                 if open.part_depth.is_none() && !name.contains("Pipeline") {
                     open.part_depth = Some(depth);
-                    open.table
-                        .rows
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|row| row.parts.push((name.into(), time)));
+                    let last = open.table.rows.len() - 1;
+                    open.table.rows[last].parts.push((name.into(), time));
                 }
             }
             Some((name, time)) if name.eq_ignore_ascii_case("Total") => {
