@@ -8,6 +8,7 @@ mod report;
 mod script;
 mod style;
 
+use llheat_model::file_name;
 use llheat_model::names::demangle;
 
 use crate::data::Thread;
@@ -88,7 +89,7 @@ fn is_filler(line: &str) -> bool {
 
 /// A function as perf prints it. `binary` may be a path.
 fn function(name: &str, binary: Option<&str>) -> Function {
-    let binary = binary.map(|path| path.rsplit('/').next().unwrap_or(path));
+    let binary = binary.map(file_name);
     let (name, kind) = match name.strip_suffix(" (inlined)") {
         Some(name) => (demangle(name), Kind::Inlined),
         None if is_address(name) => (format!("0x{:0>1}", spelling(name)), Kind::Unnamed),

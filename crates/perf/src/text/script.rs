@@ -146,7 +146,7 @@ impl<'a> Sums<'a> {
             self.profile.functions.intern(match binary {
                 Some("inlined") => function(&format!("{name} (inlined)"), None),
                 Some(path) if name == "[unknown]" => {
-                    let file = path.rsplit('/').next().unwrap_or(path).trim_matches(['[', ']']);
+                    let file = llheat_model::file_name(path).trim_matches(['[', ']']);
                     function(&format!("[{file}]"), binary)
                 }
                 Some(path) if path.starts_with("bpf_") => function(name, Some(KERNEL)),
