@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::code::EndlessCalls;
 use crate::dwarf::{DebugInfo, Frame};
 use crate::elf::{Architecture, Elf};
 use crate::stubs::{self, Slots, Target};
@@ -21,6 +22,7 @@ pub struct Binary {
     slots: Slots,
     eh_frames: EhFrames,
     debug_info: OnceLock<Option<DebugInfo>>,
+    pub(crate) endless_calls: EndlessCalls,
 }
 
 /// A function in machine code.
@@ -53,6 +55,7 @@ impl Binary {
             slots: Slots::default(),
             eh_frames: EhFrames::default(),
             debug_info: OnceLock::new(),
+            endless_calls: EndlessCalls::default(),
         })
     }
 
@@ -167,9 +170,9 @@ impl Binary {
         frames
     }
 
-    /// That of the first of `frames`, without the cost of the others.
-    pub fn line(&self, address: LinkAddress) -> Option<u32> {
-        self.debug_info()?.line(address.0)
+    /// The lines of a stretch of one function's code, each as the first of `frames` has it.
+    pub fn lines(&self, code: &Range<LinkAddress>) -> impl Iterator<Item = u32> {
+        self.debug_info().map(|info| info.lines(code.start.0..code.end.0)).into_iter().flatten()
     }
 
     /// The names in the debug information for `frames`, without the cost of reading line tables.

@@ -1,5 +1,7 @@
 //! The loops of one function's machine code, by address.
 
+use std::ops::Range;
+
 use llheat_flow::{Dominators, Forest};
 
 use crate::annotation::skeletons;
@@ -18,7 +20,7 @@ pub struct MachineLoop {
     pub parent: Option<usize>,
     pub header: LinkAddress,
     /// Those that are in no nested loop.
-    pub instructions: Vec<LinkAddress>,
+    pub blocks: Vec<Range<LinkAddress>>,
     pub branches: Vec<Branch>,
 }
 
@@ -41,7 +43,7 @@ impl MachineLoops {
         let list = loops.iter().map(|it| MachineLoop {
             parent: it.parent,
             header: address(it.header),
-            instructions: Vec::new(),
+            blocks: Vec::new(),
             branches: Vec::new(),
         });
         let mut found = Self { list: list.collect(), blocks: Vec::new() };
@@ -57,7 +59,8 @@ impl MachineLoops {
                 ends,
                 repeats,
             }));
-            own.instructions.extend(span.map(address));
+            let end = code.instructions.get(span.end).map_or(code.addresses.end, |it| it.address);
+            own.blocks.push(address(span.start)..LinkAddress(end));
         }
         found
     }

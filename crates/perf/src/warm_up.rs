@@ -57,7 +57,7 @@ impl Warmer {
                 binary.function_at(address);
                 match tables {
                     WarmUp::SymbolsAndInlineFrames => _ = binary.routines(address).next(),
-                    WarmUp::All => _ = binary.line(address),
+                    WarmUp::All => _ = binary.lines(&(address..address)).next(),
                     WarmUp::Nothing | WarmUp::Symbols => {}
                 }
             }

@@ -1,5 +1,6 @@
 //! Takes each sample of a perf.data to its machine loop and its inline chain.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -71,7 +72,10 @@ pub fn loop_samples(
             .push((id.index(), address));
     }
     let mut by_function = Vec::from_iter(by_function);
-    by_function.sort_by_key(|((file, function), _)| (file.index(), function.addresses.start));
+    // The hottest file comes first, while the C library's packed tables may still be being read.
+    by_function.sort_by_key(|((file, function), _)| {
+        (Reverse(periods[file.index()]), file.index(), function.addresses.start)
+    });
     // A binary builds its tables on first use with the whole pool, so these threads must not be of it.
     let next = AtomicUsize::new(0);
     let work = || {
@@ -156,9 +160,8 @@ fn describe(
                 .take(MOST_BRANCHES)
                 .collect()
         };
-        let instructions = own.instructions.iter().filter(|_| is_sampled);
-        let mut lines: Vec<u32> =
-            instructions.filter_map(|&address| binary.line(address)).collect();
+        let blocks = own.blocks.iter().filter(|_| is_sampled);
+        let mut lines = Vec::from_iter(blocks.flat_map(|block| binary.lines(block)));
         lines.sort_unstable();
         lines.dedup();
         let (tests, other_branches) =

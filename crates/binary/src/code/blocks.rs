@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use llheat_flow::{Graph, Node};
 
-use super::endless::EndlessCalls;
+use super::endless::is_endless;
 use super::table::Tables;
 use super::{Code, Control, Destination};
 use crate::Binary;
@@ -43,10 +43,9 @@ impl Blocks {
     pub const FIRST: Node = Node(1);
 
     pub fn new(binary: &Binary, code: &Code) -> Self {
-        let (mut endless, mut tables) = (EndlessCalls::new(binary), Tables::new(binary, code));
+        let mut tables = Tables::new(binary, code);
         let count = code.instructions.len();
-        let exits: Vec<_> =
-            (0..count).map(|at| exit(code, at, &mut endless, &mut tables)).collect();
+        let exits: Vec<_> = (0..count).map(|at| exit(binary, code, at, &mut tables)).collect();
         let spans = spans(&exits);
         let mut successors = vec![vec![Self::FIRST]];
         let mut ways_out = vec![WayOut::None];
@@ -77,7 +76,7 @@ fn node_of(spans: &[Range<usize>], instruction: usize) -> Node {
 }
 
 /// `None` where control just goes on.
-fn exit(code: &Code, at: usize, endless: &mut EndlessCalls, tables: &mut Tables) -> Option<Exit> {
+fn exit(binary: &Binary, code: &Code, at: usize, tables: &mut Tables) -> Option<Exit> {
     let to = |address| {
         let target = code.starting_at(address);
         let way_out = if target.is_some() { WayOut::None } else { WayOut::Ordinary };
@@ -85,7 +84,7 @@ fn exit(code: &Code, at: usize, endless: &mut EndlessCalls, tables: &mut Tables)
     };
     let out = |way_out| Exit { targets: Vec::new(), way_out };
     Some(match code.instructions[at].control {
-        Control::Call(callee) if endless.contains(callee) => out(WayOut::Abrupt),
+        Control::Call(callee) if is_endless(binary, callee) => out(WayOut::Abrupt),
         Control::Next | Control::Call(_) => return None,
         Control::Branch(address) => {
             let mut exit = to(address);

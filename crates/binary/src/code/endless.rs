@@ -1,6 +1,8 @@
 //! Finds the calls that never return. What follows one is unrelated code, and an edge to it would
 //! make up loops.
 
+use std::sync::{Mutex, PoisonError};
+
 use rustc_hash::FxHashMap;
 
 use super::{Code, Control, Destination, callee_symbol};
@@ -40,24 +42,20 @@ const PARTS_OF_NAMES: &[&str] = &[
     "4llvm25llvm_unreachable_internal",
 ];
 
-pub struct EndlessCalls<'a> {
-    binary: &'a Binary,
-    known: FxHashMap<u64, bool>,
-}
+/// What is known of a binary's callees. Many functions call the same ones.
+#[derive(Default)]
+pub struct EndlessCalls(Mutex<FxHashMap<u64, bool>>);
 
-impl<'a> EndlessCalls<'a> {
-    pub fn new(binary: &'a Binary) -> Self {
-        Self { binary, known: FxHashMap::default() }
+pub fn is_endless(binary: &Binary, callee: Destination) -> bool {
+    let (Destination::Address(key) | Destination::Slot(key)) = callee else { return false };
+    let known = || binary.endless_calls.0.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&is_endless) = known().get(&key) {
+        return is_endless;
     }
-
-    pub fn contains(&mut self, callee: Destination) -> bool {
-        let (Destination::Address(key) | Destination::Slot(key)) = callee else { return false };
-        let binary = self.binary;
-        *self.known.entry(key).or_insert_with(|| {
-            callee_symbol(binary, callee).is_some_and(is_endless_name)
-                || has_no_way_out(binary, callee).unwrap_or(false)
-        })
-    }
+    let is_endless = callee_symbol(binary, callee).is_some_and(is_endless_name)
+        || has_no_way_out(binary, callee).unwrap_or(false);
+    known().insert(key, is_endless);
+    is_endless
 }
 
 fn is_endless_name(symbol: &str) -> bool {

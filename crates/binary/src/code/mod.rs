@@ -9,6 +9,7 @@ mod x86;
 use std::ops::Range;
 
 pub use blocks::{Blocks, WayOut};
+pub(crate) use endless::EndlessCalls;
 use table::JumpTable;
 
 use crate::{Architecture, Binary, Function, LinkAddress};

@@ -24,7 +24,11 @@ pub fn decode(bytes: &[u8], start: u64, syntax: Option<Syntax>) -> Vec<Instructi
         let control = control(&decoded, operand, table);
         Instruction { address: decoded.ip(), text, control, is_padding, operand }
     };
-    Decoder::with_ip(64, bytes, start, DecoderOptions::NONE).into_iter().map(instruction).collect()
+    // Few functions average less than three bytes for each, so the list seldom has to move.
+    let mut instructions = Vec::with_capacity(bytes.len() / 3);
+    let decoder = Decoder::with_ip(64, bytes, start, DecoderOptions::NONE);
+    instructions.extend(decoder.into_iter().map(instruction));
+    instructions
 }
 
 /// Set to write what objdump writes, as far as it can.

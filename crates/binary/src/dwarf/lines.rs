@@ -78,10 +78,23 @@ impl Lines {
     }
 
     pub fn at(&self, address: u64) -> Option<Position> {
+        self.rows_from(address)?.first().map(|row| row.1)
+    }
+
+    /// Those of a stretch of one function's code.
+    pub fn within(&self, Range { start, end }: Range<u64>) -> impl Iterator<Item = Position> {
+        let rows = self.rows_from(start).unwrap_or_default();
+        // Of several rows for one address, the last holds.
+        let last = rows.chunk_by(|a, b| a.0 == b.0).filter_map(<[_]>::last);
+        last.take_while(move |row| row.0 < end).map(|row| row.1)
+    }
+
+    /// The row for `address`, and the rest of its sequence.
+    fn rows_from(&self, address: u64) -> Option<&[(u64, Position)]> {
         let before = self.sequences.partition_point(|it| it.addresses.start <= address);
         let sequence = self.sequences[..before].last().filter(|it| address < it.addresses.end)?;
         let rows = &self.rows[sequence.rows.clone()];
-        rows[..rows.partition_point(|&(start, _)| start <= address)].last().map(|row| row.1)
+        Some(&rows[rows.partition_point(|&(start, _)| start <= address).checked_sub(1)?..])
     }
 
     pub fn checksum(&self, path: &str) -> Option<u128> {

@@ -14,6 +14,7 @@ mod split;
 mod units;
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -115,10 +116,11 @@ impl DebugInfo {
         frames
     }
 
-    pub fn line(&self, address: u64) -> Option<u32> {
-        let (start, unit) = self.unit_at(address)?;
-        let lines = unit.lines.get_or_init(|| self.or_empty(self.read_lines(start)));
-        Some(lines.at(address)?.line).filter(|&line| line != 0)
+    pub fn lines(&self, code: Range<u64>) -> impl Iterator<Item = u32> {
+        let positions = self.unit_at(code.start).map(|(start, unit)| {
+            unit.lines.get_or_init(|| self.or_empty(self.read_lines(start))).within(code)
+        });
+        positions.into_iter().flatten().map(|at| at.line).filter(|&line| line != 0)
     }
 
     pub fn routines(&self, address: u64) -> impl Iterator<Item = Option<&str>> {
