@@ -19,15 +19,11 @@ fn place(file: Option<&str>, line: Option<u32>) -> String {
 
 pub fn block_columns<'a>() -> Columns<'a, &'a BlockCounts> {
     Columns::new([
-        Column::new("block", |row: &'a BlockCounts| &*row.block).shown(40, "block", Style::Text),
+        Column::new("block", |row: &'a BlockCounts| &*row.block).shown(40, Style::Text),
         Column::new("file", |row: &'a BlockCounts| row.file.as_deref()),
         Column::new("line", |row: &BlockCounts| row.line),
-        Column::new("actual", |row: &BlockCounts| row.actual).shown(20, "actual", Style::Number),
-        Column::new("expected", |row: &BlockCounts| row.expected).shown(
-            10,
-            "expected",
-            Style::Number,
-        ),
+        Column::new("actual", |row: &BlockCounts| row.actual).shown(20, Style::Number),
+        Column::new("expected", |row: &BlockCounts| row.expected).shown(10, Style::Number),
         Column::for_people(30, "source", Style::Text, |row: &BlockCounts| {
             place(row.file.as_deref(), row.line)
         }),
@@ -37,7 +33,7 @@ pub fn block_columns<'a>() -> Columns<'a, &'a BlockCounts> {
 pub fn columns<'a>() -> Columns<'a, &'a Finding> {
     let error = |key, place, title, error: fn(&Finding) -> f64| {
         Column::new(key, error)
-            .shown(place, title, Style::Number)
+            .shown_as(place, title, Style::Number)
             .cell(move |row| format!("{:.2}", error(row)))
     };
     let blocks = |row: &'a Finding| {
@@ -49,20 +45,16 @@ pub fn columns<'a>() -> Columns<'a, &'a Finding> {
         )
     };
     Columns::new([
-        Column::new("pass", |row: &'a Finding| &*row.pass).shown(40, "pass", Style::Text),
-        Column::new("function", |row: &Finding| demangle(&row.symbol)).shown(
-            90,
-            "function",
-            Style::Name,
-        ),
+        Column::new("pass", |row: &'a Finding| &*row.pass).shown(40, Style::Text),
+        Column::new("function", |row: &Finding| demangle(&row.symbol)).shown(90, Style::Name),
         Column::new("symbol", |row: &'a Finding| &*row.symbol),
         error("error_before", 20, "before", |row| row.error_before),
         error("error_after", 30, "after", |row| row.error_after),
         Column::new("cause", |row: &Finding| row.cause.name())
-            .shown(50, "cause", Style::Text)
+            .shown(50, Style::Text)
             .footnote(|row| Some(format!("{}: {}", row.cause.name(), row.cause.explanation()))),
         Column::new("blocks", blocks).in_csv(false),
-        Column::new("added", |row: &Finding| row.added).shown(10, "added", Style::Share),
+        Column::new("added", |row: &Finding| row.added).shown(10, Style::Share),
         Column::new("file", |row: &'a Finding| row.file.as_deref()),
         Column::new("line", |row: &Finding| row.line),
         Column::new("step", |row: &Finding| row.step),
@@ -83,8 +75,8 @@ pub fn write(audit: &Audit, top: usize, writer: &mut Writer) -> io::Result<()> {
     let (shown, rest) = rows.split_at(top.min(rows.len()));
     let passes = audit.by_pass();
     let of_pass = Columns::new([
-        Column::new("pass", |row: &(&str, f64)| row.0.to_owned()).shown(20, "pass", Style::Text),
-        Column::new("added", |row: &(&str, f64)| row.1).shown(10, "added", Style::Share),
+        Column::new("pass", |row: &(&str, f64)| row.0.to_owned()).shown(20, Style::Text),
+        Column::new("added", |row: &(&str, f64)| row.1).shown(10, Style::Share),
     ]);
     let beside = || {
         vec![

@@ -25,14 +25,14 @@ impl Row for BlockRow {
                 ("count", edge.count.into()),
             ])
         };
-        let block = Column::new("block", |row: &Self| &*row.block).shown(82, "block", Style::Text);
+        let block = Column::new("block", |row: &Self| &*row.block).shown(82, Style::Text);
         Columns::new(site::names())
             .and([block])
             .and(site::position())
             .and([
                 Column::order("source", Self::rank),
                 Column::new("frequency", move |row: &Self| number(row.frequency))
-                    .shown(30, "frequency", Style::Number)
+                    .shown(30, Style::Number)
                     .cell(move |row| decimal::cell(row.frequency, precision))
                     .sorts_by("frequency", |a, b| decimal::compare(a.frequency, b.frequency)),
                 // This also holds a frequency that is unbounded, or too large for a reader of JSON.
@@ -42,20 +42,16 @@ impl Row for BlockRow {
                 Column::new("unbounded", |row: &Self| {
                     row.frequency.is_some_and(Rate::is_unbounded)
                 }),
-                Column::new("count", |row: &Self| row.count)
-                    .shown(20, "count", Style::Number)
-                    .sorts(),
+                Column::new("count", |row: &Self| row.count).shown(20, Style::Number).sorts(),
                 Column::new("depth", |row: &Self| row.depth),
                 Column::new("work", |row: &Self| row.work.counted())
                     .sorts_by("work", |a, b| b.work.compare(a.work)),
-                Column::new("share", |row: &Self| row.share)
-                    .shown(10, "share", Style::Share)
-                    .sorts(),
+                Column::new("share", |row: &Self| row.share).shown(10, Style::Share).sorts(),
                 quality(80, |row: &Self| row.quality),
                 Column::new("edges", move |row: &'a Self| {
                     Value::or_absent(edges.then(|| Value::list(row.successors.iter().map(edge))))
                 })
-                .shown(84, "edges", Style::Text)
+                .shown(84, Style::Text)
                 .cell(move |row| {
                     let edge = |edge: &Successor| {
                         format!("{} {}", edge.block, decimal::cell(edge.probability, precision))

@@ -16,23 +16,19 @@ impl Row for CheckRow {
         "What enters a block should leave it; a cause other than damage is legitimate.";
 
     fn columns<'a>(_: Options) -> Columns<'a, &'a Self> {
-        let block = Column::new("block", |row: &Self| &*row.block).shown(60, "block", Style::Text);
+        let block = Column::new("block", |row: &Self| &*row.block).shown(60, Style::Text);
         Columns::new(site::names()).and([block]).and(site::position()).and([
             Column::order("source", Self::rank),
-            Column::new("inflow", |row: &Self| row.inflow).shown(30, "in", Style::Number),
-            Column::new("outflow", |row: &Self| row.outflow).shown(40, "out", Style::Number),
-            Column::new("amount", |row: &Self| row.amount)
-                .shown(10, "amount", Style::Number)
-                .sorts(),
-            Column::new("fraction", |row: &Self| row.fraction)
-                .shown(20, "fraction", Style::Percent)
-                .sorts(),
-            Column::new("cause", |row: &Self| row.cause.name())
-                .shown(50, "cause", Style::Caveat)
-                .cell(|row| match &row.callee {
+            Column::new("inflow", |row: &Self| row.inflow).shown_as(30, "in", Style::Number),
+            Column::new("outflow", |row: &Self| row.outflow).shown_as(40, "out", Style::Number),
+            Column::new("amount", |row: &Self| row.amount).shown(10, Style::Number).sorts(),
+            Column::new("fraction", |row: &Self| row.fraction).shown(20, Style::Percent).sorts(),
+            Column::new("cause", |row: &Self| row.cause.name()).shown(50, Style::Caveat).cell(
+                |row| match &row.callee {
                     Some(callee) => format!("{} ({})", row.cause.name(), fit(callee, 30)),
                     None => row.cause.name().into(),
-                }),
+                },
+            ),
             Column::new("callee", |row: &Self| row.callee.as_deref()),
             Column::new("legitimate", |row: &Self| !row.is_damage()),
         ])

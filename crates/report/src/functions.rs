@@ -17,29 +17,24 @@ impl Row for FunctionRow {
         Columns::new(site::columns())
             .and([
                 Column::new("entries", |row: &Self| row.entries)
-                    .shown(20, "entries", Style::Number)
+                    .shown(20, Style::Number)
                     .sorts()
                     .measures("entries"),
                 Column::new("max_count", |row: &Self| row.max_count)
-                    .shown(30, "max count", Style::Number)
+                    .shown_as(30, "max count", Style::Number)
                     .sorts(),
-                Column::new("hotness", |row: &Self| hotness_name(row.hotness)).shown(
-                    50,
-                    "hotness",
-                    Style::Text,
-                ),
-                Column::new("loops", |row: &Self| row.loops).shown(40, "loops", Style::Number),
+                Column::new("hotness", |row: &Self| hotness_name(row.hotness))
+                    .shown(50, Style::Text),
+                Column::new("loops", |row: &Self| row.loops).shown(40, Style::Number),
                 Column::new("work", |row: &Self| row.work.counted())
                     .sorts_by("work", |a, b| b.work.compare(a.work))
                     .measures(machine::work_unit(options)),
-                Column::new("share", |row: &Self| row.share)
-                    .shown(10, "share", Style::Share)
-                    .sorts(),
+                Column::new("share", |row: &Self| row.share).shown(10, Style::Share).sorts(),
                 site::system(),
                 quality(80, |row: &Self| row.quality),
                 Column::new("entry_share", |row: &Self| row.entry_share),
                 Column::new("hint", |row: &Self| row.hint.map(Hint::name))
-                    .shown(60, "hint", Style::Text)
+                    .shown(60, Style::Text)
                     .cell(|row| {
                         row.hint.filter(|&hint| hint != Hint::Neither).map_or("", Hint::name).into()
                     }),

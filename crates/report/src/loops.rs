@@ -32,22 +32,20 @@ impl Row for LoopRow {
                 Column::new("column", |row: &Self| row.site().column),
                 Column::new("header", |row: &Self| &*row.header),
                 Column::new("statement", |row: &Self| keyword(row.statement)),
-                Column::new("depth", |row: &Self| row.depth)
-                    .shown(90, "depth", Style::Number)
-                    .sorts(),
+                Column::new("depth", |row: &Self| row.depth).shown(90, Style::Number).sorts(),
                 Column::new("irreducible", |row: &Self| row.irreducible),
                 Column::new("entries", move |row| Some(counts(row)?.entries))
-                    .shown(20, "entries", Style::Number)
+                    .shown(20, Style::Number)
                     .sorts()
                     .labelled("Entries")
                     .measures("entries"),
                 Column::new("iterations", move |row| counts(row)?.iterations)
-                    .shown(22, "iterations", Style::Number)
+                    .shown(22, Style::Number)
                     .sorts()
                     .labelled("Iterations")
                     .measures("iterations"),
                 Column::new("header_count", move |row| Some(counts(row)?.header_count))
-                    .shown(24, "header runs", Style::Number)
+                    .shown_as(24, "header runs", Style::Number)
                     .cell(move |row| {
                         let stands_in = counts(row).filter(|counts| counts.iterations.is_none());
                         stands_in.map(|counts| number(counts.header_count)).unwrap_or_default()
@@ -58,22 +56,22 @@ impl Row for LoopRow {
                 Column::new("backedges", move |row| Some(counts(row)?.backedges)),
                 Column::new("unfinished", move |row| counts(row)?.unfinished).sorts(),
                 Column::new("trips.min", |row: &Self| row.range().0)
-                    .shown(40, "min", Style::Number)
+                    .shown(40, Style::Number)
                     .sorts()
                     .labelled("Shortest trip"),
                 Column::new("trips.mean", |row: &Self| decimal::number(row.mean_trip()?, None))
-                    .shown(42, "mean", Style::Number)
+                    .shown(42, Style::Number)
                     .cell(|row| decimal::mean(row.mean_trip()))
                     .sorts_by("mean", |a, b| decimal::compare(a.mean_trip(), b.mean_trip()))
                     .labelled("Mean trip"),
                 Column::new("trips.max", |row: &Self| row.range().1)
-                    .shown(44, "max", Style::Number)
+                    .shown(44, Style::Number)
                     .sorts()
                     .labelled("Longest trip"),
                 Column::new("trips.histogram", |row: &Self| {
                     Some(Value::list(row.trips()?.histogram.iter().map(bucket)))
                 })
-                .shown(46, "trips", Style::Chart)
+                .shown_as(46, "trips", Style::Chart)
                 .cell(|row| {
                     row.trips()
                         .map(|trips| histogram::sparkline(&trips.histogram))
@@ -88,11 +86,11 @@ impl Row for LoopRow {
                     .labelled("With inner loops")
                     .measures_within(machine::work_unit(options), "work"),
                 Column::new("share", |row: &Self| row.share)
-                    .shown(10, "share", Style::Share)
+                    .shown(10, Style::Share)
                     .sorts()
                     .labelled("Share"),
                 Column::new("frequency", |row: &Self| decimal::number(row.frequency?, None))
-                    .shown(30, "frequency", Style::Number)
+                    .shown(30, Style::Number)
                     .cell(|row| decimal::estimate(row.frequency, row.counts.is_some())),
                 Column::new("unbounded", |row: &Self| {
                     row.frequency.is_some_and(Rate::is_unbounded)
@@ -108,7 +106,7 @@ impl Row for LoopRow {
                 Column::new("hotness", |row: &Self| hotness_name(row.hotness()))
                     .only_if(options.remarks),
                 Column::new("vectorized", move |row| Some(decision(row)?.outcome.name()))
-                    .shown(92, "vectorised", Style::Text)
+                    .shown_as(92, "vectorised", Style::Text)
                     .labelled("Vectorised")
                     .only_if(options.remarks),
                 Column::new("remark", move |row| decision(row)?.reason.as_deref())

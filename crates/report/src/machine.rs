@@ -33,7 +33,7 @@ pub fn mix<'a, R: Copy + 'a>(
     mix: fn(R) -> Option<MixTotals>,
 ) -> impl Iterator<Item = Column<'a, R>> {
     let first = Column::new("instructions", instructions)
-        .shown(12, "instructions", Style::Number)
+        .shown(12, Style::Number)
         .sorts()
         .measures(work_unit(options));
     let others = Mix::NAMES.into_iter().zip(TITLES).enumerate();
@@ -48,12 +48,12 @@ pub fn copies<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a LoopR
     let copies = |row: &'a LoopRow| row.machine.iter().flat_map(|machine| &machine.copies);
     let columns = [
         Column::new("vector_share", share)
-            .shown(48, "vector", Style::Percent)
+            .shown_as(48, "vector", Style::Percent)
             .cell(move |row| share(row).map(percent).unwrap_or_default())
             .sorts()
             .labelled("Vector share"),
         Column::new("copies", move |row| Value::list(copies(row).map(copy)))
-            .shown(50, "copies", Style::Text)
+            .shown(50, Style::Text)
             .cell(summary),
     ];
     columns.into_iter().filter(move |_| options.machine)

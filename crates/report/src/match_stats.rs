@@ -17,7 +17,7 @@ fn columns<'a>() -> Columns<'a, &'a OfProgram> {
         Column::new(kind.name(), move |(_, stats): &OfProgram| {
             stats.total.map(|_| stats.count(kind))
         })
-        .shown(place, kind.name(), Style::Number)
+        .shown(place, Style::Number)
     };
     let functions = |(_, stats): &'a OfProgram| {
         Value::list(stats.mismatches.iter().map(|Mismatch { symbol, kind, lost }| {
@@ -30,16 +30,8 @@ fn columns<'a>() -> Columns<'a, &'a OfProgram> {
         }))
     };
     Columns::new([
-        Column::new("program", |(program, _): &OfProgram| &**program).shown(
-            60,
-            "program",
-            Style::Text,
-        ),
-        Column::new("matched", |(_, stats): &OfProgram| stats.matched).shown(
-            10,
-            "matched",
-            Style::Number,
-        ),
+        Column::new("program", |(program, _): &OfProgram| &**program).shown(60, Style::Text),
+        Column::new("matched", |(_, stats): &OfProgram| stats.matched).shown(10, Style::Number),
         Column::new("without_counts", |(_, stats): &OfProgram| {
             stats.mismatches.len() - stats.count(MismatchKind::Unused)
         })
@@ -47,7 +39,7 @@ fn columns<'a>() -> Columns<'a, &'a OfProgram> {
         count(20, MismatchKind::Mismatched),
         count(30, MismatchKind::Missing),
         count(40, MismatchKind::Unused),
-        Column::new("lost_share", |(_, stats): &OfProgram| stats.lost()).shown(
+        Column::new("lost_share", |(_, stats): &OfProgram| stats.lost()).shown_as(
             50,
             "counts lost",
             Style::Share,

@@ -14,7 +14,7 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
             factor(row).filter(|&factor| factor > 1 && is_shown).map(|it| it.to_string())
         };
         Column::new(key, factor)
-            .shown(place, title, Style::Number)
+            .shown_as(place, title, Style::Number)
             .cell(move |row| cell(row).unwrap_or_default())
             .sorts()
     };
@@ -28,16 +28,15 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
             .labelled("Vector width"),
         factor("interleave", 52, "interleave", |row| row.optimised().interleave)
             .labelled("Interleave count"),
-        Column::new("unroll", unroll)
-            .shown(54, "unroll", Style::Number)
-            .labelled("Unrolled by")
-            .cell(move |row| match row.optimised().unroll.filter(|_| is_shown) {
+        Column::new("unroll", unroll).shown(54, Style::Number).labelled("Unrolled by").cell(
+            move |row| match row.optimised().unroll.filter(|_| is_shown) {
                 Some(Unroll::By(count @ 2..)) => count.to_string(),
                 Some(Unroll::Full) => "full".into(),
                 _ => String::new(),
-            }),
+            },
+        ),
         Column::new("slp", |row: &LoopRow| row.optimised().slp)
-            .shown(56, "slp", Style::Text)
+            .shown(56, Style::Text)
             .cell(|row| if row.optimised().slp == Some(true) { "yes" } else { "" }.into()),
         Column::new("why", |row: &LoopRow| row.why_scalar().map(|why| why.to_string()))
             .labelled("Little vector code, since"),

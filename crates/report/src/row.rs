@@ -70,12 +70,12 @@ pub fn quality<'a, R: Copy>(
     place: u32,
     quality: impl Fn(R) -> Quality + Copy + Send + Sync + 'a,
 ) -> Column<'a, R> {
-    Column::new("quality", move |row| quality(row).name())
-        .shown(place, "quality", Style::Caveat)
-        .cell(move |row| match quality(row) {
+    Column::new("quality", move |row| quality(row).name()).shown(place, Style::Caveat).cell(
+        move |row| match quality(row) {
             Quality::Exact => String::new(),
             other => other.name().into(),
-        })
+        },
+    )
 }
 
 /// It comes last, so that the other fields of CSV keep their places.

@@ -26,7 +26,7 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
         |trip: f64| if trip.fract() == 0.0 { Value::Integer(trip as i128) } else { trip.into() };
     let columns = [
         Column::new("llvm_trip", move |row| belief(row).map(|it| trip(it.0)))
-            .shown(47, "LLVM's", Style::Number)
+            .shown_as(47, "LLVM's", Style::Number)
             .cell(move |row| match belief(row) {
                 Some((trip, _)) if trip < 100.0 && trip.fract() != 0.0 => format!("{trip:.1}"),
                 other => other.map(|(trip, _)| number(trip.round() as u64)).unwrap_or_default(),
@@ -34,10 +34,10 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
             .sorts()
             .labelled("LLVM's trip count"),
         Column::new("llvm_trip_from", move |row| belief(row).map(|it| it.1.name()))
-            .shown(48, "from", Style::Text)
+            .shown_as(48, "from", Style::Text)
             .labelled("Which is from"),
         Column::new("inline_chain", move |row| Value::list(chain(row).map(call)))
-            .shown(103, "inlined from", Style::Text)
+            .shown_as(103, "inlined from", Style::Text)
             .cell(move |row| chain(row).map(named).collect::<Vec<_>>().join(" < ")),
     ];
     columns.into_iter().filter(move |_| options.staged)
@@ -45,7 +45,7 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
 
 pub fn grade_columns<'a>() -> Columns<'a, &'a Grade> {
     let share = |at: usize, key, title| {
-        Column::new(key, move |row: &Grade| row.shares[at]).shown(
+        Column::new(key, move |row: &Grade| row.shares[at]).shown_as(
             10 + at as u32,
             title,
             Style::Percent,

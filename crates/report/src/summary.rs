@@ -26,7 +26,7 @@ fn columns<'a>(has_time: bool, is_suite: bool) -> Columns<'a, &'a SummaryRow> {
                 .map(|share| format!("{}{}", if is_estimate { "~" } else { "" }, percent(share)))
         };
         Column::new(key, share)
-            .shown(place, title, Style::Percent)
+            .shown_as(place, title, Style::Percent)
             .cell(move |row| cell(row).unwrap_or_default())
     };
     let program = move |row: &SummaryRow| match (&row.program, row.max_trip) {
@@ -35,10 +35,10 @@ fn columns<'a>(has_time: bool, is_suite: bool) -> Columns<'a, &'a SummaryRow> {
     };
     Columns::new([
         Column::new("program", |row: &'a SummaryRow| row.program.as_deref())
-            .shown(1, "program", Style::Text)
+            .shown(1, Style::Text)
             .cell(program),
         Column::new("max_trip", |row: &SummaryRow| row.max_trip)
-            .shown(2, "trips", Style::Number)
+            .shown_as(2, "trips", Style::Number)
             .cell(|row| format!("≤ {}", number(row.max_trip))),
         share("entries_share", 3, "entries", |row| row.entries_share),
         share("iterations_share", 4, "iterations", |row| row.iterations_share),

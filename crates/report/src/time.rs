@@ -39,16 +39,16 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
             .sorts()
             .labelled("Time"),
         Column::new("time_share", move |row| Some(time(row)?.share))
-            .shown(4, "time", Style::Share)
+            .shown_as(4, "time", Style::Share)
             .cell(move |row| marked(row, &|time| Some(percent(time.share))))
             .footnote(move |row| {
                 time(row).filter(|time| has_few(time))?;
                 Some(format!("~: from fewer than {FEW_SAMPLES} samples, so it may be off by a tenth or more; run for longer"))
             })
             .sorts(),
-        Column::new("total_time_share", move |row| time(row)?.total_share).shown(6, "total", Style::Percent).sorts(),
+        Column::new("total_time_share", move |row| time(row)?.total_share).shown_as(6, "total", Style::Percent).sorts(),
         Column::new("time_per_iteration", LoopRow::time_per_iteration)
-            .shown(8, "per iteration", Style::Number)
+            .shown_as(8, "per iteration", Style::Number)
             .cell(move |row| marked(row, &|time| Some(duration(row.time_per_iteration().filter(|_| time.samples > 0)?, time.is_clock))))
             .sorts(),
         Column::new("samples", move |row| Some(time(row)?.samples)).sorts().labelled("Samples"),

@@ -63,7 +63,7 @@ impl<'a, R: Copy> Column<'a, R> {
         style: Style,
         cell: impl Fn(R) -> String + Send + Sync + 'a,
     ) -> Self {
-        Self::new("", |_| Value::Absent).shown(place, title, style).cell(cell)
+        Self::new("", |_| Value::Absent).shown_as(place, title, style).cell(cell)
     }
 
     /// A sort key that is no field.
@@ -72,7 +72,13 @@ impl<'a, R: Copy> Column<'a, R> {
     }
 
     /// People see it too. The list has the order of CSV, and `place` gives theirs, from the left.
-    pub fn shown(self, place: u32, title: &'static str, style: Style) -> Self {
+    pub fn shown(self, place: u32, style: Style) -> Self {
+        let title = self.key.rsplit('.').next().unwrap_or_default();
+        self.shown_as(place, title, style)
+    }
+
+    /// As [`Self::shown`], under another title than the last part of its key.
+    pub fn shown_as(self, place: u32, title: &'static str, style: Style) -> Self {
         Self { shown: Some((place, title, style)), ..self }
     }
 

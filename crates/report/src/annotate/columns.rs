@@ -12,16 +12,8 @@ fn unit(annotation: &Annotation) -> &'static str {
 
 fn heat<'a, R: Copy + 'a>(annotation: &'a Annotation, heat: fn(R) -> Heat) -> [Column<'a, R>; 3] {
     [
-        Column::new(unit(annotation), move |row| heat(row).samples).shown(
-            20,
-            unit(annotation),
-            Style::Number,
-        ),
-        Column::new("share", move |row| annotation.share(heat(row))).shown(
-            10,
-            "share",
-            Style::Share,
-        ),
+        Column::new(unit(annotation), move |row| heat(row).samples).shown(20, Style::Number),
+        Column::new("share", move |row| annotation.share(heat(row))).shown(10, Style::Share),
         Column::new("profile_share", move |row| heat(row).share_of(annotation.profile)),
     ]
 }
@@ -43,9 +35,9 @@ pub fn instructions<'a>(annotation: &'a Annotation) -> Columns<'a, &'a Row> {
                 row.address.to_string()
             }
         })
-        .shown(30, "address", Style::Text),
+        .shown(30, Style::Text),
         Column::new("instruction", |row: &Row| &*row.instruction)
-            .shown(50, "instruction", Style::Text)
+            .shown(50, Style::Text)
             .cell(instruction),
     ])
     .and(heat(annotation, |row: &Row| row.heat))
@@ -53,7 +45,7 @@ pub fn instructions<'a>(annotation: &'a Annotation) -> Columns<'a, &'a Row> {
         Column::new("target", |row: &'a Row| Some(&*row.target.as_ref()?.full)),
         Column::new("jump", |row: &Row| Some(address(annotation, row.jump?))),
         Column::new("loop", |row: &Row| Some(row.in_loop? + 1))
-            .shown(40, "loop", Style::Text)
+            .shown(40, Style::Text)
             .cell(|row| row.in_loop.map(loop_name).unwrap_or_default()),
         Column::for_people(60, "line", Style::Text, |row: &Row| {
             row.frames.first().map(position).unwrap_or_default()
@@ -62,7 +54,7 @@ pub fn instructions<'a>(annotation: &'a Annotation) -> Columns<'a, &'a Row> {
     .and(place(|row: &Row| row.frames.first()))
     .and([Column::new("frames", |row: &'a Row| Value::list(row.frames.iter().map(frame)))
         .in_csv(false)
-        .shown(70, "inlined", Style::Text)
+        .shown_as(70, "inlined", Style::Text)
         .cell(|row| inline_chain(&row.frames))])
 }
 
@@ -70,22 +62,16 @@ pub fn lines<'a>(annotation: &'a Annotation) -> Columns<'a, &'a LineRow<'a>> {
     Columns::new(place(|line: &LineRow| line.place))
         .and(heat(annotation, |line: &LineRow| line.heat))
         .and([
-            Column::new("instructions", |line: &LineRow| line.instructions).shown(
-                30,
-                "instructions",
-                Style::Number,
-            ),
+            Column::new("instructions", |line: &LineRow| line.instructions)
+                .shown(30, Style::Number),
             Column::for_people(40, "line", Style::Text, |line: &LineRow| {
                 line.place.map_or("no line".into(), position)
             }),
             Column::for_people(50, "function", Style::Text, |line: &LineRow| {
                 line.place.map_or("", short_name).into()
             }),
-            Column::new("source", |line: &LineRow<'a>| line.place?.source.as_deref()).shown(
-                60,
-                "source",
-                Style::Text,
-            ),
+            Column::new("source", |line: &LineRow<'a>| line.place?.source.as_deref())
+                .shown(60, Style::Text),
         ])
 }
 

@@ -23,31 +23,24 @@ impl Row for CalleeRow {
             let count = move |row: &Self| {
                 row.calls.iter().any(|call| call.hotness.is_some()).then(|| row.sites(hotness))
             };
-            Column::new(key, count).shown(place, hotness.name(), Style::Number)
+            Column::new(key, count).shown_as(place, hotness.name(), Style::Number)
         };
         Columns::new(site::columns()).and([
             Column::new("callee", |row: &Self| &*row.site().function)
                 .sorts_by("caller", |a, b| a.site().function.cmp(&b.site().function)),
-            Column::new("entries", |row: &Self| row.function.entries).shown(
-                10,
-                "entries",
-                Style::Number,
-            ),
+            Column::new("entries", |row: &Self| row.function.entries).shown(10, Style::Number),
             Column::new("entry_share", |row: &Self| row.function.entry_share),
-            Column::new("hint", |row: &Self| row.function.hint.map(Hint::name)).shown(
-                20,
-                "hint",
-                Style::Text,
-            ),
+            Column::new("hint", |row: &Self| row.function.hint.map(Hint::name))
+                .shown(20, Style::Text),
             Column::new("count", Self::count).sorts_by("count", |_, _| Ordering::Equal),
-            Column::new("sites", |row: &Self| row.calls.len()).shown(30, "sites", Style::Number),
+            Column::new("sites", |row: &Self| row.calls.len()).shown(30, Style::Number),
             sites("hot_sites", 31, Hotness::Hot),
             sites("warm_sites", 32, Hotness::Warm),
             sites("cold_sites", 33, Hotness::Cold),
             Column::new("misjudged", |row: &'a Self| {
                 row.function.hint.map(|_| Value::list(row.misjudged().map(call)))
             })
-            .shown(103, "misjudged", Style::Caveat)
+            .shown(103, Style::Caveat)
             .cell(misjudged),
             site::system(),
             quality(80, Self::quality),

@@ -38,7 +38,7 @@ impl Row for CallRow {
             Column::new("column", |row: &Self| row.site.column),
             Column::new("caller", |row: &Self| &*row.site.function),
             Column::new("callee", |row: &'a Self| Some(&*row.callee.as_ref()?.function))
-                .shown(103, "callee", Style::Name)
+                .shown(103, Style::Name)
                 .cell(|row| {
                     row.callee.as_ref().map_or("(indirect)", |callee| &callee.function).into()
                 })
@@ -53,7 +53,7 @@ impl Row for CallRow {
             Column::new("loop.line", move |row| {
                 Value::or_absent(around(row).map(|around| around.line))
             })
-            .shown(70, "in loop", Style::Text)
+            .shown_as(70, "in loop", Style::Text)
             .cell(move |row| {
                 match around(row).map(|around| (around.line, &around.header)) {
                     Some((Some(line), _)) => format!("line {line}"),
@@ -65,40 +65,33 @@ impl Row for CallRow {
                 Value::or_absent(around(row).map(|around| around.depth))
             }),
             Column::new("count", |row: &Self| row.count)
-                .shown(10, "count", Style::Number)
+                .shown(10, Style::Number)
                 .cell(move |row| count(row, false))
                 .sorts_by("count", |_, _| Ordering::Equal)
                 .measures("calls"),
             Column::for_people(11, "samples", Style::Number, move |row| count(row, true)),
             Column::new("block_count", |row: &Self| row.block_count)
-                .shown(20, "entry x freq", Style::Number)
+                .shown_as(20, "entry x freq", Style::Number)
                 .cell(|row| other_count(row).map(number).unwrap_or_default()),
             Column::new("frequency", |row: &Self| decimal::number(row.frequency?, None))
-                .shown(30, "frequency", Style::Number)
+                .shown(30, Style::Number)
                 .cell(|row| decimal::estimate(row.frequency, row.block_count.is_some()))
                 .sorts_by("frequency", |a, b| decimal::compare(a.frequency, b.frequency)),
             Column::new("sampled", |row: &Self| row.is_sampled),
-            Column::new("hotness", |row: &Self| hotness_name(row.hotness)).shown(
-                40,
-                "hotness",
-                Style::Text,
-            ),
+            Column::new("hotness", |row: &Self| hotness_name(row.hotness)).shown(40, Style::Text),
             Column::new("targets", |row: &'a Self| {
                 (!row.targets.is_empty()).then(|| Value::list(row.targets.iter().map(target)))
             }),
             Column::new("advice", |row: &Self| row.advice().name())
-                .shown(50, "advice", Style::Text)
+                .shown(50, Style::Text)
                 .sorts_by("advice", |a, b| a.advice().cmp(&b.advice())),
-            Column::new("reason", reason::reason).shown(104, "reason", Style::Text),
+            Column::new("reason", reason::reason).shown(104, Style::Text),
             Column::new("callee_size", callee_size)
                 .sorts_by("size", |a, b| callee_size(b).cmp(&callee_size(a))),
             Column::new("size_limit", move |row| weighed(row).map(|(size, rule)| size.limit(rule))),
             Column::new("threshold", move |row| weighed(row).map(|(_, rule)| rule.threshold())),
-            Column::new("inlined", |row: &Self| Some(row.decision.as_ref()?.outcome.name())).shown(
-                60,
-                "inlined",
-                Style::Text,
-            ),
+            Column::new("inlined", |row: &Self| Some(row.decision.as_ref()?.outcome.name()))
+                .shown(60, Style::Text),
             Column::new("remark", |row: &'a Self| row.decision.as_ref()?.reason.as_deref()),
             Column::new("copies", |row: &Self| row.copies),
             site::system(),

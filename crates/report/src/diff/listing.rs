@@ -31,15 +31,15 @@ fn columns<'a>() -> Columns<'a, &'a Pair<'a>> {
         let get = move |pair: &Pair<'a>| -> Option<Line<'a>> { pair.sides[side] };
         [
             Column::new(count, move |pair: &'a Pair| get(pair).map(|it| it.count))
-                .shown(place, ["old", "new"][side], Style::Number)
+                .shown_as(place, ["old", "new"][side], Style::Number)
                 .cell(move |pair| get(pair).map(|it| number(it.count)).unwrap_or_default()),
             Column::new(instruction, move |pair: &'a Pair| get(pair).map(|it| it.instruction))
-                .shown(place + 2, "instruction", Style::Text)
+                .shown_as(place + 2, "instruction", Style::Text)
                 .cell(move |pair| {
                     get(pair).map(|it| fit(it.instruction, INSTRUCTION_WIDTH)).unwrap_or_default()
                 }),
             Column::new(line, move |pair: &'a Pair| get(pair)?.line)
-                .shown(place + 1, "line", Style::Number)
+                .shown_as(place + 1, "line", Style::Number)
                 .cell(move |pair| {
                     get(pair).and_then(|it| it.line).map(|it| it.to_string()).unwrap_or_default()
                 }),
@@ -52,7 +52,7 @@ fn columns<'a>() -> Columns<'a, &'a Pair<'a>> {
         [None, Some(_)] => ">",
         _ => "|",
     };
-    let alike = Column::new("alike", |pair: &Pair| pair.is_alike).shown(10, "", Style::Caveat);
+    let alike = Column::new("alike", |pair: &Pair| pair.is_alike).shown_as(10, "", Style::Caveat);
     Columns::new(of_side(0)).and(of_side(1)).and([alike.cell(move |pair| mark(pair).into())])
 }
 

@@ -45,32 +45,32 @@ pub fn columns<'a>(unit: Unit, test: Test) -> Columns<'a, &'a Row> {
     };
     let side = |key, place, cost: fn(&Row) -> Option<Cost>| {
         Column::new(key, move |row| cost(row).map(number))
-            .shown(place, key, Style::Number)
+            .shown(place, Style::Number)
             .cell(move |row| amount(cost(row), unit))
             .sorts()
     };
     Columns::new([
-        Column::new("name", |row: &Row| &*row.item.name).shown(90, "name", Style::Text).sorts(),
+        Column::new("name", |row: &Row| &*row.item.name).shown(90, Style::Text).sorts(),
         side("old", 30, |row| row.change.old),
         side("new", 40, |row| row.change.new),
         Column::new("change", |row: &Row| row.change.difference().map(number))
-            .shown(10, "change", Style::Share)
+            .shown(10, Style::Share)
             .cell(move |row| signed(row.change.difference(), unit))
             .sorts_by("change", |_, _| std::cmp::Ordering::Equal),
         Column::order("growth", move |a, b| falling(growth(a), growth(b))),
         Column::new("relative", |row: &Row| row.change.relative())
-            .shown(20, "", Style::Number)
+            .shown_as(20, "", Style::Number)
             .cell(|row| match row.status {
                 Status::New | Status::Vanished => row.status.name().into(),
                 _ => relative(&row.change),
             })
             .sorts_by("relative", move |a, b| falling(factor(a), factor(b))),
-        Column::new("verdict", |row: &Row| row.change.verdict.name())
-            .shown(50, "verdict", Style::Text)
-            .cell(move |row| match test {
+        Column::new("verdict", |row: &Row| row.change.verdict.name()).shown(50, Style::Text).cell(
+            move |row| match test {
                 Test::Welch | Test::Poisson => row.change.verdict.name().into(),
                 Test::Exact | Test::None => String::new(),
-            }),
+            },
+        ),
         Column::new("p_value", |row: &Row| row.change.p_value),
         Column::new("status", |row: &Row| row.status.name()),
         Column::new("program", |row: &Row| row.item.program.as_deref()),
@@ -89,9 +89,9 @@ fn reason_columns<'a>(
         Column::new("part", |row: &Row| {
             row.item.is_loop.map(|it| if it { "loop" } else { "function" })
         })
-        .shown(85, "part", Style::Text),
+        .shown(85, Style::Text),
         Column::new("why", |row: &'a Row| Value::list(row.why.iter().map(String::as_str)))
-            .shown(95, "why", Style::Text)
+            .shown(95, Style::Text)
             .cell(|row| row.why.join("; ")),
     ];
     let is_machine = comparison.suite.is_some();

@@ -30,15 +30,11 @@ fn note(program: &ProgramChange) -> Option<&str> {
 
 fn columns<'a>() -> Columns<'a, &'a ProgramChange> {
     Columns::new([
-        Column::new("program", |row: &'a ProgramChange| &*row.program).shown(
-            40,
-            "program",
-            Style::Text,
-        ),
-        Column::new("old", |row: &ProgramChange| row.old).shown(20, "old", Style::Number),
-        Column::new("new", |row: &ProgramChange| row.new).shown(30, "new", Style::Number),
+        Column::new("program", |row: &'a ProgramChange| &*row.program).shown(40, Style::Text),
+        Column::new("old", |row: &ProgramChange| row.old).shown(20, Style::Number),
+        Column::new("new", |row: &ProgramChange| row.new).shown(30, Style::Number),
         Column::new("relative", ProgramChange::relative)
-            .shown(10, "change", Style::Share)
+            .shown_as(10, "change", Style::Share)
             .cell(|row| row.relative().map(growth).unwrap_or_default()),
         Column::new("same_code", |row: &ProgramChange| row.has_same_code),
         Column::new("fault", |row: &'a ProgramChange| row.fault.as_deref()),

@@ -67,38 +67,40 @@ pub fn columns<'a>(is_phase: bool) -> Columns<'a, Line<'a>> {
     let mean = |line: Line| Some(line.time.wall? / line.pass?.instances?.max(1) as f64);
     Columns::new([
         Column::new("name", |line: Line<'a>| line.name)
-            .shown(90, if is_phase { "phase" } else { "pass" }, Style::Text)
+            .shown_as(90, if is_phase { "phase" } else { "pass" }, Style::Text)
             .cell(|line| format!("{}{}", if line.is_inner { "  └ " } else { "" }, line.name))
             .sorts(),
         // The rows come by their share, which is of wall time where there is any.
         Column::new("wall", |line: Line| line.time.wall)
-            .shown(20, "wall s", Style::Number)
+            .shown_as(20, "wall s", Style::Number)
             .sorts_by("wall", |_, _| Ordering::Equal),
-        Column::new("user", |line: Line| line.time.user).shown(40, "user s", Style::Number).sorts(),
+        Column::new("user", |line: Line| line.time.user)
+            .shown_as(40, "user s", Style::Number)
+            .sorts(),
         Column::new("system", |line: Line| line.time.system)
-            .shown(50, "system s", Style::Number)
+            .shown_as(50, "system s", Style::Number)
             .sorts(),
         Column::new("instances", |line: Line| line.pass?.instances)
-            .shown(70, "instances", Style::Number)
+            .shown(70, Style::Number)
             .cell(|line| line.pass.and_then(|pass| pass.instances).map(number).unwrap_or_default())
             .sorts()
             .only_if(!is_phase),
         Column::order("mean", move |a, b| falling(mean(a), mean(b))),
         Column::new("share", |line: Line| (!line.is_inner).then_some(line.share))
-            .shown(10, "share", Style::Share)
+            .shown(10, Style::Share)
             .cell(|line| percent(line.share)),
         Column::new("phase", |line: Line| line.pass?.phase.map(Phase::name))
-            .shown(80, "phase", Style::Text)
+            .shown(80, Style::Text)
             .cell(|line| line.pass.and_then(|pass| pass.phase).map_or("", Phase::name).into())
             .only_if(!is_phase),
         Column::new("self", |line: Line| line.pass?.own)
-            .shown(30, "self s", Style::Number)
+            .shown_as(30, "self s", Style::Number)
             .cell(move |line| blank(line.pass.and_then(|pass| pass.own)))
             .sorts()
             .only_if(!is_phase),
         Column::new("total", |line: Line| line.pass?.total).sorts().only_if(!is_phase),
         Column::new("unexplained", |line: Line<'a>| Some(part(line.unexplained?, &PART[1..])))
-            .shown(60, "in no pass", Style::Number)
+            .shown_as(60, "in no pass", Style::Number)
             .cell(move |line| blank(line.unexplained.and_then(|part| part.time.wall)))
             .only_if(is_phase),
         Column::new("parts", |line: Line<'a>| parts(line.parts)).in_csv(false),

@@ -72,7 +72,7 @@ fn columns<'a>(view: View, is_family: bool, most_chains: usize) -> Columns<'a, L
     let time = |key, place, title, time: fn(&ViewRow) -> Option<f64>, is_shown: bool| {
         Column::new(key, move |line: Line| time(line.row))
             .sorts()
-            .shown(place, title, Style::Number)
+            .shown_as(place, title, Style::Number)
             .cell(move |line| match time(line.row).filter(|&time| time > 0.0 || !has_split) {
                 _ if line.chain.is_some() || !is_shown => String::new(),
                 time => time.map_or(UNKNOWN.into(), |time| format!("{time:.4}")),
@@ -84,7 +84,7 @@ fn columns<'a>(view: View, is_family: bool, most_chains: usize) -> Columns<'a, L
     let dearest = |line: Line<'a>| line.row.dearest.as_ref();
     Columns::new([
         Column::new("name", |line: Line<'a>| &*line.row.name)
-            .shown(90, singular, Style::Text)
+            .shown_as(90, singular, Style::Text)
             .cell(move |line| line.name(view))
             .sorts(),
         Column::new(if is_file { "path" } else { "symbol" }, |line: Line<'a>| {
@@ -92,16 +92,16 @@ fn columns<'a>(view: View, is_family: bool, most_chains: usize) -> Columns<'a, L
         })
         .only_if(has_split),
         Column::new("total", |line: Line| line.chain.map_or(line.row.total, |chain| chain.total))
-            .shown(20, "total s", Style::Number)
+            .shown_as(20, "total s", Style::Number)
             .sorts(),
         time("self", 30, "self s", |row| Some(row.own), !has_split),
         Column::new("share", |line: Line| line.chain.is_none().then_some(line.row.share))
-            .shown(10, "share", Style::Share)
+            .shown(10, Style::Share)
             .cell(
                 |line| if line.chain.is_none() { percent(line.row.share) } else { String::new() },
             ),
         Column::new("count", |line: Line| line.chain.map_or(line.row.count, |chain| chain.count))
-            .shown(70, count_title, Style::Number),
+            .shown_as(70, count_title, Style::Number),
         time("mean", 40, "mean s", ViewRow::mean, !has_split).in_csv(!is_file),
         time("front_end", 50, "front end", |row| row.split?.front_end, true).only_if(is_file),
         time("back_end", 56, "back end", |row| row.split?.back_end, true).only_if(is_file),

@@ -20,27 +20,21 @@ impl Row for ProfileRow {
     /// The fields that only code could fill are null, so that one script reads both kinds of row.
     fn columns<'a>(_: Options) -> Columns<'a, &'a Self> {
         Columns::new(site::columns()).and([
-            Column::new("entries", |row: &Self| row.entries)
-                .shown(20, "entries", Style::Number)
-                .sorts(),
+            Column::new("entries", |row: &Self| row.entries).shown(20, Style::Number).sorts(),
             Column::new("max_count", |row: &Self| row.max_count)
-                .shown(30, "max count", Style::Number)
+                .shown_as(30, "max count", Style::Number)
                 .sorts(),
-            Column::new("hotness", |row: &Self| row.hotness.name()).shown(
-                50,
-                "hotness",
-                Style::Text,
-            ),
+            Column::new("hotness", |row: &Self| row.hotness.name()).shown(50, Style::Text),
             Column::new("loops", |_| Value::Null),
             Column::new("work", |_| Value::Null),
-            Column::new("share", |row: &Self| row.share).shown(10, "share", Style::Share).sorts(),
+            Column::new("share", |row: &Self| row.share).shown(10, Style::Share).sorts(),
             Column::new("system", |_| Value::Null),
             quality(80, |row: &Self| row.quality),
             Column::new("name", |row: &Self| &*row.name),
             // It is text, since few readers of JSON keep 64 bits.
             Column::new("hash", |row: &Self| row.hash.map(|hash| format!("{hash:#018x}"))),
             Column::new("counters", |row: &Self| row.counters),
-            Column::new("total", |row: &Self| row.total).shown(40, "total", Style::Number),
+            Column::new("total", |row: &Self| row.total).shown(40, Style::Number),
             quality_reason(|row: &Self| row.quality),
         ])
     }

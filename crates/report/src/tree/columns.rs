@@ -25,28 +25,24 @@ pub fn columns<'a, R: Copy + 'a>(
 
     Columns::new([
         Column::new("function", move |row| &*function(row).name)
-            .shown(50, "function", Style::Text)
+            .shown(50, Style::Text)
             .cell(move |row| label(function(row)))
             .sorts(),
         Column::new("self", move |row| share(flat(row).own))
-            .shown(10, "self", Style::Share)
+            .shown(10, Style::Share)
             .sorts_by("self", |_, _| Ordering::Equal),
         Column::new("total", move |row| share(flat(row).total))
-            .shown(20, "total", Style::Percent)
+            .shown(20, Style::Percent)
             .cell(move |row| {
                 let bound = if flat(row).is_lower_bound { "≥" } else { "" };
                 share(flat(row).total)
                     .map_or(UNKNOWN.into(), |share| format!("{bound}{}", percent(share)))
             })
             .sorts_by("total", move |a, b| weight(flat(b), true).cmp(&weight(flat(a), true))),
-        Column::new("samples", move |row| samples(flat(row).own)).shown(
-            30,
-            "samples",
-            Style::Number,
-        ),
+        Column::new("samples", move |row| samples(flat(row).own)).shown(30, Style::Number),
         Column::new("total_samples", move |row| samples(flat(row).total)),
         Column::new("binary", move |row| function(row).binary.as_deref())
-            .shown(40, "binary", Style::Text)
+            .shown(40, Style::Text)
             .cell(move |row| function(row).binary.as_deref().unwrap_or_default().into()),
         Column::new("inlined", move |row| function(row).kind == Kind::Inlined),
         Column::new("class", move |row| function(row).class.as_deref()),

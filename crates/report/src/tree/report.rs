@@ -155,7 +155,7 @@ impl TreeReport<'_> {
         let space = if format == Format::Markdown { "\u{a0}\u{a0}" } else { " " };
         let columns = Columns::new([
             Column::new("total", total)
-                .shown(1, title, Style::Share)
+                .shown_as(1, title, Style::Share)
                 .cell(|line| total(line).map(percent).unwrap_or_default()),
             Column::for_people(2, "self", Style::Number, |line| {
                 own(line).map(percent).unwrap_or_default()
