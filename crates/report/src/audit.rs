@@ -3,18 +3,19 @@
 use std::io;
 
 use llheat_model::audit::{Audit, BlockCounts, Finding};
-use llheat_model::file_name;
 use llheat_model::names::demangle;
 use llheat_model::text::{counted, number, percent};
 use llheat_table::{Column, Columns, Sheet, Style, Value, Writer};
 use serde_json::json;
 
+use crate::site::file_and_line;
+
 /// So many of the first findings have their blocks shown, and so many of those.
 const FINDINGS_WITH_BLOCKS: usize = 3;
 const BLOCKS_SHOWN: usize = 6;
 
-fn place(file: Option<&str>, line: Option<u32>) -> String {
-    file.zip(line).map(|(file, line)| format!("{}:{line}", file_name(file))).unwrap_or_default()
+fn source(block: &BlockCounts) -> String {
+    file_and_line(block.file.as_deref(), block.line).unwrap_or_default()
 }
 
 pub fn block_columns<'a>() -> Columns<'a, &'a BlockCounts> {
@@ -24,9 +25,7 @@ pub fn block_columns<'a>() -> Columns<'a, &'a BlockCounts> {
         Column::new("line", |row: &BlockCounts| row.line),
         Column::new("actual", |row: &BlockCounts| row.actual).shown(20, Style::Number),
         Column::new("expected", |row: &BlockCounts| row.expected).shown(10, Style::Number),
-        Column::for_people(30, "source", Style::Text, |row: &BlockCounts| {
-            place(row.file.as_deref(), row.line)
-        }),
+        Column::for_people(30, "source", Style::Text, source),
     ])
 }
 
@@ -61,10 +60,7 @@ pub fn columns<'a>() -> Columns<'a, &'a Finding> {
         Column::new("reproducer", |row: &'a Finding| row.reproducer.as_deref()),
         Column::new("reproduces", |row: &Finding| row.reproduces),
         Column::for_people(60, "source", Style::Text, |row: &Finding| {
-            row.blocks
-                .first()
-                .map(|worst| place(worst.file.as_deref(), worst.line))
-                .unwrap_or_default()
+            row.blocks.first().map(source).unwrap_or_default()
         }),
     ])
 }

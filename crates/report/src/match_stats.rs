@@ -100,8 +100,7 @@ fn worst(account: &[OfProgram]) -> Vec<String> {
 }
 
 pub fn write(account: &[OfProgram], writer: &mut Writer) -> io::Result<()> {
-    let (columns, rows) = (columns(), Vec::from_iter(account));
-    let mut rows = rows;
+    let (columns, mut rows) = (columns(), Vec::from_iter(account));
     writer.filter(&columns, &mut rows)?;
     writer.table("import", &columns, &rows, Vec::new, |writer| {
         let title = format!("Functions of {}", text::counted(rows.len(), "programs"));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use llheat_model::{Site, short_names};
+use llheat_model::{Site, file_name, short_names};
 use llheat_table::Column;
 
 use crate::Row;
@@ -31,6 +31,11 @@ pub fn columns<'a, R: Row>() -> impl Iterator<Item = Column<'a, &'a R>> {
 
 pub fn system<'a, R: Row>() -> Column<'a, &'a R> {
     Column::new("system", |row: &R| row.site().is_system)
+}
+
+/// Such as `parse.c:12`. `None` unless both parts are known.
+pub fn file_and_line(file: Option<&str>, line: Option<u32>) -> Option<String> {
+    Some(format!("{}:{}", file_name(file?), line?))
 }
 
 /// Gives `file:line`, with as little of each path as tells the files of a table apart.

@@ -28,13 +28,11 @@ impl Heat {
         Self { count: row.count, frequency: row.frequency, quality: row.quality }
     }
 
-    fn join(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+    fn absorb(&mut self, other: Self, combine: fn(u64, u64) -> u64) {
         let frequencies = self.frequency.into_iter().chain(other.frequency);
-        Self {
-            count: self.count.into_iter().chain(other.count).reduce(combine),
-            frequency: frequencies.max_by(|a, b| a.log10().total_cmp(&b.log10())),
-            quality: self.quality.max(other.quality),
-        }
+        self.count = self.count.into_iter().chain(other.count).reduce(combine);
+        self.frequency = frequencies.max_by(|a, b| a.log10().total_cmp(&b.log10()));
+        self.quality = self.quality.max(other.quality);
     }
 }
 
@@ -45,26 +43,24 @@ pub fn heat_by_line(rows: &[&BlockRow]) -> BTreeMap<u32, Heat> {
     for row in rows {
         let heat = Heat::of(row);
         for &line in &row.lines {
-            let known = by_function.entry((line, row.function_line, row.place.0)).or_default();
-            *known = known.join(heat, u64::max);
+            let key = (line, row.function_line, row.place.0);
+            by_function.entry(key).or_default().absorb(heat, u64::max);
         }
     }
     // A definition's line may have no code but a clean-up that never ran.
     for row in rows.iter().filter(|row| row.place.1 == 0) {
         let key = row.function_line.map(|line| (line, row.function_line, row.place.0));
         if let Some(known) = key.and_then(|key| by_function.get_mut(&key)) {
-            *known = known.join(Heat::of(row), u64::max);
+            known.absorb(Heat::of(row), u64::max);
         }
     }
     let mut by_definition: BTreeMap<_, Heat> = BTreeMap::new();
     for ((line, definition, _), heat) in by_function {
-        let known = by_definition.entry((line, definition)).or_default();
-        *known = known.join(heat, u64::saturating_add);
+        by_definition.entry((line, definition)).or_default().absorb(heat, u64::saturating_add);
     }
     let mut by_line: BTreeMap<_, Heat> = BTreeMap::new();
     for ((line, _), heat) in by_definition {
-        let known = by_line.entry(line).or_default();
-        *known = known.join(heat, u64::max);
+        by_line.entry(line).or_default().absorb(heat, u64::max);
     }
     by_line
 }

@@ -43,7 +43,7 @@ pub fn instructions<'a>(annotation: &'a Annotation) -> Columns<'a, &'a Row> {
     .and(heat(annotation, |row: &Row| row.heat))
     .and([
         Column::new("target", |row: &'a Row| Some(&*row.target.as_ref()?.full)),
-        Column::new("jump", |row: &Row| Some(address(annotation, row.jump?))),
+        Column::new("jump", |row: &Row| Some(annotation.address(row.jump?))),
         Column::new("loop", |row: &Row| Some(row.in_loop? + 1))
             .shown(40, Style::Text)
             .cell(|row| row.in_loop.map(loop_name).unwrap_or_default()),
@@ -90,7 +90,7 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
     let machine_loop = |(index, found): (usize, &Loop)| {
         json!({
             "id": index + 1,
-            "header": address(annotation, found.header),
+            "header": annotation.address(found.header),
             "parent": found.parent.map(|index| index + 1),
             "depth": found.depth,
             "instructions": found.instructions,
@@ -100,8 +100,8 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
     };
     let region = |found: &Region| {
         json!({
-            "first": address(annotation, found.rows.start),
-            "last": address(annotation, found.rows.end - 1),
+            "first": annotation.address(found.rows.start),
+            "last": annotation.address(found.rows.end - 1),
             unit(annotation): found.heat.samples,
             "share": annotation.share(found.heat),
         })
@@ -117,8 +117,4 @@ pub fn beside(annotation: &Annotation, event: &str) -> Beside {
         ("loops", annotation.loops.iter().enumerate().map(machine_loop).collect()),
         ("regions", annotation.regions().iter().map(region).collect()),
     ]
-}
-
-fn address(annotation: &Annotation, row: usize) -> String {
-    annotation.address(row)
 }

@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use llheat_analysis::calls::{CallRow, CalleeRow};
 use llheat_analysis::{Hint, Hotness};
+use llheat_model::Site;
 use llheat_model::text::counted;
-use llheat_model::{Site, file_name};
 use llheat_table::{Column, Columns, Style, Value};
 
 use crate::row::{hotness_name, quality, quality_reason};
@@ -75,9 +75,8 @@ fn call(CallRow { site, count, hotness, .. }: &CallRow) -> Value<'_> {
 
 fn misjudged(row: &CalleeRow) -> String {
     let Some(first) = row.misjudged().next() else { return String::new() };
-    let place = |CallRow { site, .. }: &CallRow| match site.file.as_deref().zip(site.line) {
-        Some((file, line)) => format!("{}:{line}", file_name(file)),
-        None => site.function.to_string(),
+    let place = |CallRow { site, .. }: &CallRow| {
+        site::file_and_line(site.file.as_deref(), site.line).unwrap_or(site.function.to_string())
     };
     let count = row.misjudged().count();
     let places = row.misjudged().take(SITES_IN_A_CELL).map(place);

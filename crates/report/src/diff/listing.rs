@@ -4,12 +4,13 @@ use std::io;
 
 use llheat_diff::listing::{Line, Pair, side_by_side};
 use llheat_diff::{Comparison, Row};
-use llheat_model::file_name;
+use llheat_model::names::short;
 use llheat_model::text::{fit, number};
 use llheat_table::{Column, Columns, Sheet, Style, Writer};
 use serde_json::json;
 
-use super::{amount, relative};
+use super::{all_columns, amount, relative};
+use crate::site::file_and_line;
 
 const INSTRUCTION_WIDTH: usize = 44;
 /// For each side: the fields of its count, instruction, line and function.
@@ -63,17 +64,13 @@ impl SideBySide<'_> {
         let (columns, mut rows) = (columns(), Vec::from_iter(&pairs));
         writer.filter(&columns, &mut rows)?;
         let beside = || {
-            let fields = super::columns(self.comparison.unit, self.comparison.test)
-                .and(super::reason_columns(self.comparison));
+            let fields = all_columns(self.comparison);
             let keys = ["name", "part", "program", "file", "line", "old", "new", "why", "quality"];
             vec![("level", json!("machine")), ("of", json!(fields.pick(self.row, &keys)))]
         };
         writer.table("annotate-diff", &columns, &rows, beside, |writer| {
-            let place = item
-                .file
-                .as_deref()
-                .zip(item.line)
-                .map(|(file, line)| format!(" at {}:{line}", file_name(file)));
+            let place =
+                file_and_line(item.file.as_deref(), item.line).map(|at| format!(" at {at}"));
             let part = if item.is_loop == Some(true) { "The loop" } else { "The function" };
             let [old, new] =
                 [change.old, change.new].map(|cost| amount(cost, self.comparison.unit));
@@ -89,11 +86,10 @@ impl SideBySide<'_> {
                     pairs.iter().filter_map(|pair| Some(pair.sides[side]?.function)),
                 );
                 hosts.dedup();
-                hosts.into_iter().map(llheat_model::names::short).collect::<Vec<_>>().join(", ")
+                hosts.into_iter().map(short).collect::<Vec<_>>().join(", ")
             });
-            let is_elsewhere = hosts
-                .iter()
-                .any(|host| !host.is_empty() && *host != llheat_model::names::short(&item.name));
+            let is_elsewhere =
+                hosts.iter().any(|host| !host.is_empty() && *host != short(&item.name));
             head.extend(is_elsewhere.then(|| {
                 format!("The old code is in [{}], and the new in [{}].", hosts[0], hosts[1])
             }));

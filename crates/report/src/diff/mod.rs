@@ -81,11 +81,9 @@ pub fn columns<'a>(unit: Unit, test: Test) -> Columns<'a, &'a Row> {
     ])
 }
 
-/// What a comparison of machine code has besides.
-fn reason_columns<'a>(
-    comparison: &Comparison,
-) -> impl Iterator<Item = Column<'a, &'a Row>> + use<'a> {
-    let columns = [
+/// A comparison of machine code has two more.
+fn all_columns<'a>(comparison: &Comparison) -> Columns<'a, &'a Row> {
+    let of_machine = [
         Column::new("part", |row: &Row| {
             row.item.is_loop.map(|it| if it { "loop" } else { "function" })
         })
@@ -95,7 +93,14 @@ fn reason_columns<'a>(
             .cell(|row| row.why.join("; ")),
     ];
     let is_machine = comparison.suite.is_some();
-    columns.into_iter().filter(move |_| is_machine)
+    columns(comparison.unit, comparison.test).and(of_machine.map(|it| it.only_if(is_machine)))
+}
+
+fn total_to_json(total: Change, unit: Unit, test: Test) -> serde_json::Value {
+    let keys = ["old", "new", "change", "relative", "verdict", "p_value"];
+    let row = Row::of_total(total);
+    let columns = columns(unit, test);
+    json!(columns.pick(&row, &keys))
 }
 
 fn number(cost: Cost) -> Value<'static> {
@@ -110,8 +115,7 @@ fn number(cost: Cost) -> Value<'static> {
 
 impl DiffReport<'_> {
     pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
-        let columns = columns(self.comparison.unit, self.comparison.test)
-            .and(reason_columns(self.comparison));
+        let columns = all_columns(self.comparison);
         let mut rows = Vec::from_iter(&self.comparison.rows);
         writer.filter(&columns, &mut rows)?;
         columns.sort(&mut rows, self.sort);
@@ -151,20 +155,13 @@ impl DiffReport<'_> {
 
     fn beside(&self) -> Beside {
         let Comparison { total, unit, test, runs, explanation, .. } = self.comparison;
-        let total = Row::of_total(*total);
         let columns = columns(*unit, *test);
         let of_suite = self.comparison.suite.iter().flat_map(programs::beside);
         let beside = [
             ("of", json!(self.rows_are)),
             ("measure", json!(self.measure)),
             ("unit", json!(unit.name())),
-            (
-                "total",
-                json!(
-                    columns
-                        .pick(&total, &["old", "new", "change", "relative", "verdict", "p_value"])
-                ),
-            ),
+            ("total", total_to_json(*total, *unit, *test)),
             ("test", json!(test.name())),
             ("runs", json!({"old": runs[0], "new": runs[1]})),
             ("explanation", columns.to_json(&Vec::from_iter(explanation))),
@@ -214,11 +211,11 @@ impl DiffReport<'_> {
     }
 
     fn sheet<'r>(&self, rows: &[&'r Row], format: Format) -> Sheet {
-        let Comparison { rows: all, total, unit, test, .. } = self.comparison;
+        let Comparison { rows: all, total, .. } = self.comparison;
         let file = |row: &'r Row| row.item.file.as_deref().filter(|&file| file != row.item.name);
         let places = Places::new(rows.iter().copied().map(file));
         let has_programs = all.windows(2).any(|pair| pair[0].item.program != pair[1].item.program);
-        let columns = columns(*unit, *test).and(reason_columns(self.comparison)).and([
+        let columns = all_columns(self.comparison).and([
             Column::for_people(70, "program", Style::Text, |row: &Row| {
                 row.item.program.clone().unwrap_or_default()
             })

@@ -1,12 +1,12 @@
 //! The table of programs that heads a comparison of machine code.
 
 use llheat_diff::programs::{ProgramChange, Suite};
-use llheat_diff::{Change, Row, Test, Unit, Verdict};
+use llheat_diff::{Change, Test, Unit, Verdict};
 use llheat_model::text::{counted, number};
 use llheat_table::{Beside, Column, Columns, Sheet, Style};
 use serde_json::json;
 
-use super::{amount, relative};
+use super::{amount, relative, total_to_json};
 
 const SUSPICION: &str = "That may be a miscompile, or a program that is not deterministic.";
 
@@ -84,11 +84,7 @@ fn time(change: &Change, runs: usize) -> String {
 }
 
 pub fn beside(suite: &Suite) -> Beside {
-    let time = suite.time.map(|(change, _)| {
-        let keys = ["old", "new", "change", "relative", "verdict", "p_value"];
-        let row = Row::of_total(change);
-        json!(super::columns(Unit::Seconds, Test::Welch).pick(&row, &keys))
-    });
+    let time = suite.time.map(|(change, _)| total_to_json(change, Unit::Seconds, Test::Welch));
     vec![
         ("level", json!("machine")),
         ("programs", columns().to_json(&Vec::from_iter(&suite.programs))),

@@ -26,12 +26,7 @@ pub fn write_overview(
 ) -> io::Result<()> {
     let beside = || views.iter().flat_map(ViewReport::lists).collect();
     passes.write_with(beside, writer)?;
-    let filled = views
-        .iter()
-        .filter(|view| !view.breakdown.rows.is_empty() && writer.format.is_for_people());
-    filled
-        .flat_map(ViewReport::sheets)
-        .collect::<Vec<_>>()
-        .into_iter()
-        .try_for_each(|sheet| writer.sheet(sheet))
+    let is_for_people = writer.format.is_for_people();
+    let filled = views.iter().filter(|view| is_for_people && !view.breakdown.rows.is_empty());
+    filled.flat_map(ViewReport::sheets).try_for_each(|sheet| writer.sheet(sheet))
 }

@@ -185,16 +185,11 @@ impl PassReport<'_> {
         let passes = |count: usize, more| {
             format!("{} {more}{}", number(count as u64), nouns[usize::from(count != 1)])
         };
-        let rest_count = rest.len();
+        let title = passes(shown.len() + rest.len(), "");
         let share = percent(rest.iter().map(|line| line.share).sum());
         let rest = (!rest.is_empty())
             .then(|| format!("and {}, with {share} of the time", passes(rest.len(), "more ")));
-        Sheet {
-            rest,
-            ..columns(false)
-                .sheet(&lines)
-                .titled(passes(shown.len() + rest_count, ""), self.caption)
-        }
+        Sheet { rest, ..columns(false).sheet(&lines).titled(title, self.caption) }
     }
 
     fn with_parts<'a>(&self, lines: &[Line<'a>]) -> Vec<Line<'a>> {

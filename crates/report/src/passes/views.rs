@@ -150,7 +150,11 @@ fn short_path(path: &str) -> String {
     end.map_or(path.into(), |end| format!("…{end}"))
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    fn of(row: &'a ViewRow) -> Self {
+        Self { row, chain: None, has_namesake: false }
+    }
+
     fn name(self, view: View) -> String {
         let ViewRow { name, key, .. } = self.row;
         match (self.chain, key) {
@@ -186,15 +190,8 @@ impl<'a> ViewReport<'a> {
             beside
         };
         let (columns, shown) = (self.columns(self.only_families), self.lines(self.only_families).0);
-        let all = if self.only_families { &self.breakdown.families } else { &self.breakdown.rows };
-        writer.filter(
-            &columns,
-            &mut Vec::from_iter(all.iter().map(|row| Line {
-                row,
-                chain: None,
-                has_namesake: false,
-            })),
-        )?;
+        let all = self.rows(self.only_families).iter().map(Line::of);
+        writer.filter(&columns, &mut all.collect())?;
         writer.table("passes", &columns, &shown, beside, |writer| {
             self.sheets().into_iter().try_for_each(|sheet| writer.sheet(sheet))
         })
@@ -221,16 +218,19 @@ impl<'a> ViewReport<'a> {
         matches!(self.breakdown.view, View::Function | View::Template)
     }
 
+    fn rows(&self, is_family: bool) -> &'a [ViewRow] {
+        if is_family { &self.breakdown.families } else { &self.breakdown.rows }
+    }
+
     /// Those that are shown, and the rest.
     fn lines(&self, is_family: bool) -> (Vec<Line<'a>>, Vec<Line<'a>>) {
-        let rows = if is_family { &self.breakdown.families } else { &self.breakdown.rows };
+        let rows = self.rows(is_family);
         let mut uses: HashMap<&str, usize> = HashMap::new();
         let files = rows.iter().filter(|_| self.breakdown.view == View::File);
         files.for_each(|row| *uses.entry(&row.name).or_default() += 1);
         let line = |row: &'a ViewRow| Line {
-            row,
-            chain: None,
             has_namesake: uses.get(&*row.name) > Some(&1),
+            ..Line::of(row)
         };
         let mut lines: Vec<Line> = rows.iter().map(line).collect();
         // `write` has reported what is wrong with the query.
