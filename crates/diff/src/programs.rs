@@ -44,9 +44,8 @@ impl ProgramChange {
     }
 
     fn is_named_in(&self, text: &str) -> bool {
-        let (name, is_part) = (file_name(&self.program), |letter: char| {
-            letter.is_alphanumeric() || "_-".contains(letter)
-        });
+        let name = file_name(&self.program);
+        let is_part = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
         text.match_indices(name).any(|(at, _)| {
             !text[..at].ends_with(is_part) && !text[at + name.len()..].starts_with(is_part)
         })

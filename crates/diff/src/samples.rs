@@ -170,9 +170,9 @@ fn rebuilt_binaries<'a>(old: &'a [Profile], new: &'a [Profile]) -> FxHashSet<&'a
     let unnamed = |side: &'a [Profile]| {
         let mut names: FxHashMap<&str, FxHashSet<&str>> = FxHashMap::default();
         for function in side.iter().flat_map(|profile| profile.functions.values()) {
-            unnamed_in(function)
-                .into_iter()
-                .for_each(|binary| _ = names.entry(binary).or_default().insert(&function.name));
+            if let Some(binary) = unnamed_in(function) {
+                names.entry(binary).or_default().insert(&function.name);
+            }
         }
         names
     };

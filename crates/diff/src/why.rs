@@ -48,24 +48,19 @@ pub fn reasons(sides: [Side; 2]) -> Vec<String> {
 
     // Work that moves into a library is not counted, and would look like a gain.
     let is_outside = |name: &str| sides.iter().all(|side| side.survey.entries(name).is_none());
-    for (callee, more) in changes(sides.map(|side| side.part.map(|part| &part.calls))) {
-        if is_outside(callee)
-            && more.abs() as f64 * 1000.0 >= size
-            && sides.iter().all(|it| it.part.is_some())
-        {
-            reasons.push(format!(
-                "{} calls of `{}`, which is not counted",
-                rounded_change(more),
-                short(callee)
-            ));
-            break;
-        }
-    }
+    let calls = changes(sides.map(|side| side.part.map(|part| &part.calls)));
+    let outside = calls
+        .into_iter()
+        .find(|&(callee, more)| is_outside(callee) && more.abs() as f64 * 1000.0 >= size);
     if let Some(missing) = sides.iter().position(|side| side.part.is_none()) {
         reasons.extend(
             (!is_explained).then(|| ["did not run before", "no longer runs"][missing].into()),
         );
     } else {
+        if let Some((callee, more)) = outside {
+            let (more, callee) = (rounded_change(more), short(callee));
+            reasons.push(format!("{more} calls of `{callee}`, which is not counted"));
+        }
         for (at, name) in Mix::NAMES
             .into_iter()
             .enumerate()
@@ -83,13 +78,10 @@ pub fn reasons(sides: [Side; 2]) -> Vec<String> {
             );
         }
     }
-    reasons.extend(remarks.into_iter().take(1).map(|(is_new, remark)| {
-        format!(
-            "{}: {}",
-            if is_new { "LLVM" } else { "LLVM said before" },
-            fit(remark, LONGEST_REMARK)
-        )
-    }));
+    if let Some(&(is_new, remark)) = remarks.first() {
+        let speaker = if is_new { "LLVM" } else { "LLVM said before" };
+        reasons.push(format!("{speaker}: {}", fit(remark, LONGEST_REMARK)));
+    }
     reasons
 }
 
@@ -171,15 +163,12 @@ fn of_loop<'a>(
     let widths =
         differing(before.vector_width, after.vector_width).filter(|_| is_vector == [true; 2]);
     reasons.extend(widths.map(|(old, new)| format!("width {old} → {new}")));
-    reasons.extend(match (before.slp, after.slp) {
-        (Some(true), Some(false)) if is_vector[0] == is_vector[1] => {
-            Some("SLP vector code → none".into())
-        }
-        (Some(false), Some(true)) if is_vector[0] == is_vector[1] => {
-            Some("no vector code → SLP".into())
-        }
-        _ => None,
-    });
+    match (before.slp, after.slp) {
+        _ if is_vector[0] != is_vector[1] => {}
+        (Some(true), Some(false)) => reasons.push("SLP vector code → none".into()),
+        (Some(false), Some(true)) => reasons.push("no vector code → SLP".into()),
+        _ => {}
+    }
 }
 
 fn of_inlining<'a>(
