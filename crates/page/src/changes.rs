@@ -63,7 +63,7 @@ impl Changes {
         comparison: &Comparison,
         notes: &mut Notes,
     ) -> Self {
-        let Comparison { rows, total, unit, test, explanation, .. } = comparison;
+        let Comparison { rows, test, explanation, .. } = comparison;
         let mut changed: Vec<&Row> = rows.iter().filter(|row| row.status != Status::Same).collect();
         notes.cut(Topic::Changes, "changes", &mut changed);
         let mut rows = Vec::from_iter(changed.iter().map(|row| Changed::new(row, *test)));
@@ -82,22 +82,19 @@ impl Changes {
             );
             notes.add(Topic::Changes, note);
         }
-        Self {
-            view,
-            measure,
-            unit: unit.name(),
-            test: test.name(),
-            total: Figures::new(total, *test),
-            path: explanation.iter().map(|row| Changed::new(row, *test)).collect(),
-            rows,
-            geomean: None,
-        }
+        let path = explanation.iter().map(|row| Changed::new(row, *test)).collect();
+        Self { path, rows, ..Self::without_rows(view, measure, comparison) }
+    }
+
+    fn without_rows(view: Topic, measure: &'static str, comparison: &Comparison) -> Self {
+        let Comparison { total, unit, test, .. } = comparison;
+        let (unit, total, test) = (unit.name(), Figures::new(total, *test), test.name());
+        Self { view, measure, unit, test, total, path: Vec::new(), rows: Vec::new(), geomean: None }
     }
 
     /// `None` unless it is of machine code.
     pub fn of_programs(measure: &'static str, comparison: &Comparison) -> Option<Self> {
-        let Comparison { total, unit, test, suite, .. } = comparison;
-        let suite = suite.as_ref()?;
+        let suite = comparison.suite.as_ref()?;
         let rows = suite.programs.iter().map(|it| {
             let [old, new] =
                 [it.old, it.new].map(|count| count.map(|count| Cost::Whole(count as i128)));
@@ -106,18 +103,13 @@ impl Changes {
             Changed {
                 name: Text::from(&it.program),
                 why: Vec::from_iter(why.map(Text::from)),
-                ..Changed::new(&Row::of_total(change), *test)
+                ..Changed::new(&Row::of_total(change), comparison.test)
             }
         });
         Some(Self {
-            view: Topic::Programs,
-            measure,
-            unit: unit.name(),
-            test: test.name(),
-            total: Figures::new(total, *test),
-            path: Vec::new(),
             rows: rows.collect(),
             geomean: suite.geomean(),
+            ..Self::without_rows(Topic::Programs, measure, comparison)
         })
     }
 }

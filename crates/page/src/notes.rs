@@ -55,10 +55,6 @@ impl Notes {
         }
     }
 
-    pub fn has(&self, text: &str) -> bool {
-        self.seen.contains(&Text::from(text))
-    }
-
     /// Cuts `rows`, which come with the most telling first, to what a table holds.
     pub(crate) fn cut<R>(&mut self, topic: Topic, plural: &str, rows: &mut Vec<R>) {
         if rows.len() > TABLE_ROWS {

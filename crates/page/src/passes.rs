@@ -2,7 +2,7 @@
 
 use llheat_model::text;
 use llheat_report::passes::{Line, columns};
-use llheat_timing::{Part, Sum, Time, View, ViewRow};
+use llheat_timing::{Sum, Time, View, ViewRow};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -69,7 +69,7 @@ impl Passes {
     pub fn new(sum: &Sum, caption: &'static str, notes: &mut Notes) -> Self {
         let mut table = sum.passes();
         notes.cut(Topic::Passes, "rows", &mut table.rows);
-        let phases = table.phases.iter();
+        let (phases, unexplained) = (table.phases.iter(), &table.unexplained);
         let (columns, lines) = (
             columns(false),
             Vec::from_iter(table.rows.iter().map(|row| (&row.name, Line::of_pass(row)))),
@@ -98,7 +98,7 @@ impl Passes {
             compilations: table.compilations,
             caption,
             phases: phases.map(|row| Portion::new(row.phase.name(), row.time, row.share)).collect(),
-            unexplained: Portion::of(&table.unexplained),
+            unexplained: Portion::new(&unexplained.name, unexplained.time, unexplained.share),
             rows: encode(&lines, |&(name, line)| Placed {
                 fields: fields.of(line),
                 places: places(name),
@@ -124,13 +124,7 @@ impl Timed {
             front_end: split.front_end,
             optimiser: split.optimiser,
             code_generation: split.code_generation,
-            chain: row
-                .chains
-                .first()
-                .into_iter()
-                .flat_map(|it| &it.headers)
-                .map(Text::from)
-                .collect(),
+            chain: row.chains.iter().take(1).flat_map(|it| &it.headers).map(Text::from).collect(),
         }
     }
 }
@@ -143,9 +137,5 @@ fn seconds(time: Time) -> Option<f64> {
 impl Portion {
     fn new(name: &str, time: Time, share: f64) -> Self {
         Self { name: Text::from(name), seconds: seconds(time), share }
-    }
-
-    fn of(part: &Part) -> Self {
-        Self::new(&part.name, part.time, part.share)
     }
 }
