@@ -8,7 +8,6 @@ mod programs;
 mod recording;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -54,12 +53,7 @@ impl Request<'_> {
         diagnostics: &mut Diagnostics,
         progress: &dyn Progress,
     ) -> Result<Vec<Imported>, Diagnostic> {
-        let decode = |bytes: &[u8]| {
-            let mut text = Vec::new();
-            _ = llheat_load::decode(bytes).read_to_end(&mut text);
-            text
-        };
-        let project = Project::read(self.build, decode)?;
+        let project = Project::read(self.build, llheat_load::decode)?;
         let mut warnings = Vec::new();
         let batches = batches::plan(&project, self, diagnostics, &mut warnings, progress)?;
         recording::announce(

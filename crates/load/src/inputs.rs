@@ -192,15 +192,14 @@ impl Inputs {
 
     /// The inputs that `keep` accepts, with all the remarks.
     pub fn only(&self, keep: impl Fn(&Input) -> bool) -> Self {
-        let (mut kept, mut for_remarks, mut only_for_remarks) =
-            (Vec::new(), Vec::new(), Vec::new());
+        let mut kept = Self::default();
         for (at, input) in self.list.iter().enumerate() {
             let (is_kept, has_remarks) = (keep(input), self.for_remarks.contains(&at));
-            for_remarks.extend(has_remarks.then_some(kept.len()));
-            only_for_remarks.extend((has_remarks && !is_kept).then_some(kept.len()));
-            kept.extend((is_kept || has_remarks).then(|| input.clone()));
+            kept.for_remarks.extend(has_remarks.then_some(kept.list.len()));
+            kept.only_for_remarks.extend((has_remarks && !is_kept).then_some(kept.list.len()));
+            kept.list.extend((is_kept || has_remarks).then(|| input.clone()));
         }
-        Self { list: kept, for_remarks, only_for_remarks }
+        kept
     }
 
     /// When the newest file was written.

@@ -11,6 +11,8 @@ use llheat_binary::{Binary, Search};
 use llheat_ir::Checksum;
 use llheat_model::{Program, checksum};
 
+use crate::text;
+
 /// The largest amalgamated sources have a few dozen.
 const MOST_MEGABYTES: u64 = 256;
 
@@ -84,7 +86,7 @@ impl<'a> Reader<'a> {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .extend(real.parent().map(Into::into));
-        Ok(decoded(&bytes))
+        Ok(text::into_string(text::decode(&bytes)))
     }
 
     /// The text of a source that `binary` names. One that is not there needs no warning.
@@ -111,11 +113,6 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A source that is being compiled right now.
-pub fn read(path: &Path) -> io::Result<String> {
-    read_bytes(path).map(|bytes| decoded(&bytes))
-}
-
 /// The path comes from an input, which may name a pipe or a file in /proc that never ends.
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
@@ -124,10 +121,4 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes).map(|_| bytes)
-}
-
-fn decoded(bytes: &[u8]) -> String {
-    let mut text = Vec::with_capacity(bytes.len());
-    _ = crate::decode(bytes).read_to_end(&mut text);
-    crate::text::into_string(text)
 }

@@ -7,13 +7,20 @@ use anstream::adapter::StripBytes;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Gives UTF-8 without a byte order mark. Only such a mark says that the text is in UTF-16.
-pub fn decode<'a>(stream: impl Read + 'a) -> impl Read + 'a {
+fn decoded<'a>(stream: impl Read + 'a) -> impl Read + 'a {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream)
 }
 
-/// Also drops a terminal's colour codes.
+/// Gives a whole text in UTF-8, without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Vec<u8> {
+    let mut text = Vec::with_capacity(bytes.len());
+    _ = decoded(bytes).read_to_end(&mut text);
+    text
+}
+
+/// Decodes a stream, and drops a terminal's colour codes.
 pub fn plain<'a>(stream: impl Read + 'a) -> impl Read + 'a {
-    WithoutColours { stream: BufReader::new(decode(stream)), line: None }
+    WithoutColours { stream: BufReader::new(decoded(stream)), line: None }
 }
 
 /// Bytes that are not UTF-8 become U+FFFD. Sound text is not copied.

@@ -91,7 +91,7 @@ impl Annotate {
             (self.view()?, self.path_and_function(), self.samples.filter());
         let diagnostics = &mut console.diagnostics;
         let input = Input::open(&path, Subject::Perf, diagnostics)?;
-        if let Some(sides) = input.sides() {
+        if let Some(sides) = llheat_load::sides_in(&path) {
             return self.of_comparison(&sides, wanted, console);
         }
         if input.holds(Subject::Recording) && !input.holds(Subject::Perf) {

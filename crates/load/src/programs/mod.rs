@@ -27,11 +27,6 @@ pub struct Options {
 }
 
 impl Input {
-    /// The recordings of the old and the new side, if it is a folder that `compare` wrote.
-    pub fn sides(&self) -> Option<[PathBuf; 2]> {
-        recording::sides_in(&self.path)
-    }
-
     /// How the run went, if it is one side of a comparison.
     pub fn side(&self, diagnostics: &mut Diagnostics) -> Option<llheat_model::SideRecord> {
         diagnostics.ok(recording::read_side(&self.path)?)
@@ -55,7 +50,8 @@ impl Inputs {
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Program>, Diagnostic> {
         let inputs: Vec<&Input> = self.without_remarks().collect();
-        if let Some(input) = inputs.iter().find(|input| input.sides().is_some()) {
+        if let Some(input) = inputs.iter().find(|input| recording::sides_in(&input.path).is_some())
+        {
             let help = format!(
                 "name one side, such as {}, or give it to `llheat diff`",
                 input.path.join("new").display()
@@ -129,10 +125,7 @@ impl Inputs {
 
     /// Those that the recordings keep. They are left out unless they cover all the counts.
     pub fn loop_samples(&self, diagnostics: &mut Diagnostics) -> Vec<LoopSamples> {
-        let files = self
-            .without_remarks()
-            .flat_map(Input::new_files)
-            .filter(|file| file.kind == Kind::Recording);
+        let files = self.without_remarks().flat_map(recording_files);
         let folders: BTreeSet<&Path> =
             files.filter_map(|file| file.identity.ancestors().nth(2)).collect();
         let read = folders.iter().filter_map(|&folder| {
@@ -150,16 +143,17 @@ impl Inputs {
     }
 
     fn distinct_runs(&self, diagnostics: &mut Diagnostics) -> Distinct {
-        let files = self
-            .without_remarks()
-            .flat_map(Input::new_files)
-            .filter(|file| file.kind == Kind::Recording);
+        let files = self.without_remarks().flat_map(recording_files);
         let named: Vec<PathBuf> =
             self.list.iter().filter_map(|input| input.path.canonicalize().ok()).collect();
         let mut distinct = Distinct::of(files.map(|file| &*file.path), &named);
         diagnostics.extend(distinct.diagnostics.drain(..));
         distinct
     }
+}
+
+fn recording_files(input: &Input) -> impl Iterator<Item = &File> {
+    input.new_files().filter(|file| file.kind == Kind::Recording)
 }
 
 fn read_modules(input: &Input, detail: Detail) -> Vec<(&File, modules::Modules)> {
@@ -179,7 +173,7 @@ fn add_recording(
     sum: &mut Recording,
     diagnostics: &mut Diagnostics,
 ) -> bool {
-    let files = input.new_files().filter(|file| file.kind == Kind::Recording);
+    let files = recording_files(input);
     let (repeated, files): (Vec<_>, Vec<_>) =
         files.map(|file| file.path.clone()).partition(|file| left_out.contains(file));
     let (read, errors) = Recording::read(&files);
