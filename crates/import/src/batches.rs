@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use llheat_driver::project::{Project, Target};
 use llheat_driver::rerun::Rerun;
+use llheat_model::text::first_and_more;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
 use wildmatch::WildMatch;
 
@@ -129,15 +130,12 @@ fn unnamed(
     }
     let mut profiles = llheat_load::files_below(&project.folder, diagnostics);
     profiles.retain(|file| has_ending(file, "profraw"));
-    let Some(first) = profiles.first() else {
+    let Some(names) = first_and_more(profiles.iter().map(|path| path.display())) else {
         return Err(Diagnostic::error(
             format!("{} has no profile, and its flags name none", project.folder.display()),
             "name one with --profile, or put TARGET.profdata beside each executable",
         ));
     };
-    progress.note(&match profiles.len() - 1 {
-        0 => format!("taking {}", first.display()),
-        more => format!("taking {} and {more} more", first.display()),
-    });
+    progress.note(&format!("taking {names}"));
     Ok(vec![Batch { profiles, entries, executables: executables.into() }])
 }

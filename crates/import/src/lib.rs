@@ -15,6 +15,8 @@ use llheat_count::recording::Imported;
 use llheat_driver::project::Project;
 use llheat_driver::rerun::{Rerun, Stage};
 use llheat_driver::{check_not_stopped, stoppable};
+use llheat_load::{Inputs, Subject};
+use llheat_model::text::counted;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
 use llheat_profile::{Kind, Profile};
 use llheat_weights::ProfileRecords;
@@ -56,11 +58,10 @@ impl Request<'_> {
         let project = Project::read(self.build, llheat_load::decode)?;
         let mut warnings = Vec::new();
         let batches = batches::plan(&project, self, diagnostics, &mut warnings, progress)?;
-        recording::announce(
-            "the profile",
-            batches.iter().map(|batch| batch.entries.len()).sum(),
-            progress,
-        );
+        let compilations: usize = batches.iter().map(|batch| batch.entries.len()).sum();
+        progress
+            .note(&format!("applying the profile in {}", counted(compilations, "compilations")));
+        progress.start("compiling", compilations);
         let importer = Importer {
             project: &project,
             clang: self.clang,
@@ -112,9 +113,10 @@ impl Importer<'_> {
     fn import(&self, batch: &Batch) -> Result<Vec<Imported>, Diagnostic> {
         check_not_stopped()?;
         let mut diagnostics = Diagnostics::default();
-        let profile = recording::read_profiles(&batch.profiles, &mut diagnostics);
+        let inputs = Inputs::open(&batch.profiles, Subject::Profiles, &mut diagnostics);
+        let summed = inputs.profile(&[], None, &mut diagnostics, &());
         locked(&self.diagnostics).extend(diagnostics);
-        let profile = &profile?;
+        let profile = &summed?.profile;
         let (reruns, files) = self.prepare(batch, profile)?;
         locked(&self.diagnostics).extend(files.warnings.clone());
 

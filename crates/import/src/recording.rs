@@ -4,11 +4,10 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use llheat_count::recording::{Imported, Recording, StoredModule};
+use llheat_driver::Directory;
 use llheat_driver::rerun::Annotated;
-use llheat_driver::{Directory, Lock};
 use llheat_ir::{Detail, Module};
-use llheat_load::{Inputs, Subject, profiles};
-use llheat_model::text::counted;
+use llheat_load::profiles;
 use llheat_model::{Diagnostic, Diagnostics, ProfileUse, Progress, short_names};
 use llheat_profile::Profile;
 use llheat_weights::{Definition, ProfileRecords, definitions};
@@ -65,21 +64,6 @@ impl Compiled {
     }
 }
 
-pub fn announce(what: &str, compilations: usize, progress: &dyn Progress) {
-    progress.note(&format!("applying {what} in {}", counted(compilations, "compilations")));
-    progress.start("compiling", compilations);
-}
-
-/// The sum of the profiles in these files and folders.
-pub fn read_profiles(
-    paths: &[PathBuf],
-    diagnostics: &mut Diagnostics,
-) -> Result<Profile, Diagnostic> {
-    Ok(Inputs::open(paths, Subject::Profiles, diagnostics)
-        .profile(&[], None, diagnostics, &())?
-        .profile)
-}
-
 /// For programs that share the profile that `records` are of.
 pub fn programs(
     programs: Vec<(String, Vec<&Compiled>)>,
@@ -116,14 +100,14 @@ pub fn shorten_names(programs: &mut [Imported]) {
     programs.iter_mut().zip(names).for_each(|(program, name)| program.name = name);
 }
 
-/// Replaces the recording in `out`. No other writer does so again until the result is dropped.
+/// Replaces the recording in `out`.
 pub fn write(
     programs: Vec<Imported>,
     out: &Path,
     progress: &dyn Progress,
-) -> Result<Lock, Diagnostic> {
+) -> Result<(), Diagnostic> {
     let directory = Directory::of_recording(out)?;
     let lock = directory.lock(progress)?;
     directory.write(&Recording::of_imported(programs), &lock)?;
-    Ok(lock)
+    Ok(())
 }
