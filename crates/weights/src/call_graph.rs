@@ -8,6 +8,7 @@ use llheat_model::{Cause, FunctionProfile, Node, Quality, base_forms};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::encoding::{Bias, WeightEncoding};
+use crate::executed::entries;
 use crate::program::SolvedUnit;
 
 /// Why a function may not have run to its end, and the callee that started it.
@@ -164,11 +165,10 @@ impl CallGraph {
             exits.entry(*id).or_insert((Cause::Unwinding, callee.clone()));
         }
         let mut seen: FxHashSet<Id> = below.iter().copied().collect();
-        let ran = |profile: &FunctionProfile| {
-            profile.counts.as_ref().is_some_and(|counts| counts.blocks[0] > 0)
-        };
         let mut pointed_at: Vec<Id> = functions(units)
-            .filter(|&(id, profile)| ran(profile) && self.has_unseen_callers(units, id))
+            .filter(|&(id, profile)| {
+                entries(profile) > Some(0) && self.has_unseen_callers(units, id)
+            })
             .map(|(id, _)| id)
             .collect();
         while let Some(id) = below.pop() {

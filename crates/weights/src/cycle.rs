@@ -73,6 +73,11 @@ impl<'a> Cycle<'a> {
         entry.or_else(|| self.own_blocks.iter().find_map(|&node| self.end_of(node)))
     }
 
+    /// Whether its own branches have no other position, as all of a macro has one.
+    pub fn is_all_at(&self, position: Option<Position>) -> bool {
+        self.own_blocks.iter().filter_map(|&node| self.end_of(node)).all(|at| Some(at) == position)
+    }
+
     pub fn contains(&self, node: Node) -> bool {
         self.control.forest.contains(self.id, node)
     }

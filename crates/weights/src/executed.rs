@@ -142,11 +142,8 @@ impl<'a> Executed<'a> {
             let has_run = count != Some(0);
             for call in block.calls.iter().filter(|_| has_run || is_missed[at]) {
                 let find = |symbol: &str| {
-                    let scopes = [Some(unit_index), None].into_iter();
-                    scopes
-                        .filter_map(|scope| self.definitions.get(&(scope, symbol)))
-                        .next()
-                        .copied()
+                    let mut scopes = [Some(unit_index), None].into_iter();
+                    scopes.find_map(|scope| self.definitions.get(&(scope, symbol))).copied()
                 };
                 let symbol = call.callee.symbol().unwrap_or_default();
                 let callee =

@@ -2,6 +2,7 @@
 
 use llheat_flow::limits::{MAX_COPIES_PER_EDGE, MAX_IRREDUCIBLE_DEPTH, MAX_REPAIR_STEPS_PER_COUNT};
 use llheat_ir::Name;
+use llheat_model::text::first_and_more;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
@@ -15,12 +16,9 @@ pub fn warnings<'a>(met: impl Iterator<Item = &'a (Limit, Name)>) -> Vec<String>
     let mut met = Vec::from_iter(met);
     met.sort_unstable();
     let warning = |same: &[&(Limit, Name)]| {
-        let (limit, symbol) = same[0];
-        let place = match same.len() {
-            1 => format!("in {symbol}"),
-            count => format!("in {symbol} and {} more", count - 1),
-        };
-        match limit {
+        let symbols = first_and_more(same.iter().map(|(_, symbol)| symbol));
+        let place = format!("in {}", symbols.unwrap_or_default());
+        match same[0].0 {
             Limit::Nesting => format!(
                 "{place}, irreducible loops nest more than {MAX_IRREDUCIBLE_DEPTH} deep; the deeper ones \
                  have no rows, and their work goes to the loop around them"

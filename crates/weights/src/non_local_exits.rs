@@ -12,6 +12,7 @@ use llheat_model::{
 use rustc_hash::FxHashMap;
 
 use crate::call_graph::{CallGraph, Id, NonLocalExit, functions};
+use crate::executed::calls;
 use crate::program::SolvedUnit;
 
 const CATCH: &str = "__cxa_begin_catch";
@@ -91,11 +92,10 @@ fn is_system(profile: &FunctionProfile, files: &[SourcePath]) -> bool {
 
 /// Whether it is the user's own code, and has a `catch`.
 pub fn catches(unit: &SolvedUnit, profile: &FunctionProfile) -> bool {
-    let mut calls = profile.function.blocks.iter().flat_map(|block| &block.calls);
     unit.callees.contains(CATCH)
         && !is_system(profile, &unit.files)
         && profile.function.symbol != "__clang_call_terminate"
-        && calls.any(|call| call.callee.symbol() == Some(CATCH))
+        && calls(profile).any(|call| call.callee.symbol() == Some(CATCH))
 }
 
 fn cause_of(symbol: &str, attributes: Attributes) -> Option<Cause> {
@@ -121,7 +121,7 @@ fn possible_exit(
     }
     // A program that ended by one of these wrote no profile.
     let fatal = ["abort", "assert", "terminate", "llvm.", "__stack_chk"];
-    profile.function.blocks.iter().flat_map(|block| &block.calls).find_map(|call| {
+    calls(profile).find_map(|call| {
         let symbol = call.callee.symbol()?;
         let cause = cause_of(symbol, callees.attributes_of(call));
         let cause = cause.filter(|&cause| may_throw || cause != Cause::Unwinding)?;

@@ -23,11 +23,7 @@ pub fn refine_loops(profile: &mut FunctionProfile) {
             counts.as_mut().filter(|_| starts_with_test && written.body == Body::Header)
         {
             let is_at_start = |node| cycle.end_of(node) == written.position;
-            // All of a macro has one position.
-            let is_macro = cycle
-                .own_blocks
-                .iter()
-                .all(|&node| is_at_start(node) || cycle.end_of(node).is_none());
+            let is_macro = cycle.is_all_at(written.position);
             let left = cycle.left_at(counts, |node| {
                 written.position.is_some()
                     && is_at_start(node)

@@ -244,9 +244,5 @@ fn tests(cycle: &Cycle, described: &Loop, written: Option<&Written>) -> Option<V
     };
     let tests: Vec<Node> = exiting.filter(is_test).collect();
     // All of a macro has one position, and then nothing tells a condition from a `break`.
-    let is_macro = cycle
-        .own_blocks
-        .iter()
-        .all(|&node| cycle.end_of(node).is_none_or(|at| Some(at) == described.position));
-    (tests.is_empty() || !is_macro).then_some(tests)
+    (tests.is_empty() || !cycle.is_all_at(described.position)).then_some(tests)
 }
