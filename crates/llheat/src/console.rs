@@ -59,17 +59,18 @@ impl Console {
         self.progress.note(message);
     }
 
-    /// Writes a result to stdout, below the diagnostics.
+    /// Writes a result to stdout, below the diagnostics. Most commands are done with that.
     pub fn print(
         &mut self,
         format: Format,
         query: &Query,
         write: impl FnOnce(&mut Writer) -> io::Result<()>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Outcome {
         self.flush();
         output::to_stdout(format == Format::Table, |out| {
             self.write(format, query, output::terminal_width(), out, write)
-        })
+        })?;
+        Ok(Status::DONE)
     }
 
     /// JSON and Markdown carry the diagnostics too, since they are read without stderr.

@@ -23,7 +23,8 @@ pub fn to_stdout(
     let strips = has_colours && AutoStream::choice(&stdout) == ColorChoice::Never;
     let stream: Box<dyn Write> =
         if strips { Box::new(Plain::new(stdout)) } else { Box::new(stdout) };
-    match buffered(stream, write).map_err(io::Error::downcast::<Diagnostic>) {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
+    match write(&mut out).and_then(|()| out.flush()).map_err(io::Error::downcast::<Diagnostic>) {
         Err(Ok(diagnostic)) => Err(diagnostic),
         Err(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
             format!("cannot write to standard output: {error}"),
@@ -84,12 +85,4 @@ pub fn to(
         Some(path) if has_colours => to_file(path, |out| write(&mut Plain::new(out))),
         Some(path) => to_file(path, write),
     }
-}
-
-fn buffered(
-    stream: impl Write,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
-    write(&mut out).and_then(|()| out.flush())
 }

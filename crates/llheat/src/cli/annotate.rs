@@ -17,7 +17,7 @@ use llheat_table::Format;
 
 use super::flags::{QueryFlags, SampleFlags, format_or_lines};
 use crate::compare::{DiffOptions, compare_sides};
-use crate::console::{Console, Outcome, Status};
+use crate::console::{Console, Outcome};
 
 const DEFAULT_PATH: &str = "perf.data";
 const INSTRUCTIONS_A_SIDE: usize = 80;
@@ -143,9 +143,7 @@ impl Annotate {
             row,
             most: (!self.all).then(|| self.top.unwrap_or(INSTRUCTIONS_A_SIDE)),
         };
-        console
-            .print(self.format, &self.query.query(), |writer| listing.write(writer))
-            .map(|()| Status::DONE)
+        console.print(self.format, &self.query.query(), |writer| listing.write(writer))
     }
 
     fn of_recording(
@@ -192,9 +190,7 @@ impl Annotate {
             _ => self.top,
         };
         let report = Report { annotation, event, view, top };
-        console
-            .print(self.format, &self.query.query(), |writer| report.write(writer))
-            .map(|()| Status::DONE)
+        console.print(self.format, &self.query.query(), |writer| report.write(writer))
     }
 
     fn view(&self) -> Result<View, Diagnostic> {

@@ -61,7 +61,8 @@ impl Blocks {
             return Err(Diagnostic::usage("--source has only one format", "leave out --format"));
         }
         let detail = if self.source { Detail::Full } else { Detail::Blocks };
-        let counts = self.inputs.read(&[], detail, &mut console.diagnostics)?;
+        let inputs = self.inputs.open(&[], &mut console.diagnostics);
+        let counts = self.inputs.read(inputs, detail, &mut console.diagnostics)?;
         let (rows, selection) = (&*never_freed(counts.rows(block_rows)), self.rows.selection());
         let mut table = Table::new(rows);
         table.options = Options { precision: self.precision, edges: self.edges, ..table.options };
@@ -83,7 +84,7 @@ impl Blocks {
         let is_in_order = is_one_function || table.rows.iter().all(|row| row.count.is_none());
         table.sort(self.sort.as_deref().or((!is_in_order).then(|| table.usual_key(format))));
         let top = format.top(self.rows.top.or(is_one_function.then_some(usize::MAX)));
-        console.print(format, &query, |writer| table.write(top, writer)).map(|()| Status::DONE)
+        console.print(format, &query, |writer| table.write(top, writer))
     }
 
     /// Draws the hottest function that has a chosen row, with `all` of its blocks.
@@ -173,6 +174,5 @@ fn list_sources(
         listings.iter().try_for_each(|(text, rows, loops)| {
             write_source(text, rows, loops, is_excerpt, blocks.options, writer.section()?)
         })
-    })?;
-    Ok(Status::DONE)
+    })
 }

@@ -76,12 +76,7 @@ impl Calls {
         if self.missed && self.remarks.is_empty() && !inputs.has_remarks() {
             return Err(Diagnostic::usage("--missed needs LLVM's remarks", "add --remarks PATH"));
         }
-        let counts = never_freed(crate::counts::Counts::read(
-            inputs,
-            self.inputs.programs.into(),
-            Detail::Calls,
-            diagnostics,
-        )?);
+        let counts = self.inputs.read(inputs, Detail::Calls, diagnostics)?;
         if self.replay.is_asked() && counts.programs.iter().any(llheat_model::Program::is_machine) {
             return Err(Diagnostic::error(
                 "machine counts lack the calls that were inlined",
@@ -107,8 +102,7 @@ impl Calls {
             }
             table.write(top, writer)?;
             calls.remark_counts.map_or(Ok(()), |_| writer.sheet(table.not_inlined(top, format)))
-        })?;
-        Ok(Status::DONE)
+        })
     }
 
     fn filter(&self, rows: &mut Vec<&CallRow>, diagnostics: &mut Diagnostics) {
@@ -154,7 +148,8 @@ impl Calls {
             ));
         }
         let (diagnostics, selection) = (&mut console.diagnostics, self.table.selection());
-        let counts = self.inputs.read(&[], Detail::Calls, diagnostics)?;
+        let inputs = self.inputs.open(&[], diagnostics);
+        let counts = self.inputs.read(inputs, Detail::Calls, diagnostics)?;
         let (policy, shares) = (self.rules.policy(), self.rules.shares());
         let rows = counts
             .rows(|program| callee_rows(program, calls(program, policy).rows, policy, shares));

@@ -7,7 +7,7 @@ use llheat_model::text::counted;
 use llheat_report::diff::{DiffReport, columns};
 use llheat_table::Format;
 
-use super::flags::{TableFlags, percentage};
+use super::flags::{TableFlags, one_of, percentage};
 use crate::compare::{By, Compared, all_measures};
 use crate::console::{Console, Outcome, Status};
 
@@ -33,10 +33,7 @@ pub struct ChangeTable {
 }
 
 fn by() -> impl TypedValueParser<Value = By> {
-    let find = |name: String| {
-        By::ALL.into_iter().find(|by| by.names().0 == name).ok_or("there is no such view")
-    };
-    PossibleValuesParser::new(By::ALL.map(|by| by.names().0)).try_map(find)
+    one_of(By::ALL.map(|by| (by.names().0, by)).to_vec())
 }
 
 fn sort_keys() -> PossibleValuesParser {

@@ -36,7 +36,8 @@ pub struct Check {
 impl Check {
     pub fn run(&self, console: &mut Console) -> Outcome {
         let (diagnostics, tolerance) = (&mut console.diagnostics, self.tolerance);
-        let counts = self.inputs.read(&[], Detail::Blocks, diagnostics)?;
+        let inputs = self.inputs.open(&[], diagnostics);
+        let counts = self.inputs.read(inputs, Detail::Blocks, diagnostics)?;
         for program in counts.programs.iter().filter(|program| !program.has_counts()) {
             let help = "count it with `llheat run`, or compile it with -fprofile-instr-use=FILE";
             diagnostics
@@ -64,9 +65,7 @@ impl Check {
             .head
             .extend(check::verdict(&table.rows).into_iter().chain(match_stats::lines(&account)));
         table.beside.push(("applied", match_stats::to_json(&account)));
-        console.print(self.table.format, &self.table.query(), |writer| {
-            table.write(self.table.top(), writer)
-        })?;
+        self.table.print_as_it_is(&table, console)?;
 
         let damaged =
             table.rows.iter().filter(|row| row.is_damage() && row.fraction > tolerance).count();

@@ -14,7 +14,7 @@ use llheat_model::{Diagnostic, Diagnostics};
 use llheat_report::{Row, Selection, Table};
 use llheat_table::{Condition, Format, Query};
 
-use crate::console::{Console, Outcome, Status};
+use crate::console::{Console, Outcome};
 use crate::counts::Counts;
 
 /// The process is about to end, and freeing a large program would take a tenth of its time.
@@ -99,11 +99,10 @@ impl CountPaths {
 
     pub fn read(
         &self,
-        remarks: &[PathBuf],
+        inputs: &'static Inputs,
         detail: Detail,
         diagnostics: &mut Diagnostics,
     ) -> Result<&'static Counts<'static>, Diagnostic> {
-        let inputs = self.open(remarks, diagnostics);
         Ok(never_freed(Counts::read(inputs, self.programs.into(), detail, diagnostics)?))
     }
 }
@@ -117,23 +116,23 @@ const FORMATS: [(&str, Format); 5] = [
     ("lines", Format::Lines),
 ];
 
-fn one_of(formats: &'static [(&str, Format)]) -> impl TypedValueParser<Value = Format> {
-    let find = move |name: String| {
-        formats
-            .iter()
-            .find(|format| format.0 == name)
-            .map(|format| format.1)
-            .ok_or("there is no such format")
-    };
-    PossibleValuesParser::new(formats.iter().map(|format| format.0)).try_map(find)
+/// Takes the name of one of `choices`, and gives its value.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: Vec<(&'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    let names = PossibleValuesParser::new(choices.iter().map(|choice| choice.0));
+    names.try_map(move |name: String| {
+        let found = choices.iter().find(|choice| choice.0 == name);
+        found.map(|choice| choice.1).ok_or("there is no such value")
+    })
 }
 
 pub fn format() -> impl TypedValueParser<Value = Format> {
-    one_of(&FORMATS[..4])
+    one_of(FORMATS[..4].to_vec())
 }
 
 pub fn format_or_lines() -> impl TypedValueParser<Value = Format> {
-    one_of(&FORMATS)
+    one_of(FORMATS.to_vec())
 }
 
 #[derive(Args)]
@@ -163,9 +162,11 @@ impl TableFlags {
     pub fn print<R: Row>(&self, mut table: Table<R>, key: &str, console: &mut Console) -> Outcome {
         table.filter(&self.query())?;
         table.sort(Some(key));
-        console
-            .print(self.format, &self.query(), |writer| table.write(self.top(), writer))
-            .map(|()| Status::DONE)
+        self.print_as_it_is(&table, console)
+    }
+
+    pub fn print_as_it_is<R: Row>(&self, table: &Table<R>, console: &mut Console) -> Outcome {
+        console.print(self.format, &self.query(), |writer| table.write(self.top(), writer))
     }
 }
 
@@ -213,12 +214,10 @@ impl QueryFlags {
 
 impl RowFlags {
     pub fn selection(&self) -> Selection {
-        let (program, function, file) =
-            (self.program.clone(), self.function.clone(), self.file.clone());
         Selection {
-            program,
-            function,
-            file,
+            program: self.program.clone(),
+            function: self.function.clone(),
+            file: self.file.clone(),
             hide_system: self.hide_system,
             all_code: self.all_code,
         }
@@ -274,7 +273,7 @@ impl HotnessFlags {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Samples")]
 pub struct SampleFlags {
     /// Which event, if the profile has several [default: the first that has samples]
@@ -301,14 +300,7 @@ pub fn folder() -> impl TypedValueParser<Value = PathBuf> {
 
 impl SampleFlags {
     pub fn filter(&self) -> SampleFilter {
-        let Self { event, comm, pid, tid, symfs } = self;
-        SampleFilter {
-            event: event.clone(),
-            comm: comm.clone(),
-            pid: pid.clone(),
-            tid: tid.clone(),
-            symfs: symfs.clone(),
-            expects_counters: false,
-        }
+        let Self { event, comm, pid, tid, symfs } = self.clone();
+        SampleFilter { event, comm, pid, tid, symfs, expects_counters: false }
     }
 }

@@ -11,9 +11,8 @@ use llheat_load::{Inputs, Subject};
 use llheat_report::thresholds::hint_line;
 use llheat_report::{Table, profile};
 
-use super::flags::{CountPaths, HotnessFlags, TableFlags, never_freed, sort_keys};
-use crate::console::{Console, Outcome, Status};
-use crate::counts::Counts;
+use super::flags::{CountPaths, HotnessFlags, TableFlags, sort_keys};
+use crate::console::{Console, Outcome};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  llheat functions llheat-out --sort entries")]
@@ -38,12 +37,7 @@ impl Functions {
         {
             return self.of_profiles(inputs, console);
         }
-        let counts = never_freed(Counts::read(
-            inputs,
-            self.inputs.programs.into(),
-            Detail::Blocks,
-            diagnostics,
-        )?);
+        let counts = self.inputs.read(inputs, Detail::Blocks, diagnostics)?;
         let (policy, shares, selection) =
             (self.hotness.policy(), self.hotness.shares(), self.table.selection());
         let rows = counts.rows(|program| function_rows_by(program, policy, shares));
@@ -78,10 +72,6 @@ impl Functions {
             .head
             .splice(..0, profile::head(&overviews.iter().filter(is_shown).collect::<Vec<_>>()));
         table.beside = profile::beside(&overviews);
-        console
-            .print(self.table.format, &self.table.query(), |writer| {
-                table.write(self.table.top(), writer)
-            })
-            .map(|()| Status::DONE)
+        self.table.print_as_it_is(&table, console)
     }
 }

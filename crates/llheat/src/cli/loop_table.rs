@@ -7,7 +7,7 @@ use llheat_report::{Row, Table, histogram, summary};
 use llheat_table::{Column, Format, Style};
 
 use super::flags::{ALL_COLUMNS, TableFlags, never_freed, sort_keys};
-use crate::console::Console;
+use crate::console::{Console, Outcome};
 use crate::counts::{Counts, Loops};
 
 #[derive(Args)]
@@ -44,7 +44,7 @@ impl LoopTable {
     }
 
     /// With remarks, the hot loops that were not vectorised follow. If they are the build's own, so do the calls.
-    pub fn print(&self, counts: &Counts, console: &mut Console) -> Result<(), Diagnostic> {
+    pub fn print(&self, counts: &Counts, console: &mut Console) -> Outcome {
         let (format, top, selection) =
             (self.table.format, self.table.top(), self.table.selection());
         let Loops { rows, remark_counts, timing } = counts.loops(&mut console.diagnostics);

@@ -8,7 +8,7 @@ use llheat_load::{Input, Kind};
 
 use super::flags::{CountPaths, SampleFlags, never_freed};
 use super::loop_table::LoopTable;
-use crate::console::{Console, Outcome, Status};
+use crate::console::{Console, Outcome};
 use crate::counts::{Counts, samples_of};
 
 #[derive(Args)]
@@ -50,6 +50,6 @@ impl Loops {
             false => inputs.programs(self.inputs.programs.into(), detail, diagnostics)?,
         };
         let counts = never_freed(Counts { inputs, programs, has_own_remarks: false, samples });
-        self.table.print(counts, console).map(|()| Status::DONE)
+        self.table.print(counts, console)
     }
 }

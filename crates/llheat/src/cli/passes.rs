@@ -14,8 +14,7 @@ use llheat_report::passes::{PassReport, ViewReport, sort_keys, write_overview};
 use llheat_table::Format;
 use llheat_timing::{Breakdown, Query, View};
 
-use super::flags::QueryFlags;
-use super::flags::format;
+use super::flags::{QueryFlags, format};
 use crate::console::{Console, Outcome, Status};
 
 /// In each table of `--by all`.
@@ -135,11 +134,9 @@ enum SourceFlag {
 }
 
 fn all_sort_keys() -> PossibleValuesParser {
-    let mut keys = sort_keys(View::Pass);
-    keys.extend(
-        sort_keys(View::File).into_iter().filter(|key| !keys.contains(key)).collect::<Vec<_>>(),
-    );
-    keys.into()
+    let (of_passes, mut others) = (sort_keys(View::Pass), sort_keys(View::File));
+    others.retain(|key| !of_passes.contains(key));
+    [of_passes, others].concat().into()
 }
 
 impl DrillDown {
@@ -167,7 +164,7 @@ impl Passes {
         let Some(script) = &self.build else {
             let (timings, narrowed_to) =
                 self.read(&self.paths, &mut console.diagnostics, &console.progress)?;
-            return self.print(&timings, narrowed_to, console).map(|()| Status::DONE);
+            return self.print(&timings, narrowed_to, console);
         };
         let kind = match self.from {
             Some(SourceFlag::Reports) => SideFile::TimeReport,
@@ -274,7 +271,7 @@ impl Passes {
         timings: &Timings,
         narrowed_to: Option<String>,
         console: &mut Console,
-    ) -> Result<(), Diagnostic> {
+    ) -> Outcome {
         let &Self { by, format, ref sort, chains, parts: all_parts, .. } = self;
         let top = format.top(
             self.top.or((by == By::All && format != Format::Json).then_some(TOP_IN_AN_OVERVIEW)),

@@ -57,8 +57,7 @@ impl Report {
         let inputs = [&self.paths, &self.baseline, &self.remarks].into_iter().flatten();
         Product::Page.check(&self.output, inputs.map(PathBuf::as_path))?;
         let diagnostics = &mut console.diagnostics;
-        let (mut paths, mut baseline) =
-            (or_default_recording(&self.paths).to_vec(), self.baseline.clone());
+        let (mut paths, mut baseline) = (or_default_recording(&self.paths), self.baseline.clone());
         for path in &mut paths {
             if let Some([old, new]) = llheat_load::sides_in(path) {
                 baseline.push(old);

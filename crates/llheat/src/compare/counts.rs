@@ -6,12 +6,11 @@ use llheat_diff::counts::{Comparable, by_program, run};
 use llheat_diff::{Comparison, Status};
 use llheat_ir::ProfileKind;
 use llheat_load::Subject;
-use llheat_model::filter::Pattern;
 use llheat_model::{Diagnostic, Diagnostics, Program, Reason, Site};
 use llheat_report::{Options, Row, Selection};
 
 use super::machine;
-use super::question::{By, Compared, Run, Sides, warn_of_misses};
+use super::question::{By, Compared, Run, Sides, choose_sites};
 use crate::counts::Counts;
 
 /// With these, a run lacks counts that a whole one would have.
@@ -136,18 +135,9 @@ impl Question<'_> {
             run.data.programs.iter().flat_map(rows_of).map(|row| (at, row)).collect::<Vec<_>>()
         };
         let rows: Vec<(usize, R)> = self.runs.iter().enumerate().flat_map(of_run).collect();
-        // The names are chosen among the rows of all runs together, so that all choose alike.
         let sites: Vec<&Site> = rows.iter().map(|(_, row)| row.site()).collect();
-        let chosen = self.selection.choose(&sites, Pattern::with_tails);
-        let sides = |places: &[usize]| {
-            [true, false]
-                .map(|is_old| places.iter().any(|&at| (rows[at].0 < self.old_runs) == is_old))
-        };
-        warn_of_misses(
-            chosen.matches.iter().map(|(flag, text, places)| (*flag, *text, sides(places))),
-            self.by,
-            diagnostics,
-        );
+        let old = rows.partition_point(|(run, _)| *run < self.old_runs);
+        let chosen = choose_sites(self.selection, &sites, old, self.by, diagnostics);
 
         let machine = self.runs[0].data.programs.iter().any(Program::is_machine);
         let columns = R::columns(Options { machine, ..Options::default() });
@@ -157,7 +147,6 @@ impl Question<'_> {
         let runs =
             self.runs.iter().enumerate().map(|(at, Run { data: Counts { programs, .. }, .. })| {
                 let kept = chosen
-                    .kept
                     .iter()
                     .map(|&place| &rows[place])
                     .filter(|(run, _)| *run == at)

@@ -7,13 +7,12 @@ use llheat_analysis::calls::remarks::Refusals;
 use llheat_analysis::parts::Grain;
 use llheat_diff::Verdict;
 use llheat_diff::machine::{self, Question, Recorded};
-use llheat_model::filter::Pattern;
 use llheat_model::machine::Mix;
 use llheat_model::text::first_and_more;
 use llheat_model::{Diagnostic, Diagnostics, SideRecord, Site};
 use llheat_report::{Options, Row, Selection};
 
-use super::question::{By, Compared, Run, Sides, warn_of_misses};
+use super::question::{By, Compared, Run, Sides, choose_sites};
 use crate::counts::Counts;
 
 /// `None` unless the rows are loops or functions, and the measure counts instructions.
@@ -37,14 +36,7 @@ pub fn compare(
     let grain = if by == Some(By::Function) { Grain::WholeFunctions } else { Grain::LoopsApart };
     let question = Question { grain, is_of_loops: by == Some(By::Loop), measure, unit };
     let choose = |sites: &[&Site], old: usize| {
-        let chosen = selection.choose(sites, Pattern::with_tails);
-        let sides = |places: &[usize]| {
-            [true, false].map(|is_old| places.iter().any(|&at| (at < old) == is_old))
-        };
-        let matches =
-            chosen.matches.iter().map(|(flag, text, places)| (*flag, *text, sides(places)));
-        warn_of_misses(matches, by.unwrap_or(By::Function), diagnostics);
-        chosen.kept
+        choose_sites(selection, sites, old, by.unwrap_or(By::Function), diagnostics)
     };
     let mut comparison = machine::compare(
         &sides.each_ref().map(|side| side.iter().map(recorded).collect()),

@@ -13,7 +13,7 @@ use llheat_perf::Split;
 use llheat_report::Selection;
 use llheat_timing::{Query, View};
 
-use super::question::{By, Compared, Run, Sides, warn_of_misses};
+use super::question::{By, Compared, Run, Sides, warn_of_miss};
 use super::{counts, samples, timings};
 use crate::counts::{Counts, samples_of_profile};
 
@@ -280,14 +280,10 @@ fn read_timings(
     if !request.query.views.is_empty() {
         let all = read_each(sides, |inputs| inputs.timings(&request, diagnostics, progress))?;
         let chosen = names.choose(&Vec::from_iter(all.iter().flatten().map(|run| &run.data.sum)));
-        let by_side = |is_in: &[bool]| {
-            <[_; 2]>::from(is_in.split_at(sides[0].len())).map(|runs| runs.contains(&true))
-        };
-        warn_of_misses(
-            chosen.matches.iter().map(|(flag, text, is_in)| (*flag, &**text, by_side(is_in))),
-            by,
-            diagnostics,
-        );
+        for (flag, text, is_in) in &chosen.matches {
+            let (old, new) = is_in.split_at(sides[0].len());
+            warn_of_miss(flag, text, [old.contains(&true), new.contains(&true)], by, diagnostics);
+        }
         request.query.filter = chosen.filter;
     }
     request.query.views = vec![by.view()];

@@ -1,7 +1,9 @@
 //! What all kinds of comparison share.
 
 use llheat_diff::Comparison;
-use llheat_model::{Diagnostic, Diagnostics};
+use llheat_model::filter::Pattern;
+use llheat_model::{Diagnostic, Diagnostics, Site};
+use llheat_report::Selection;
 use llheat_timing::View;
 
 /// One run of a side.
@@ -107,19 +109,36 @@ impl Compared {
     }
 }
 
-/// Each of `matches` is a flag, its text, and whether that chose anything on the old side and on the new.
-pub fn warn_of_misses<'a>(
-    matches: impl IntoIterator<Item = (&'a str, &'a str, [bool; 2])>,
+/// The places of the chosen `sites`, of which the first `old` are the old side's. The names are
+/// chosen among the sites of all runs together, so that all choose alike.
+pub fn choose_sites(
+    selection: &Selection,
+    sites: &[&Site],
+    old: usize,
+    by: By,
+    diagnostics: &mut Diagnostics,
+) -> Vec<usize> {
+    let chosen = selection.choose(sites, Pattern::with_tails);
+    for (flag, text, places) in &chosen.matches {
+        let sides = [true, false].map(|is_old| places.iter().any(|&at| (at < old) == is_old));
+        warn_of_miss(flag, text, sides, by, diagnostics);
+    }
+    chosen.kept
+}
+
+/// `has_matched` says whether a flag's text chose anything on the old side, and on the new.
+pub fn warn_of_miss(
+    flag: &str,
+    text: &str,
+    has_matched: [bool; 2],
     by: By,
     diagnostics: &mut Diagnostics,
 ) {
-    for (flag, text, has_matched) in matches {
-        let sides = match has_matched {
-            [true, true] => continue,
-            [false, true] => "the old side",
-            [true, false] => "the new side",
-            [false, false] => "either side",
-        };
-        diagnostics.warn(format!("no {} match {flag} {text} on {sides}", by.names().1));
-    }
+    let sides = match has_matched {
+        [true, true] => return,
+        [false, true] => "the old side",
+        [true, false] => "the new side",
+        [false, false] => "either side",
+    };
+    diagnostics.warn(format!("no {} match {flag} {text} on {sides}", by.names().1));
 }

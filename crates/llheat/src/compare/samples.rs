@@ -10,7 +10,7 @@ use llheat_model::{Diagnostic, Diagnostics};
 use llheat_perf::{Profile, Unit, Weight};
 use llheat_report::Selection;
 
-use super::question::{By, Compared, Run, Sides, warn_of_misses};
+use super::question::{By, Compared, Run, Sides, warn_of_miss};
 
 /// `measure` is `self` or `total`. Only what runs below `functions` counts, if there are any.
 /// By function, the profiles must have been simplified.
@@ -26,11 +26,7 @@ pub fn samples(
     if !functions.is_empty() {
         focus(&mut sides, functions, diagnostics);
     }
-    let (time, measure) = if measure == "total" {
-        (Time::WithCallees, "cost with callees")
-    } else {
-        (Time::Own, "self cost")
-    };
+    let (time, measure) = time_of(measure);
     let is_pruned =
         sides.iter().flatten().any(|profile| profile.is_pruned && profile.listed.is_empty());
     let comparison = if by == By::Pass || by == By::Program {
@@ -55,11 +51,7 @@ pub fn loops(
     selection: &Selection,
     diagnostics: &mut Diagnostics,
 ) -> Result<Compared, Diagnostic> {
-    let (time, measure) = if measure == "total" {
-        (Time::WithCallees, "cost with callees")
-    } else {
-        (Time::Own, "self cost")
-    };
+    let (time, measure) = time_of(measure);
     let (first, mut runs) = (&sides[0][0], Vec::new());
     let selection = Selection { program: Vec::new(), ..selection.clone() };
     for Run { name, data } in sides.iter().flatten() {
@@ -103,6 +95,14 @@ pub fn loops(
     Ok(Compared::new(Comparison::new(old, new), By::Loop, measure, diagnostics))
 }
 
+/// Also returns the measure in words.
+fn time_of(measure: &str) -> (Time, &'static str) {
+    match measure {
+        "total" => (Time::WithCallees, "cost with callees"),
+        _ => (Time::Own, "self cost"),
+    }
+}
+
 fn check_alike(first: &Run<Profile>, other: &Run<Profile>) -> Result<(), Diagnostic> {
     if other.data.unit == Unit::Relative {
         let message = format!("{} has only shares, which cannot show what grew", other.name);
@@ -141,7 +141,7 @@ fn focus(sides: &mut [Vec<Profile>; 2], texts: &[String], diagnostics: &mut Diag
         let places =
             closest(names.iter().map(|&(_, name)| pattern.test([name, without_parameters(name)])));
         let has_matched = [0, 1].map(|side| places.iter().any(|&at| names[at].0 == side));
-        warn_of_misses([("--function", &**text, has_matched)], By::Function, diagnostics);
+        warn_of_miss("--function", text, has_matched, By::Function, diagnostics);
         places.into_iter().for_each(|at| is_focus[at] = true);
     }
     let mut is_focus = is_focus.into_iter();
