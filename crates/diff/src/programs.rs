@@ -22,12 +22,13 @@ pub struct ProgramChange {
     pub old: Option<u128>,
     pub new: Option<u128>,
     pub has_same_code: bool,
+    /// The side that lacks it.
+    missing: Option<usize>,
     /// Why its counts cannot be compared, or may not mean what they seem to.
     pub fault: Option<String>,
 }
 
 impl ProgramChange {
-    /// `missing` is the side that lacks it.
     pub(crate) fn new(
         name: &str,
         [old, new]: [Option<u128>; 2],
@@ -35,7 +36,7 @@ impl ProgramChange {
         has_same_code: bool,
     ) -> Self {
         let fault = missing.map(|side| format!("did not run on the {} side", SIDE_NAMES[side]));
-        Self { program: name.into(), old, new, has_same_code, fault }
+        Self { program: name.into(), old, new, has_same_code, missing, fault }
     }
 
     /// As a fraction of the old count.
@@ -68,16 +69,10 @@ impl Suite {
     pub fn judge(&mut self, sides: &[SideRecord; 2]) {
         let [old, new] = sides;
         self.compilers = Some([old.compiler.clone(), new.compiler.clone()]);
-        for (name, failed) in SIDE_NAMES
-            .iter()
-            .zip(sides)
-            .filter_map(|(name, it)| Some((name, it.failed_build.as_ref()?)))
-        {
-            let fault = format!("did not run on the {name} side");
-            for program in self.programs.iter_mut().filter(|it| it.fault.as_ref() == Some(&fault)) {
-                if failed.iter().any(|file| program.is_named_in(file)) {
-                    program.fault = Some(format!("failed to build on the {name} side"));
-                }
+        for program in &mut self.programs {
+            let Some(side) = program.missing else { continue };
+            if sides[side].failed_build.iter().flatten().any(|file| program.is_named_in(file)) {
+                program.fault = Some(format!("failed to build on the {} side", SIDE_NAMES[side]));
             }
         }
         let mut is_explained = self.programs.iter().any(|program| program.fault.is_some());

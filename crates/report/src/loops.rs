@@ -20,6 +20,17 @@ impl Row for LoopRow {
         "Counts are of the machine loops that were made of each loop of the source.";
     const TELLS_OF_IDLE: bool = true;
 
+    fn facets(rows: &[&Self]) -> Options {
+        let any = |has: fn(&Self) -> bool| rows.iter().any(|row| has(row));
+        Options {
+            remarks: any(|row| row.remarks.is_some()),
+            machine: any(|row| row.site().is_machine),
+            time: any(|row| row.time.is_some()),
+            staged: any(|row| row.staged.is_some()),
+            ..Options::default()
+        }
+    }
+
     fn columns<'a>(options: Options) -> Columns<'a, &'a Self> {
         let counts = |row: &'a Self| row.counts.as_ref();
         let decision = |row: &'a Self| row.remarks.as_ref()?.decision.as_ref();

@@ -46,6 +46,11 @@ pub trait Row: Sized + Sync + 'static {
 
     fn site(&self) -> &Site;
 
+    /// The options under which the columns hold all that is known of the rows.
+    fn facets(rows: &[&Self]) -> Options {
+        Options { machine: rows.iter().any(|row| row.site().is_machine), ..Options::default() }
+    }
+
     /// The usual order, which also breaks the ties of any sort key.
     fn rank(&self, other: &Self) -> Ordering;
 

@@ -30,10 +30,7 @@ pub struct Table<'a, R> {
 impl<'a, R: Row> Table<'a, R> {
     pub fn new(rows: impl IntoIterator<Item = &'a R>) -> Self {
         let rows: Vec<&R> = rows.into_iter().collect();
-        let options = Options {
-            machine: rows.first().is_some_and(|row| row.site().is_machine),
-            ..Options::default()
-        };
+        let options = R::facets(&rows);
         Self { rows, head: Vec::new(), beside: Vec::new(), options, sort_key: None }
     }
 

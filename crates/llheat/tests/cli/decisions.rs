@@ -18,6 +18,9 @@ fn a_loop_that_waits_for_memory_leads_by_time() {
     assert_eq!(brief(&rows[..1], "function iterations"), ["chase 3000000"]);
     assert_eq!(sandbox.brief("llheat loops --sort work --top 1", "function"), ["mix"]);
     assert_eq!(sandbox.rows("llheat loops"), rows);
+    let loops = llheat::open(sandbox.path("llheat-out")).unwrap().loops().unwrap().rows;
+    let chase = loops.iter().find(|row| row.site.function == "chase").unwrap();
+    assert!(matches!(chase.field("time_share"), Some(llheat::Field::Real(0.3..))), "{chase:?}");
     let outer = rows.iter().find(|row| row["line"] == 20).unwrap();
     assert!(outer["total_time_share"].as_f64() > outer["time_share"].as_f64());
     sandbox.run("llheat run --machine --add waiting.c").assert_says(0, "the loops have no time");

@@ -40,6 +40,8 @@ fn each_inlined_copy_has_its_trips_beside_llvms_belief() {
             |row| row["quality"] == "exact" && row["inline_chain"].to_string().contains("sse")
         ));
     }
+    let loops = llheat::open(sandbox.path("llheat-out")).unwrap().loops().unwrap().rows;
+    assert!(matches!(loops[0].field("llvm_trip_from"), Some(llheat::Field::Text(_))));
     let summary = sandbox.run("llheat loops --summary --where line=3 --format json").json();
     let all = summary["beliefs"]
         .as_array()

@@ -40,8 +40,7 @@ pub fn functions(rows: &[&FunctionRow], index: &Index) -> Vec<Box<RawValue>> {
         /// `None` where it is the name.
         symbol: Option<Text>,
     }
-    let machine = rows.iter().any(|row| row.site.is_machine);
-    let columns = FunctionRow::columns(Options { machine, ..Options::default() });
+    let columns = FunctionRow::columns(FunctionRow::facets(rows));
     linked(rows, &Fields::new(&columns, &["work"], &[]), index, |FunctionRow { site, .. }| Names {
         name: Text::from(&site.function),
         symbol: (site.symbol != site.function).then(|| Text::from(&site.symbol)),
@@ -57,12 +56,7 @@ pub fn loops(rows: &[&LoopRow], index: &Index) -> (Vec<Box<RawValue>>, Vec<Detai
     struct Notes {
         notes: Vec<Text>,
     }
-    let remarks = rows.iter().any(|row| row.remarks.is_some());
-    let machine = rows.iter().any(|row| row.machine.is_some());
-    let (time, staged) =
-        (rows.iter().any(|row| row.time.is_some()), rows.iter().any(|row| row.staged.is_some()));
-    let columns =
-        LoopRow::columns(Options { remarks, machine, time, staged, ..Options::default() });
+    let columns = LoopRow::columns(LoopRow::facets(rows));
     let fields = Fields::new(&columns, &["header", "statement", "time_quality"], &["frequency"]);
     let rows = linked(rows, &fields, index, |row| {
         let unbounded = row.frequency.is_some_and(Rate::is_unbounded).then(|| "unbounded".into());

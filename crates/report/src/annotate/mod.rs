@@ -36,6 +36,7 @@ impl Report<'_> {
     pub fn write(&self, writer: &mut Writer) -> io::Result<()> {
         let (annotation, beside) =
             (self.annotation, || columns::beside(self.annotation, self.event));
+        let is_filtered = !writer.query.conditions.is_empty();
         if let View::Lines(level) = self.view {
             let all = annotation.lines(level);
             let (columns, mut lines) = (columns::lines(annotation), Vec::from_iter(&all));
@@ -48,6 +49,7 @@ impl Report<'_> {
                 Level::CallSite => "Shares are of this function; inlined code counts at its call.",
             };
             let rest = self.rest(lines.iter().map(|line| line.heat), all.len(), "more lines");
+            let rest = rest.filter(|_| !is_filtered);
             return writer.table("annotate-lines", &columns, &lines, beside, |writer| {
                 writer.sheet(Sheet { rest, ..columns.sheet(&lines).titled(self.title(), caption) })
             });
@@ -56,7 +58,7 @@ impl Report<'_> {
         let mut by_heat =
             Vec::from_iter(annotation.rows_by_heat().into_iter().map(|row| &annotation.rows[row]));
         writer.filter(&columns, &mut by_heat)?;
-        let (rows, is_filtered) = (self.rows(by_heat), !writer.query.conditions.is_empty());
+        let rows = self.rows(by_heat);
         writer.table("annotate", &columns, &rows, beside, |writer| {
             if self.view != View::Hottest && !is_filtered {
                 let regions = (self.view == View::Regions).then(|| self.limit());

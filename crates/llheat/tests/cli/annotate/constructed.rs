@@ -131,6 +131,8 @@ fn each_view_and_format() {
         sandbox.run("llheat annotate --format markdown").stdout.contains("```text\n62.5% from")
     );
     assert_eq!(sandbox.run("llheat annotate --all").stdout.matches("clc").count(), 60);
+    let none = sandbox.run("llheat annotate --by line --where 'share>1'");
+    assert!(!none.stdout.contains("more line"), "{none:#?}");
     sandbox.try_run("llheat annotate --at call-site").assert_says(2, "--by line");
 }
 
