@@ -4,6 +4,7 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Output};
 
+use nix::sys::personality::{self, Persona};
 use rustix::process::{Pid, WaitOptions, getpid, set_child_subreaper, wait};
 
 use crate::Error;
@@ -56,6 +57,15 @@ pub fn run_user_command(
         signals::forget_interrupt();
     }
     check_not_stopped().and(ended)
+}
+
+/// What `start` starts gets the same addresses each time, unless a sandbox forbids that.
+pub(crate) fn without_aslr<T>(start: impl FnOnce() -> T) -> T {
+    let usual =
+        personality::get().and_then(|usual| personality::set(usual | Persona::ADDR_NO_RANDOMIZE));
+    let ended = start();
+    _ = usual.and_then(personality::set);
+    ended
 }
 
 /// Orphans that we have adopted are waited for too, or they would seem to be alive.

@@ -1,5 +1,7 @@
 //! The columns and the heading of loops that have time.
 
+use std::cmp::Ordering;
+
 use llheat_analysis::LoopRow;
 use llheat_analysis::time::{LoopTime, Timing};
 use llheat_model::text::{counted, percent};
@@ -45,7 +47,11 @@ pub fn columns<'a>(options: Options) -> impl Iterator<Item = Column<'a, &'a Loop
                 time(row).filter(|time| has_few(time))?;
                 Some(format!("~: from fewer than {FEW_SAMPLES} samples, so it may be off by a tenth or more; run for longer"))
             })
-            .sorts(),
+            // One sample is a large share of a shell that only started the program.
+            .sorts_by("time_share", move |a, b| {
+                let [a, b] = [a, b].map(|row| time(row).map(|time| (!has_few(time), time.share)));
+                b.partial_cmp(&a).unwrap_or(Ordering::Equal)
+            }),
         Column::new("total_time_share", move |row| time(row)?.total_share).shown_as(6, "total", Style::Percent).sorts(),
         Column::new("time_per_iteration", LoopRow::time_per_iteration)
             .shown_as(8, "per iteration", Style::Number)

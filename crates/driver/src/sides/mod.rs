@@ -12,6 +12,7 @@ use llheat_model::{Diagnostic, Diagnostics, Progress, SIDE_NAMES, SideRecord};
 
 use crate::counted::{keep_remarks, nothing_recorded};
 use crate::directory::{self, Directory, Lock};
+use crate::process::without_aslr;
 use crate::trial::{Job, show_end};
 use crate::{Clang, Counters, Error, Plan, SideFile, Toolchain, TreeCopy, rust};
 use output::Output;
@@ -152,7 +153,9 @@ fn run(
         Plan { counters: Some(Counters::Machine), side_files: Some(SideFile::Refusals), ..plain };
     let trial = job.build(&plan, copy, false, progress)?;
     progress.note(&format!("running {}", trial.name()));
-    let ran = trial.run(draft).map_err(|error| trial.failure.clone().unwrap_or(error.into()))?;
+    // A table that is keyed by pointers does other work at other addresses.
+    let ran = without_aslr(|| trial.run(draft))
+        .map_err(|error| trial.failure.clone().unwrap_or(error.into()))?;
     let (log, name) = (trial.log(), trial.name());
     if !ran.status.success() {
         show_end(&ran.output);

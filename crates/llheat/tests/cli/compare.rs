@@ -61,6 +61,16 @@ fn each_flag_puts_its_loop_first_with_the_reason() {
 }
 
 #[test]
+fn work_that_depends_on_addresses_is_the_same_on_both_sides() {
+    let source = "#include <stdint.h>\n#include <stdlib.h>\nvolatile int sink;
+int main(void) {
+  uintptr_t key = (uintptr_t)malloc(1) ^ (uintptr_t)malloc(1 << 24) ^ (uintptr_t)&key;
+  for (uintptr_t i = 0; i < key % 999983; i++) sink++;
+}";
+    assert_eq!(against(&Sandbox::new(&[("k.c", source)]), "clang-22", "")["geomean"], 1.0);
+}
+
+#[test]
 fn both_sides_are_listed_gated_and_timed() {
     let sandbox = Sandbox::new(&[("k.c", KERNELS)]);
     let gated = sandbox.try_run("llheat compare --old clang-22 --new 'clang-22 -fno-vectorize' k.c --fail-above 1 --format markdown --time --runs 2");

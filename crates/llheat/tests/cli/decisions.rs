@@ -43,6 +43,22 @@ fn loop_times_add_up_to_those_of_the_tree() {
 }
 
 #[test]
+fn a_large_share_of_a_few_samples_does_not_lead() {
+    let brief = "#include <time.h>
+volatile int sink;
+int main(void) {
+  while (clock() < CLOCKS_PER_SEC / 80)
+    for (int i = 0; i < 200000; i++) sink = i;
+}";
+    let sandbox = Sandbox::new(&[("waiting.c", WAITING), ("brief.c", brief)]);
+    sandbox.run("clang-22 -O2 -g waiting.c -o long; clang-22 -O2 -g brief.c -o brief");
+    sandbox.run("llheat record -- sh -c './brief; ./long'");
+    let rows = sandbox.rows("llheat loops perf.data");
+    assert!(rows.iter().any(|row| row["program"] == "brief"), "{rows:?}");
+    assert!(rows.is_sorted_by_key(|row| row["time_quality"] == "few-samples"), "{rows:?}");
+}
+
+#[test]
 fn conditions_columns_and_lines() {
     let sandbox = Sandbox::new(&[("a.c", TRIPS)]);
     assert!(
