@@ -1,13 +1,14 @@
-//! Holds the machine counts of real programs against Callgrind's counts of their plain builds.
+//! Holds the machine counts of real programs against Callgrind's counts of their plain builds, and against source counts.
 
 #[path = "../../crates/llheat/tests/cli/machine/oracle.rs"]
 mod callgrind;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use serde_json::Value;
 
 use crate::packages::{self, NEWEST_CLANG};
@@ -29,8 +30,49 @@ pub fn check() -> Result<()> {
         (&programs.sqlite, vec!["5000".into()]),
         (&json, vec!["few".into()]),
     ];
-    runs.into_iter()
-        .try_for_each(|(program, arguments)| hold_against_callgrind(&llheat, program, &arguments))
+    for (program, arguments) in runs {
+        hold_against_callgrind(&llheat, program, &arguments)?;
+    }
+    hold_against_source(&llheat, &programs.sqlite)
+}
+
+/// A machine loop may run fewer iterations than its source loop, since some are peeled, but never more.
+fn hold_against_source(llheat: &Path, program: &Program) -> Result<()> {
+    let folder = shell::fresh_folder("machine/source")?;
+    let iterations = |level: &str, how: &[&str]| {
+        let mut run = Command::new(llheat);
+        run.args(["run", "--clang", NEWEST_CLANG, "--format", "json"]).args(how);
+        run.arg(format!("--cflags={level} -w {REPEATABLE}"));
+        run.args(["--cflags=-I", &format!("--cflags={}", program.folder.display())]);
+        let table = run.args(&program.sources).args(["--", "5000"]).current_dir(&folder).read()?;
+        let mut sums: BTreeMap<(String, Option<u64>), u64> = BTreeMap::new();
+        for row in serde_json::from_slice::<Value>(&table)?["rows"].as_array().into_iter().flatten()
+        {
+            *sums.entry((row["function"].to_string(), row["line"].as_u64())).or_default() +=
+                row["iterations"].as_u64().unwrap_or(0);
+        }
+        anyhow::Ok(sums)
+    };
+    let written = iterations("-O2", &[])?;
+    for level in ["-O2", "-Os"] {
+        let made = iterations(level, &["--machine"])?;
+        let pairs =
+            made.iter().filter_map(|(place, ours)| Some((place, ours, written.get(place)?)));
+        let (same, other): (Vec<_>, Vec<_>) =
+            pairs.filter(|it| *it.1 > 0).partition(|(_, ours, truth)| ours == truth);
+        let more = Vec::from_iter(other.iter().filter(|(_, ours, truth)| ours > truth));
+        ensure!(
+            more.is_empty() && !same.is_empty(),
+            "more iterations than in the source: {more:?}"
+        );
+        println!(
+            "{} {level}: {} loops have their source's iterations, and {} fewer",
+            program.name,
+            same.len(),
+            other.len()
+        );
+    }
+    Ok(())
 }
 
 fn hold_against_callgrind(llheat: &Path, program: &Program, arguments: &[String]) -> Result<()> {

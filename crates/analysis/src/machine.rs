@@ -76,7 +76,7 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
             .for_each(|&id| lines[id].extend(block.lines.iter().map(|&(_, line)| line)));
     }
     let overlaps = overlaps(variant, code, counts);
-    // The back end may split one loop into a nest, and then no one header sees each iteration.
+    // One loop may have been split into a nest, and then no one header need see each iteration.
     let identity = |id: usize| (loops.list[id].position, &code.loops[id].written_in);
     let outwards = |id: usize| {
         std::iter::successors(loops.list[id].parent, |&outer| loops.list[outer].parent)
@@ -86,6 +86,11 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
         .map(|id| outwards(id).next().is_some_and(|outer| identity(outer) == identity(id)))
         .collect();
     let entries = family_entries(code, counts, &is_inner);
+    let shells = shells(variant.profile, code, counts, &is_inner);
+    let is_in_shells = |id: usize| {
+        let nest = [id].into_iter().chain(outwards(id)).zip(outwards(id));
+        nest.take_while(|&(inner, _)| is_inner[inner]).all(|(_, outer)| shells[outer])
+    };
     rows.iter_mut().for_each(|row| (row.is_innermost, row.last_line) = (true, 0));
     for id in (0..rows.len()).filter(|&id| !is_inner[id]) {
         outwards(id).take(1).for_each(|outer| rows[outer].is_innermost = false);
@@ -96,7 +101,9 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
         let (copy, own) = (&code.loops[id], &counts.loops[id]);
         let iterations = match own.header_count {
             0 => Some(0),
-            _ if is_inner[id] => None,
+            _ if shells[id] => Some(0),
+            // A way out to the rest of the nest may have been taken for the loop's test.
+            _ if is_inner[id] && !(is_in_shells(id) && loops.list[id].body == Body::Header) => None,
             _ => own
                 .iterations
                 .zip(copy.step)
@@ -106,6 +113,7 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
         row.counts = Some(LoopCounts {
             entries: entries[id],
             iterations,
+            header_count: if shells[id] { 0 } else { own.header_count },
             trips: trips_in_iterations(own, loops, id, copy.step.filter(|_| is_alone)),
             ..own.clone()
         });
@@ -137,6 +145,26 @@ pub(crate) fn as_copies(rows: &mut [LoopRow], variant: &Variant, site: &Site) {
         }];
         row.machine = Some(MachineLoops { mix: mixes[id], copies });
     }
+}
+
+/// For each loop, whether LoopSimplify has put it around the rest of its statement, which each pass enters.
+fn shells(
+    FunctionProfile { function, loops, .. }: &FunctionProfile,
+    code: &MachineCode,
+    counts: &Counts,
+    is_inner: &[bool],
+) -> Vec<bool> {
+    let mut shells = vec![false; is_inner.len()];
+    for (id, inner) in loops.list.iter().enumerate().filter(|&(id, _)| is_inner[id]) {
+        let Some(outer) = inner.parent else { continue };
+        shells[outer] |= function.blocks[loops.list[outer].header].name.contains(".outer")
+            && code.loops[outer].step == Some(1)
+            && counts.loops[outer].header_count == counts.loops[id].entries;
+    }
+    let blocks = loops.innermost.iter().zip(&function.blocks);
+    let peeled = blocks.filter(|(_, block)| block.name.contains(".peel"));
+    peeled.filter_map(|(id, _)| *id).for_each(|id| shells[id] = false);
+    shells
 }
 
 /// For each loop, its [`LoopCopy::overlaps`]: what flows from the blocks of the check to others than those that lead to it.

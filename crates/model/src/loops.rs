@@ -54,6 +54,8 @@ pub enum Body {
     /// No test stands at the top.
     Header,
     AfterTest(Node),
+    /// The optimiser has moved the body above the test, where it runs once too often.
+    Backedge,
     /// The top may be the loop's test, or the body's first `if`.
     Unknown,
     /// `while (0)`: a cycle in the graph, but a statement that cannot repeat.
@@ -65,7 +67,7 @@ impl Loop {
     pub fn iteration_block(&self) -> Node {
         match self.body {
             Body::AfterTest(block) => block,
-            Body::Header | Body::Unknown | Body::Never => self.header,
+            Body::Header | Body::Backedge | Body::Unknown | Body::Never => self.header,
         }
     }
 }
@@ -119,6 +121,8 @@ impl Loops {
         for id in (0..self.list.len()).map(LoopId::new) {
             if let Some(inner) = self.opening_loop(id) {
                 all_counts[id].iterations = Some(all_counts[inner].entries);
+            } else if self.list[id].body == Body::Backedge {
+                all_counts[id].iterations = Some(all_counts[id].backedges);
             }
         }
         all_counts

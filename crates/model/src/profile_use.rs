@@ -68,6 +68,8 @@ pub struct SourceLoop {
     /// Where its condition ends and its body begins.
     pub body: LineColumn,
     pub end: LineColumn,
+    /// Whether it is known to have no `break`, `return` or `goto`.
+    pub ends_by_condition: bool,
 }
 
 impl ProfileUse {

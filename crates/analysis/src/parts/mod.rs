@@ -59,7 +59,7 @@ pub enum Grain {
 /// The parts that ran. Their instructions add up to the program's.
 pub fn parts(own: &Survey, other: &Survey, grain: Grain) -> Vec<Part> {
     let (mut parts, mut places) = (Vec::<Part>::new(), FxHashMap::<Owner, usize>::default());
-    let unrolled = other.loops_missing_in(own);
+    let (unrolled, shifted) = own.unlike(other);
     for host in &own.hosts {
         let finder = Finder::new(host, own, other, &unrolled, grain);
         let mut place_of = |owner, parts: &mut Vec<Part>| {
@@ -109,6 +109,9 @@ pub fn parts(own: &Survey, other: &Survey, grain: Grain) -> Vec<Part> {
                 }
             }
         }
+    }
+    for Site { function, line, column, .. } in parts.iter_mut().map(|part| &mut part.site) {
+        column.take_if(|column| shifted.contains(&(function.clone(), line.unwrap_or(0), *column)));
     }
     parts
 }

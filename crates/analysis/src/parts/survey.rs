@@ -37,6 +37,9 @@ pub(super) struct LoopKey<'a> {
 /// By function, the loops that only the other build has, each with its last line.
 pub(super) type Unrolled<'a> = FxHashMap<Arc<str>, Vec<(LoopKey<'a>, u32)>>;
 
+/// Loops by function, line and column.
+pub(super) type Shifted = FxHashSet<(Arc<str>, u32, u32)>;
+
 pub struct Survey<'a> {
     pub program: &'a Program,
     pub(super) hosts: Vec<Host<'a>>,
@@ -157,7 +160,29 @@ impl<'a> Survey<'a> {
             .or_else(|| files.get(&(file_name(path), checksum)).copied())
     }
 
-    pub(super) fn loops_missing_in<'o>(&self, other: &Survey<'o>) -> Unrolled<'o> {
+    /// The loops that only `other` has, and those of its own that `other` has at another column.
+    ///
+    /// A loop without a keyword stands at a branch, whose column depends on clang's version.
+    pub(super) fn unlike(&self, other: &Survey) -> (Unrolled<'a>, Shifted) {
+        let (mut unrolled, own) = (other.loops_missing_in(self), self.loops_missing_in(other));
+        let mut shifted = Shifted::default();
+        for (function, theirs) in &mut unrolled {
+            let ours = own.get(function).map_or(&[][..], Vec::as_slice);
+            let counts = |loops: &[(LoopKey, u32)]| {
+                let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
+                loops.iter().for_each(|(key, _)| *counts.entry(key.line).or_default() += 1);
+                counts
+            };
+            let on_line = [counts(ours), counts(theirs)];
+            let is_shifted = |line| on_line.iter().all(|counts| counts.get(&line) == Some(&1));
+            theirs.retain(|(key, _)| !is_shifted(key.line));
+            let ours = ours.iter().filter(|(key, _)| is_shifted(key.line));
+            shifted.extend(ours.map(|(key, _)| (function.clone(), key.line, key.column)));
+        }
+        (unrolled, shifted)
+    }
+
+    fn loops_missing_in<'o>(&self, other: &Survey<'o>) -> Unrolled<'o> {
         let mut missing = Unrolled::default();
         for (key, &last) in &self.loops {
             let Some(file) = key.file.and_then(|path| other.same_file(self, path)) else {

@@ -3,6 +3,8 @@
 //! A loop's `!llvm.loop` has the position of its keyword, but passes drop it, and each version of
 //! LLVM other ones. The text then tells which statement holds the loop's branches.
 
+use std::ops::Range;
+
 use llheat_model::{LineColumn, SourceLoop, Statement};
 
 const MOST_NESTING: usize = 200;
@@ -45,7 +47,7 @@ impl<'a> Tokens<'a> {
         let (mut at, mut line, mut line_start) = (0, 1, 0);
         while at < text.len() {
             let (token, place) = (&text[at..at + length_of_token(&text[at..])], tokens.list.len());
-            if token[0].is_ascii_alphabetic() || b"(){};".contains(&token[0]) {
+            if token[0].is_ascii_alphabetic() || token[0] == b'_' || b"(){};".contains(&token[0]) {
                 tokens.list.push((token, (line, (at - line_start) as u32 + 1)));
                 tokens.closers.push(place);
             }
@@ -64,6 +66,13 @@ impl<'a> Tokens<'a> {
 
     fn word(&self, at: usize) -> &[u8] {
         self.list.get(at).map_or(b"", |token| token.0)
+    }
+
+    /// Whether what stands in a loop's parentheses can end it. Numbers are no tokens.
+    fn has_condition(&self, head: Range<usize>) -> bool {
+        let words = Vec::from_iter(head.map(|at| self.word(at)));
+        let parts = Vec::from_iter(words.split(|&word| word == b";"));
+        !matches!(parts[..], [[] | [b"true"]] | [_, [], _])
     }
 
     /// The last token of the statement that starts at `at`.
@@ -99,10 +108,14 @@ pub fn loops_in(text: &[u8]) -> Vec<SourceLoop> {
         if statement == Statement::Do {
             ends_of_do.insert(tokens.end_of(at + 1, MOST_NESTING)? + 1);
         }
-        let (line, column) = tokens.list[tokens.end_of(at, MOST_NESTING)?].1;
+        let last = tokens.end_of(at, MOST_NESTING)?;
+        let (line, column) = tokens.list[last].1;
+        let ends_by_condition =
+            !(at..last).any(|at| matches!(tokens.word(at), b"break" | b"return" | b"goto"));
         let head = (statement != Statement::Do).then(|| tokens.closers.get(at + 1)).flatten();
+        let head = head.filter(|&&closer| tokens.has_condition(at + 2..closer));
         let body = head.map_or(start, |&closer| tokens.list[closer].1);
-        Some(SourceLoop { statement, start, body, end: (line, column + 1) })
+        Some(SourceLoop { statement, start, body, end: (line, column + 1), ends_by_condition })
     };
     tokens.list.iter().enumerate().filter_map(statement).collect()
 }

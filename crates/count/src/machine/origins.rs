@@ -314,8 +314,16 @@ impl Finder<'_> {
                 && !after_header.any(|next| next == cycle.header);
             let ir_loop = made_of[id].map(|from| &ir_loops.list[from]);
             // Tail merging may have led a guard into the loop's own test. The IR's header still begins each iteration.
+            let starts_outside = made_of[id].is_some_and(|from| {
+                let top = by_name.get(self.body.blocks[cycle.header].ir_name);
+                let around =
+                    |&top| std::iter::successors(top, |&it: &LoopId| ir_loops.list[it].parent);
+                top.is_some_and(|top| around(top).all(|it| it != from))
+            });
+            let labelled = own.iter().filter(|&&node| self.body.blocks[node].offset == 0);
             let past_merged_test = ir_loop
-                .filter(|written| !written.irreducible && step == Some(1) && own.len() == 2)
+                .filter(|written| !written.irreducible && step == Some(1))
+                .filter(|_| labelled.count() == 2 || starts_outside)
                 .and_then(|written| named(written.header))
                 .filter(|&top| cycle.irreducible || top != cycle.header);
             let body = match origin.map(|origin| origin.body) {
@@ -324,6 +332,7 @@ impl Finder<'_> {
                 }
                 // A pass that leaves in its middle has done only some of its iterations.
                 _ if cycle.irreducible
+                    || starts_outside
                     || (step != Some(1)
                         && (exiting.count() > 1
                             || origin.is_some_and(|origin| origin.may_fall_short))) =>
@@ -333,6 +342,10 @@ impl Finder<'_> {
                 Some(Iteration::AfterTest(block)) => {
                     named(block).map_or(Iteration::Unknown, Iteration::AfterTest)
                 }
+                Some(Iteration::Backedge) => match ir_loop.and_then(|it| named(it.header)) {
+                    Some(top) if top == cycle.header && step == Some(1) => Iteration::Backedge,
+                    _ => Iteration::Unknown,
+                },
                 Some(Iteration::Unknown)
                     if origin
                         .is_some_and(|origin| ir_loop.is_some_and(|it| it.body != origin.body)) =>

@@ -3,7 +3,7 @@
 use llheat_flow::Node;
 use llheat_ir::{FrameId, Position, TerminatorKind};
 use llheat_model::machine::Role;
-use llheat_model::{Body, ControlFlow, LineColumn, SourceLoop};
+use llheat_model::{Body, ControlFlow, LineColumn, SourceLoop, Statement};
 use llheat_weights::Cycle;
 
 use super::origins::Origin;
@@ -27,6 +27,11 @@ pub fn find_keywords(origins: &mut [Origin], context: &Context, cycles: &[Cycle]
     let mut taken: Vec<Vec<(Option<Position>, Option<FrameId>)>> = vec![Vec::new(); origins.len()];
     for cycle in cycles.iter().rev() {
         let (id, parent) = (cycle.id, cycle.control.forest.cycle(cycle.id).parent);
+        // LoopSimplify makes a nest of one statement that has several back edges.
+        let is_split = |cycle: &Cycle| {
+            origins[id].statement != Statement::Other
+                && cycle.function.blocks[cycle.header()].name.contains(".outer")
+        };
         let holder = |places: &mut dyn Iterator<Item = Position>| {
             let places =
                 Vec::from_iter(places.filter(|at| at.line > 0).map(|at| context.with_file_id(at)));
@@ -41,13 +46,17 @@ pub fn find_keywords(origins: &mut [Origin], context: &Context, cycles: &[Cycle]
                 })
             };
             let is_parents = |it: &&SourceLoop| {
-                parent.is_some_and(|at| {
-                    origins[at].is_marked && (origins[at].position, origins[at].frame) == place(it)
-                })
+                std::iter::successors(parent, |&at| cycle.control.forest.cycle(at).parent).any(
+                    |at| {
+                        origins[at].is_marked
+                            && !is_split(&cycles[at])
+                            && (origins[at].position, origins[at].frame) == place(it)
+                    },
+                )
             };
             let before = &statements[..statements.partition_point(|it| it.start.0 <= first.line)];
-            let found =
-                before.iter().rev().filter(holds).find(|it| !taken[id].contains(&place(it)));
+            let is_free = |it: &&SourceLoop| is_split(cycle) || !taken[id].contains(&place(it));
+            let found = before.iter().rev().filter(holds).find(is_free);
             found.filter(|it| !is_parents(it)).map(|it| (place(it), it.statement))
         };
         let own = || cycle.own_blocks.iter().copied();
@@ -109,8 +118,13 @@ pub fn find_bodies(origins: &mut [Origin], context: &Context, cycles: &[Cycle]) 
                 && !is_latch(node)
                 && cycle.exits_of(node).next().is_some()
         }));
-        let is_open =
-            origin.body == Body::Header && origin.frame == cycle.frame && !tests.is_empty();
+        let header = &cycle.function.blocks[cycle.header()].name;
+        let is_unrotated = (header.starts_with("for.cond") || header.starts_with("while.cond"))
+            && !header.contains(".preheader")
+            && !header.contains(".cleanup");
+        let is_open = origin.body == Body::Header
+            && origin.frame == cycle.frame
+            && (is_unrotated || !tests.is_empty());
         let Some(at) = origin.position.filter(|_| is_open && origin.within.is_none()) else {
             continue;
         };
@@ -124,8 +138,15 @@ pub fn find_bodies(origins: &mut [Origin], context: &Context, cycles: &[Cycle]) 
                 .is_some_and(|it| it.file == at.file && part.contains(&(it.line, it.column)))
         };
         let in_body = |place| lies_in(statement.body..statement.end, place);
-        tests.retain(|&node| lies_in(statement.start..statement.body, cycle.end_of(node)));
+        let in_condition = |node| lies_in(statement.start..statement.body, cycle.end_of(node));
+        tests.retain(|&node| in_condition(node));
         if tests.is_empty() {
+            let ends_here = |node| in_condition(node) && cycle.exits_of(node).next().is_some();
+            if is_unrotated && cycle.own_blocks.iter().any(|&node| ends_here(node)) {
+                // A `break` may have been folded into that test.
+                origin.body =
+                    if statement.ends_by_condition { Body::Backedge } else { Body::Unknown };
+            }
             continue;
         }
         let latches =

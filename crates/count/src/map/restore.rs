@@ -51,6 +51,7 @@ impl Map {
             loops: Vec::from_iter(file.loops.iter().filter_map(
                 |&(statement, start, body, end)| {
                     Some(model::SourceLoop {
+                        ends_by_condition: false,
                         statement: *STATEMENTS.get(statement)?,
                         start,
                         body,
@@ -136,6 +137,7 @@ impl Map {
                 body: match written.body {
                     StoredBody::Header => Body::Header,
                     StoredBody::Block(block) => Body::AfterTest(node(block)?),
+                    StoredBody::Backedge => Body::Backedge,
                     StoredBody::Unknown => Body::Unknown,
                     StoredBody::Never => Body::Never,
                 },

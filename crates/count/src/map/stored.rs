@@ -150,6 +150,7 @@ pub struct Loop {
 pub enum StoredBody {
     Header,
     Block(u32),
+    Backedge,
     Unknown,
     Never,
 }
@@ -247,6 +248,7 @@ impl Function {
             body: match written.body {
                 Body::Header => StoredBody::Header,
                 Body::AfterTest(block) => StoredBody::Block(block.0),
+                Body::Backedge => StoredBody::Backedge,
                 Body::Unknown => StoredBody::Unknown,
                 Body::Never => StoredBody::Never,
             },

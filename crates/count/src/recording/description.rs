@@ -78,7 +78,7 @@ impl Description {
                 .iter()
                 .find(|known| known.1 == keyword)
                 .map_or(Statement::Other, |known| known.0);
-            SourceLoop { statement, start, body, end }
+            SourceLoop { statement, start, body, end, ends_by_condition: false }
         };
         let source = |source: Source| OwnSource {
             path: source.path,

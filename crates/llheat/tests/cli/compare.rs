@@ -161,6 +161,26 @@ int main(void) { walk(); }";
     }
 }
 
+#[test]
+fn a_loop_without_a_keyword_is_the_same_at_another_column() {
+    let source = "struct cursor { struct cursor *other; int state; };
+volatile int sink;
+__attribute__((noinline)) int step(struct cursor *at) { return at->state++, ++sink; }
+__attribute__((noinline)) int retry(struct cursor *at, int last) {
+again:
+  if (at->state != last) {
+    if (at->other) { at = at->other; goto again; }
+    if (step(at)) goto again;
+  }
+  return at->state;
+}
+int main(void) { struct cursor b = {0}, a = {&b}; return !retry(&a, 7); }";
+    let compared = against(&Sandbox::new(&[("k.c", source)]), "clang-19", "");
+    let rows = compared["rows"].as_array().unwrap();
+    assert!(rows.iter().any(|row| row["line"] == 6), "{compared}");
+    assert!(rows.iter().all(|row| row["change"] == 0), "{compared}");
+}
+
 const COMPARE: &str = "llheat compare --old clang-22 --new";
 
 #[test]

@@ -27,6 +27,7 @@ pub fn loops_in(text: &str) -> Vec<SourceLoop> {
                 let first = &tokens[if is_labelled { at - 3 } else { at }];
                 let test = (statement == Statement::Other).then(|| leading_test(body)).flatten();
                 loops.push(SourceLoop {
+                    ends_by_condition: false,
                     statement,
                     start: spot(first.span().byte_range().start),
                     body: spot(test.as_ref().unwrap_or(body).span().byte_range().start),

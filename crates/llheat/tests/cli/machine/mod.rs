@@ -135,6 +135,20 @@ fn the_other_commands_read_a_machine_recording() {
     assert_eq!(loops[1].field("flops"), Some(&llheat::Field::Integer(1_681_200)));
 }
 
+/// `merge` is split into a nest, `above` gets its body above its test, and `resume` has a `goto` loop.
+#[test]
+fn a_reshaped_loop_has_the_counts_of_its_source() {
+    let sandbox = Sandbox::new(&[("r.c", include_str!("reshaped.c"))]);
+    let loops = |how: &str| {
+        sandbox.brief(&format!("llheat run {how} r.c --where 'line<26'"), "line entries iterations")
+    };
+    assert_eq!(loops(""), ["20 2 5", "25 1 5", "7 1 50"]);
+    for clang in ["clang-19", "clang-22"] {
+        // The `for` of `resume` shares a header with the `goto` loop, whose passes are not its own.
+        assert_eq!(loops(&format!("--machine --clang {clang}")), ["20 2 5", "7 1 50"], "{clang}");
+    }
+}
+
 #[test]
 fn diff_sees_the_optimiser_and_keeps_the_levels_apart() {
     let sandbox = kernels();
