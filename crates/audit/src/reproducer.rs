@@ -85,12 +85,11 @@ pub fn write(
     };
     text += "| Block | Expected | Actual |\n|---|---:|---:|\n";
     let shown = found.as_ref().map_or(wanted, |(_, made)| made);
-    for ((block, expected), (_, actual)) in
-        shown.function.blocks.iter().zip(&shown.analyses.counts).zip(after.blocks(symbol))
-    {
-        if *expected != actual {
-            _ = writeln!(text, "| `{}` | {expected} | {actual} |", block.name);
-        }
+    let rows = shown.function.blocks.iter().zip(&shown.analyses.counts).zip(after.blocks(symbol));
+    let mut wrong = Vec::from_iter(rows.filter(|((_, expected), (_, actual))| *expected != actual));
+    wrong.sort_by_key(|((_, expected), (_, actual))| std::cmp::Reverse(expected.abs_diff(*actual)));
+    for ((block, expected), (_, actual)) in wrong {
+        _ = writeln!(text, "| `{}` | {expected} | {actual} |", block.name);
     }
     fs::write(folder.join("README.md"), text).map_err(Error::io(&folder))?;
     Ok(Finding { reproducer: Some(name), reproduces: found.is_some(), ..finding })

@@ -71,7 +71,10 @@ pub fn reasons(sides: [Side; 2]) -> Vec<String> {
         }
         if !is_explained {
             reasons.extend(of_runs(sides));
-            let mnemonics = changes(sides.map(|side| side.part.map(|part| &part.mnemonics)));
+            let mut mnemonics = changes(sides.map(|side| side.part.map(|part| &part.mnemonics)));
+            // A gain does not explain a loss, so those that went the row's way come first.
+            let way = mnemonics.iter().map(|it| it.1).sum::<i128>().signum();
+            mnemonics.sort_by_key(|&(_, more)| (!is_notable(more), more.signum() == -way));
             let notable = mnemonics.into_iter().take(MOST_MNEMONICS).filter(|it| is_notable(it.1));
             reasons.extend(
                 notable.map(|(mnemonic, more)| format!("{} {mnemonic}", rounded_change(more))),
