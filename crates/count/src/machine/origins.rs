@@ -169,7 +169,8 @@ fn origins(
                 .map(|at| context.with_file_id(at)),
             is_marked: marked.is_some(),
             is_merged: false,
-            body: written.body,
+            // Without clang's names any early exit might be a test. The source text decides that.
+            body: if written.body == Iteration::Unknown { Iteration::Header } else { written.body },
             has_start: marked.is_some() || (by_test.is_some() && kind == Role::Scalar),
             statement,
             frame: marked
@@ -346,12 +347,7 @@ impl Finder<'_> {
                     Some(top) if top == cycle.header && step == Some(1) => Iteration::Backedge,
                     _ => Iteration::Unknown,
                 },
-                Some(Iteration::Unknown)
-                    if origin
-                        .is_some_and(|origin| ir_loop.is_some_and(|it| it.body != origin.body)) =>
-                {
-                    Iteration::Unknown
-                }
+                Some(Iteration::Unknown) => Iteration::Unknown,
                 // Tail merging may have made one test, at the top, of the guard and the latch.
                 _ if tests_at_top && origin.is_some_and(|origin| !origin.may_fall_short) => {
                     Iteration::Unknown

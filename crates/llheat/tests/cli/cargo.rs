@@ -287,6 +287,30 @@ fn main() { std::thread::scope(|s| { s.spawn(|| helper::spin(99 + sum(std::hint:
 }
 
 #[test]
+fn a_condition_with_several_exits_adds_no_iteration() {
+    let main = "#[inline(never)]
+fn next(left: &mut u32) -> Result<Option<u32>, u32> {
+    let item = left.checked_sub(1);
+    *left = item.unwrap_or(0);
+    std::hint::black_box(Ok(item))
+}
+#[inline(never)]
+fn drain(mut left: u32, all: &mut Vec<u32>) -> Result<(), u32> {
+    while let Some(item) = next(&mut left)? {
+        all.push(item);
+    }
+    Ok(())
+}
+fn main() { drain(std::hint::black_box(7), &mut Vec::new()).unwrap() }";
+    let sandbox = Sandbox::new(&[
+        ("my work/Cargo.toml", &manifest("app", "[workspace]")),
+        ("my work/src/main.rs", main),
+    ]);
+    let command = format!("{ENTER} llheat cargo run -q --release --machine --function drain");
+    assert_eq!(sandbox.brief(&command, "line iterations header_count"), ["9 7 8"]);
+}
+
+#[test]
 fn time_is_that_of_the_program_and_not_of_its_build() {
     let sandbox = kernels();
     sandbox.write("my work/src/main.rs", &KERNELS.replace("0..100 ", "0..50000 "));
