@@ -8,7 +8,7 @@ use llheat_ir::{Attributes, FrameId, Function, Position};
 use llheat_model::machine::{MachineLoop, Role};
 use llheat_model::{Body as Iteration, ControlFlow, Loop, Loops, Statement};
 use llheat_weights::Cycle;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
 use super::blocks::Body;
@@ -284,6 +284,8 @@ impl Finder<'_> {
                 .for_each(|from| families.entry(origins[from].family).or_default().push(id))
         });
 
+        let kept: FxHashSet<LoopId> = made_of.iter().flatten().copied().collect();
+
         let describe = |id: LoopId| {
             let (cycle, own, origin) =
                 (forest.cycle(id), &own_blocks[id], made_of[id].map(|from| &origins[from]));
@@ -321,6 +323,13 @@ impl Finder<'_> {
                     |&top| std::iter::successors(top, |&it: &LoopId| ir_loops.list[it].parent);
                 top.is_some_and(|top| around(top).all(|it| it != from))
             });
+            // The back end may give a nest one header, which then sees the iterations of both.
+            let is_merged = own.iter().any(|&node| {
+                let from = by_name.get(self.body.blocks[node].ir_name).copied().flatten();
+                from.filter(|from| !kept.contains(from))
+                    .zip(origin)
+                    .is_some_and(|(from, origin)| origins[from].position != origin.position)
+            });
             let labelled = own.iter().filter(|&&node| self.body.blocks[node].offset == 0);
             let past_merged_test = ir_loop
                 .filter(|written| !written.irreducible && step == Some(1))
@@ -328,6 +337,7 @@ impl Finder<'_> {
                 .and_then(|written| named(written.header))
                 .filter(|&top| cycle.irreducible || top != cycle.header);
             let body = match origin.map(|origin| origin.body) {
+                _ if is_merged => Iteration::Unknown,
                 Some(Iteration::Header) if past_merged_test.is_some() => {
                     past_merged_test.map_or(Iteration::Unknown, Iteration::AfterTest)
                 }
@@ -369,7 +379,7 @@ impl Finder<'_> {
                 body,
                 bound: None,
                 frame: None,
-                is_merged: origin.is_some_and(|origin| origin.is_merged),
+                is_merged: is_merged || origin.is_some_and(|origin| origin.is_merged),
                 traced_to: None,
                 staged: None,
             };

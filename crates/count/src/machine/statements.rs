@@ -80,6 +80,10 @@ pub fn find_keywords(origins: &mut [Origin], context: &Context, cycles: &[Cycle]
 /// been unrolled into it.
 pub fn find_in_fortran(origins: &mut [Origin], context: &Context, cycles: &[Cycle]) {
     for (origin, cycle) in origins.iter_mut().zip(cycles) {
+        // Its body has moved above its test, into which an `exit` may have been folded.
+        if origin.body == Body::Header && is_unrotated(cycle) {
+            origin.body = Body::Unknown;
+        }
         let outermost = |is_wanted: &dyn Fn(Node) -> bool| {
             let branches = cycle.own_blocks.iter().filter(|&&node| is_wanted(node));
             let found = branches.filter_map(|&node| {
@@ -107,6 +111,14 @@ pub fn find_in_fortran(origins: &mut [Origin], context: &Context, cycles: &[Cycl
     }
 }
 
+/// Whether its header is still the block of its condition.
+fn is_unrotated(cycle: &Cycle) -> bool {
+    let header = &cycle.function.blocks[cycle.header()].name;
+    (header.starts_with("for.cond") || header.starts_with("while.cond"))
+        && !header.contains(".preheader")
+        && !header.contains(".cleanup")
+}
+
 /// Where rotation has left a part of a loop's condition at its top, the header also runs when that fails.
 pub fn find_bodies(origins: &mut [Origin], context: &Context, cycles: &[Cycle]) {
     for (origin, cycle) in origins.iter_mut().zip(cycles) {
@@ -118,10 +130,7 @@ pub fn find_bodies(origins: &mut [Origin], context: &Context, cycles: &[Cycle]) 
                 && !is_latch(node)
                 && cycle.exits_of(node).next().is_some()
         }));
-        let header = &cycle.function.blocks[cycle.header()].name;
-        let is_unrotated = (header.starts_with("for.cond") || header.starts_with("while.cond"))
-            && !header.contains(".preheader")
-            && !header.contains(".cleanup");
+        let is_unrotated = is_unrotated(cycle);
         let is_open = origin.body == Body::Header
             && origin.frame == cycle.frame
             && (is_unrotated || !tests.is_empty());

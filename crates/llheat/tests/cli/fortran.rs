@@ -96,6 +96,20 @@ fn machine_counts_are_those_of_the_plain_build() {
 }
 
 #[test]
+fn a_machine_loop_that_still_begins_with_its_test_has_no_iterations() {
+    let source = "real :: a(200)
+a = [(i + command_argument_count(), i = 1, 200)]
+i = 1
+do while (a(i) < 50)
+  i = i + 1
+end do
+if (i /= 50) error stop
+end";
+    let rows = Sandbox::new(&[("w.f90", source)]).rows("llheat run --machine w.f90 --where line=4");
+    assert!(rows[0]["iterations"].is_null() && rows[0]["header_count"] == 50, "{rows:?}");
+}
+
+#[test]
 fn a_mixed_build_has_the_times_of_both_compilers() {
     let sandbox = sandbox();
     sandbox.write("c.c", "int c;");

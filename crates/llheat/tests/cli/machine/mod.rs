@@ -150,6 +150,23 @@ fn a_reshaped_loop_has_the_counts_of_its_source() {
 }
 
 #[test]
+fn a_nest_with_one_header_has_no_iterations() {
+    let source = "__attribute__((noinline)) int words(const char *at) {
+  int found = 0;
+  for (;;) {
+    while (*at == ' ') at++;
+    if (*at == '.') return found;
+    found++, at++;
+  }
+}
+int main(int count, char **all) { return !words(all[1]); }";
+    let sandbox = Sandbox::new(&[("w.c", source)]);
+    let rows = sandbox.rows("llheat run --machine w.c -- 'a  b c.' >&2; llheat loops");
+    assert_eq!(brief(&rows, "merged header_count"), ["true 7"]);
+    assert!(rows[0]["iterations"].is_null(), "{rows:?}");
+}
+
+#[test]
 fn diff_sees_the_optimiser_and_keeps_the_levels_apart() {
     let sandbox = kernels();
     sandbox.run("llheat run --machine k.c --cflags '-O3 -mavx2 -mfma -fno-vectorize' --out scalar; llheat run k.c --out source");
