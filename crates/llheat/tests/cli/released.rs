@@ -111,9 +111,10 @@ fn commands_that_run_tools_keep_their_fields() {
          llheat import . --profile default.profraw --format json",
     );
     keeps(&released("import"), &imported.json(), Match::Values, "import").unwrap();
+    // The load of `sink` has no line, and on some processors it gets the most samples.
     let annotated = sandbox.run(
         "clang-22 -O2 -g hot.c -o hot; perf record -qN -e cpu-clock ./hot > /dev/null
-         llheat annotate --top 1 --format json",
+         llheat annotate --where 'line>0' --top 1 --format json",
     );
     assert_eq!(annotated.rows().len(), 1);
     keeps(&released("annotate"), &annotated.json(), Match::Types, "annotate").unwrap();
