@@ -9,6 +9,10 @@ use serde_json::Value;
 
 pub const LLHEAT: &str = env!("CARGO_BIN_EXE_llheat");
 
+/// Pins the rest of a script. perf writes each processor's records apart, so after a migration the
+/// first half of its file could have the samples and lack the mappings.
+pub const ON_ONE_CPU: &str = "taskset -cp $(grep Cpus_allowed_list /proc/self/status | grep -o '[0-9]*' | head -1) $$ > /dev/null;";
+
 /// A program with one loop, on line 4, that runs as often as its argument says, or 10 times.
 pub const REPEAT: &str = "#include <stdlib.h>
 volatile int sink;

@@ -4,7 +4,7 @@ pub mod constructed;
 mod recorded;
 mod samples;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{ON_ONE_CPU, Sandbox};
 
 const HOT: &str = include_str!("../../annotate/hot.c");
 const FOR_PROFILES: &str = "-O2 -gline-tables-only -fdebug-info-for-profiling";
@@ -19,6 +19,7 @@ fn record(compiler: &str) -> Sandbox {
     let sandbox = Sandbox::new(&[("hot.c", HOT)]);
     sandbox.run(&format!(
         "{compiler} -Wl,--build-id hot.c -o hot
+         {ON_ONE_CPU}
          perf record -q -o perf.data --no-buildid-cache -e cpu-clock -F 5000 --call-graph dwarf,512 ./hot"
     ));
     sandbox

@@ -1,7 +1,7 @@
 //! Real recordings, against what perf itself says of them.
 
 use super::*;
-use crate::sandbox::check_all;
+use crate::sandbox::{ON_ONE_CPU, check_all};
 
 /// Compares the self share of each function that perf can name, and returns how many there were.
 fn agrees_with_perf(sandbox: &Sandbox, input: &str, binaries: &[&str]) -> usize {
@@ -99,7 +99,7 @@ fn a_stripped_compiler_gives_perfs_shares_and_its_passes() {
 #[test]
 fn names_come_only_from_the_build_that_ran() {
     let sandbox = built("-Wl,--build-id");
-    sandbox.run(&format!("{RECORD} --buildid-all --call-graph dwarf ./work"));
+    sandbox.run(&format!("{ON_ONE_CPU} {RECORD} --buildid-all --call-graph dwarf ./work"));
     let samples = |command: &str| {
         let script = format!("export HOME=$PWD/no-cache; {command} --flat --raw --format json");
         let outcome = sandbox.run(&script);
