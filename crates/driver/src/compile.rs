@@ -24,6 +24,13 @@ pub struct Compiled {
     pub warnings: Vec<String>,
 }
 
+impl Compiled {
+    /// Passes on what a job said that adds no counters.
+    pub fn showing(said: &Output) -> Self {
+        Self { status: show(&said.stdout, said), uncounted_because: None, warnings: Vec::new() }
+    }
+}
+
 pub struct Compilation<'a> {
     pub job: &'a Job,
     pub listing: &'a Listing,

@@ -12,6 +12,7 @@ use crate::collect::Request;
 use crate::compile::Compilation;
 use crate::jobs::{Job, Listing};
 use crate::leftovers::remove_output;
+use crate::listings::Kept;
 use crate::task::Stage;
 use crate::{
     Clang, Counters, Error, Language, Task, cache, clang, driver_files, link, lto, process, runtime,
@@ -192,12 +193,17 @@ impl Compiler {
         if io::stderr().is_terminal() && !is_dumb && !is_set("NO_COLOR") {
             command.arg("-fcolor-diagnostics");
         }
+        let kept = self.log().and_then(|log| Kept::new(log.parent()?, &command, arguments));
+        if let Some(listing) = kept.as_ref().and_then(Kept::get) {
+            return Ok(listing);
+        }
         command.arg("-###").args(arguments).env("TMPDIR", scratch).stdin(Stdio::null());
         let listing = Listing::parse(&process::output(&mut command)?.stderr);
         // GCC answers `-###` too, and would compile everything without counters.
         if !listing.triple.is_empty() && listing.version.is_empty() && !self.is_clang() {
             return Err(Error::NotClang(self.clang.path.clone()));
         }
+        kept.and_then(|kept| kept.put(&listing));
         Ok(listing)
     }
 

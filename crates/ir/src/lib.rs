@@ -11,6 +11,7 @@ pub mod discriminator;
 mod frames;
 mod model;
 pub mod text;
+mod vectors;
 
 pub use attributes::{Attributes, Callees};
 pub use frames::{Frame, FrameId, Subprogram};

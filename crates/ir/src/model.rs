@@ -15,7 +15,7 @@ pub enum Detail {
     Calls,
     /// Also [`Block::lines`].
     Full,
-    /// As `Calls`, and what only counters in machine code need. Text has no more than `Calls`.
+    /// As `Calls`, and what only counters in machine code need.
     CodeGeneration,
 }
 

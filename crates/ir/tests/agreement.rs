@@ -55,6 +55,19 @@ fn clang_agrees(version: u32) {
     let sampled = agree("-O2 -g -fprofile-sample-use=samples control.c");
     assert_eq!(sampled.profile, Some(ProfileKind::Sampled));
 
+    let read = |flags: &str| {
+        agree(&format!("-O2 -ffast-math -fno-discard-value-names {flags} vectors.c"));
+        bitcode::read(&folder.read("made.bc"), Detail::CodeGeneration).unwrap()
+    };
+    let sum = &read("-mavx2").functions[0];
+    assert!(sum.vector_blocks.iter().any(|it| it.stride >= Some(32) && it.lanes[0].0 == 8));
+    assert!(!sum.test_names.is_empty());
+    assert!(!read("-march=skylake-avx512").has_unusual_conventions);
+    read("--target=aarch64-linux-gnu -march=armv8-a+sve");
+    for attribute in ["regcall", "no_caller_saved_registers"] {
+        assert!(read(&format!("-DUNUSUAL={attribute}")).has_unusual_conventions);
+    }
+
     has_inline_stacks(&agree("-O1 -g -fdebug-info-for-profiling inlined.c"));
 }
 
@@ -123,7 +136,7 @@ fn rustc() {
         // Its own text, since no `llvm-dis` need match the LLVM of this toolchain.
         let flags = "--edition=2024 --crate-type=lib -Ccodegen-units=1 --emit=llvm-bc,llvm-ir";
         folder.run(&format!("rustc {flags} {mode} words.rs"));
-        for detail in [Detail::Blocks, Detail::Calls, Detail::Full] {
+        for detail in tools::DETAILS {
             let ours = bitcode::read(&folder.read("words.bc"), detail).unwrap();
             assert!(ours.functions.len() > 3);
             assert!(ours == text::read(&folder.read("words.ll"), detail).unwrap(), "{mode}");
@@ -146,10 +159,10 @@ fn rare_constructs() {
 #[test]
 fn a_function_of_100_000_blocks() {
     let folder = Folder::new();
-    let block = |n| format!("{n}:\n  br i1 %c, label %{}, label %1, !prof !0\n", n + 1);
+    let block = |n| format!("{n}:\n  br i1 undef, label %{}, label %1, !prof !0\n", n + 1);
     let blocks: String = (1..100_000).map(block).collect();
     let end = "100000:\n  ret void\n}\n!0 = !{!\"branch_weights\", i32 1, i32 2}";
-    folder.write("long.ll", format!("define void @f(i1 %c) {{\n  br label %1\n{blocks}{end}"));
+    folder.write("long.ll", format!("define void @f() {{\n  br label %1\n{blocks}{end}"));
     let module = folder.agree(22, "llvm-as-22 -disable-verify long.ll");
     assert_eq!(module.functions[0].blocks.len(), 100_001);
 }

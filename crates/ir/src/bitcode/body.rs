@@ -10,10 +10,11 @@ use super::metadata::{Chains, Location, Metadata, NodeId};
 use super::module::Tables;
 use super::names::Names;
 use super::types::Shape;
-use super::values::{Constant, Values};
-use super::vectors::{self, Vectors};
+use super::values::{Constant, ValueId, Values};
+use super::vectors;
 use crate::budget::{Account, Budget, Exhausted};
 use crate::frames::Frames;
+use crate::vectors::Vectors;
 use crate::{Block, Call, Callee, Detail, Function, Name, SourceFile};
 
 /// Also returns the files that only this function names.
@@ -83,7 +84,7 @@ struct Reader<'a> {
     frames: Frames,
     last: Last,
     location: Location,
-    vectors: Option<Vectors>,
+    vectors: Option<Vectors<ValueId>>,
 }
 
 /// What the last instruction was. Its location comes after it, in a record of its own.
@@ -116,6 +117,7 @@ impl<'a> Reader<'a> {
         }
         self.function.frames = std::mem::take(&mut self.frames.list);
         self.function.vector_blocks = self.vectors.take().map(Vectors::finish).unwrap_or_default();
+        self.function.test_names.sort_unstable();
         self.names.number_unnamed(&mut self.function.blocks);
         // Later stages go through a block's name for each edge to it.
         let blocks = &self.function.blocks;

@@ -7,7 +7,7 @@ use super::error::Result;
 use super::types::{Shape, Types};
 
 /// A place in the table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct ValueId(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

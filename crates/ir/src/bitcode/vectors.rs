@@ -1,21 +1,17 @@
 //! What machine counts need of optimised IR beyond its skeleton: vectors and calling conventions.
 
-use rustc_hash::FxHashMap;
-
 use super::codes::Opcode;
 use super::cursor::Record;
 use super::error::Result;
 use super::instruction::Instruction;
 use super::types::Shape;
 use super::values::{Constant, ValueId, signed};
-use crate::VectorBlock;
+use crate::vectors::{MOST_INCOMING, Vectors};
 
-/// Enough for a phi with three ways in.
-pub(super) const OPERANDS: usize = 8;
+/// Enough for a phi's type and its incoming values.
+pub(super) const OPERANDS: usize = 2 + 2 * MOST_INCOMING;
 const ADD: u64 = 0;
 const UNSIGNED_PREDICATES: std::ops::RangeInclusive<u64> = 34..=37;
-/// An unrolled loop adds to its index once for each copy of the body.
-const MOST_ADDITIONS: usize = 64;
 
 /// All but C, fast, cold, preserve_most, preserve_all, Swift, tail, System V, Windows and vectorcall.
 pub(super) fn is_unusual(convention: u64) -> bool {
@@ -30,16 +26,7 @@ pub(super) fn convention(record: &Record<Opcode>) -> Option<u64> {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Vectors {
-    blocks: Vec<VectorBlock>,
-    /// For each block that starts with a phi, that and its value from further down.
-    first_phis: FxHashMap<u32, (ValueId, Option<ValueId>)>,
-    /// Each value that is another plus a constant.
-    sums: FxHashMap<ValueId, (ValueId, i64)>,
-}
-
-impl Vectors {
+impl Vectors<ValueId> {
     /// Returns the shape of the result, with the lanes that `result` may lack.
     pub fn add(
         &mut self,
@@ -52,10 +39,8 @@ impl Vectors {
         let (result, tallied) = match record.code {
             Opcode::PHI => {
                 let distances = record.rest(1).iter().step_by(2).map(|&word| signed(word));
-                let later = distances.filter(|&distance| distance < 0).min();
-                let later =
-                    later.map(|it| ValueId(values.next().0.wrapping_add(it.unsigned_abs())));
-                self.first_phis.entry(block).or_insert((values.next(), later));
+                let incoming = distances.map(|it| ValueId(values.next().0.wrapping_sub(it as u64)));
+                self.add_phi(block, values.next(), incoming);
                 (result, None)
             }
             Opcode::BINARY | Opcode::UNARY => {
@@ -87,29 +72,8 @@ impl Vectors {
             _ => (result, result),
         };
         if let Some(Shape::Vector { lanes, .. }) = tallied {
-            if self.blocks.last().is_none_or(|last| last.block != block) {
-                self.blocks.push(VectorBlock { block, ..VectorBlock::default() });
-            }
-            let Some(own) = self.blocks.last_mut() else { return Ok(result) };
-            own.has_unsigned_compare |= is_unsigned_compare;
-            match own.lanes.iter_mut().find(|(known, _)| *known == lanes) {
-                Some((_, count)) => *count += 1,
-                None => own.lanes.push((lanes, 1)),
-            }
+            self.tally(block, lanes, is_unsigned_compare);
         }
         Ok(result)
-    }
-
-    pub fn finish(mut self) -> Vec<VectorBlock> {
-        let stride = |block: u32| {
-            let &(phi, later) = self.first_phis.get(&block)?;
-            let mut sums = std::iter::successors(Some((later?, 0i64)), |&(value, sum)| {
-                let &(base, added) = self.sums.get(&value)?;
-                Some((base, sum.checked_add(added)?))
-            });
-            sums.by_ref().take(MOST_ADDITIONS).find(|&(value, _)| value == phi)?.1.try_into().ok()
-        };
-        self.blocks.iter_mut().for_each(|own| own.stride = stride(own.block));
-        self.blocks
     }
 }

@@ -9,9 +9,10 @@ use super::instruction::{self, Conditions, Operands, Target};
 use super::layout::{BlockText, FunctionText};
 use super::lexer::{self, Lexer, Token};
 use super::metadata::Reference;
-use super::{header, node, targets};
+use super::{header, node, targets, vectors};
 use crate::budget::Account;
 use crate::frames::{Frames, Place};
+use crate::vectors::Vectors;
 use crate::{Attributes, Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind};
 
 /// `start` is the offset of the `define`, which `lexer` has passed.
@@ -35,6 +36,7 @@ pub(super) fn read(
         text: FunctionText { header: start..lexer.offset(), ..FunctionText::default() },
         open: None,
         targets: Vec::new(),
+        vectors: (detail == Detail::CodeGeneration).then(Vectors::default),
     };
     // A copy, which need live no longer than the account.
     let mut ahead = lexer.clone();
@@ -42,6 +44,7 @@ pub(super) fn read(
     lexer.seek(ahead.offset());
     targets::link(&mut reader.function, &reader.targets, reader.text.closing_brace)?;
     reader.finish_frames();
+    reader.function.vector_blocks = reader.vectors.map(Vectors::finish).unwrap_or_default();
     Ok((reader.function, reader.text))
 }
 
@@ -59,6 +62,7 @@ struct Reader<'a> {
     open: Option<OpenBlock<'a>>,
     /// The successors of all blocks so far, in order.
     targets: Vec<Target<'a>>,
+    vectors: Option<Vectors<&'a [u8]>>,
 }
 
 /// A block whose terminator has not come yet.
@@ -150,6 +154,14 @@ impl<'a> Reader<'a> {
             self.next_number = self.next_number.saturating_add(1);
             OpenBlock::new(name, start)
         });
+        if let Some(found) = &mut self.vectors {
+            vectors::add(found, self.function.blocks.len() as u32, result, opcode, lexer);
+            if matches!(opcode, b"call" | b"tail" | b"notail" | b"musttail" | b"invoke")
+                && vectors::has_unusual_convention(lexer)
+            {
+                self.function.attributes |= Attributes::CALLS_UNUSUALLY;
+            }
+        }
         let kind = match opcode {
             b"br" => TerminatorKind::Branch,
             b"switch" => TerminatorKind::Switch,
@@ -289,6 +301,12 @@ impl<'a> Reader<'a> {
         terminator.successors.resize(targets.len(), 0);
         if kind == TerminatorKind::Branch && targets.len() == 2 {
             terminator.test = open.conditions.test(operands.first);
+            if let Some(Token::Local(name)) = operands.first.filter(|_| self.vectors.is_some())
+                && lexer::number(name).is_none()
+            {
+                let block = self.function.blocks.len() as u32;
+                self.function.test_names.push((block, lexer::unescape(name)));
+            }
         }
         if let Some(node) = operands.loop_node {
             let start = self.places.loop_start(node)?;

@@ -16,6 +16,7 @@ mod metadata;
 mod node;
 mod sniff;
 mod targets;
+mod vectors;
 
 use rayon::prelude::*;
 
@@ -24,7 +25,7 @@ pub use layout::{BlockText, FunctionText, Layout};
 pub use sniff::sniff;
 
 use crate::budget::Budget;
-use crate::{Declaration, Detail, Function, Module};
+use crate::{Attributes, Declaration, Detail, Function, Module};
 use error::Fault;
 use index::Index;
 use lexer::{Lexer, Token};
@@ -44,6 +45,7 @@ struct Stretch {
     function: Option<(Function, FunctionText)>,
     declarations: Vec<(Declaration, std::ops::Range<usize>)>,
     source_name: Option<String>,
+    has_unusual_conventions: bool,
 }
 
 fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
@@ -63,7 +65,10 @@ fn read_module(text: &[u8], detail: Detail) -> Result<(Module, Layout), Fault> {
     for stretch in stretches {
         let stretch = stretch?;
         module.source_name = module.source_name.or(stretch.source_name);
+        module.has_unusual_conventions |= stretch.has_unusual_conventions;
         if let Some((function, place)) = stretch.function {
+            module.has_unusual_conventions |=
+                function.attributes.contains(Attributes::CALLS_UNUSUALLY);
             module.functions.push(function);
             layout.functions.push(place);
         }
@@ -96,6 +101,15 @@ fn read_stretch(
             continue;
         }
         let token = lexer.token();
+        stretch.has_unusual_conventions |= detail == Detail::CodeGeneration
+            && match token {
+                Token::Word(b"define" | b"declare") => vectors::has_unusual_convention(&lexer),
+                Token::Word(b"attributes") => {
+                    let group = lexer.clone().rest_of_line();
+                    memchr::memmem::find(group, b"\"no_caller_saved_registers\"").is_some()
+                }
+                _ => false,
+            };
         match token {
             Token::End => return Ok(stretch),
             Token::Word(b"define") if stretch.function.is_none() => {

@@ -4,6 +4,9 @@ use std::process::Command;
 
 use llheat_ir::{Detail, Module, bitcode, text};
 
+pub const DETAILS: [Detail; 4] =
+    [Detail::Blocks, Detail::Calls, Detail::CodeGeneration, Detail::Full];
+
 pub struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -44,7 +47,7 @@ impl Folder {
     pub fn agree(&self, version: u32, line: &str) -> Module {
         let bytes = self.make("made.bc", line);
         let printed = self.run(&format!("llvm-dis-{version} made.bc -o -"));
-        let [.., full] = [Detail::Blocks, Detail::Calls, Detail::Full].map(|detail| {
+        let [.., full] = DETAILS.map(|detail| {
             let ours = bitcode::read(&bytes, detail).unwrap_or_else(|e| panic!("{line}: {e}"));
             let expected = text::read(&printed, detail).unwrap_or_else(|e| panic!("{line}: {e}"));
             // The smallest parts first, for a message that can be read.
