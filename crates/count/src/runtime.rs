@@ -73,7 +73,8 @@ pub(crate) fn descriptor_assembly(
     code_id: u64,
     section: &str,
 ) -> String {
-    let escaped: String = encoded.iter().map(|byte| format!("\\{byte:03o}")).collect();
+    let octal = |&byte: &u8| [b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)];
+    let escaped: String = encoded.iter().flat_map(octal).map(char::from).collect();
     format!(
         ".section .rodata,\"a\",@progbits\n.Lllheat.map: .ascii \"{escaped}\"\n\
          .section {SECTION},\"awR\",@progbits\n.p2align 3\n\

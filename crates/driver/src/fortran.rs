@@ -11,9 +11,10 @@ use std::time::SystemTime;
 use llheat_count::{fortran, instrument, machine};
 use llheat_ir::{Detail, bitcode};
 
+use crate::assembler;
 use crate::compile::{Compilation, Compiled, capture, show};
 use crate::jobs::{CODE_ACTIONS, Job};
-use crate::machine::{assembler, first_line};
+use crate::machine::first_line;
 use crate::waiting::{self, Waiting};
 use crate::{Clang, Error, Language, output};
 
@@ -188,7 +189,7 @@ impl Compilation<'_> {
             return output::write_file(file, |out| out.write_all(&counted.text))
                 .map(|()| Ok(Vec::new()));
         }
-        let mut job = assembler(&self.clang(), &self.listing.triple, "5", file);
+        let mut job = assembler::clang_job(&self.clang(), &self.listing.triple, "5", file);
         for flag in ["-target-cpu", "-target-feature"] {
             job.arguments
                 .extend(self.job.values(flag).flat_map(|value| [flag.into(), value.into()]));

@@ -4,6 +4,7 @@
 //! An inner part of llheat, with no stable API.
 
 mod args;
+mod assembler;
 pub mod audit;
 mod build_log;
 mod cache;

@@ -13,9 +13,10 @@ use llheat_count::machine::{self, Options};
 use llheat_ir::{Detail, Module, bitcode};
 use rayon::prelude::*;
 
+use crate::assembler;
 use crate::compile::capture;
 use crate::jobs::{Job, Listing};
-use crate::machine::{assembler, first_line, uncounted_warning};
+use crate::machine::{first_line, uncounted_warning};
 use crate::waiting::{self, Waiting};
 use crate::{Error, Task, link};
 
@@ -177,7 +178,7 @@ impl Link<'_> {
         let counted = machine::instrument(&assembly, module, &options);
         let object = PathBuf::from([file.as_os_str(), ".o".as_ref()].join("".as_ref()));
         let version = if assembly.contains("\t.file\t0 ") { "5" } else { "4" };
-        let mut job = assembler(self.clang, &self.listing.triple, version, &object);
+        let mut job = assembler::clang_job(self.clang, &self.listing.triple, version, &object);
         // Each function of the bitcode has its own features, and x86's assembler asks for none.
         let features =
             if options.llvm_version >= 15 { &["+all"][..] } else { &["+v8.6a", "+sve2"] };

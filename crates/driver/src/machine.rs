@@ -1,39 +1,17 @@
 //! Runs one `-cc1` job as far as assembly, puts counters into that, and assembles it.
 
-use std::ffi::OsString;
-use std::path::Path;
 use std::time::SystemTime;
 
 use llheat_count::machine::{self, Options};
 
-use crate::compile::{Compilation, Compiled, PREFIX_MAP, capture, show};
+use crate::assembler::Assembler;
+use crate::compile::{Compilation, Compiled, capture, show};
 use crate::jobs::Job;
 use crate::plain_code::PlainCode;
-use crate::waiting::{self, Waiting};
 use crate::{Error, output};
 
 /// These put code at a function's start that must stay there.
 const OBSTACLES: [&str; 3] = ["-fxray-instrument", "-fpatchable-function-entry", "-fsplit-stack"];
-
-/// Assembles standard input.
-pub fn assembler(program: &Path, triple: &str, dwarf_version: &str, object: &Path) -> Job {
-    let words = [
-        "-cc1as",
-        "-triple",
-        triple,
-        "-filetype",
-        "obj",
-        "-mrelocation-model",
-        "pic",
-        &format!("-dwarf-version={dwarf_version}"),
-        "-",
-        "-o",
-    ];
-    Job {
-        program: program.into(),
-        arguments: words.into_iter().map(OsString::from).chain([object.into()]).collect(),
-    }
-}
 
 pub fn uncounted_warning(symbol: impl std::fmt::Display) -> String {
     format!(
@@ -57,11 +35,7 @@ impl Compilation<'_> {
             return Ok(Compiled::showing(&run(&self.with_line_tables(self.job))?));
         }
 
-        let assembler = self
-            .job
-            .has("-emit-obj")
-            .then(|| Waiting::start(&self.assembler(), waiting::ASSEMBLY))
-            .transpose()?;
+        let assembler = self.job.has("-emit-obj").then(|| Assembler::start(self)).transpose()?;
         let (said, code) = self.plain_code(&run)?;
         let PlainCode { assembly, module } = match code {
             _ if !said.status.success() => return Ok(Compiled::showing(&said)),
@@ -74,7 +48,7 @@ impl Compilation<'_> {
             &self.machine_options(started),
         );
         let stdout = match (assembler, self.job.output().filter(|&name| name != "-")) {
-            (Some(assembler), _) => match assembler.feed(&counted.text)? {
+            (Some(assembler), _) => match assembler.feed(&counted.text, &assembly)? {
                 assembled if assembled.status.success() => assembled.stdout,
                 refused => {
                     return plain(format!(
@@ -91,37 +65,6 @@ impl Compilation<'_> {
         };
         let warnings = counted.uncounted.iter().map(uncounted_warning).collect();
         Ok(Compiled { status: show(&stdout, &said), uncounted_because: None, warnings })
-    }
-
-    fn assembler(&self) -> Job {
-        let version = self
-            .job
-            .joined("-dwarf-version=")
-            .filter(|_| self.has_debug_info())
-            .map_or("5".into(), |version| version.to_string_lossy());
-        let mut job = assembler(
-            &self.job.program,
-            &self.listing.triple,
-            &version,
-            self.job.output().unwrap_or("-".as_ref()).as_ref(),
-        );
-        for flag in ["-target-cpu", "-target-feature", "-split-dwarf-output"] {
-            job.arguments
-                .extend(self.job.values(flag).flat_map(|value| [flag.into(), value.into()]));
-        }
-        let shared = [
-            "--compress-debug-sections",
-            "-mrelax-relocations",
-            "--mrelax-relocations",
-            "-mnoexecstack",
-            "-gdwarf64",
-            PREFIX_MAP,
-        ];
-        let is_shared = |argument: &&OsString| {
-            shared.iter().any(|start| argument.as_encoded_bytes().starts_with(start.as_bytes()))
-        };
-        job.arguments.extend(self.job.arguments.iter().filter(is_shared).cloned());
-        job
     }
 
     pub fn machine_options(&self, started: SystemTime) -> Options {

@@ -1,5 +1,9 @@
 //! Which registers and flags an instruction reads and writes.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::machine::listing::Line;
 use crate::machine::target::{Control, Effects, FLAGS, Registers};
 
@@ -47,14 +51,11 @@ const READS_FLAGS: [&str; 15] = [
 ];
 
 pub fn number(name: &str) -> Option<u32> {
-    let high_bytes = ["%ah", "%ch", "%dh", "%bh"];
-    let place = || {
-        NAMES
-            .iter()
-            .position(|sizes| sizes.contains(&name))
-            .or(high_bytes.iter().position(|&high| high == name))
-    };
-    (name.starts_with('%') && !name.contains("mm")).then(place).flatten().map(|at| at as u32)
+    static NUMBERS: LazyLock<FxHashMap<&str, u32>> = LazyLock::new(|| {
+        let sized = NAMES.iter().zip(0..).flat_map(|(sizes, at)| sizes.map(|name| (name, at)));
+        sized.chain(["%ah", "%ch", "%dh", "%bh"].into_iter().zip(0..)).collect()
+    });
+    NUMBERS.get(name).copied()
 }
 
 fn named(operands: &str) -> Registers {
