@@ -157,7 +157,7 @@ fn shells(
     let mut shells = vec![false; is_inner.len()];
     for (id, inner) in loops.list.iter().enumerate().filter(|&(id, _)| is_inner[id]) {
         let Some(outer) = inner.parent else { continue };
-        shells[outer] |= function.blocks[loops.list[outer].header].name.contains(".outer")
+        shells[outer] |= function.blocks[loops.list[outer].header].is_split_off_header()
             && code.loops[outer].step == Some(1)
             && counts.loops[outer].header_count == counts.loops[id].entries;
     }

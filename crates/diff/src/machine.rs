@@ -9,7 +9,7 @@ use llheat_model::machine::Mix;
 use llheat_model::{Program, Site};
 use rustc_hash::FxBuildHasher;
 
-use crate::programs::{ProgramChange, Suite};
+use crate::programs::{Fault, ProgramChange, Suite};
 use crate::run::{Likeness, Precision};
 use crate::{Comparison, Cost, Item, Run, Status, Unit, why};
 
@@ -105,12 +105,14 @@ pub fn compare(
             is_paired.then(|| parts.map(|(_, part)| cost(part)).sum())
         });
         let hashes = surveys.map(|survey| survey.map(Survey::code_hash));
-        ProgramChange::new(
-            name,
-            [old, new],
-            surveys.iter().position(Option::is_none),
-            hashes[0] == hashes[1],
-        )
+        let fault = surveys.iter().position(Option::is_none).map(Fault::DidNotRun);
+        ProgramChange {
+            program: name.into(),
+            old,
+            new,
+            has_same_code: hashes[0] == hashes[1],
+            fault,
+        }
     };
     comparison.suite =
         Some(Suite { programs: names.into_iter().map(program).collect(), ..Suite::default() });

@@ -1,5 +1,7 @@
 //! A row for each program of two machine recordings, and whether the two sides behaved alike.
 
+use std::fmt;
+
 use llheat_model::{SIDE_NAMES, SideRecord, file_name};
 
 use crate::Change;
@@ -22,26 +24,39 @@ pub struct ProgramChange {
     pub old: Option<u128>,
     pub new: Option<u128>,
     pub has_same_code: bool,
-    /// The side that lacks it.
-    missing: Option<usize>,
-    /// Why its counts cannot be compared, or may not mean what they seem to.
-    pub fault: Option<String>,
+    pub fault: Option<Fault>,
+}
+
+/// Why a program's counts cannot be compared, or may not mean what they seem to. A number is a side.
+pub enum Fault {
+    DidNotRun(usize),
+    DidNotBuild(usize),
+    FailsItsTest(usize),
+    /// How the runs differed.
+    Differs(String),
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (what, &side) = match self {
+            Self::DidNotRun(side) => ("did not run", side),
+            Self::DidNotBuild(side) => ("failed to build", side),
+            Self::FailsItsTest(side) => ("its test fails only", side),
+            Self::Differs(how) => return out.write_str(how),
+        };
+        write!(out, "{what} on the {} side", SIDE_NAMES[side])
+    }
 }
 
 impl ProgramChange {
-    pub(crate) fn new(
-        name: &str,
-        [old, new]: [Option<u128>; 2],
-        missing: Option<usize>,
-        has_same_code: bool,
-    ) -> Self {
-        let fault = missing.map(|side| format!("did not run on the {} side", SIDE_NAMES[side]));
-        Self { program: name.into(), old, new, has_same_code, missing, fault }
-    }
-
     /// As a fraction of the old count.
     pub fn relative(&self) -> Option<f64> {
         Some(self.new? as f64 / self.old.filter(|&old| old > 0)? as f64 - 1.0)
+    }
+
+    /// Its fault in words.
+    pub fn fault(&self) -> Option<String> {
+        self.fault.as_ref().map(Fault::to_string)
     }
 
     fn is_named_in(&self, text: &str) -> bool {
@@ -70,9 +85,9 @@ impl Suite {
         let [old, new] = sides;
         self.compilers = Some([old.compiler.clone(), new.compiler.clone()]);
         for program in &mut self.programs {
-            let Some(side) = program.missing else { continue };
+            let Some(Fault::DidNotRun(side)) = program.fault else { continue };
             if sides[side].failed_build.iter().flatten().any(|file| program.is_named_in(file)) {
-                program.fault = Some(format!("failed to build on the {} side", SIDE_NAMES[side]));
+                program.fault = Some(Fault::DidNotBuild(side));
             }
         }
         let mut is_explained = self.programs.iter().any(|program| program.fault.is_some());
@@ -87,11 +102,7 @@ impl Suite {
                     file_name(test.rsplit(" :: ").next().unwrap_or(test)).trim_end_matches(".test");
                 let named = self.programs.iter_mut().filter(|program| program.is_named_in(stem));
                 match named.max_by_key(|program| file_name(&program.program).len()) {
-                    Some(program) => {
-                        _ = program
-                            .fault
-                            .get_or_insert(format!("its test fails only on the {name} side"))
-                    }
+                    Some(program) => _ = program.fault.get_or_insert(Fault::FailsItsTest(side)),
                     None => self
                         .differences
                         .push(format!("the test {test} fails only on the {name} side")),
@@ -111,7 +122,7 @@ impl Suite {
         };
         // One with the same code may have other data, so among several none is cleared.
         match &mut self.programs[..] {
-            [only] => only.fault = Some(difference),
+            [only] => only.fault = Some(Fault::Differs(difference)),
             _ => self.differences.push(difference),
         }
     }

@@ -304,6 +304,11 @@ impl Function {
 }
 
 impl Block {
+    /// Whether it heads the outer loop that LoopSimplify makes of one with several back edges.
+    pub fn is_split_off_header(&self) -> bool {
+        self.name.contains(".outer")
+    }
+
     pub(crate) fn add_call(&mut self, call: Call) {
         // Most blocks with a call have just one, and `push` would make room for four.
         if self.calls.is_empty() {

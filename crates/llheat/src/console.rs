@@ -88,6 +88,26 @@ impl Console {
         write(&mut writer).and_then(|()| writer.finish())
     }
 
+    /// Writes the page, and says whose source it holds, since that goes wherever the page goes.
+    pub fn write_page(
+        &mut self,
+        page: &llheat_page::Page,
+        sources: llheat_load::source::Reader,
+        file: &std::path::Path,
+    ) -> Result<(), Diagnostic> {
+        self.flush();
+        output::to_file(file, |out| page.write(out))?;
+        let folders: Vec<String> =
+            sources.into_folders().iter().map(|folder| folder.display().to_string()).collect();
+        if !folders.is_empty() {
+            self.note(&format!("the page holds source text from {}", folders.join(", ")));
+        }
+        if !llheat_load::is_stdio(file) {
+            self.note(&format!("wrote {}", file.display()));
+        }
+        Ok(())
+    }
+
     /// A gate must not pass on a result that lacks a part.
     pub fn check_whole(&self) -> Result<(), Diagnostic> {
         match self

@@ -26,12 +26,9 @@
 
 mod api;
 mod cli;
-mod compare;
 mod console;
-mod counts;
 mod guard;
 mod output;
-mod page;
 
 /// The manual's example must compile too.
 #[cfg(doctest)]

@@ -99,10 +99,10 @@ impl Changes {
             let [old, new] =
                 [it.old, it.new].map(|count| count.map(|count| Cost::Whole(count as i128)));
             let change = Change { old, new, verdict: Verdict::Unknown, p_value: None };
-            let why = it.fault.as_deref().or(it.has_same_code.then_some("same code"));
+            let why = it.fault().or(it.has_same_code.then(|| "same code".into()));
             Changed {
                 name: Text::from(&it.program),
-                why: Vec::from_iter(why.map(Text::from)),
+                why: Vec::from_iter(why.as_ref().map(Text::from)),
                 ..Changed::new(&Row::of_total(change), comparison.test)
             }
         });

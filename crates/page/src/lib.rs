@@ -7,6 +7,7 @@ mod audit;
 mod changes;
 mod counts;
 mod document;
+pub mod fill;
 mod limits;
 mod notes;
 mod passes;
@@ -17,30 +18,30 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-pub use audit::Audit;
-pub use changes::Changes;
-pub use counts::{Counts, ReadSource, Rows};
-pub use notes::{Notes, Topic};
-pub use passes::Passes;
-pub use samples::{Assembly, Samples};
+use audit::Audit;
+use changes::Changes;
+use counts::Counts;
+use notes::{Notes, Topic};
+use passes::Passes;
+use samples::{Assembly, Samples};
 
 #[derive(Default, Serialize)]
 pub struct Page {
     pub title: String,
     /// The paths that were read, as the user gave them.
-    pub inputs: Vec<String>,
-    pub baseline: Vec<String>,
-    pub counts: Option<Counts>,
-    pub passes: Option<Passes>,
-    pub samples: Option<Samples>,
-    pub assembly: Vec<Assembly>,
-    pub changes: Vec<Changes>,
-    pub audit: Option<Audit>,
-    pub notes: Notes,
+    inputs: Vec<String>,
+    baseline: Vec<String>,
+    counts: Option<Counts>,
+    passes: Option<Passes>,
+    samples: Option<Samples>,
+    assembly: Vec<Assembly>,
+    changes: Vec<Changes>,
+    audit: Option<Audit>,
+    notes: Notes,
 }
 
 impl Page {
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.counts.is_none()
             && self.passes.is_none()
             && self.samples.is_none()

@@ -168,15 +168,17 @@ impl<'a> Survey<'a> {
         let mut shifted = Shifted::default();
         for (function, theirs) in &mut unrolled {
             let ours = own.get(function).map_or(&[][..], Vec::as_slice);
+            let line_of = |key: &LoopKey| (key.file.map(|it| file_name(it).to_owned()), key.line);
             let counts = |loops: &[(LoopKey, u32)]| {
-                let mut counts: FxHashMap<u32, usize> = FxHashMap::default();
-                loops.iter().for_each(|(key, _)| *counts.entry(key.line).or_default() += 1);
+                let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+                loops.iter().for_each(|(key, _)| *counts.entry(line_of(key)).or_default() += 1);
                 counts
             };
             let on_line = [counts(ours), counts(theirs)];
-            let is_shifted = |line| on_line.iter().all(|counts| counts.get(&line) == Some(&1));
-            theirs.retain(|(key, _)| !is_shifted(key.line));
-            let ours = ours.iter().filter(|(key, _)| is_shifted(key.line));
+            let is_shifted =
+                |key: &LoopKey| on_line.iter().all(|counts| counts.get(&line_of(key)) == Some(&1));
+            theirs.retain(|(key, _)| !is_shifted(key));
+            let ours = ours.iter().filter(|(key, _)| is_shifted(key));
             shifted.extend(ours.map(|(key, _)| (function.clone(), key.line, key.column)));
         }
         (unrolled, shifted)

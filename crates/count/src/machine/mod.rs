@@ -4,6 +4,7 @@ mod aarch64;
 mod blocks;
 mod callees;
 mod code;
+mod copies;
 mod describe;
 mod emit;
 mod families;
@@ -178,7 +179,7 @@ impl<'a> Context<'a> {
         let (edits, is_interruptible) =
             Emitter::new(self, &body, &control, &plan, at).emit(may_be_first);
         let (loops, copies) =
-            origins::Finder { context: self, body: &body, control: &control, plan: &plan }
+            copies::Finder { context: self, body: &body, control: &control, plan: &plan }
                 .describe(self.callees.ir[at]);
         let first_line = body.steps.first().map_or(0, |step| step.lines.start);
         let mut inlined = inlined::Gatherer::new(self, first_line);

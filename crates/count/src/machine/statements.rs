@@ -27,10 +27,9 @@ pub fn find_keywords(origins: &mut [Origin], context: &Context, cycles: &[Cycle]
     let mut taken: Vec<Vec<(Option<Position>, Option<FrameId>)>> = vec![Vec::new(); origins.len()];
     for cycle in cycles.iter().rev() {
         let (id, parent) = (cycle.id, cycle.control.forest.cycle(cycle.id).parent);
-        // LoopSimplify makes a nest of one statement that has several back edges.
         let is_split = |cycle: &Cycle| {
             origins[id].statement != Statement::Other
-                && cycle.function.blocks[cycle.header()].name.contains(".outer")
+                && cycle.function.blocks[cycle.header()].is_split_off_header()
         };
         let holder = |places: &mut dyn Iterator<Item = Position>| {
             let places =

@@ -9,7 +9,8 @@ use llheat_model::ControlFlow;
 use llheat_model::machine::Role;
 
 use super::blocks::Step;
-use super::origins::{Finder, Origin};
+use super::copies::Finder;
+use super::origins::Origin;
 use super::target::Control;
 
 /// How many dominators above a loop are searched for its guard.

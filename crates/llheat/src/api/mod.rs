@@ -11,9 +11,9 @@ use llheat_analysis::block_rows;
 use llheat_ir::Detail;
 use llheat_load::{Inputs, Subject, is_stdio};
 use llheat_model::{Diagnostic, Diagnostics};
+use llheat_query::Counts;
 use llheat_report::{Options, Row, Table};
 
-use crate::counts::Counts;
 use counts::{Block, Call, Loop, Rows};
 use field::Fields;
 use times::{Passes, Tree};

@@ -10,13 +10,13 @@ use llheat_binary::annotation::{Annotation, Level};
 use llheat_load::{File, Input, Inputs, Kind, Subject, is_stdio, source};
 use llheat_model::{Diagnostic, Diagnostics, Program};
 use llheat_perf::data::Depth;
+use llheat_query::compare::{DiffOptions, compare_sides};
 use llheat_report::Selection;
 use llheat_report::annotate::{Report, View};
 use llheat_report::diff::SideBySide;
 use llheat_table::Format;
 
 use super::flags::{QueryFlags, SampleFlags, format_or_lines};
-use crate::compare::{DiffOptions, compare_sides};
 use crate::console::{Console, Outcome};
 
 const DEFAULT_PATH: &str = "perf.data";

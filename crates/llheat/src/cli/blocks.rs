@@ -8,13 +8,13 @@ use llheat_analysis::{BlockRow, IrInstructions, LoopRow, block_rows, group_templ
 use llheat_ir::Detail;
 use llheat_load::source::{self, Compiled};
 use llheat_model::{Diagnostic, Diagnostics, Program, Site};
+use llheat_query::Counts;
 use llheat_report::source::write_source;
 use llheat_report::{Options, Selection, Table, drawing};
 use llheat_table::Format;
 
 use super::flags::{CountPaths, RowFlags, never_freed, sort_keys};
 use crate::console::{Console, Outcome, Status};
-use crate::counts::Counts;
 use crate::output::to_stdout;
 
 #[derive(Args)]

@@ -4,11 +4,11 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use llheat_diff::{Comparison, Test, Unit, Verdict};
 use llheat_model::text::counted;
+use llheat_query::compare::{By, Compared, all_measures};
 use llheat_report::diff::{DiffReport, columns};
 use llheat_table::Format;
 
 use super::flags::{TableFlags, one_of, percentage};
-use crate::compare::{By, Compared, all_measures};
 use crate::console::{Console, Outcome, Status};
 
 /// A comment on a pull request may have only 65,536 characters.

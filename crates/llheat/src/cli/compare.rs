@@ -8,10 +8,10 @@ use llheat_driver::sides::{self, Side};
 use llheat_driver::stoppable;
 use llheat_driver::trial::Job;
 use llheat_model::Diagnostic;
+use llheat_query::compare::{DiffOptions, compare_sides};
 
 use super::build_flags::BuildFlags;
 use super::change_table::ChangeTable;
-use crate::compare::{DiffOptions, compare_sides};
 use crate::console::{Console, Outcome, Status};
 
 #[derive(Args)]

@@ -6,10 +6,10 @@ use clap::Args;
 use llheat_load::perf::SampleFilter;
 use llheat_load::programs;
 use llheat_model::Diagnostic;
+use llheat_query::compare::{DiffOptions, compare, open_side};
 
 use super::change_table::ChangeTable;
 use super::flags::folder;
-use crate::compare::{DiffOptions, compare, open_side};
 use crate::console::{Console, Outcome};
 
 #[derive(Args)]

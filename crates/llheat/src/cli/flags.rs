@@ -11,11 +11,11 @@ use llheat_load::perf::SampleFilter;
 use llheat_load::programs::Options;
 use llheat_load::{Inputs, Subject, default_recording};
 use llheat_model::{Diagnostic, Diagnostics};
+use llheat_query::Counts;
 use llheat_report::{Row, Selection, Table};
 use llheat_table::{Condition, Format, Query};
 
 use crate::console::{Console, Outcome};
-use crate::counts::Counts;
 
 /// The process is about to end, and freeing a large program would take a tenth of its time.
 pub fn never_freed<T>(value: T) -> &'static mut T {

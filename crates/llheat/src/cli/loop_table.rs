@@ -3,12 +3,12 @@
 use clap::Args;
 use llheat_analysis::{LoopRow, group_templates};
 use llheat_model::Diagnostic;
+use llheat_query::{Counts, Loops};
 use llheat_report::{Row, Table, histogram, summary};
 use llheat_table::{Column, Format, Style};
 
 use super::flags::{ALL_COLUMNS, TableFlags, never_freed, sort_keys};
 use crate::console::{Console, Outcome};
-use crate::counts::{Counts, Loops};
 
 #[derive(Args)]
 #[command(next_help_heading = "Table")]

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use llheat_ir::Detail;
 use llheat_load::{Input, Kind};
+use llheat_query::{Counts, samples_of};
 
 use super::flags::{CountPaths, SampleFlags, never_freed};
 use super::loop_table::LoopTable;
 use crate::console::{Console, Outcome};
-use crate::counts::{Counts, samples_of};
 
 #[derive(Args)]
 #[command(after_help = "Examples:

@@ -11,14 +11,14 @@ use llheat_load::perf::SampleFilter;
 use llheat_load::{Input, Subject};
 use llheat_model::time::LoopSamples;
 use llheat_model::{Diagnostic, Diagnostics};
+use llheat_page::fill;
+use llheat_query::{Counts, samples_of};
 use llheat_table::Format;
 
 use super::flags::{CountPaths, never_freed};
 use super::loop_table::LoopTable;
 use crate::console::{Console, Outcome, Status};
-use crate::counts::{Counts, samples_of};
 use crate::guard::Product;
-use crate::page;
 
 #[derive(Args)]
 pub struct RecordingFlags {
@@ -116,8 +116,8 @@ impl RecordingFlags {
         }
         if let Some(file) = &self.html {
             let sources = llheat_load::source::Reader::for_page(&[]);
-            let page = page::of_counts(counts, out, &sources, &mut console.diagnostics);
-            page::write(&page, sources, file, console)?;
+            let page = fill::of_counts(counts, out, &sources, &mut console.diagnostics);
+            console.write_page(&page, sources, file)?;
         }
         Ok(())
     }

@@ -7,12 +7,12 @@ use llheat_analysis::calls::{CallRow, replay};
 use llheat_load::is_stdio;
 use llheat_model::Diagnostic;
 use llheat_model::text::{counted, number};
+use llheat_query::Calls;
 use llheat_report::Table;
 use serde_json::json;
 
 use super::flags::fraction;
 use crate::console::Console;
-use crate::counts::Calls;
 use crate::guard::Product;
 use crate::output;
 

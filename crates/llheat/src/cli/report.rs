@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::Args;
 use llheat_load::{Inputs, Subject, is_stdio, source};
 use llheat_model::Diagnostic;
+use llheat_page::fill::{self, Options};
 
 use super::flags::{ProgramFlags, SampleFlags, folder, or_default_recording};
 use crate::console::{Console, Outcome, Status};
 use crate::guard::Product;
-use crate::page::{self, Options};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -73,9 +73,9 @@ impl Report {
             samples: self.samples.filter(),
             sources: (!self.no_source).then_some(&sources),
         };
-        let mut page = page::of_inputs(&new, &old, &options, diagnostics, &console.progress)?;
+        let mut page = fill::of_inputs(&new, &old, &options, diagnostics, &console.progress)?;
         page.title = self.title.clone().unwrap_or(page.title);
-        page::write(&page, sources, &self.output, console)?;
+        console.write_page(&page, sources, &self.output)?;
         Ok(Status::DONE)
     }
 }

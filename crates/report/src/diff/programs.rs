@@ -20,12 +20,12 @@ fn growth(fraction: f64) -> String {
     }
 }
 
-fn note(program: &ProgramChange) -> Option<&str> {
+fn note(program: &ProgramChange) -> Option<String> {
     let same = match program.old == program.new {
         true => "same code",
         false => "same code, so the runs differ",
     };
-    program.fault.as_deref().or(program.has_same_code.then_some(same))
+    program.fault().or(program.has_same_code.then(|| same.into()))
 }
 
 fn columns<'a>() -> Columns<'a, &'a ProgramChange> {
@@ -37,8 +37,8 @@ fn columns<'a>() -> Columns<'a, &'a ProgramChange> {
             .shown_as(10, "change", Style::Share)
             .cell(|row| row.relative().map(growth).unwrap_or_default()),
         Column::new("same_code", |row: &ProgramChange| row.has_same_code),
-        Column::new("fault", |row: &'a ProgramChange| row.fault.as_deref()),
-        Column::for_people(50, "note", Style::Caveat, |row| note(row).unwrap_or_default().into()),
+        Column::new("fault", ProgramChange::fault),
+        Column::for_people(50, "note", Style::Caveat, |row| note(row).unwrap_or_default()),
     ])
 }
 

@@ -36,10 +36,9 @@ pub fn place_loops(mut cycles: Vec<Cycle>, sources: &[SourcePath]) -> Vec<Placed
         let outer = std::iter::successors(control.forest.cycle(cycle.id).parent, |&id| {
             control.forest.cycle(id).parent
         });
-        // LoopSimplify makes a nest of one statement that has several back edges.
         let is_shell = |id| {
             cycle.frame == inner
-                && function.blocks[control.forest.cycle(id).header].name.contains(".outer")
+                && function.blocks[control.forest.cycle(id).header].is_split_off_header()
         };
         let outer = outer.skip_while(|&id| is_shell(id));
         let taken = Vec::from_iter(

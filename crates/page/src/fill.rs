@@ -8,16 +8,20 @@ use llheat_ir::Detail;
 use llheat_load::perf::{self, PerfInput, SampleFilter, Stacks};
 use llheat_load::source::{self, Compiled};
 use llheat_load::timings::Request;
-use llheat_load::{Input, Inputs, Subject, is_stdio, programs};
+use llheat_load::{Input, Inputs, Subject, programs};
 use llheat_model::{Diagnostic, Diagnostics, Progress, file_name};
-use llheat_page::{Assembly, Audit, Changes, Page, Passes, Rows, Samples, Topic};
+use llheat_query::Counts;
+use llheat_query::compare::{self, By, Compared, Run};
 use llheat_report::Selection;
 use llheat_timing::{Query, View};
 
-use crate::compare::{self, By, Compared, Run};
-use crate::console::Console;
-use crate::counts::Counts;
-use crate::output;
+use crate::Page;
+use crate::audit::Audit;
+use crate::changes::Changes;
+use crate::counts::Rows;
+use crate::notes::Topic;
+use crate::passes::Passes;
+use crate::samples::{Assembly, Samples};
 
 /// Of programs or inputs, in a title.
 const MOST_NAMES: usize = 3;
@@ -183,8 +187,11 @@ fn show_counts(
             sources.read(path.as_ref(), compiled.get(path).unwrap_or(&Compiled::default()))
         }
     });
-    page.counts =
-        Some(llheat_page::Counts::new(&rows, read.as_ref().map(|read| read as _), &mut page.notes));
+    page.counts = Some(crate::counts::Counts::new(
+        &rows,
+        read.as_ref().map(|read| read as _),
+        &mut page.notes,
+    ));
     let mut text = |path: &str| read.as_ref()?(path).ok();
     let hottest = assembly::annotate_hottest(programs, Assembly::WANTED, &mut text);
     if !hottest.is_empty() {
@@ -317,26 +324,6 @@ fn add_samples(
             Topic::Samples,
             compare::samples(runs, By::Function, "self", &[], diagnostics)?,
         );
-    }
-    Ok(())
-}
-
-/// Writes the page, and says whose source it holds, since that goes wherever the page goes.
-pub fn write(
-    page: &Page,
-    sources: source::Reader,
-    file: &Path,
-    console: &mut Console,
-) -> Result<(), Diagnostic> {
-    console.flush();
-    output::to_file(file, |out| page.write(out))?;
-    let folders: Vec<String> =
-        sources.into_folders().iter().map(|folder| folder.display().to_string()).collect();
-    if !folders.is_empty() {
-        console.note(&format!("the page holds source text from {}", folders.join(", ")));
-    }
-    if !is_stdio(file) {
-        console.note(&format!("wrote {}", file.display()));
     }
     Ok(())
 }

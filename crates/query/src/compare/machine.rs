@@ -38,11 +38,9 @@ pub fn compare(
     let choose = |sites: &[&Site], old: usize| {
         choose_sites(selection, sites, old, by.unwrap_or(By::Function), diagnostics)
     };
-    let mut comparison = machine::compare(
-        &sides.each_ref().map(|side| side.iter().map(recorded).collect()),
-        &question,
-        choose,
-    );
+    let of_side = |side: usize| sides[side].iter().map(recorded).collect();
+    let both = rayon::join(|| of_side(0), || of_side(1));
+    let mut comparison = machine::compare(&both.into(), &question, choose);
     let suite = comparison.suite.as_mut()?;
     let [old, new] = sides.each_ref().map(|side| match &side[..] {
         [only] => only.data.inputs.list.first()?.side(diagnostics),

@@ -1,4 +1,4 @@
-//! From loaded programs and remarks to rows, for the commands, the page and the API alike.
+//! From loaded programs and remarks to rows.
 
 use llheat_analysis::calls::remarks::{Inlining, Join, RemarkCounts, Vectorising};
 use llheat_analysis::calls::{CallRow, calls};
