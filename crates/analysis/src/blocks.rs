@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use llheat_model::machine::MixTotals;
-use llheat_model::{ControlFlow, Edge, Frequency, Magnitude, Node, Program, Quality};
+use llheat_model::{ControlFlow, Edge, Frequency, LoopId, Magnitude, Node, Program, Quality};
 use rayon::prelude::*;
 
 use crate::copies::{self, Variant};
@@ -28,6 +28,8 @@ pub struct BlockRow {
     /// How many loops are around it.
     pub depth: u32,
     pub is_header: bool,
+    /// Its innermost loop, and the last one in that.
+    nest: Option<(LoopId, LoopId)>,
     /// The lines of its file that it has code on.
     pub lines: Vec<u32>,
     /// Those of the user's other files, as after inlining.
@@ -37,6 +39,12 @@ pub struct BlockRow {
 }
 
 impl BlockRow {
+    pub fn is_in_loop_of(&self, header: &Self) -> bool {
+        self.nest
+            .zip(header.nest)
+            .is_some_and(|((own, _), (first, last))| first <= own && own <= last)
+    }
+
     /// For a listing of the source: the block once more for each line that it has in another file.
     pub fn in_other_files(&self) -> impl Iterator<Item = Self> {
         self.other_lines.iter().map(|(file, line)| Self {
@@ -89,6 +97,7 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
     let mut is_back_edge = vec![false; graph.edge_count()];
     loops.visit_arrivals(&graph, |_, edge, is_entry| is_back_edge[edge] |= !is_entry);
 
+    let last_nested = loops.last_nested();
     let successor = |&edge: &Edge| {
         let count = counts.as_ref().map(|counts| counts.edges[edge]);
         let probability = match variant.estimate() {
@@ -135,6 +144,7 @@ fn of_variant(variant: &Variant, site: &Site, number: usize, total: u128) -> Vec
                 .map(|(code, counts)| code.blocks[node].mix().times(counts.blocks[node])),
             depth: innermost.map_or(0, |written| written.depth),
             is_header: innermost.is_some_and(|written| written.header == node),
+            nest: loops.innermost[node].map(|id| (id, last_nested[id])),
             lines: own_lines.map(|&(_, line)| line).collect(),
             other_lines: other_lines
                 .map(|&(file, line)| (unit.files[file.0 as usize].path.clone(), line))

@@ -30,21 +30,13 @@ pub struct FunctionRow {
     pub quality: Quality,
 }
 
-/// The attribute that a policy would set which looks at whole functions, not at call sites.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hint {
-    Inline,
-    Neither,
-    Cold,
-}
-
-impl Hint {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Inline => "inlinehint",
-            Self::Neither => "none",
-            Self::Cold => "cold",
-        }
+llheat_model::named! {
+    /// The attribute that a policy would set which looks at whole functions, not at call sites.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Hint {
+        Inline = "inlinehint",
+        Neither = "none",
+        Cold = "cold",
     }
 }
 

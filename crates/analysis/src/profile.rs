@@ -93,10 +93,7 @@ fn site(program: &Arc<str>, symbol: &str, file: Option<String>) -> Site {
         function: names::demangle(symbol).into(),
         symbol: symbol.into(),
         file,
-        line: None,
-        column: None,
-        is_system: false,
-        is_machine: false,
+        ..Site::default()
     }
 }
 

@@ -6,20 +6,12 @@ use llheat_profile::{COLD_CUTOFF, HOT_CUTOFF, Ranking, rank};
 
 use crate::copies::{self, Copies};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hotness {
-    Hot,
-    Warm,
-    Cold,
-}
-
-impl Hotness {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Hot => "hot",
-            Self::Warm => "warm",
-            Self::Cold => "cold",
-        }
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Hotness {
+        Hot = "hot",
+        Warm = "warm",
+        Cold = "cold",
     }
 }
 

@@ -46,62 +46,35 @@ pub struct Change {
     pub p_value: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    New,
-    Vanished,
-    Changed,
-    Same,
-    /// On one side its cost is not known.
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Real,
-    Noise,
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Test {
-    /// A difference of exact counts needs none.
-    Exact,
-    Welch,
-    Poisson,
-    None,
-}
-
-impl Status {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::New => "new",
-            Self::Vanished => "vanished",
-            Self::Changed => "changed",
-            Self::Same => "same",
-            Self::Unknown => "unknown",
-        }
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Status {
+        New = "new",
+        Vanished = "vanished",
+        Changed = "changed",
+        Same = "same",
+        /// On one side its cost is not known.
+        Unknown = "unknown",
     }
 }
 
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Real => "real",
-            Self::Noise => "noise",
-            Self::Unknown => "unknown",
-        }
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Verdict {
+        Real = "real",
+        Noise = "noise",
+        Unknown = "unknown",
     }
 }
 
-impl Test {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Exact => "exact",
-            Self::Welch => "welch",
-            Self::Poisson => "poisson",
-            Self::None => "none",
-        }
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Test {
+        /// A difference of exact counts needs none.
+        Exact = "exact",
+        Welch = "welch",
+        Poisson = "poisson",
+        None = "none",
     }
 }
 

@@ -66,7 +66,7 @@ impl Compilation<'_> {
             && !flags().any(is_obstacle)
     }
 
-    /// Starting clang takes as long as compiling a small file. `None` if this pipeline left no dump.
+    /// Starting clang takes as long as compiling a small file. `None` if this fails, or leaves no dump.
     fn in_one_step(
         &self,
         run: &dyn Fn(&Job) -> Result<Output, Error>,
@@ -80,10 +80,8 @@ impl Compilation<'_> {
         ];
         job.arguments.extend(flags.into_iter().flat_map(|flag| ["-mllvm".into(), flag]));
         let said = run(&job)?;
-        if !said.status.success() {
-            return Ok(Some((None, Err(first_line(&said.stderr)))));
-        }
-        let [dump] = &directory::files_in(&dumps).unwrap_or_default()[..] else { return Ok(None) };
+        let dumped = directory::files_in(&dumps).unwrap_or_default();
+        let ([dump], true) = (&dumped[..], said.status.success()) else { return Ok(None) };
         let read = |file: &Path| fs::read(file).map_err(Error::io(file));
         let (assembly, ir) = (read(&file)?, read(&dumps.join(dump))?);
         let module = text::read(&ir, Detail::CodeGeneration).map_err(unreadable);

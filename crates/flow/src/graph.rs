@@ -158,6 +158,22 @@ impl Graph {
         found
     }
 
+    /// Says for each node whether it is one of `starts`, or edges that we `follow` lead from one to it.
+    pub fn reached(
+        &self,
+        starts: impl IntoIterator<Item = Node>,
+        follow: impl Fn(Edge) -> bool,
+    ) -> Vec<bool> {
+        let mut found = vec![false; self.node_count()];
+        let mut is_new = |&node: &Node| !std::mem::replace(&mut found[node], true);
+        let mut work = Vec::from_iter(starts.into_iter().filter(&mut is_new));
+        while let Some(node) = work.pop() {
+            let edges = self.outgoing(node).iter().filter(|&&edge| follow(edge));
+            work.extend(edges.map(|&edge| self.target(edge)).filter(&mut is_new));
+        }
+        found
+    }
+
     /// Walks from the entry. `enter` gets a node and the one that it was reached from.
     pub(crate) fn depth_first(
         &self,

@@ -15,16 +15,16 @@ use llheat_count::recording::Imported;
 use llheat_driver::project::Project;
 use llheat_driver::rerun::{Rerun, Stage};
 use llheat_driver::{check_not_stopped, stoppable};
-use llheat_load::{Inputs, Subject};
+use llheat_load::{Inputs, Subject, profiles};
 use llheat_model::text::counted;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
-use llheat_profile::{Kind, Profile};
+use llheat_profile::{Encoding, Kind, Profile};
 use llheat_weights::ProfileRecords;
 use rayon::prelude::*;
 
 use batches::Batch;
+use recording::Compiled;
 pub use recording::write;
-use recording::{Compiled, ProfileFiles};
 
 pub struct Request<'a> {
     /// A folder with compile_commands.json in it.
@@ -117,8 +117,9 @@ impl Importer<'_> {
         let summed = inputs.profile(&[], None, &mut diagnostics, &());
         locked(&self.diagnostics).extend(diagnostics);
         let profile = &summed?.profile;
-        let (reruns, files) = self.prepare(batch, profile)?;
-        locked(&self.diagnostics).extend(files.warnings.clone());
+        let scratch = llheat_driver::scratch()?;
+        let file_for = |llvm: u32| scratch.path().join(format!("llvm-{llvm}.profdata"));
+        let reruns = self.prepare(batch, profile, file_for)?;
 
         let stage = match profile.kind() {
             Kind::FrontEnd => Stage::FrontEnd,
@@ -127,7 +128,7 @@ impl Importer<'_> {
         };
         let compile = |&(at, ref rerun, version): &Prepared| {
             let source = self.project.entries[at].source.display();
-            let annotated = rerun.apply(stage, &files.path(version)).map_err(Diagnostic::from);
+            let annotated = rerun.apply(stage, &file_for(version)).map_err(Diagnostic::from);
             let compiled =
                 annotated.and_then(|it| it.map(|it| Compiled::new(&it, &source)).transpose());
             self.progress.step(&source.to_string());
@@ -158,17 +159,21 @@ impl Importer<'_> {
         &self,
         batch: &Batch,
         profile: &Profile,
-    ) -> Result<(Vec<Prepared<'_>>, ProfileFiles), Diagnostic> {
-        let mut files = ProfileFiles::new()?;
+        file_for: impl Fn(u32) -> PathBuf,
+    ) -> Result<Vec<Prepared<'_>>, Diagnostic> {
         let mut reruns = Vec::new();
         for &at in &batch.entries {
             let rerun = Rerun::new(&self.project.entries[at], self.clang)?;
             let known = locked(&self.versions).get(&rerun.clang().path).copied();
             let version = known.map_or_else(|| rerun.clang().llvm_version(), Ok)?;
             locked(&self.versions).insert(rerun.clang().path.clone(), version);
-            files.write(profile, version)?;
+            if !file_for(version).exists() {
+                let encoding = Encoding::Binary { llvm: version };
+                let bytes = profiles::encode(profile, encoding, &mut locked(&self.diagnostics))?;
+                llheat_driver::write_file(&file_for(version), |out| out.write_all(&bytes))?;
+            }
             reruns.push((at, rerun, version));
         }
-        Ok((reruns, files))
+        Ok(reruns)
     }
 }

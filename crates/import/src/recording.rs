@@ -1,45 +1,14 @@
 //! The steps from a profile to a recording.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use llheat_count::recording::{Imported, Recording, StoredModule};
 use llheat_driver::Directory;
 use llheat_driver::rerun::Annotated;
 use llheat_ir::{Detail, Module};
-use llheat_load::profiles;
-use llheat_model::{Diagnostic, Diagnostics, ProfileUse, Progress, short_names};
-use llheat_profile::Profile;
+use llheat_model::{Diagnostic, ProfileUse, Progress, short_names};
 use llheat_weights::{Definition, ProfileRecords, definitions};
-use tempfile::TempDir;
-
-/// One profile, as each version of LLVM reads it.
-pub struct ProfileFiles {
-    folder: TempDir,
-    pub warnings: Diagnostics,
-}
-
-impl ProfileFiles {
-    pub fn new() -> Result<Self, Diagnostic> {
-        Ok(Self { folder: llheat_driver::scratch()?, warnings: Diagnostics::default() })
-    }
-
-    pub fn path(&self, llvm: u32) -> PathBuf {
-        self.folder.path().join(format!("llvm-{llvm}.profdata"))
-    }
-
-    pub fn write(&mut self, profile: &Profile, llvm: u32) -> Result<(), Diagnostic> {
-        if !self.path(llvm).exists() {
-            let bytes = profiles::encode(
-                profile,
-                llheat_profile::Encoding::Binary { llvm },
-                &mut self.warnings,
-            )?;
-            llheat_driver::write_file(&self.path(llvm), |out| out.write_all(&bytes))?;
-        }
-        Ok(())
-    }
-}
 
 /// One file or crate, with the profile applied.
 pub struct Compiled {

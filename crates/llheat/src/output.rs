@@ -22,7 +22,7 @@ pub fn to_stdout(
     let stdout = io::stdout().lock();
     let strips = has_colours && AutoStream::choice(&stdout) == ColorChoice::Never;
     let stream: Box<dyn Write> =
-        if strips { Box::new(Plain::new(stdout)) } else { Box::new(stdout) };
+        if strips { Box::new(Plain(stdout, StripBytes::new())) } else { Box::new(stdout) };
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, stream);
     match write(&mut out).and_then(|()| out.flush()).map_err(io::Error::downcast::<Diagnostic>) {
         Err(Ok(diagnostic)) => Err(diagnostic),
@@ -35,25 +35,16 @@ pub fn to_stdout(
 }
 
 /// Drops colours. Anstream's own stream would write each piece between two of them by itself.
-struct Plain<W> {
-    out: W,
-    state: StripBytes,
-}
-
-impl<W> Plain<W> {
-    fn new(out: W) -> Self {
-        Self { out, state: StripBytes::new() }
-    }
-}
+struct Plain<W>(W, StripBytes);
 
 impl<W: Write> Write for Plain<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.out.write_all(&self.state.strip_next(bytes).collect::<Vec<_>>().concat())?;
+        self.0.write_all(&self.1.strip_next(bytes).collect::<Vec<_>>().concat())?;
         Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
+        self.0.flush()
     }
 }
 
@@ -82,7 +73,7 @@ pub fn to(
 ) -> Result<(), Diagnostic> {
     match path {
         None => to_stdout(has_colours, write),
-        Some(path) if has_colours => to_file(path, |out| write(&mut Plain::new(out))),
+        Some(path) if has_colours => to_file(path, |out| write(&mut Plain(out, StripBytes::new()))),
         Some(path) => to_file(path, write),
     }
 }

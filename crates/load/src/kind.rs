@@ -30,15 +30,17 @@ pub enum Kind {
     Binary,
 }
 
-/// What files can tell. Of what a folder holds, the earlier is the likelier to be meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Subject {
-    Recording,
-    Perf,
-    Timings,
-    Ir,
-    Profiles,
-    Remarks,
+llheat_model::named! {
+    /// What files can tell. Of what a folder holds, the earlier is the likelier to be meant.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Subject {
+        Recording = "a recording",
+        Perf = "a perf profile",
+        Timings = "a timing report or trace",
+        Ir = "LLVM IR",
+        Profiles = "an LLVM profile",
+        Remarks = "a file of remarks",
+    }
 }
 
 impl Kind {
@@ -130,17 +132,6 @@ impl Kind {
 impl Subject {
     pub const ALL: [Self; 6] =
         [Self::Recording, Self::Perf, Self::Timings, Self::Ir, Self::Profiles, Self::Remarks];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Recording => "a recording",
-            Self::Perf => "a perf profile",
-            Self::Timings => "a timing report or trace",
-            Self::Ir => "LLVM IR",
-            Self::Profiles => "an LLVM profile",
-            Self::Remarks => "a file of remarks",
-        }
-    }
 
     /// What to do with such an input, for a user who gave it to the wrong command.
     pub fn use_of(self) -> &'static str {

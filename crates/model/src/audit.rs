@@ -52,25 +52,18 @@ pub struct BlockCounts {
     pub expected: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Cause {
-    Dropped,
-    BrokenFlow,
-    Guess,
-    Unknowable,
+crate::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum Cause {
+        Dropped = "dropped",
+        BrokenFlow = "broken-flow",
+        Guess = "guess",
+        Unknowable = "unknowable",
+    }
 }
 
 impl Cause {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Dropped => "dropped",
-            Self::BrokenFlow => "broken-flow",
-            Self::Guess => "guess",
-            Self::Unknowable => "unknowable",
-        }
-    }
-
     pub fn explanation(self) -> &'static str {
         match self {
             Self::Dropped => "a branch lost its weights",

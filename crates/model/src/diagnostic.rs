@@ -1,7 +1,8 @@
 //! Errors and warnings as values. The code that finds one returns it, and only the CLI prints it.
 
-use std::collections::HashSet;
-use std::fmt::{self, Display};
+use std::fmt::Display;
+
+use indexmap::IndexSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -16,7 +17,8 @@ pub enum Severity {
 }
 
 /// What is wrong and where, and for an error what to do about it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("{}{message}", subject.as_ref().map_or(String::new(), |subject| format!("{subject}: ")))]
 pub struct Diagnostic {
     pub severity: Severity,
     /// The file or program that the message is about.
@@ -52,29 +54,13 @@ impl Diagnostic {
     }
 }
 
-impl Display for Diagnostic {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match &self.subject {
-            Some(subject) => write!(out, "{subject}: {}", self.message),
-            None => out.write_str(&self.message),
-        }
-    }
-}
-
-impl std::error::Error for Diagnostic {}
-
 /// The diagnostics that come with a partial result, each once and in the order of their finding.
 #[derive(Clone, Debug, Default)]
-pub struct Diagnostics {
-    list: Vec<Diagnostic>,
-    seen: HashSet<Diagnostic>,
-}
+pub struct Diagnostics(IndexSet<Diagnostic>);
 
 impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if self.seen.insert(diagnostic.clone()) {
-            self.list.push(diagnostic);
-        }
+        self.0.insert(diagnostic);
     }
 
     pub fn warn(&mut self, message: impl Display) {
@@ -90,16 +76,16 @@ impl Diagnostics {
         result.map_err(|error| self.push(error.into())).ok()
     }
 
-    pub fn all(&self) -> &[Diagnostic] {
-        &self.list
+    pub fn all(&self) -> &indexmap::set::Slice<Diagnostic> {
+        self.0.as_slice()
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.list.iter().filter(|diagnostic| diagnostic.is_error())
+        self.0.iter().filter(|diagnostic| diagnostic.is_error())
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.list.iter().filter(|diagnostic| !diagnostic.is_error())
+        self.0.iter().filter(|diagnostic| !diagnostic.is_error())
     }
 
     pub fn has_errors(&self) -> bool {
@@ -131,15 +117,15 @@ impl Diagnostics {
 
 impl Extend<Diagnostic> for Diagnostics {
     fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
-        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+        self.0.extend(diagnostics);
     }
 }
 
 impl IntoIterator for Diagnostics {
     type Item = Diagnostic;
-    type IntoIter = std::vec::IntoIter<Diagnostic>;
+    type IntoIter = indexmap::set::IntoIter<Diagnostic>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.list.into_iter()
+        self.0.into_iter()
     }
 }

@@ -15,44 +15,29 @@ pub struct Imbalance {
     pub callee: Option<Name>,
 }
 
-/// What explains an imbalance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
-    /// Nothing explains it.
-    Damage,
-    /// `exit`, `longjmp` or the like.
-    NoReturn,
-    Unwinding,
-    /// `setjmp` or `fork`.
-    ReturnsTwice,
-    /// A kill or a signal.
-    Interrupted,
-    /// Counts past 32 bits were divided to fit into weights.
-    Scaled,
-    /// IR PGO changed the entry count to suit its own frequencies.
-    EntryRescaled,
-    /// An inlined copy has the weights of all calls of its function.
-    Inlined,
-    /// Clang's front end gives some expressions wrong weights.
-    FrontEnd,
-    /// The branch ran, but has no weights, and the others do not show which way it went.
-    NoWeights,
-}
-
-impl Cause {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Damage => "damage",
-            Self::NoReturn => "no-return",
-            Self::Unwinding => "unwinding",
-            Self::ReturnsTwice => "returns-twice",
-            Self::Interrupted => "interrupted",
-            Self::Scaled => "scaled",
-            Self::EntryRescaled => "entry-rescaled",
-            Self::Inlined => "inlined",
-            Self::FrontEnd => "front-end",
-            Self::NoWeights => "no-weights",
-        }
+crate::named! {
+    /// What explains an imbalance.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Cause {
+        /// Nothing explains it.
+        Damage = "damage",
+        /// `exit`, `longjmp` or the like.
+        NoReturn = "no-return",
+        Unwinding = "unwinding",
+        /// `setjmp` or `fork`.
+        ReturnsTwice = "returns-twice",
+        /// A kill or a signal.
+        Interrupted = "interrupted",
+        /// Counts past 32 bits were divided to fit into weights.
+        Scaled = "scaled",
+        /// IR PGO changed the entry count to suit its own frequencies.
+        EntryRescaled = "entry-rescaled",
+        /// An inlined copy has the weights of all calls of its function.
+        Inlined = "inlined",
+        /// Clang's front end gives some expressions wrong weights.
+        FrontEnd = "front-end",
+        /// The branch ran, but has no weights, and the others do not show which way it went.
+        NoWeights = "no-weights",
     }
 }
 

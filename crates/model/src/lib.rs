@@ -16,6 +16,7 @@ pub mod library;
 mod loop_identity;
 mod loops;
 pub mod machine;
+mod named;
 pub mod names;
 mod network;
 mod paths;

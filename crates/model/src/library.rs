@@ -37,15 +37,13 @@ pub fn behaviour(symbol: &str) -> Behaviour {
     }
     let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| symbol.starts_with(prefix));
     match symbol {
-        "fork" | "vfork" | "_Fork" | "daemon" | "forkpty" | "clone" => Behaviour::Forks,
+        _ if forks(symbol) => Behaviour::Forks,
         "system" | "popen" | "posix_spawn" | "posix_spawnp" => Behaviour::Spawns,
         "pthread_create" | "thrd_create" | "timer_create" => Behaviour::StartsThread,
         "execl" | "execle" | "execlp" | "execv" | "execve" | "execveat" | "execvp" | "execvpe"
         | "fexecve" | "error" | "error_at_line" | "swapcontext" | "setcontext"
         | "pthread_testcancel" => Behaviour::MayExit,
-        "signal" | "sigaction" | "sigset" | "bsd_signal" | "sysv_signal" | "__sysv_signal" => {
-            Behaviour::InstallsHandler
-        }
+        _ if installs_handler(symbol) => Behaviour::InstallsHandler,
         "dlsym" | "dlvsym" => Behaviour::LooksUpSymbol,
         "qsort" | "qsort_r" | "bsearch" | "lfind" | "lsearch" | "tsearch" | "tfind" | "tdelete"
         | "twalk" | "ftw" | "nftw" | "scandir" | "glob" | "pthread_once" | "call_once"
@@ -54,6 +52,15 @@ pub fn behaviour(symbol: &str) -> Behaviour {
         _ if has_prefix(COMPILER_RUNTIMES) || is_in_c_library(symbol) => Behaviour::Returns,
         _ => Behaviour::Unknown,
     }
+}
+
+pub fn forks(symbol: &str) -> bool {
+    matches!(symbol, "fork" | "vfork" | "_Fork" | "daemon" | "forkpty" | "clone")
+}
+
+pub fn installs_handler(symbol: &str) -> bool {
+    ["signal", "sigaction", "sigset", "bsd_signal", "sysv_signal", "__sysv_signal"]
+        .contains(&symbol)
 }
 
 fn of_cxx(mangled: &str) -> Behaviour {

@@ -156,7 +156,7 @@ impl Loops {
     }
 
     /// For each loop, the last one that it holds, or itself.
-    fn last_nested(&self) -> Vec<LoopId> {
+    pub fn last_nested(&self) -> Vec<LoopId> {
         let mut last: Vec<_> = (0..self.list.len()).map(LoopId::new).collect();
         for (id, written) in self.list.iter().enumerate().rev() {
             if let Some(parent) = written.parent {

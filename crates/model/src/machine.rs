@@ -199,27 +199,19 @@ pub struct MachineLoop {
     pub tracking: Tracking,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Role {
-    Vector,
-    VectorEpilogue,
-    Unrolled,
-    Remainder,
-    Scalar,
+crate::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    #[serde(rename_all = "kebab-case")]
+    pub enum Role {
+        Vector = "vector",
+        VectorEpilogue = "vector-epilogue",
+        Unrolled = "unrolled",
+        Remainder = "remainder",
+        Scalar = "scalar",
+    }
 }
 
 impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Vector => "vector",
-            Self::VectorEpilogue => "vector-epilogue",
-            Self::Unrolled => "unrolled",
-            Self::Remainder => "remainder",
-            Self::Scalar => "scalar",
-        }
-    }
-
     pub fn is_vector(self) -> bool {
         matches!(self, Self::Vector | Self::VectorEpilogue)
     }

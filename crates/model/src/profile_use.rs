@@ -39,14 +39,16 @@ pub struct Mismatch {
     pub lost: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum MismatchKind {
-    /// The profile has the function, but with other control flow.
-    Mismatched,
-    /// The program has it, and the profile does not.
-    Missing,
-    /// The profile has counts for it, and the program does not have it.
-    Unused,
+crate::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum MismatchKind {
+        /// The profile has the function, but with other control flow.
+        Mismatched = "mismatched",
+        /// The program has it, and the profile does not.
+        Missing = "missing",
+        /// The profile has counts for it, and the program does not have it.
+        Unused = "unused",
+    }
 }
 
 /// A Rust file of the workspace, with its loops.
@@ -113,12 +115,4 @@ impl MatchStats {
 
 impl MismatchKind {
     pub const ALL: [Self; 3] = [Self::Mismatched, Self::Missing, Self::Unused];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mismatched => "mismatched",
-            Self::Missing => "missing",
-            Self::Unused => "unused",
-        }
-    }
 }

@@ -44,8 +44,6 @@ macro_rules! reasons {
         }
 
         impl Reason {
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
             /// The value of `quality_reason`.
             pub fn name(self) -> &'static str {
                 match self {

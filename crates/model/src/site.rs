@@ -6,7 +6,7 @@ use llheat_ir::{Function, Position};
 
 use crate::{Caller, CompileUnit, names};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Site {
     pub program: Arc<str>,
     /// Demangled.

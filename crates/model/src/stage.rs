@@ -22,20 +22,12 @@ pub struct StagedLoop {
     pub belief: Option<(f64, Grounds)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Grounds {
-    Constant,
-    Profile,
-    Guess,
-}
-
-impl Grounds {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Constant => "constant",
-            Self::Profile => "profile",
-            Self::Guess => "guess",
-        }
+crate::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    pub enum Grounds {
+        Constant = "constant",
+        Profile = "profile",
+        Guess = "guess",
     }
 }

@@ -19,8 +19,9 @@ pub fn number(value: impl Into<u128>) -> String {
 /// Formats a change to two or three digits, as in `+2.1M`.
 pub fn rounded_change(change: i128) -> String {
     let (sign, size) = (if change < 0 { "-" } else { "+" }, change.unsigned_abs() as f64);
-    let unit =
-        [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")].into_iter().find(|it| size >= it.0);
+    let unit = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")]
+        .into_iter()
+        .find(|it| size >= it.0 * 0.9995);
     match unit.map(|(whole, letter)| (size / whole, letter)) {
         Some((size @ ..99.95, letter)) => format!("{sign}{size:.1}{letter}"),
         Some((size, letter)) => format!("{sign}{size:.0}{letter}"),

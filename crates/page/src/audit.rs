@@ -2,6 +2,7 @@
 
 use llheat_model::audit::{self, Finding};
 use llheat_report::audit::columns;
+use llheat_table::Column;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -18,29 +19,20 @@ pub struct Audit {
     findings: Vec<Box<RawValue>>,
 }
 
-#[derive(Serialize)]
-struct Explained<F> {
-    #[serde(flatten)]
-    fields: F,
-    explanation: &'static str,
-}
-
 impl Audit {
     pub fn new(audit: &audit::Audit) -> Self {
         let mut findings: Vec<&Finding> = audit.findings.iter().collect();
         findings.sort_by(|a, b| b.added.total_cmp(&a.added));
-        let columns = columns();
-        let fields = Fields::new(&columns, &["blocks", "reproducer"], &[]);
+        let columns =
+            columns().and([Column::new("explanation", |row: &Finding| row.cause.explanation())]);
+        let fields = Fields::new(&columns, &["blocks", "reproducer", "explanation"], &[]);
         Self {
             errors: audit.errors,
             functions: audit.functions,
             coverage: audit.coverage,
             unsteady: audit.unsteady.len(),
             passes: audit.by_pass().into_iter().map(|(pass, added)| (pass.into(), added)).collect(),
-            findings: encode(&findings, |&row| Explained {
-                fields: fields.of(row),
-                explanation: row.cause.explanation(),
-            }),
+            findings: encode(&findings, |&row| fields.of(row)),
         }
     }
 }

@@ -3,10 +3,11 @@
 use llheat_diff::listing::side_by_side;
 use llheat_diff::{Change, Comparison, Cost, Row, Status, Test, Verdict};
 use llheat_model::file_name;
+use llheat_table::Value;
 use serde::Serialize;
 
 use crate::limits::{CHANGES_WITH_ASSEMBLY, INSTRUCTIONS_A_SIDE};
-use crate::values::{Amount, Count, Text};
+use crate::values::{Count, Text, amount};
 use crate::{Notes, Topic};
 
 #[derive(Serialize)]
@@ -30,9 +31,9 @@ type Instruction = (Count, Option<u32>, Text);
 
 #[derive(Serialize)]
 struct Figures {
-    old: Option<Amount>,
-    new: Option<Amount>,
-    change: Option<Amount>,
+    old: Option<Value<'static>>,
+    new: Option<Value<'static>>,
+    change: Option<Value<'static>>,
     /// `None` where no test was made.
     verdict: Option<&'static str>,
 }
@@ -116,7 +117,7 @@ impl Changes {
 
 impl Figures {
     fn new(change: &Change, test: Test) -> Self {
-        let amount = |cost: Option<Cost>| cost.map(Amount);
+        let amount = |cost: Option<Cost>| cost.map(amount);
         let is_tested = test != Test::Exact && change.verdict != Verdict::Unknown;
         Self {
             old: amount(change.old),

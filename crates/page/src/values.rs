@@ -22,24 +22,15 @@ impl From<u64> for Count {
 
 impl Serialize for Count {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            count @ ..=MAX_SAFE_INTEGER => serializer.serialize_u64(count as u64),
-            count => serializer.collect_str(&count),
-        }
+        harmless(self.0.into()).serialize(serializer)
     }
 }
 
 /// A cost or a change of one. A whole one stays exact, as a [`Count`] does.
-pub struct Amount(pub Cost);
-
-impl Serialize for Amount {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Cost::Whole(count) if count.unsigned_abs() > MAX_SAFE_INTEGER => {
-                serializer.collect_str(&count)
-            }
-            cost => serializer.serialize_f64(cost.to_f64()),
-        }
+pub fn amount(cost: Cost) -> Value<'static> {
+    match cost {
+        Cost::Whole(count) => harmless(Value::Integer(count)),
+        cost => cost.to_f64().into(),
     }
 }
 

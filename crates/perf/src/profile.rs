@@ -1,7 +1,8 @@
 //! Stacks of named functions with their weights, whatever they were read from.
 
-use std::ops::AddAssign;
 use std::sync::Arc;
+
+pub use llheat_binary::annotation::Heat as Weight;
 
 use crate::data::Thread;
 use crate::{FlatRow, Id, Interner, StackId, Stacks};
@@ -50,49 +51,21 @@ impl Function {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Weight {
-    /// In the profile's unit.
-    pub period: u64,
-    /// Means nothing unless the profile counts samples.
-    pub samples: u64,
-}
-
-impl Weight {
-    pub fn is_zero(self) -> bool {
-        self == Self::default()
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub enum Unit {
+        Nanoseconds = "nanoseconds",
+        /// Cycles, cache misses, or whatever the event is.
+        Events = "events",
+        /// Samples, or what else the numbers of folded stacks count.
+        #[default]
+        Count = "count",
+        /// Only shares mean anything.
+        Relative = "relative",
     }
-}
-
-impl AddAssign for Weight {
-    fn add_assign(&mut self, other: Self) {
-        self.period = self.period.saturating_add(other.period);
-        self.samples = self.samples.saturating_add(other.samples);
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Unit {
-    Nanoseconds,
-    /// Cycles, cache misses, or whatever the event is.
-    Events,
-    /// Samples, or what else the numbers of folded stacks count.
-    #[default]
-    Count,
-    /// Only shares mean anything.
-    Relative,
 }
 
 impl Unit {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Nanoseconds => "nanoseconds",
-            Self::Events => "events",
-            Self::Count => "count",
-            Self::Relative => "relative",
-        }
-    }
-
     pub(crate) fn of_event(name: &str) -> Self {
         let is_clock = name.starts_with("cpu-clock") || name.starts_with("task-clock");
         if is_clock { Self::Nanoseconds } else { Self::Events }
@@ -167,9 +140,10 @@ impl Profile {
         rows.sort_by_key(|row| row.function.index());
         rows.dedup_by(|row, kept| {
             let is_same = row.function == kept.function;
-            let pairs = [(&mut kept.own, row.own), (&mut kept.total, row.total)];
-            for (sum, more) in pairs.into_iter().filter(|_| is_same) {
-                sum.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+            if is_same {
+                let sum = |a: Option<Weight>, b: Option<Weight>| [a, b].into_iter().sum();
+                (kept.own, kept.total) = (sum(kept.own, row.own), sum(kept.total, row.total));
+                kept.is_lower_bound |= row.is_lower_bound;
             }
             is_same
         });

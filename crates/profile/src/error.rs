@@ -1,28 +1,21 @@
 //! Why a profile cannot be read, and where.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{position}: {message}")]
 pub struct Error {
     pub position: Position,
     pub message: String,
-    pub(crate) help: &'static str,
+    pub help: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Position {
+    #[error("byte {0}")]
     Byte(usize),
+    #[error("line {0}")]
     Line(usize),
-}
-
-impl Display for Position {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Byte(byte) => write!(out, "byte {byte}"),
-            Self::Line(line) => write!(out, "line {line}"),
-        }
-    }
 }
 
 impl Error {
@@ -40,9 +33,5 @@ impl Error {
     /// For a variant that we know and do not take. `help` says what to do instead.
     pub(crate) fn refused(position: Position, message: impl Display, help: &'static str) -> Self {
         Self { position, message: message.to_string(), help }
-    }
-
-    pub fn help(&self) -> &'static str {
-        self.help
     }
 }

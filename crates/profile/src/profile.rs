@@ -1,6 +1,6 @@
 //! A profile of any kind: reading one, and writing one.
 
-use crate::instrumented::{self, Instrumented};
+use crate::instrumented::{self, Instrumented, Variant};
 use crate::sample::{self, Samples};
 use crate::{Error, Format, Position, sniff};
 
@@ -49,7 +49,7 @@ pub struct Unwritable {
 impl Profile {
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Instrumented(profile) if profile.variant.is_ir => Kind::Ir,
+            Self::Instrumented(profile) if profile.variant.contains(Variant::IR) => Kind::Ir,
             Self::Instrumented(_) => Kind::FrontEnd,
             Self::Samples(_) => Kind::Sample,
         }

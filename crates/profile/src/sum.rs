@@ -1,6 +1,7 @@
 //! Sums profiles of one kind. The result does not depend on their order, nor on how they were
 //! shared out among partial sums.
 
+use crate::instrumented::Variant;
 use crate::{Kind, Profile, instrumented, sample};
 
 /// The caller's number for an input. Where inputs disagree, the lower number wins.
@@ -22,8 +23,11 @@ impl Family {
     fn of(profile: &Profile) -> Self {
         let traits = match profile {
             Profile::Instrumented(it) => [
-                (it.variant.is_ir && it.variant.is_entry_first, "counters at function entries"),
-                (it.variant.counts_loop_entries, "counters at loop entries"),
+                (
+                    it.variant.contains(Variant::IR | Variant::ENTRY_FIRST),
+                    "counters at function entries",
+                ),
+                (it.variant.contains(Variant::LOOP_ENTRIES), "counters at loop entries"),
             ],
             Profile::Samples(it) => {
                 [(it.has_contexts(), "calling contexts"), (it.has_probes(), "pseudo probes")]

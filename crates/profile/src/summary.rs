@@ -12,7 +12,7 @@ pub const CUTOFFS: [u32; 16] = [
 ];
 
 /// The largest counts that together reach a share of the total.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Cutoff {
     pub cutoff: u32,
     /// The smallest of them; 0 if none is needed.
@@ -21,7 +21,7 @@ pub struct Cutoff {
     pub counts: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     pub functions: u64,
     /// How many counters, or lines with samples, there are.
@@ -73,15 +73,7 @@ impl Summary {
     pub(crate) fn of(counts: Vec<u64>) -> Self {
         let all = counts.len() as u64;
         let Ranking { total, max_count, cutoffs } = rank(counts, CUTOFFS);
-        Self {
-            functions: 0,
-            counts: all,
-            total,
-            max_count,
-            max_function_count: 0,
-            max_internal_count: None,
-            cutoffs,
-        }
+        Self { counts: all, total, max_count, cutoffs, ..Self::default() }
     }
 
     /// As much of the total as a file has room for.

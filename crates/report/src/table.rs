@@ -51,16 +51,26 @@ impl<'a, R: Row> Table<'a, R> {
         if selection.hides_foreign() {
             self.hide_foreign(programs);
         }
-        let sites: Vec<&Site> = self.rows.iter().map(|row| row.site()).collect();
-        let chosen = selection.choose(&sites, Pattern::new);
-        let unmatched = chosen.matches.iter().filter(|(.., places)| places.is_empty());
-        diagnostics.warn_all(
-            unmatched.map(|(flag, text, _)| format!("no {} match {flag} {text}", R::PLURAL)),
-        );
-        self.rows = chosen.kept.into_iter().map(|at| self.rows[at]).collect();
+        self.choose(selection, None, diagnostics);
         let names = self.programs();
         let is_chosen = |it: &&Program| selection.program.is_empty() || names.contains(&&*it.name);
         self.tell_of_packages(&Vec::from_iter(programs.iter().filter(is_chosen)));
+    }
+
+    /// The same by names alone. `flag` is the user's, if that is not the selection's own.
+    pub fn choose(
+        &mut self,
+        selection: &Selection,
+        flag: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) {
+        let sites: Vec<&Site> = self.rows.iter().map(|row| row.site()).collect();
+        let chosen = selection.choose(&sites, Pattern::new);
+        let unmatched = chosen.matches.iter().filter(|(.., places)| places.is_empty());
+        diagnostics.warn_all(unmatched.map(|(own, text, _)| {
+            format!("no {} match {} {text}", R::PLURAL, flag.unwrap_or(own))
+        }));
+        self.rows = chosen.kept.into_iter().map(|at| self.rows[at]).collect();
     }
 
     /// Keeps the rows that meet the conditions, and says what share those have.

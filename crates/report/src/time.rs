@@ -22,7 +22,8 @@ fn duration(amount: f64, is_clock: bool) -> String {
         true => &[(1.0, " s"), (1e-3, " ms"), (1e-6, " µs"), (1e-9, " ns")],
         false => &[(1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, "")],
     };
-    let (size, unit) = units.iter().find(|&&(size, _)| amount >= size).unwrap_or(&units[3]);
+    let (size, unit) =
+        units.iter().find(|&&(size, _)| amount >= size * 0.9995).unwrap_or(&units[3]);
     let amount = amount / size;
     format!("{amount:.*}{unit}", if amount < 10.0 { 2 } else { usize::from(amount < 100.0) })
 }

@@ -7,7 +7,7 @@ use llheat_model::text;
 use crate::sheet::{Cells, Sheet};
 
 pub fn write(sheet: &Sheet, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "**{}**. {}\n", escape(&sheet.title), sheet.caption)?;
+    writeln!(out, "**{}**. {}\n", escape(&sheet.title), escape(&sheet.caption))?;
     sheet.head.iter().try_for_each(|line| writeln!(out, "{}\n", escape(line)))?;
     let columns = &sheet.columns;
     let mut line = |cell: &dyn Fn(&Cells) -> String| {

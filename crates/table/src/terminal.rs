@@ -19,7 +19,7 @@ const MOST_WIDTH: usize = 400;
 
 pub fn write(sheet: Sheet, terminal_width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
     let title = text::printable(&sheet.title);
-    writeln!(out, "{BOLD}{title}{BOLD:#}. {DIM}{}{DIM:#}", sheet.caption)?;
+    writeln!(out, "{BOLD}{title}{BOLD:#}. {DIM}{}{DIM:#}", text::printable(&sheet.caption))?;
     sheet.head.iter().try_for_each(|line| writeln!(out, "{}", text::printable(line)))?;
     let row_count = sheet.row_count();
     let mut columns = sheet.columns;

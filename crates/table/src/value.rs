@@ -9,7 +9,8 @@ use serde::{Serialize, Serializer};
 /// What people see for a value that is not known.
 pub const UNKNOWN: &str = "-";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub enum Value<'a> {
     /// The row has no such field. JSON leaves it out, and an object that has only these is null.
     Absent,
@@ -20,6 +21,7 @@ pub enum Value<'a> {
     Real(f64),
     Text(Cow<'a, str>),
     List(Vec<Value<'a>>),
+    #[serde(serialize_with = "present")]
     Object(Vec<(&'static str, Value<'a>)>),
 }
 
@@ -92,21 +94,9 @@ pub fn falling(a: Option<f64>, b: Option<f64>) -> Ordering {
     b.is_some().cmp(&a.is_some()).then(b.unwrap_or(0.0).total_cmp(&a.unwrap_or(0.0)))
 }
 
-impl Serialize for Value<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Absent | Self::Null => serializer.serialize_none(),
-            Self::Bool(is_so) => serializer.serialize_bool(*is_so),
-            Self::Integer(count) => serializer.serialize_i128(*count),
-            Self::Real(number) => serializer.serialize_f64(*number),
-            Self::Text(text) => serializer.serialize_str(text),
-            Self::List(items) => serializer.collect_seq(items),
-            Self::Object(fields) => {
-                let present = fields.iter().filter(|(_, value)| !matches!(value, Self::Absent));
-                serializer.collect_map(present.map(|(key, value)| (key, value)))
-            }
-        }
-    }
+fn present<S: Serializer>(fields: &[(&str, Value)], serializer: S) -> Result<S::Ok, S::Error> {
+    let present = fields.iter().filter(|(_, value)| !matches!(value, Value::Absent));
+    serializer.collect_map(present.map(|(key, value)| (key, value)))
 }
 
 macro_rules! convert {

@@ -8,22 +8,18 @@ pub struct Time {
     pub system: Option<f64>,
 }
 
-impl Time {
-    pub fn of_wall(wall: Option<f64>) -> Self {
-        Self { wall, ..Self::default() }
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+    pub enum Phase {
+        FrontEnd = "front end",
+        Optimiser = "optimiser",
+        CodeGeneration = "code generation",
+        /// Optimiser and code generation, where the input does not tell them apart.
+        BackEnd = "back end",
+        Link = "link",
+        /// Starting up, writing files, and what else the input puts in no phase.
+        Other = "other",
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Phase {
-    FrontEnd,
-    Optimiser,
-    CodeGeneration,
-    /// Optimiser and code generation, where the input does not tell them apart.
-    BackEnd,
-    Link,
-    /// Starting up, writing files, and what else the input puts in no phase.
-    Other,
 }
 
 impl Phase {
@@ -35,17 +31,6 @@ impl Phase {
         Self::Link,
         Self::Other,
     ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::FrontEnd => "front end",
-            Self::Optimiser => "optimiser",
-            Self::CodeGeneration => "code generation",
-            Self::BackEnd => "back end",
-            Self::Link => "link",
-            Self::Other => "other",
-        }
-    }
 }
 
 /// A named time. Every share is a fraction of the table's total.

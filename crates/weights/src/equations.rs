@@ -110,18 +110,7 @@ impl<'a> Equations<'a> {
 
     /// The nodes that flow can reach, over edges that are not known to have none.
     fn live_nodes(&self, flows: &[Option<i128>]) -> Vec<bool> {
-        let Network { graph, outside, .. } = &self.network;
-        let mut is_live = vec![false; graph.node_count()];
-        is_live[*outside] = true;
-        let mut work = vec![*outside];
-        while let Some(node) = work.pop() {
-            for &edge in graph.outgoing(node).iter().filter(|&&edge| flows[edge] != Some(0)) {
-                if !std::mem::replace(&mut is_live[graph.target(edge)], true) {
-                    work.push(graph.target(edge));
-                }
-            }
-        }
-        is_live
+        self.network.graph.reached([self.network.outside], |edge| flows[edge] != Some(0))
     }
 
     /// Sets just enough unknown edges to `free(edge)` for the rest to follow. Returns what is left

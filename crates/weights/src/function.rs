@@ -13,16 +13,13 @@ use crate::limits::Limit;
 use crate::propagation::Solution;
 use crate::solver::Solver;
 
-/// What the functions of one module share.
-pub struct Context<'a> {
-    pub encoding: WeightEncoding,
-    pub repeated: &'a RepeatedWeights,
-    pub callees: &'a Callees,
-}
-
 /// Also returns the limits that the function ran into.
-pub fn solve(function: Function, context: &Context) -> (FunctionProfile, Vec<Limit>) {
-    let Context { encoding, repeated, callees } = *context;
+pub fn solve(
+    function: Function,
+    encoding: WeightEncoding,
+    repeated: &RepeatedWeights,
+    callees: &Callees,
+) -> (FunctionProfile, Vec<Limit>) {
     let control = ControlFlow::new(&function);
     let loops = Loops::new(&function, &control);
     let mut limits = Vec::from_iter(control.forest.is_pruned().then_some(Limit::Nesting));

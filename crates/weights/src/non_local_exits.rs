@@ -30,21 +30,23 @@ pub fn mark(
     let is_catching = functions(units).any(|(id, profile)| catches(&units[id.0], profile));
     for (at, unit) in units.iter_mut().enumerate() {
         for (number, profile) in unit.functions.iter_mut().enumerate() {
-            let found = origins(profile, &unit.callees, outside);
-            events += found.iter().map(|origin| origin.count).sum::<u128>();
-            for origin in &found {
-                if origin.is_landing {
-                    landings.push(((at, number), origin.callee.clone()));
-                } else {
-                    exits.entry((at, number)).or_insert((origin.cause, origin.callee.clone()));
-                }
+            for (found, never_returns) in exits_that_ran(profile, &unit.callees, outside) {
+                events += found.inflow;
+                let callee = found.callee.clone().unwrap_or_default();
+                exits.entry((at, number)).or_insert((found.cause, callee));
+                profile.imbalances.extend(never_returns.then_some(found));
+            }
+            for (count, callee) in
+                profile.counts.iter().flat_map(|it| landed(&profile.function, it))
+            {
+                events += u128::from(count);
+                landings.push(((at, number), callee));
             }
             // Clang's front end counts nothing in system headers, which are full of throws. One that
             // nobody caught would have ended the program without a profile.
             let may_throw = is_catching || !is_system(profile, &unit.files);
             let possible = possible_exit(profile, &unit.callees, may_throw);
             uncounted.extend(possible.map(|exit| ((at, number), exit)));
-            profile.imbalances.extend(found.into_iter().filter_map(Origin::into_imbalance));
         }
     }
     let has_counts = || functions(units).any(|(_, profile)| profile.counts.is_some());
@@ -102,7 +104,7 @@ fn cause_of(symbol: &str, attributes: Attributes) -> Option<Cause> {
     let throws =
         ["__cxa_throw", "__cxa_rethrow", "__throw_", "rethrow_exception", "_Unwind_", "panic"];
     match symbol {
-        "fork" | "vfork" | "_Fork" | "daemon" => Some(Cause::ReturnsTwice),
+        _ if llheat_model::library::forks(symbol) => Some(Cause::ReturnsTwice),
         "swapcontext" | "setcontext" | "pthread_cancel" | "raise" => Some(Cause::NoReturn),
         _ if !attributes.contains(Attributes::NO_RETURN) => None,
         _ if throws.iter().any(|part| symbol.contains(part)) => Some(Cause::Unwinding),
@@ -129,36 +131,12 @@ fn possible_exit(
     })
 }
 
-/// A call that ran, and did not return exactly once.
-struct Origin {
-    block: Node,
-    count: u128,
-    cause: Cause,
-    /// Empty for an indirect call.
-    callee: Name,
-    never_returns: bool,
-    /// An exception came out of the call, rather than started there.
-    is_landing: bool,
-}
-
-impl Origin {
-    fn into_imbalance(self) -> Option<Imbalance> {
-        let Self { block, count, cause, callee, never_returns, .. } = self;
-        never_returns.then_some(Imbalance {
-            block,
-            inflow: count,
-            outflow: 0,
-            cause,
-            callee: Some(callee),
-        })
-    }
-}
-
-fn origins(
+/// The calls that ran and did not return exactly once, each with whether it never returns.
+fn exits_that_ran(
     profile: &FunctionProfile,
     callees: &Callees,
     outside: &FxHashMap<Name, NonLocalExit>,
-) -> Vec<Origin> {
+) -> Vec<(Imbalance, bool)> {
     let Some(counts) = profile.counts.as_ref() else { return Vec::new() };
     let mut found = Vec::new();
     for (block, (code, &count)) in profile.function.blocks.iter().zip(&counts.blocks).enumerate() {
@@ -172,23 +150,17 @@ fn origins(
                 if outside.is_empty() { None } else { outside.get(symbol).or_else(by_alias) }
             };
             if let Some((cause, callee)) = own.or_else(|| in_library().cloned()) {
-                found.push(Origin {
-                    block,
-                    count,
-                    cause,
-                    callee,
-                    never_returns: all_attributes.contains(Attributes::NO_RETURN),
-                    is_landing: false,
-                });
+                let exit =
+                    Imbalance { block, inflow: count, outflow: 0, cause, callee: Some(callee) };
+                found.push((exit, all_attributes.contains(Attributes::NO_RETURN)));
             }
         }
     }
-    found.extend(landings(&profile.function, counts));
     found
 }
 
-/// The invokes that reached their landing pads. Whatever threw need not be in the IR.
-fn landings(function: &Function, counts: &Counts) -> Vec<Origin> {
+/// How often each invoke reached its landing pad, and its callee. Whatever threw need not be in the IR.
+fn landed(function: &Function, counts: &Counts) -> Vec<(u64, Name)> {
     let is_invoke = |node: Node| function.blocks[node].terminator.kind == TerminatorKind::Invoke;
     if !(0..counts.blocks.len()).map(Node::new).any(|at| is_invoke(at) && counts.blocks[at] > 0) {
         return Vec::new();
@@ -197,14 +169,7 @@ fn landings(function: &Function, counts: &Counts) -> Vec<Origin> {
     let landing = |block: Node| {
         let count = counts.edges[*graph.outgoing(block).get(1)?];
         let callee = function.blocks[block].calls.last().and_then(|call| call.callee.symbol());
-        (count > 0).then(|| Origin {
-            block,
-            count: count.into(),
-            cause: Cause::Unwinding,
-            callee: callee.unwrap_or_default().into(),
-            never_returns: false,
-            is_landing: true,
-        })
+        (count > 0).then(|| (count, callee.unwrap_or_default().into()))
     };
     graph.nodes().filter(|&node| is_invoke(node)).filter_map(landing).collect()
 }

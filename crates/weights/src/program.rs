@@ -12,7 +12,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::call_graph::NonLocalExit;
 use crate::encoding::WeightEncoding;
-use crate::function::Context;
 use crate::inlined::RepeatedWeights;
 use crate::limits::{self, Limit};
 use crate::{duplicates, function, hazards, non_local_exits, rust, simplified};
@@ -184,9 +183,8 @@ fn solve_module(module: Module, encoding: WeightEncoding, shared: &FxHashSet<Nam
         module.files.iter().map(|file| source_path(file, module.source_name.as_deref())).collect();
     let summary = Summary::of(&module);
     let repeated = RepeatedWeights::new(&module);
-    let context = Context { encoding, repeated: &repeated, callees: &callees };
     let solved = module.functions.into_par_iter().map(|function| {
-        let (mut profile, limits) = function::solve(function, &context);
+        let (mut profile, limits) = function::solve(function, encoding, &repeated, &callees);
         if shared.contains(&profile.function.symbol) {
             profile.degrade(Quality::Inferred(Reason::SharedRecord));
         }

@@ -78,16 +78,9 @@ impl Solver<'_> {
         let has_unknown_divisor = divisors.iter().any(|&(_, divisor)| divisor == 1);
         // Dividing only lowers a count, so it explains nothing unless the lower side was divided.
         let graph = self.equations.graph;
-        let mut is_divided = vec![false; graph.node_count()];
-        let mut work = Vec::from_iter(divisors.iter().map(|&(node, _)| node));
-        while let Some(node) = work.pop() {
-            if !std::mem::replace(&mut is_divided[node], true) {
-                let has_no_weights = |&next: &Node| {
-                    graph.outgoing(next).iter().all(|&it| self.observed.edges[it].is_none())
-                };
-                work.extend(graph.successors(node).filter(has_no_weights));
-            }
-        }
+        let is_divided = graph.reached(divisors.iter().map(|&(node, _)| node), |edge| {
+            graph.outgoing(graph.target(edge)).iter().all(|&it| self.observed.edges[it].is_none())
+        });
         let is_lower_side_divided = |it: &Imbalance| {
             // The entry count may have been rescaled to suit divided weights.
             it.block.0 == 0

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Advice {
-    Inline,
-    Keep,
-    Cannot,
-    NoOpinion,
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Advice {
+        Inline = "inline",
+        Keep = "keep",
+        Cannot = "cannot",
+        NoOpinion = "no opinion",
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,17 +61,6 @@ pub enum Rule {
     HotUnderMinSize,
     Warm,
     Cold,
-}
-
-impl Advice {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Inline => "inline",
-            Self::Keep => "keep",
-            Self::Cannot => "cannot",
-            Self::NoOpinion => "no opinion",
-        }
-    }
 }
 
 impl Rule {

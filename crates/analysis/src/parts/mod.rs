@@ -18,7 +18,7 @@ use owners::{Finder, Owner};
 pub use survey::Survey;
 
 /// A loop without the loops in it, or a function without its loops.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Part {
     pub site: Site,
     pub is_loop: bool,

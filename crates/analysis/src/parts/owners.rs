@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use llheat_model::Site;
 use llheat_model::machine::Instruction;
-use llheat_model::{Quality, Site};
 
 use super::survey::{Host, LoopKey, Unrolled};
 use super::{Grain, Part, Survey};
@@ -113,13 +113,7 @@ impl<'f, 'a> Finder<'f, 'a> {
                 is_system: source.map_or(host.is_system, |source| source.is_system),
                 ..host.clone()
             },
-            instructions: 0,
-            mix: Default::default(),
-            quality: Quality::Exact,
-            mnemonics: Default::default(),
-            calls: Default::default(),
-            inlined: Default::default(),
-            blocks: Vec::new(),
+            ..Part::default()
         }
     }
 }

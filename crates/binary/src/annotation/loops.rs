@@ -7,7 +7,7 @@ use llheat_flow::Forest;
 use super::{Heat, Row, heat_of};
 use crate::code::Blocks;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Loop {
     /// The row at which each pass begins.
     pub header: usize,
@@ -56,14 +56,7 @@ pub fn skeletons(blocks: &Blocks, forest: &Forest) -> (Vec<Loop>, Vec<usize>) {
         indices.push(loops.len());
         let span = blocks.spans[cycle.header].clone();
         let depth = parent.map_or(1, |parent| loops[parent].depth + 1);
-        loops.push(Loop {
-            header: span.start,
-            span,
-            parent,
-            depth,
-            instructions: 0,
-            heat: Heat::default(),
-        });
+        loops.push(Loop { header: span.start, span, parent, depth, ..Loop::default() });
     }
     (loops, indices)
 }

@@ -21,11 +21,17 @@ use crate::{Binary, Frame, Function, LinkAddress, Syntax};
 /// Some samples. Shares go by their periods.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Heat {
+    /// Means nothing unless the profile counts samples.
     pub samples: u64,
+    /// In the profile's unit.
     pub period: u64,
 }
 
 impl Heat {
+    pub fn is_zero(self) -> bool {
+        self == Self::default()
+    }
+
     pub fn share_of(self, whole: Heat) -> f64 {
         self.period as f64 / whole.period.max(1) as f64
     }

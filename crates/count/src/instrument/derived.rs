@@ -30,20 +30,16 @@ impl ModuleInfo<'_> {
         }
     }
 
-    pub(super) fn find_derived(&mut self, text: &[u8], module: &Module, layout: &Layout) {
-        let ends = module.functions.iter().enumerate().flat_map(|(at, function)| {
-            calls(function)
-                .filter_map(|call| self.body_of(call))
-                .map(move |callee| (Node::new(at), Node::new(callee)))
-        });
-        let graph = Graph::new(module.functions.len(), ends.collect());
-        let mut work: Vec<Node> =
-            graph.nodes().filter(|&node| self.functions[node].is_handler).collect();
-        while let Some(node) = work.pop() {
-            if !std::mem::replace(&mut self.functions[node].may_run_in_handler, true) {
-                work.extend(graph.successors(node));
-            }
-        }
+    pub(super) fn find_derived(
+        &mut self,
+        text: &[u8],
+        module: &Module,
+        layout: &Layout,
+        graph: &Graph,
+    ) {
+        let handlers = graph.nodes().filter(|&node| self.functions[node].is_handler);
+        let in_handler = graph.reached(handlers, |_| true);
+        self.functions.iter_mut().zip(in_handler).for_each(|(it, is)| it.may_run_in_handler = is);
 
         for ((info, function), place) in
             self.functions.iter_mut().zip(&module.functions).zip(&layout.functions)
@@ -72,7 +68,7 @@ impl ModuleInfo<'_> {
         }
         let derived: Vec<Node> =
             graph.nodes().filter(|&node| self.functions[node].has_derived_entries).collect();
-        for (info, is_recursive) in self.functions.iter_mut().zip(on_cycles(&graph, &derived)) {
+        for (info, is_recursive) in self.functions.iter_mut().zip(on_cycles(graph, &derived)) {
             info.has_derived_entries &= !is_recursive;
         }
 

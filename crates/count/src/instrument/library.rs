@@ -147,13 +147,6 @@ pub fn event(
     }
 }
 
-pub fn installs_handler(symbol: &str) -> bool {
-    matches!(
-        symbol,
-        "signal" | "sigaction" | "sigset" | "bsd_signal" | "sysv_signal" | "__sysv_signal"
-    )
-}
-
 /// After such a call, the caller may be running on another thread.
 pub fn switches_stacks(symbol: &str) -> bool {
     matches!(symbol, "swapcontext" | "setcontext" | "jump_fcontext" | "ontop_fcontext")

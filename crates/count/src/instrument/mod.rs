@@ -23,7 +23,7 @@ mod tail;
 use llheat_ir::{Attributes, Name, text};
 use memchr::memmem;
 use rayon::prelude::*;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::Xxh3;
 
 use crate::map::{Map, MappedFunction};
 use crate::trip_record;
@@ -31,7 +31,7 @@ use edits::Edits;
 use module_info::ModuleInfo;
 use plan::Plan;
 pub use stage::{Beliefs, Stage, edge_probabilities};
-use support::{Descriptor, Dialect};
+use support::Dialect;
 
 pub struct Options {
     pub triple: String,
@@ -129,15 +129,7 @@ pub fn instrument(text: &[u8], options: &Options) -> Result<Instrumented, Error>
     };
     map.functions = plans.into_iter().map(mapped).collect();
 
-    let encoded = map.encode();
-    let descriptor = Descriptor {
-        map_id: xxh3_64(&encoded),
-        code_id: code_id(text, &map),
-        words: map.words,
-        first_record: map.first_record,
-        map: &encoded,
-    };
-    let definitions = dialect.define(text, &descriptor, &mut edits);
+    let definitions = dialect.define(text, &map, code_id(text, &map), &mut edits);
     edits.insert(text.len(), format!("\n{groups}{declarations}{definitions}"));
     Ok(Instrumented { text: edits.apply(text).map_err(Error::Layout)?, uncounted })
 }

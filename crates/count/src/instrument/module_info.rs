@@ -1,5 +1,6 @@
 //! Works out, for a whole module, which calls may not return and which functions need care.
 
+use llheat_flow::{Graph, Node};
 use llheat_ir::text::Layout;
 use llheat_ir::text::lexer::{self, Lexer, Token};
 use llheat_ir::{Attributes, Call, Callee, Callees, Function, Linkage, Module, Name};
@@ -87,14 +88,15 @@ impl<'a> ModuleInfo<'a> {
             ),
             callees: Callees::new(module),
         };
-        module_info.find_abnormal_exits(module);
-        module_info.find_uncountable(text, module);
+        let graph = &module_info.call_graph(module);
+        module_info.find_abnormal_exits(module, graph);
+        module_info.find_uncountable(text, module, graph);
         for (info, function) in module_info.functions.iter_mut().zip(&module.functions) {
             info.is_uncountable |= sources.skips(&function.symbol);
         }
         module_info.find_other_uses(text, module, layout);
         module_info.drop_finite_tail_calls(module);
-        module_info.find_derived(text, module, layout);
+        module_info.find_derived(text, module, layout, graph);
         if sources.rust.is_some() {
             module_info.find_adaptors(module);
         }
@@ -124,27 +126,23 @@ impl<'a> ModuleInfo<'a> {
         self.defined.get(call.callee.symbol()?).copied()
     }
 
-    fn find_abnormal_exits(&mut self, module: &Module) {
-        let mut callers = vec![Vec::new(); module.functions.len()];
-        let mut work = Vec::new();
-        for (at, function) in module.functions.iter().enumerate() {
-            calls(function)
-                .filter_map(|call| self.body_of(call))
-                .for_each(|to| callers[to].push(at));
-            if function.attributes.contains(Attributes::NAKED)
-                || calls(function).any(|call| self.may_not_return(call))
-            {
-                work.push(at);
-            }
-        }
-        while let Some(at) = work.pop() {
-            if !std::mem::replace(&mut self.functions[at].may_not_return, true) {
-                work.extend(&callers[at]);
-            }
-        }
+    fn call_graph(&self, module: &Module) -> Graph {
+        let ends = module.functions.iter().enumerate().flat_map(|(at, function)| {
+            let callees = calls(function).filter_map(|call| self.body_of(call));
+            callees.map(move |callee| (Node::new(at), Node::new(callee)))
+        });
+        Graph::new(module.functions.len(), ends.collect())
     }
 
-    fn find_uncountable(&mut self, text: &[u8], module: &Module) {
+    fn find_abnormal_exits(&mut self, module: &Module, graph: &Graph) {
+        let found = graph.leading_to(graph.nodes().filter(|&node| {
+            module.functions[node].attributes.contains(Attributes::NAKED)
+                || calls(&module.functions[node]).any(|call| self.may_not_return(call))
+        }));
+        self.functions.iter_mut().zip(found).for_each(|(it, found)| it.may_not_return = found);
+    }
+
+    fn find_uncountable(&mut self, text: &[u8], module: &Module, graph: &Graph) {
         let resolvers = memchr::memmem::find_iter(text, b" ifunc ").filter_map(|at| {
             let line_start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
             let line = Lexer::new(text, line_start).rest_of_line();
@@ -157,16 +155,13 @@ impl<'a> ModuleInfo<'a> {
         });
         let early = self.defined.iter().filter(|(symbol, _)| library::runs_before_start(symbol));
         let resolvers: Vec<usize> = resolvers.collect();
-        let mut work: Vec<usize> =
-            resolvers.iter().copied().chain(early.map(|(_, &at)| at)).collect();
+        let starts = resolvers.iter().chain(early.map(|(_, at)| at)).map(|&at| Node::new(at));
+        let is_early = graph.reached(starts, |_| true);
         resolvers.into_iter().for_each(|at| self.functions[at].is_resolver = true);
-        while let Some(at) = work.pop() {
-            if !std::mem::replace(&mut self.functions[at].is_uncountable, true) {
-                work.extend(calls(&module.functions[at]).filter_map(|call| self.body_of(call)));
-            }
-        }
-        for (info, function) in self.functions.iter_mut().zip(&module.functions) {
-            info.is_uncountable |= function.attributes.contains(Attributes::NAKED);
+        for ((info, function), is_early) in
+            self.functions.iter_mut().zip(&module.functions).zip(is_early)
+        {
+            info.is_uncountable = is_early || function.attributes.contains(Attributes::NAKED);
         }
     }
 
@@ -188,7 +183,7 @@ impl<'a> ModuleInfo<'a> {
                     .for_each(|callee| _ = note(callee, -1));
             }
         }
-        if self.callees.symbols().any(library::installs_handler) {
+        if self.callees.symbols().any(llheat_model::library::installs_handler) {
             let defined = module.functions.iter().zip(&layout.functions);
             let declared = module.declarations.iter().zip(&layout.declarations);
             self.handlers = (defined.map(|(function, place)| (&function.symbol, &place.header)))

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Options;
 use super::edits::Edits;
 use super::module_info::ModuleInfo;
+use crate::map::Map;
 use crate::{runtime, trip_record};
 
 const HELPERS: &str = include_str!("helpers.ll");
@@ -34,15 +35,6 @@ pub struct Dialect {
     /// The first metadata number that is free.
     node: u32,
     alias_root: Option<u32>,
-}
-
-/// What tells the runtime and the reader which module this is.
-pub struct Descriptor<'a> {
-    pub map_id: u64,
-    pub code_id: u64,
-    pub words: usize,
-    pub first_record: usize,
-    pub map: &'a [u8],
 }
 
 impl Dialect {
@@ -153,8 +145,8 @@ impl Dialect {
     }
 
     /// Returns the text for the end of the module.
-    pub fn define(&self, text: &[u8], descriptor: &Descriptor, edits: &mut Edits) -> String {
-        let Descriptor { map_id, code_id, words, first_record, map } = *descriptor;
+    pub fn define(&self, text: &[u8], map: &Map, code_id: u64, edits: &mut Edits) -> String {
+        let (Map { words, first_record, .. }, map) = (map, &map.encode());
         let (name, module_type, map_type) =
             (&self.descriptor, self.descriptor_type(), format!("[{} x i8]", map.len()));
         let byte_pointer = self.pointer_to("i8");
@@ -174,7 +166,7 @@ impl Dialect {
             added,
             "{name} = weak hidden global {module_type} {{ i64 {}, i64 {}, i64 {words}, i64 {}, i64 0, {}, \
              i64 {first_record}, i64 0 }}, section \"{}\", align 8",
-            map_id as i64,
+            xxh3_64(map) as i64,
             code_id as i64,
             map.len(),
             as_bytes(&map_type, "@llheat.map"),

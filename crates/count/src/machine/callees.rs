@@ -2,6 +2,7 @@
 
 use llheat_flow::{Graph, Node};
 use llheat_ir::{Attributes, Function, Linkage, Module, Name};
+use llheat_model::library::installs_handler;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::listing::{Kind, Listing, symbols};
@@ -172,7 +173,7 @@ fn handlers(listing: &Listing, module: &Module, target: &dyn Target) -> Vec<Name
             .enumerate()
             .filter(|(_, line)| line.kind == Kind::Instruction && line.operands.contains("sig"))
         {
-            if matches!(target.control(line), Control::Call(Some(callee)) | Control::Jump(callee) if library::installs_handler(callee))
+            if matches!(target.control(line), Control::Call(Some(callee)) | Control::Jump(callee) if installs_handler(callee))
             {
                 let before = lines[at.saturating_sub(HANDLER_REACH)..at]
                     .iter()

@@ -47,16 +47,7 @@ pub(super) fn join(
 
 /// Says for each node whether arcs with flow lead to it from the outside.
 fn joined(network: &Network, counts: &[u128]) -> Vec<bool> {
-    let arcs = &network.arcs;
-    let mut joined = vec![false; arcs.node_count()];
-    let mut work = vec![OUTSIDE];
-    while let Some(node) = work.pop() {
-        if !std::mem::replace(&mut joined[node], true) {
-            let with_flow = arcs.outgoing(node).iter().filter(|&&arc| counts[arc] > 0);
-            work.extend(with_flow.map(|&arc| arcs.target(arc)));
-        }
-    }
-    joined
+    network.arcs.reached([OUTSIDE], |arc| counts[arc] > 0)
 }
 
 /// The last arc of the cheapest path to each node, where arcs with flow are free. After Dijkstra,

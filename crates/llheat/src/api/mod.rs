@@ -4,7 +4,6 @@ pub mod counts;
 pub mod field;
 pub mod times;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use llheat_analysis::block_rows;
@@ -179,7 +178,8 @@ impl Input {
 }
 
 /// What could not be read, with its file and position. The wording may change between versions.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Error(Diagnostic);
 
 impl Error {
@@ -188,11 +188,3 @@ impl Error {
         &self.0.help
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(out)
-    }
-}
-
-impl std::error::Error for Error {}

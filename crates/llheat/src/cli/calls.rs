@@ -155,11 +155,8 @@ impl Calls {
             .rows(|program| callee_rows(program, calls(program, policy).rows, policy, shares));
         let mut table = Table::new(&rows);
         table.select(&selection, &counts.programs, diagnostics);
-        table.select(
-            &Selection { function: self.callee.clone(), ..Selection::default() },
-            &[],
-            diagnostics,
-        );
+        let named = Selection { function: self.callee.clone(), ..Selection::default() };
+        table.choose(&named, Some("--callee"), diagnostics);
         table.add_thresholds(&counts.thresholds(policy, diagnostics), &selection);
         table.head.push(hint_line(shares));
         self.table.print(table, &self.sort, console)

@@ -34,8 +34,13 @@ impl LoopTable {
     pub fn check(&self) -> Result<(), Diagnostic> {
         let (query, source) =
             (self.table.query(), Column::for_people(0, "source", Style::Text, |_| String::new()));
-        let columns = LoopRow::columns(ALL_COLUMNS).and([source]);
+        let columns =
+            LoopRow::columns(ALL_COLUMNS).and([source.only_if(self.table.format != Format::Lines)]);
         match self.summary {
+            true if self.table.format == Format::Lines => Err(Diagnostic::usage(
+                "a summary has no lines of source",
+                "choose another --format",
+            )),
             true => columns
                 .filter(&query, &mut Vec::new())
                 .and_then(|()| summary::check_columns(&query)),

@@ -14,7 +14,7 @@ use llheat_report::passes::{PassReport, ViewReport, sort_keys, write_overview};
 use llheat_table::Format;
 use llheat_timing::{Breakdown, Query, View};
 
-use super::flags::{QueryFlags, format};
+use super::flags::{QueryFlags, format, one_of};
 use crate::console::{Console, Outcome, Status};
 
 /// In each table of `--by all`.
@@ -41,9 +41,9 @@ pub struct Passes {
     /// Leave events shorter than this out of the traces of --build
     #[arg(long, value_name = "MICROSECONDS", default_value = "20", conflicts_with = "paths")]
     granularity: u32,
-    /// Which kind of input to sum, or to collect with --build [default: traces, else reports]
-    #[arg(long, value_name = "KIND")]
-    from: Option<SourceFlag>,
+    /// Which kind of input to sum, or to collect with --build; reports are tables and JSON timers, and all may time a compilation twice [default: traces, else reports]
+    #[arg(long, value_name = "KIND", value_parser = one_of(SOURCES.to_vec()))]
+    from: Option<Source>,
     /// What the rows are
     #[arg(long, value_name = "VIEW", default_value = "pass", help_heading = "Table")]
     by: By,
@@ -124,14 +124,8 @@ struct DrillDown {
     template: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum SourceFlag {
-    Traces,
-    /// Tables and JSON timers
-    Reports,
-    /// Both, though they may time the same compilations
-    All,
-}
+const SOURCES: [(&str, Source); 3] =
+    [("traces", Source::Traces), ("reports", Source::Reports), ("all", Source::All)];
 
 fn all_sort_keys() -> PossibleValuesParser {
     let (of_passes, mut others) = (sort_keys(View::Pass), sort_keys(View::File));
@@ -167,7 +161,7 @@ impl Passes {
             return self.print(&timings, narrowed_to, console);
         };
         let kind = match self.from {
-            Some(SourceFlag::Reports) => SideFile::TimeReport,
+            Some(Source::Reports) => SideFile::TimeReport,
             _ => SideFile::Trace { granularity: self.granularity },
         };
         let Console { diagnostics, progress, .. } = console;
@@ -195,7 +189,7 @@ impl Passes {
         }
         let (view, filtered) = (self.by.views()[0], self.drill_down.names().views());
         let needed = [view].iter().chain(&filtered).find_map(|&view| only_in_traces(view));
-        if let Some(name) = needed.filter(|_| self.from == Some(SourceFlag::Reports)) {
+        if let Some(name) = needed.filter(|_| self.from == Some(Source::Reports)) {
             return Err(Diagnostic::usage(
                 format!("time by {name} needs traces"),
                 "leave out --from reports",
@@ -234,16 +228,9 @@ impl Passes {
         progress: &dyn Progress,
     ) -> Result<(Timings, Option<String>), Diagnostic> {
         let inputs = Inputs::open(paths, Subject::Timings, diagnostics);
-        let source = match self.from {
-            _ if self.build.is_some() => Some(Source::All),
-            Some(SourceFlag::Traces) => Some(Source::Traces),
-            Some(SourceFlag::Reports) => Some(Source::Reports),
-            Some(SourceFlag::All) => Some(Source::All),
-            None => None,
-        };
         let mut request = Request {
             query: Query { views: self.by.views(), ..Query::default() },
-            source,
+            source: if self.build.is_some() { Some(Source::All) } else { self.from },
             is_of_build: self.build.is_some(),
         };
         let (names, mut narrowed_to) = (self.drill_down.names(), None);

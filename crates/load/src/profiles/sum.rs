@@ -53,7 +53,7 @@ impl Reader {
         file.read_into(&mut self.bytes)?;
         let read = (!self.bytes.is_empty()).then(|| self.reader.read(&self.bytes));
         read.transpose().map_err(|error| {
-            let own = || Diagnostic::error(format!("{}, {error}", file.name()), error.help());
+            let own = || Diagnostic::error(format!("{}, {error}", file.name()), error.help);
             file.wrong_kind(Subject::Profiles).unwrap_or_else(own)
         })
     }

@@ -101,12 +101,11 @@ impl Graph {
         }
         parts.dedup_by_key(|part| part.blocks.len());
 
-        let neighbours = Neighbours::new(rows);
         let level = |Part { drawing, blocks }: &Part| {
             let shown = || blocks.iter().map(|&block| &rows[block]);
             let cycle = |(header, row): (usize, &BlockRow)| {
-                let is_member = neighbours.loop_of(blocks[header]);
-                let members = (0..blocks.len()).filter(|&at| is_member[blocks[at]]).collect();
+                let members =
+                    (0..blocks.len()).filter(|&at| rows[blocks[at]].is_in_loop_of(row)).collect();
                 Cycle { header, members, row: loop_rows.get(&(function, &row.block)).copied() }
             };
             Level {
@@ -118,43 +117,5 @@ impl Graph {
         };
         let levels = parts.iter().map(level).collect();
         Self { function, blocks: rows.len(), forms: forms.len(), levels }
-    }
-}
-
-struct Neighbours<'a> {
-    rows: &'a [BlockRow],
-    successors: Vec<Vec<usize>>,
-    predecessors: Vec<Vec<usize>>,
-}
-
-impl<'a> Neighbours<'a> {
-    fn new(rows: &'a [BlockRow]) -> Self {
-        let targets = |row: &BlockRow| row.successors.iter().map(|it| it.index).collect();
-        let successors: Vec<Vec<usize>> = rows.iter().map(targets).collect();
-        let mut predecessors = vec![Vec::new(); rows.len()];
-        for (from, targets) in successors.iter().enumerate() {
-            targets.iter().for_each(|&to| predecessors[to].push(from));
-        }
-        Self { rows, successors, predecessors }
-    }
-
-    /// For each block, whether it is in the loop: whether it lies on a cycle through `header`
-    /// that keeps to the loop's depth.
-    fn loop_of(&self, header: usize) -> Vec<bool> {
-        let ahead = self.reach(header, &self.successors);
-        let behind = self.reach(header, &self.predecessors);
-        ahead.into_iter().zip(behind).map(|(ahead, behind)| ahead && behind).collect()
-    }
-
-    fn reach(&self, header: usize, next: &[Vec<usize>]) -> Vec<bool> {
-        let mut is_reached = vec![false; self.rows.len()];
-        let mut work = vec![header];
-        while let Some(block) = work.pop() {
-            let is_deep = self.rows[block].depth >= self.rows[header].depth;
-            if is_deep && !std::mem::replace(&mut is_reached[block], true) {
-                work.extend(&next[block]);
-            }
-        }
-        is_reached
     }
 }

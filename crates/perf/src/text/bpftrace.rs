@@ -42,11 +42,14 @@ pub fn read(text: &str, options: &Options) -> Read {
     for (name, stacks) in maps {
         let read = folded::read(&stacks, options);
         all.out_of_memory_at = all.out_of_memory_at.or(read.out_of_memory_at);
-        for (mut profile, _) in read.profiles {
+        for (mut profile, skipped) in read.profiles {
             profile.event = Some(name.into());
             let cut = cut_at
                 .map(|line| format!("the stack at line {line} has no count, and is left out"));
-            all.profiles.push((profile, Vec::from_iter(cut)));
+            let odd = skipped
+                .first()
+                .map(|_| format!("in {name}, the stacks whose values are no counts are left out"));
+            all.profiles.push((profile, Vec::from_iter(cut.into_iter().chain(odd))));
         }
     }
     all

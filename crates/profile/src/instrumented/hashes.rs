@@ -4,6 +4,7 @@
 //! version 13. Earlier ones never do, and a raw file does not say which rule made it.
 
 use super::Instrumented;
+use crate::instrumented::Variant;
 
 /// In an IR profile, marks a record that was counted after inlining.
 pub const CONTEXT_BIT: u64 = 1 << 60;
@@ -26,7 +27,7 @@ fn is_digest(hash: u64) -> bool {
 /// How many hashes seem to have lost their top bits. One whole digest in 16 looks so by chance.
 pub fn count_shortened(profile: &Instrumented) -> usize {
     let hashes = || profile.records.iter().map(|record| record.hash);
-    if profile.variant.is_ir || hashes().any(|hash| hash > KEPT_BITS) {
+    if profile.variant.contains(Variant::IR) || hashes().any(|hash| hash > KEPT_BITS) {
         return 0;
     }
     hashes().filter(|&hash| is_digest(hash)).count()

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Instrumented, Totals, ValueKind};
+use super::{Instrumented, Totals, ValueKind, Variant};
 use crate::{Name, Source};
 
 pub const LLVM_WITH_SEMICOLONS: u32 = 18;
@@ -20,7 +20,7 @@ fn with_colon(name: &Name) -> Option<Name> {
 
 /// Each name in the new spelling, and its old one.
 fn spellings(profile: &Instrumented) -> impl Iterator<Item = (&Name, Name)> {
-    let records = profile.records.iter().filter(|_| profile.variant.is_ir);
+    let records = profile.records.iter().filter(|_| profile.variant.contains(Variant::IR));
     records.filter_map(|record| Some((&record.name, with_colon(&record.name)?)))
 }
 

@@ -59,12 +59,13 @@ impl Record {
 impl Instrumented {
     /// Whether the record is from `-fcs-profile-generate`, which counts again after inlining.
     pub fn is_after_inlining(&self, record: &Record) -> bool {
-        self.variant.is_ir && record.hash & hashes::CONTEXT_BIT != 0
+        self.variant.contains(Variant::IR) && record.hash & hashes::CONTEXT_BIT != 0
     }
 
     /// `None` in most IR profiles, where only the function's graph could tell.
     pub fn entries(&self, record: &Record) -> Option<u64> {
-        let is_first = !self.variant.is_ir || self.variant.is_entry_first;
+        let is_first =
+            !self.variant.contains(Variant::IR) || self.variant.contains(Variant::ENTRY_FIRST);
         record.counters.first().copied().filter(|_| is_first && !record.is_mark())
     }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Instrumented, MAX_COUNT, Record, hashes, local_names};
+use super::{Instrumented, MAX_COUNT, Record, Variant, hashes, local_names};
 use crate::sum::some_functions;
 use crate::{Name, Source};
 
@@ -36,7 +36,7 @@ pub struct Totals {
 impl Totals {
     pub fn add(&mut self, mut profile: Instrumented, weight: u64, source: Source) {
         let records = std::mem::take(&mut profile.records);
-        let is_ir = profile.variant.is_ir;
+        let is_ir = profile.variant.contains(Variant::IR);
         self.include(profile);
         for mut record in records {
             if weight != 1 && !record.is_mark() {
@@ -59,7 +59,7 @@ impl Totals {
     }
 
     fn include(&mut self, rest: Instrumented) {
-        self.rest.variant.include(rest.variant);
+        self.rest.variant |= rest.variant;
         self.rest.build_ids.extend(rest.build_ids);
         self.rest.virtual_tables.extend(rest.virtual_tables);
     }

@@ -1,38 +1,47 @@
 //! The flags in the upper half of a profile's version word.
 
+use std::ops::RangeInclusive;
+
 use crate::{Error, Position};
 
-const LOOP_ENTRIES: u64 = 1 << 55;
-const IR: u64 = 1 << 56;
-const CONTEXT_SENSITIVE: u64 = 1 << 57;
-const ENTRY_FIRST: u64 = 1 << 58;
 const DEBUG_INFO_CORRELATION: u64 = 1 << 59;
 const BYTE_COVERAGE: u64 = 1 << 60;
 const ENTRY_ONLY: u64 = 1 << 61;
-const HEAP: u64 = 1 << 62;
-const TEMPORAL: u64 = 1 << 63;
-const UNKNOWN: u64 = LOOP_ENTRIES - (1 << 32);
+const UNKNOWN: u64 = (1 << 55) - (1 << 32);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Variant {
-    pub is_ir: bool,
-    /// Some records may be from `-fcs-profile-generate`.
-    pub is_context_sensitive: bool,
-    /// An IR profile whose first counters are entry counts.
-    pub is_entry_first: bool,
-    pub counts_loop_entries: bool,
-    /// The file also had a heap profile, which is not read.
-    pub has_heap_profile: bool,
-    /// The file also had the order of first calls, which is not read.
-    pub has_traces: bool,
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Variant: u64 {
+        const LOOP_ENTRIES = 1 << 55;
+        const IR = 1 << 56;
+        /// Some records may be from `-fcs-profile-generate`.
+        const CONTEXT_SENSITIVE = 1 << 57;
+        /// An IR profile whose first counters are entry counts.
+        const ENTRY_FIRST = 1 << 58;
+        /// The file also had a heap profile, which is not read.
+        const HEAP = 1 << 62;
+        /// The file also had the order of first calls, which is not read.
+        const TEMPORAL = 1 << 63;
+    }
 }
 
 impl Variant {
-    /// Also returns the version. `at` is the word's offset.
-    pub(crate) fn from_word(word: u64, at: usize) -> Result<(u32, Self), Error> {
+    /// Also returns the version. `at` is the word's offset, and `format` is in words.
+    pub(crate) fn from_word(
+        word: u64,
+        at: usize,
+        format: &str,
+        known: RangeInclusive<u32>,
+    ) -> Result<(u32, Self), Error> {
         let has = |flag| word & flag != 0;
-        let position = Position::Byte(at);
-        if has(ENTRY_ONLY) {
+        let (position, version) = (Position::Byte(at), word as u32);
+        if !known.contains(&version) {
+            let (first, last) = known.into_inner();
+            let message = format!(
+                "this is {format} profile of version {version}; llheat reads {first} to {last} (LLVM 13 to 23)"
+            );
+            return Err(Error::refused(position, message, CONVERT));
+        } else if has(ENTRY_ONLY) {
             return Err(coverage_only(position, "function-entry"));
         } else if has(BYTE_COVERAGE) {
             return Err(coverage_only(position, "single-byte"));
@@ -42,51 +51,27 @@ impl Variant {
             let message = format!("the variant {:#x} is unknown to llheat", word >> 32);
             return Err(Error::refused(position, message, CONVERT));
         }
-        let variant = Self {
-            is_ir: has(IR),
-            is_context_sensitive: has(CONTEXT_SENSITIVE),
-            is_entry_first: has(ENTRY_FIRST),
-            counts_loop_entries: has(LOOP_ENTRIES),
-            has_heap_profile: has(HEAP),
-            has_traces: has(TEMPORAL),
-        };
-        Ok((word as u32, variant))
+        Ok((version, Self::from_bits_truncate(word)))
     }
 
     /// Without the flags of parts that are not read.
     pub(crate) fn to_word(self, version: u32) -> u64 {
-        let flags = [
-            (self.is_ir, IR),
-            (self.is_context_sensitive, CONTEXT_SENSITIVE),
-            (self.is_entry_first, ENTRY_FIRST),
-            (self.counts_loop_entries, LOOP_ENTRIES),
-        ];
-        flags.iter().filter(|flag| flag.0).fold(version.into(), |word, flag| word | flag.1)
+        (self - Self::HEAP - Self::TEMPORAL).bits() | u64::from(version)
     }
 
     /// Whether counters stand in the same places.
     pub(crate) fn counts_like(self, other: Self) -> bool {
-        let places = |it: Self| (it.is_ir, it.is_entry_first, it.counts_loop_entries);
-        places(self) == places(other)
-    }
-
-    pub(crate) fn include(&mut self, other: Self) {
-        self.is_ir |= other.is_ir;
-        self.is_context_sensitive |= other.is_context_sensitive;
-        self.is_entry_first |= other.is_entry_first;
-        self.counts_loop_entries |= other.counts_loop_entries;
-        self.has_heap_profile |= other.has_heap_profile;
-        self.has_traces |= other.has_traces;
+        !(self ^ other).intersects(Self::IR | Self::ENTRY_FIRST | Self::LOOP_ENTRIES)
     }
 
     pub(crate) fn unread_parts(self) -> impl Iterator<Item = &'static str> {
-        [(self.has_heap_profile, "heap profiles (MemProf)"), (self.has_traces, "temporal traces")]
+        [(Self::HEAP, "heap profiles (MemProf)"), (Self::TEMPORAL, "temporal traces")]
             .into_iter()
-            .filter_map(|(has, part)| has.then_some(part))
+            .filter_map(move |(flag, part)| self.contains(flag).then_some(part))
     }
 }
 
-pub const CONVERT: &str =
+const CONVERT: &str =
     "convert it with `llvm-profdata merge --text` of the LLVM that made it, and give llheat that";
 
 pub fn coverage_only(position: Position, sort: &str) -> Error {

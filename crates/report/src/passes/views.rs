@@ -243,20 +243,18 @@ impl<'a> ViewReport<'a> {
     pub(super) fn sheets(&self) -> Vec<Sheet> {
         let Breakdown { view, rows, families, .. } = self.breakdown;
         let [plural, singular, _, caption] = headings(*view);
-        let count = |is_family| {
-            let (shown, rest) = self.lines(is_family);
-            shown.len() + rest.len()
-        };
         let mut sheets = Vec::new();
         if !self.only_families {
-            sheets.push(self.sheet(false).titled(counted(count(false), plural), caption));
+            let (sheet, count) = self.sheet(false);
+            sheets.push(sheet.titled(counted(count, plural), caption));
         }
         // In C the families would only repeat the functions.
         if self.only_families || self.has_families() && families.len() < rows.len() {
-            let noun = if count(true) == 1 { "family" } else { "families" };
-            let title = format!("{} {singular} {noun}", number(count(true) as u64));
+            let (sheet, count) = self.sheet(true);
+            let noun = if count == 1 { "family" } else { "families" };
+            let title = format!("{} {singular} {noun}", number(count as u64));
             sheets.push(
-                self.sheet(true).titled(
+                sheet.titled(
                     title,
                     "Instances and overloads together; <$> stands for any arguments.",
                 ),
@@ -266,7 +264,8 @@ impl<'a> ViewReport<'a> {
         sheets
     }
 
-    fn sheet(&self, is_family: bool) -> Sheet {
+    /// Also returns how many rows there are in all.
+    fn sheet(&self, is_family: bool) -> (Sheet, usize) {
         let (shown, rest) = self.lines(is_family);
         let with_chains = |&line: &Line<'a>| {
             let chains = line.row.chains.iter().take(self.chains.unwrap_or(CHAINS_FOR_PEOPLE));
@@ -281,6 +280,6 @@ impl<'a> ViewReport<'a> {
         sheet.rest = (!rest.is_empty()).then(|| {
             format!("and {} more, with {own:.4} s of their own", number(rest.len() as u64))
         });
-        sheet
+        (sheet, shown.len() + rest.len())
     }
 }

@@ -34,34 +34,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// In the order of their numbers.
-    pub const ALL: [Self; Self::Total as usize + 1] = {
-        use Kind::*;
-        [
-            Other,
-            Unknown,
-            Compiler,
-            Linker,
-            FrontEnd,
-            BackEnd,
-            Optimiser,
-            CodeGeneration,
-            Lto,
-            ThinLto,
-            Header,
-            Parsing,
-            Template,
-            IrGeneration,
-            Evaluation,
-            Module,
-            Function,
-            Legacy,
-            Pass,
-            Wrapper,
-            Analysis,
-            Total,
-        ]
-    };
+    pub const COUNT: usize = Self::Total as usize + 1;
 
     pub fn of(name: &str) -> Self {
         match name {
@@ -138,13 +111,5 @@ pub fn function_in(detail: &[u8]) -> Option<&[u8]> {
             Some(&detail[at + BEFORE_FUNCTION.len()..])
         }
         _ => Some(detail),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn kinds_are_listed_by_number() {
-        assert!(super::Kind::ALL.iter().enumerate().all(|(at, &kind)| kind as usize == at));
     }
 }

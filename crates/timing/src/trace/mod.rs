@@ -96,6 +96,7 @@ impl<'a> Traces<'a> {
         let file = unit.source.or(self.trace.source()).unwrap_or(unit.path).to_owned();
         let mut store = std::mem::take(&mut self.trace.store);
         if self.trace.may_end_headers_late {
+            store.gather()?;
             store.is_shuffled |=
                 self.includers.repair(&mut store.spans, &self.tables, unit.path.as_ref());
         }

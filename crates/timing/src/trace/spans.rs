@@ -26,7 +26,7 @@ pub struct Trace {
     /// functions has the module's name where others have their function's.
     pub modules: FxHashSet<Id>,
     /// How many spans of each kind there are.
-    counts: [u64; Kind::ALL.len()],
+    counts: [u64; Kind::COUNT],
     /// The first module that passes ran on, and whether there were others.
     module: Option<(String, bool)>,
 }

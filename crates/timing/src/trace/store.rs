@@ -30,6 +30,8 @@ pub struct Store {
     pub spans: Vec<Span>,
     file: Option<File>,
     blocks_in_file: usize,
+    /// By number, those that the file has.
+    kinds: [Kind; Kind::COUNT],
     /// A tool has sorted the events in another way than by their ends.
     pub is_shuffled: bool,
 }
@@ -48,7 +50,7 @@ impl Span {
         bytes
     }
 
-    fn from_bytes(bytes: &[u8; SPAN_BYTES]) -> Self {
+    fn from_bytes(bytes: &[u8; SPAN_BYTES], kinds: &[Kind]) -> Self {
         let word = |at: usize| u64::from_ne_bytes(bytes.as_chunks().0[at]);
         Self {
             start: f64::from_bits(word(0)),
@@ -56,7 +58,7 @@ impl Span {
             label: Id((word(2) >> 32) as u32),
             subject: Some(Id(word(2) as u32)).filter(|id| id.0 != u32::MAX),
             lane: (word(3) >> 32) as u16,
-            kind: Kind::ALL[word(3) as u8 as usize],
+            kind: kinds[word(3) as u8 as usize],
         }
     }
 }
@@ -84,6 +86,7 @@ impl Store {
         }
         // Without a temporary file, memory has to do.
         let Some(file) = &mut self.file else { return Ok(()) };
+        self.spans.iter().for_each(|span| self.kinds[span.kind as usize] = span.kind);
         let bytes: Vec<_> = self.spans.drain(..).map(Span::to_bytes).collect();
         self.blocks_in_file += 1;
         file.write_all(bytes.as_flattened())
@@ -98,14 +101,25 @@ impl Store {
         let mut bytes = vec![[0; SPAN_BYTES]; SPANS_IN_A_BLOCK];
         let offset = self.blocks_in_file * SPANS_IN_A_BLOCK * SPAN_BYTES;
         file.read_exact_at(bytes.as_flattened_mut(), offset as u64)?;
-        self.spans.extend(bytes.iter().map(Span::from_bytes));
+        self.spans.extend(bytes.iter().map(|bytes| Span::from_bytes(bytes, &self.kinds)));
         Ok(true)
+    }
+
+    /// Brings all spans into memory, in their order.
+    pub fn gather(&mut self) -> io::Result<()> {
+        self.spans.reverse();
+        while self.read_block()? {
+            let start = self.spans.len() - SPANS_IN_A_BLOCK;
+            self.spans[start..].reverse();
+        }
+        self.spans.reverse();
+        Ok(())
     }
 
     /// The latest end first, and so each parent before its children.
     pub fn drain_backwards(&mut self, mut visit: impl FnMut(&Span)) -> io::Result<()> {
         if self.is_shuffled {
-            while self.read_block()? {}
+            self.gather()?;
             // Where two have the same times, what is a pass lies within what is not.
             let depth = |span: &Span| {
                 (
@@ -143,13 +157,19 @@ mod tests {
             label: Id(at as u32),
             subject: (at % 2 == 1).then_some(Id(7)),
             lane: at as u16,
-            kind: Kind::ALL[at % Kind::ALL.len()],
+            kind: [Kind::Other, Kind::Pass, Kind::Total][at % 3],
         };
         let mut store = Store::default();
         let mut expected = (0..2 * SPANS_IN_A_BLOCK + 5).map(span);
         expected.clone().try_for_each(|span| store.push(span)).unwrap();
         assert_eq!(store.spans.len(), 5);
+        let all = Vec::from_iter(expected.clone());
         store.drain_backwards(|span| assert_eq!(Some(*span), expected.next_back())).unwrap();
         assert_eq!(expected.next(), None);
+
+        store.clear();
+        all.iter().try_for_each(|&span| store.push(span)).unwrap();
+        store.gather().unwrap();
+        assert!(store.spans == all);
     }
 }

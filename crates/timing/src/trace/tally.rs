@@ -28,7 +28,7 @@ pub struct Tally<'a> {
     keeps_runs: bool,
     phases: [f64; Phase::ALL.len()],
     back_end: f64,
-    activities: [f64; Kind::ALL.len()],
+    activities: [f64; Kind::COUNT],
     /// By label.
     labels: Vec<LabelTime>,
     /// By pass and analysis.

@@ -23,21 +23,13 @@ pub struct Decision {
     pub reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Yes,
-    /// In some copies.
-    Partly,
-    No,
-}
-
-impl Outcome {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Yes => "yes",
-            Self::Partly => "partly",
-            Self::No => "no",
-        }
+llheat_model::named! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum Outcome {
+        Yes = "yes",
+        /// In some copies.
+        Partly = "partly",
+        No = "no",
     }
 }
 

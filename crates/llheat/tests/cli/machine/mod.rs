@@ -4,6 +4,7 @@ mod agreement;
 mod corners;
 pub mod oracle;
 mod promises;
+mod steps;
 
 use serde_json::Value;
 

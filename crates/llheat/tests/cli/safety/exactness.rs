@@ -25,6 +25,20 @@ fn threads_spoil_counters_unless_those_are_atomic() {
 }
 
 #[test]
+fn any_kind_of_fork_spoils_counters() {
+    let source = "#include <pty.h>\n#include <sys/wait.h>\n#include <unistd.h>
+        void work(void) { for (volatile int i = 0; i < 10; i++); }
+        int main(void) { int tty; work(); FORK; wait(0); work(); }";
+    for fork in ["'-DFORK=fork()'", "'-DFORK=forkpty(&tty,0,0,0)'"] {
+        let rows = imported("a.c", source, fork);
+        assert!(
+            rows.len() == 2 && rows.iter().all(|row| !row.contains("exact")),
+            "{fork}: {rows:?}"
+        );
+    }
+}
+
+#[test]
 fn a_branch_in_a_default_argument_inflates_entries() {
     for value in ["s ? 1 : 2", "s ? s + 1 : s", "s && s"] {
         let source = format!(

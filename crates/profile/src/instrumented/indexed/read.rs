@@ -2,24 +2,16 @@
 
 use super::since;
 use crate::bytes::Cursor;
-use crate::instrumented::{Instrumented, Record, ValueSites, Variant, build_ids, names, variant};
+use crate::instrumented::{Instrumented, Record, ValueSites, Variant, build_ids, names};
 use crate::limits::Allowance;
-use crate::{Error, Name, Position};
+use crate::{Error, Name};
 
 pub fn read(bytes: &[u8]) -> Result<Instrumented, Error> {
     let whole = Cursor::new(bytes);
     let mut file = whole.clone();
     let (_magic, word) = (file.u64()?, file.u64()?);
-    if !(since::OLDEST..=since::NEWEST).contains(&(word as u32)) {
-        let message = format!(
-            "this is an indexed profile of version {}; llheat reads {} to {} (LLVM 13 to 23)",
-            word as u32,
-            since::OLDEST,
-            since::NEWEST
-        );
-        return Err(Error::refused(Position::Byte(8), message, variant::CONVERT));
-    }
-    let (version, variant) = Variant::from_word(word, 8)?;
+    let (version, variant) =
+        Variant::from_word(word, 8, "an indexed", since::OLDEST..=since::NEWEST)?;
     let (_unused, _hash_kind) = (file.u64()?, file.u64()?);
 
     let mut part = |first_version: u32, what: &str| {
@@ -36,7 +28,7 @@ pub fn read(bytes: &[u8]) -> Result<Instrumented, Error> {
     let virtual_tables = part(since::VIRTUAL_TABLES, "the vtable names")?;
 
     let mut profile = Instrumented { variant, ..Instrumented::default() };
-    for _ in 0..1 + u8::from(variant.is_context_sensitive) {
+    for _ in 0..1 + u8::from(variant.contains(Variant::CONTEXT_SENSITIVE)) {
         skip_summary(&mut file)?;
     }
     let index = index.ok_or_else(|| Error::at_byte(32, "there is no index"))?;

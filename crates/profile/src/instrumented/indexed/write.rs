@@ -2,6 +2,7 @@
 
 use super::{MAGIC, NEWEST_LLVM, since, version_for};
 use crate::bytes::Put;
+use crate::instrumented::Variant;
 use crate::instrumented::{
     Instrumented, Record, ValueKind, build_ids, hashes, local_names, names, summarize,
 };
@@ -22,7 +23,7 @@ pub fn write(
     llvm: u32,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<u8>, Unwritable> {
-    if profile.variant.counts_loop_entries && llvm < LLVM_WITH_LOOP_ENTRIES {
+    if profile.variant.contains(Variant::LOOP_ENTRIES) && llvm < LLVM_WITH_LOOP_ENTRIES {
         return Err(Unwritable {
             message: format!("LLVM {llvm} cannot apply a profile with counters at loop entries"),
             help: "write it for LLVM 20 or later, or count without -pgo-instrument-loop-entries",
@@ -38,7 +39,7 @@ pub fn write(
 
 pub fn oldest_llvm(profile: &Instrumented) -> u32 {
     let first = match () {
-        () if profile.variant.counts_loop_entries => LLVM_WITH_LOOP_ENTRIES,
+        () if profile.variant.contains(Variant::LOOP_ENTRIES) => LLVM_WITH_LOOP_ENTRIES,
         () if local_names::has_semicolons(profile) => local_names::LLVM_WITH_SEMICOLONS,
         () => OLDEST_LLVM,
     };
@@ -111,7 +112,8 @@ impl Writer<'_> {
     }
 
     fn hash(&self, record: &Record) -> u64 {
-        let is_short = !self.profile.variant.is_ir && self.version >= since::SHORT_HASHES;
+        let is_short =
+            !self.profile.variant.contains(Variant::IR) && self.version >= since::SHORT_HASHES;
         if is_short { hashes::short_hash(record.hash) } else { record.hash }
     }
 
@@ -123,7 +125,7 @@ impl Writer<'_> {
             summarize(records.filter(|record| self.hash(record) & hashes::CONTEXT_BIT == bit))
         });
         self.summary(&before_inlining);
-        if self.profile.variant.is_context_sensitive {
+        if self.profile.variant.contains(Variant::CONTEXT_SENSITIVE) {
             self.summary(&after_inlining);
         }
     }

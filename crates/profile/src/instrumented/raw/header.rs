@@ -78,15 +78,7 @@ pub fn read<'a>(file: &mut Cursor<'a>) -> Result<Sections<'a>, Error> {
         .ok_or_else(|| file.error("what follows the profile is not another profile"))?;
     file.set_big_endian(machine.is_big_endian);
     let (_magic, word) = (file.u64()?, file.u64()?);
-    if !VERSIONS.contains(&(word as u32)) {
-        let (first, last) = VERSIONS.into_inner();
-        let message = format!(
-            "this is a raw profile of version {}; llheat reads {first} to {last} (LLVM 13 to 23)",
-            word as u32
-        );
-        return Err(Error::refused(Position::Byte(start + 8), message, variant::CONVERT));
-    }
-    let (version, variant) = Variant::from_word(word, start + 8)?;
+    let (version, variant) = Variant::from_word(word, start + 8, "a raw", VERSIONS)?;
 
     let mut since = |first: u32| if version >= first { file.u64() } else { Ok(0) };
     let (build_id_bytes, records) = (since(7)?, since(7)?);

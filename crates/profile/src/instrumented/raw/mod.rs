@@ -10,6 +10,7 @@ use super::names::NamesByHash;
 use super::{Instrumented, NameCache, Record, ValueKind, ValueSites, build_ids, names};
 use crate::Error;
 use crate::bytes::Cursor;
+use crate::instrumented::Variant;
 use crate::limits::{Allowance, MAX_COUNTER_SHARING};
 
 pub fn sniff(head: &[u8]) -> bool {
@@ -30,7 +31,7 @@ pub fn read(bytes: &[u8], cache: &mut NameCache) -> Result<Instrumented, Error> 
             if !profile.variant.counts_like(sections.variant) {
                 return Err(mixed_kinds(start));
             }
-            profile.variant.include(sections.variant);
+            profile.variant |= sections.variant;
         }
         build_ids::read(sections.build_ids.clone(), &mut profile.build_ids)?;
         let tables = &mut profile.virtual_tables;
@@ -142,7 +143,7 @@ impl Description {
         let mut from = sections.counters.ahead(self.counters_at, self.offset, "its counters")?;
         let mut counters = from.u64s(self.counters.into(), "counters")?;
         // The first is then the time of the first call.
-        if sections.variant.has_traces && !counters.is_empty() {
+        if sections.variant.contains(Variant::TEMPORAL) && !counters.is_empty() {
             counters.remove(0);
         }
         if counters.is_empty() { Err(self.error("has no counters")) } else { Ok(counters) }

@@ -3,7 +3,9 @@
 use std::iter::Peekable;
 
 use super::EXTERNAL;
-use crate::instrumented::{Instrumented, Record, Value, ValueKind, ValueSite, ValueSites, variant};
+use crate::instrumented::{
+    Instrumented, Record, Value, ValueKind, ValueSite, ValueSites, Variant, variant,
+};
 use crate::lines::{Line, counted_name, integer, lines};
 use crate::{Error, Name, Position};
 
@@ -73,11 +75,11 @@ impl<'a, I: Iterator<Item = Line<'a>>> Parser<'a, I> {
         let flag = self.parse("a flag such as :ir or :fe", known)?;
         let variant = &mut self.profile.variant;
         match flag {
-            b":ir" => variant.is_ir = true,
-            b":csir" => (variant.is_ir, variant.is_context_sensitive) = (true, true),
-            b":entry_first" => variant.is_entry_first = true,
-            b":not_entry_first" => variant.is_entry_first = false,
-            b":instrument_loop_entries" => variant.counts_loop_entries = true,
+            b":ir" => *variant |= Variant::IR,
+            b":csir" => *variant |= Variant::IR | Variant::CONTEXT_SENSITIVE,
+            b":entry_first" => *variant |= Variant::ENTRY_FIRST,
+            b":not_entry_first" => *variant -= Variant::ENTRY_FIRST,
+            b":instrument_loop_entries" => *variant |= Variant::LOOP_ENTRIES,
             b":single_byte_coverage" => {
                 return Err(variant::coverage_only(Position::Line(self.last_line), "single-byte"));
             }
@@ -88,7 +90,7 @@ impl<'a, I: Iterator<Item = Line<'a>>> Parser<'a, I> {
     }
 
     fn skip_traces(&mut self) -> Result<(), Error> {
-        self.profile.variant.has_traces = true;
+        self.profile.variant |= Variant::TEMPORAL;
         let traces = self.number("the number of traces")?;
         self.number("the size of the stream of traces")?;
         (0..traces).try_for_each(|_| {

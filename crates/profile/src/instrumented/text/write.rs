@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::EXTERNAL;
 use crate::instrumented::values::commonest;
-use crate::instrumented::{Instrumented, Record, ValueKind};
+use crate::instrumented::{Instrumented, Record, ValueKind, Variant};
 
 struct Writer<'a> {
     names: FxHashMap<u64, &'a [u8]>,
@@ -18,16 +18,16 @@ pub fn write(profile: &Instrumented) -> Vec<u8> {
     let names = names.map(|name| (name.md5(), name.bytes())).collect();
     let mut writer = Writer { names, out: Vec::new() };
     let variant = profile.variant;
-    let kind = match (variant.is_ir, variant.is_context_sensitive) {
+    let kind = match (variant.contains(Variant::IR), variant.contains(Variant::CONTEXT_SENSITIVE)) {
         (true, true) => ":csir",
         (true, false) => ":ir",
         (false, _) => ":fe",
     };
     writer.line(kind);
-    if variant.is_entry_first {
+    if variant.contains(Variant::ENTRY_FIRST) {
         writer.line(":entry_first");
     }
-    if variant.counts_loop_entries {
+    if variant.contains(Variant::LOOP_ENTRIES) {
         writer.line(":instrument_loop_entries");
     }
     profile.records.iter().for_each(|record| writer.record(record));
