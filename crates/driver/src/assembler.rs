@@ -35,7 +35,9 @@ impl Assembler {
             && !compilation.has_debug_info()
             && job.joined("-mrelax-relocations").or(job.joined("-mnoexecstack")).is_none()
             && Path::new(GNU_AS).exists();
-        Ok(match job.output().filter(|&object| is_usual && object != "-") {
+        // It cannot write to a pipe or a device, and would then remove that.
+        let is_file = |object: &Path| object.symlink_metadata().map_or(true, |old| old.is_file());
+        Ok(match job.output().filter(|&it| is_usual && it != "-" && is_file(it.as_ref())) {
             Some(object) => {
                 let arguments =
                     vec!["--64".into(), "--fatal-warnings".into(), "-o".into(), object.into()];
@@ -64,15 +66,17 @@ impl Assembler {
 fn for_gnu(assembly: &[u8]) -> Vec<u8> {
     let mut text = Vec::with_capacity(assembly.len() + assembly.len() / 16);
     for line in assembly.split_inclusive(|&byte| byte == b'\n') {
-        match line.splitn(2, u8::is_ascii_whitespace).nth(1) {
-            _ if line.starts_with(b".addrsig") => continue,
-            // It would bind a short tail call by itself, and the linker's `--wrap` would miss it.
-            Some([first, ..]) if line.starts_with(b"j") && !b".*=".contains(first) => {
-                text.extend(b"{disp32} ");
+        let mut words = line.trim_ascii_end().splitn(2, u8::is_ascii_whitespace);
+        match (words.next(), words.next()) {
+            _ if line.starts_with(b".addrsig") => {}
+            // It would bind a tail call within the file by itself, and `--wrap` would miss that.
+            (Some(jump @ [b'j', ..]), Some(callee @ [first, ..])) if !b".*=".contains(first) => {
+                let callee = callee.strip_suffix(b"@PLT").unwrap_or(callee);
+                let relocation = b" 1f\n1: .reloc .-4, R_X86_64_PLT32, ";
+                text.extend([b"{disp32} ", jump, relocation, callee, b"-4\n"].concat());
             }
-            _ => {}
+            _ => text.extend(line),
         }
-        text.extend(line);
     }
     text
 }

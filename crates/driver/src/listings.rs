@@ -47,9 +47,12 @@ impl<'a> Kept<'a> {
         let environment = Vec::from_iter(env::vars_os());
         (format!("{driver:?}"), others, env::current_dir().ok()?, environment).hash(&mut key);
         let file = folder.join(format!("listing-{:032x}", key.digest128()));
-        let has_response_file = arguments.iter().any(|it| it.as_encoded_bytes().starts_with(b"@"));
+        // A response file may change, and a forced header may get or lose its precompiled form.
+        let mut words = arguments.iter().map(|word| word.to_string_lossy());
+        let reads_files =
+            words.any(|word| ["@", "-include", "--include"].iter().any(|it| word.starts_with(it)));
         // The driver has its own words for a source that is missing.
-        (source.is_file() && !has_response_file).then_some(Self { file, names, source })
+        (source.is_file() && !reads_files).then_some(Self { file, names, source })
     }
 
     pub fn get(&self) -> Option<Listing> {
@@ -78,7 +81,9 @@ impl<'a> Kept<'a> {
         }
         let is_silent =
             listing.diagnostics(&["warning: ", "error: ", "note: ", "remark: "]).next().is_none();
-        (is_silent && job.has("-cc1") && job.makes_code()).then_some(())?;
+        // For CUDA and HIP it hashes the source's path.
+        let is_plain = job.values("-x").any(|language| language == "c" || language == "c++");
+        (is_silent && is_plain && job.makes_code()).then_some(())?;
         cache::write(&self.file, &serde_json::to_vec(listing).ok()?, 0o600).ok()
     }
 

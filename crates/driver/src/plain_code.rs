@@ -64,6 +64,8 @@ impl Compilation<'_> {
         self.listing.major_version().is_some_and(|major| major >= DUMPS_TO_FILES)
             && flags().rfind(|flag| flag.starts_with("-O")).is_some_and(|level| level != "-O0")
             && !flags().any(is_obstacle)
+            // A second try would find a pipe empty.
+            && Path::new(self.job.source()).is_file()
     }
 
     /// Starting clang takes as long as compiling a small file. `None` if this fails, or leaves no dump.
@@ -81,6 +83,9 @@ impl Compilation<'_> {
         job.arguments.extend(flags.into_iter().flat_map(|flag| ["-mllvm".into(), flag]));
         let said = run(&job)?;
         let dumped = directory::files_in(&dumps).unwrap_or_default();
+        if !said.status.success() && dumped.is_empty() && has(&said.stderr, "error: ") {
+            return Ok(Some((Some(said), Err(String::new()))));
+        }
         let ([dump], true) = (&dumped[..], said.status.success()) else { return Ok(None) };
         let read = |file: &Path| fs::read(file).map_err(Error::io(file));
         let (assembly, ir) = (read(&file)?, read(&dumps.join(dump))?);
@@ -198,6 +203,10 @@ fn to_assembly(job: &Job, file: &OsStr) -> Job {
         .for_each(|syntax| *syntax = "-x86-asm-syntax=att".into());
     job.arguments.extend(["-S".into(), "-o".into(), file.into()]);
     job
+}
+
+fn has(text: &[u8], part: &str) -> bool {
+    memchr::memmem::find(text, part.as_bytes()).is_some()
 }
 
 fn unreadable(error: impl std::fmt::Display) -> String {

@@ -65,15 +65,32 @@ fn files_that_are_compiled_alike_share_the_drivers_answer_but_no_name() {
     assert_eq!(sandbox.read("second.d"), "second.o: second.c\n");
     assert_eq!(asked("-g -gsplit-dwarf"), 3);
     assert!(sandbox.path("second.dwo").exists());
+    assert_eq!(asked("-include stddef.h"), 3);
+    let hip = "for n in first second; do $CXX -x hip --offload-host-only -nogpulib -nogpuinc -DN=1 -c $n.c -o $n.o; done
+        echo 'int main() {}' > empty.cpp; $CXX empty.cpp first.o second.o -o app";
+    sandbox.write("hip.sh", hip);
+    sandbox.run("llheat run --build 'sh -e hip.sh' -- ./app");
+}
+
+#[test]
+fn pipes_stay_pipes_and_are_read_once() {
+    let sandbox = Sandbox::new(&[("a.c", "int f(void) { return 1; }")]);
+    let cc = "LLHEAT_COUNT=machine llheat cc -O2 -c";
+    let script =
+        format!("ln -s /proc/self/fd/1 out; {cc} a.c -o out | cat > a.o; test -L out; nm a.o");
+    assert!(sandbox.run(&script).stdout.contains("T f"));
+    let script = format!("echo 'int f(void) {{ return oops; }}' | {cc} -x c /dev/fd/0 -o b.o");
+    sandbox.try_run(&script).assert_says(1, "undeclared identifier");
 }
 
 #[test]
 fn the_linker_can_wrap_a_tail_call_within_a_file() {
     let callee =
         "__attribute__((noinline, visibility(\"hidden\"))) int inner(int n) { return n + 1; }
-        int outer(int n) { return inner(n * 2); }";
-    let main = "int outer(int); int __wrap_inner(int n) { return 0; }
-        int main(int n, char **v) { return outer(n); }";
+        int outer(int n) { return inner(n * 2); }
+        __attribute__((minsize)) int maybe(int n) { return n > 0 ? inner(n) : 7; }";
+    let main = "int outer(int), maybe(int); int __wrap_inner(int n) { return 0; }
+        int main(int n, char **v) { return outer(n) + maybe(n); }";
     let sandbox = Sandbox::new(&[("a.c", callee), ("main.c", main)]);
     for compiler in ["clang-22", "LLHEAT_COUNT=machine llheat cc"] {
         sandbox.run(&format!("{compiler} -O2 a.c main.c -fuse-ld=lld -Wl,--wrap=inner; ./a.out"));
