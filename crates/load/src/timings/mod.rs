@@ -1,6 +1,6 @@
 //! Timing reports and traces, summed.
 
-mod file;
+mod log;
 mod names;
 mod sums;
 
@@ -55,13 +55,10 @@ impl Request {
 impl Input {
     /// Whether it is of no known kind, and yet holds a report: that may come late in a long log.
     pub fn has_late_report(&self) -> bool {
-        let has_report = |file| match file::read(file, None, None, &Query::default()) {
-            Ok(file::Content::Log(reports)) => file::has_times(&reports),
-            // The reader of timings will say why it fails.
-            read => read.is_err(),
-        };
+        // If reading fails, the reader of timings will say why.
+        let read = |file| sums::Sums::default().add(file, None, None, &Query::default());
         self.files.iter().all(|file| file.kind.subject().is_none())
-            && self.files.iter().any(has_report)
+            && self.files.iter().any(|file| read(file).map_or(true, |it| it.has_times))
     }
 }
 

@@ -1,13 +1,14 @@
 //! Reads all inputs on all threads, and decides which kinds of them may be summed.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use llheat_model::text::counted;
 use llheat_model::{Diagnostic, Diagnostics, Progress};
-use llheat_timing::{Query, Reports, Sum, Traces, Warning};
+use llheat_timing::{Query, Reports, Sum, Traces, Unit, Warning};
 
-use super::file::{self, Content};
+use super::log;
 use crate::{File, Input, Inputs, Kind, Subject};
 
 /// Of one file; a log of parallel jobs can have thousands.
@@ -61,8 +62,9 @@ pub struct Sums(BTreeMap<(Form, bool), Sum>);
 
 /// What came of one file.
 #[derive(Default)]
-struct Outcome {
-    has_times: bool,
+pub(super) struct Outcome {
+    pub has_times: bool,
+    /// Of another program, as a build folder has them.
     is_other_json: bool,
     warnings: Vec<Warning>,
     error: Option<Diagnostic>,
@@ -93,9 +95,12 @@ pub fn read(
             let compiled =
                 compiled.map(|path| path.with_extension("").to_string_lossy().into_owned());
             let wanted_traces = (source != Some(Source::Reports)).then_some(&mut traces);
-            let content = file::read(file, compiled.as_deref(), wanted_traces, query);
-            has_traces |= matches!(content, Ok(Content::Trace(_)));
-            outcomes.push((at, sums.add(file, content)));
+            let outcome =
+                sums.add(file, compiled.as_deref(), wanted_traces, query).unwrap_or_else(|error| {
+                    Outcome { error: Some(file.unreadable(&error)), ..Outcome::default() }
+                });
+            has_traces |= file.kind == Kind::Trace && outcome.has_times;
+            outcomes.push((at, outcome));
             progress.step("");
         }
         sums.0.extend(has_traces.then(|| ((Form::Traces, true), traces.finish())));
@@ -168,19 +173,26 @@ impl Sums {
         self.0.is_empty()
     }
 
-    fn add(&mut self, file: &File, content: std::io::Result<Content>) -> Outcome {
-        let mut outcome = Outcome::default();
-        match content {
-            Err(error) => outcome.error = Some(file.unreadable(&error)),
-            Ok(Content::Other) => {}
-            Ok(Content::OtherJson(warnings)) => {
-                (outcome.is_other_json, outcome.warnings) = (true, warnings)
+    /// Without `traces`, a trace is passed over. `source` is the file that was compiled, if known.
+    pub(super) fn add(
+        &mut self,
+        file: &File,
+        source: Option<&str>,
+        traces: Option<&mut Traces>,
+        query: &Query,
+    ) -> io::Result<Outcome> {
+        let (unit, mut outcome) = (Unit { path: &file.name(), source }, Outcome::default());
+        match (&file.kind, traces) {
+            (Kind::Trace, Some(traces)) => {
+                outcome.has_times =
+                    traces.read(&mut file.stream()?, unit, &mut outcome.warnings)?;
+                outcome.is_other_json = !outcome.has_times;
             }
-            Ok(Content::Trace(warnings)) => {
-                (outcome.has_times, outcome.warnings) = (true, warnings)
-            }
-            Ok(Content::Log(reports)) => {
-                let Reports { tables, timers, others, warnings } = *reports;
+            (Kind::Trace, None) => {}
+            // A report may follow any text, such as the IR that opt printed, and in a named log anything.
+            (kind, _) if kind.is_text() && (*kind != Kind::Binary || file.is_named) => {
+                let Reports { tables, timers, others, warnings } =
+                    log::read(file.stream()?)?.finish(unit, query);
                 let forms = [
                     (Form::Tables, tables),
                     (Form::Timers, timers),
@@ -190,13 +202,18 @@ impl Sums {
                     self.0.entry((form, file.is_named)).or_default().absorb(sum);
                     outcome.has_times = true;
                 }
+                outcome.is_other_json = *kind == Kind::Json && !outcome.has_times;
                 // A source or a manual in a folder may speak of reports.
-                if outcome.has_times || file.is_named {
+                if outcome.has_times
+                    || outcome.is_other_json
+                    || file.is_named && *kind != Kind::Binary
+                {
                     outcome.warnings = warnings;
                 }
             }
+            _ => {}
         }
-        outcome
+        Ok(outcome)
     }
 
     /// Of the forms that may time the same compilations, files that were only found in a folder
