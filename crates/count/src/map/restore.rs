@@ -3,6 +3,7 @@
 use llheat_flow::{Edge, LoopId, Node};
 use llheat_ir::{self as ir, Attributes, Callee, FileId};
 use llheat_model::{self as model, Body, ControlFlow, Network, SourcePath};
+use rayon::prelude::*;
 
 use super::stored::{
     Block, Call, End, File, Frame, Function, LINKAGES, Map, Position, STATEMENTS, StoredBody,
@@ -40,7 +41,7 @@ impl Map {
         {
             return None;
         }
-        let functions = std::mem::take(&mut self.functions).into_iter();
+        let functions = std::mem::take(&mut self.functions).into_par_iter();
         let functions = functions.map(|function| self.restore_function(function));
         let file = |file: &File| SourcePath {
             path: file.path.clone(),

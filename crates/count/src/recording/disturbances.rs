@@ -4,6 +4,7 @@ use llheat_flow::{Graph, Node};
 use llheat_ir::{Linkage, Name};
 use llheat_model::machine::Tracking;
 use llheat_model::{Counts, FunctionProfile, Quality, Reason};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Ending;
@@ -198,7 +199,7 @@ impl<'a> Disturbances<'a> {
                     machine: mapped.machine.clone(),
                 }
             };
-        map.functions.iter().zip(solutions).map(profile).collect()
+        map.functions.par_iter().zip(solutions).map(profile).collect()
     }
 
     fn judge_function(&self, map: &Map, mapped: &MappedFunction, solution: &mut Solution) {

@@ -7,7 +7,9 @@ pub fn sniff(head: &[u8]) -> bool {
     let mut lexer = Lexer::new(head, 0);
     lexer.skip_blank_lines();
     let start = lexer.offset();
-    let mut line = Lexer::new(lexer.rest_of_line(), 0);
+    // JSON may be one long line, and no statement starts as it does.
+    let is_json = matches!(lexer.peek(), Some(b'{' | b'['));
+    let mut line = Lexer::new(if is_json { &[] } else { lexer.rest_of_line() }, 0);
     let tokens: Vec<Token> =
         std::iter::repeat_with(|| line.token()).take_while(|&it| it != Token::End).collect();
     match tokens[..] {
