@@ -235,7 +235,11 @@ pub fn capture(job: &Job, stdin: Option<&Path>) -> Result<Output, Error> {
         Some(path) => File::open(path).map_err(Error::io(path))?.into(),
         None => Stdio::inherit(),
     };
-    process::output(clang::command(&job.program).args(&job.arguments).stdin(stdin))
+    let mut command = clang::command(&job.program);
+    // Huge pages spare clang a quarter of its page faults.
+    let tunables = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304";
+    command.env("GLIBC_TUNABLES", std::env::var_os("GLIBC_TUNABLES").unwrap_or(tunables.into()));
+    process::output(command.args(&job.arguments).stdin(stdin))
 }
 
 /// A closed pipe is the reader's choice, and no failure of the compilation.

@@ -63,7 +63,7 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
     let audit = "\"$0\" audit --build \"$1\" -- sh -c \"$2\"";
     let Programs { lua, bzip2, .. } = programs;
     let tree = project(lua)?;
-    race("compare, Lua", &tree, [MAKE, &lua.workload, compare], 2.0, 2, COMPARE_TARGET)?;
+    race("compare, Lua", &tree, [MAKE, &lua.workload, compare], 2.0, 5, COMPARE_TARGET)?;
     race(
         "--before, Lua's build",
         &tree,
@@ -73,7 +73,7 @@ pub fn run(llheat: &Path, programs: &Programs) -> Result<()> {
         BEFORE_TARGET,
     )?;
     let suite = [CMAKE, "ctest --test-dir b", compare];
-    race("compare, a CMake suite", &root().join("examples"), suite, 2.0, 2, COMPARE_TARGET)?;
+    race("compare, a CMake suite", &root().join("examples"), suite, 2.0, 5, COMPARE_TARGET)?;
     let tree = project(bzip2)?;
     race("--before, bzip2's build", &tree, [MAKE, "./program -h", before], 1.0, 2, BEFORE_TARGET)?;
     race("audit, bzip2", &tree, [MAKE, &bzip2.workload, audit], 1.0, 1, AUDIT_TARGET)

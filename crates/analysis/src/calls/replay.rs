@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use llheat_ir::{Call, Function, Name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::counts::SourceFunction;
 use super::{Advice, AdviceReason, CallRow};
@@ -27,13 +27,15 @@ pub(super) struct Callsite {
 
 /// For each line of a function, how many blocks and calls it has. LLVM numbers no more than those.
 pub(super) fn parts_by_line(function: &Function) -> FxHashMap<u32, u32> {
-    let mut parts = FxHashMap::default();
+    let mut parts = FxHashMap::with_capacity_and_hasher(2 * function.blocks.len(), FxBuildHasher);
+    let mut lines = Vec::new();
     for block in &function.blocks {
-        let ends =
-            [block.position, block.terminator.position].into_iter().flatten().map(|at| at.line);
-        let lines = BTreeSet::from_iter(block.lines.iter().map(|&(_, line)| line).chain(ends));
-        let calls = block.calls.iter().filter_map(|call| Some(call.position?.line));
-        lines.into_iter().chain(calls).for_each(|line| *parts.entry(line).or_default() += 1);
+        let ends = [block.position, block.terminator.position].into_iter().flatten();
+        lines.extend(block.lines.iter().map(|&(_, line)| line).chain(ends.map(|at| at.line)));
+        lines.sort_unstable();
+        lines.dedup();
+        lines.extend(block.calls.iter().filter_map(|call| Some(call.position?.line)));
+        lines.drain(..).for_each(|line| *parts.entry(line).or_default() += 1);
     }
     parts
 }
