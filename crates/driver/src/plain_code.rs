@@ -80,7 +80,11 @@ impl Compilation<'_> {
             format!("-print-after={LAST_PASS}").into(),
             OsString::from_iter(["-ir-dump-directory=".as_ref(), dumps.as_os_str()]),
         ];
-        job.arguments.extend(flags.into_iter().flat_map(|flag| ["-mllvm".into(), flag]));
+        // Line tables have no variables, and the older way to follow those is quicker to see that.
+        let quicker =
+            (!self.has_debug_info()).then(|| "-experimental-debug-variable-locations=false".into());
+        job.arguments
+            .extend(flags.into_iter().chain(quicker).flat_map(|flag| ["-mllvm".into(), flag]));
         let said = run(&job)?;
         let dumped = directory::files_in(&dumps).unwrap_or_default();
         if !said.status.success() && dumped.is_empty() && has(&said.stderr, "error: ") {

@@ -51,7 +51,9 @@ struct Cli {
     command: Command,
 }
 
+// A build starts llheat for each file, so only the flags of the chosen command are made.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Build with counters, run, and print the loop table
     #[command(after_help = "Examples:

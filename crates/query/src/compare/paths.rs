@@ -1,5 +1,6 @@
 //! From the paths of two sides to their comparison.
 
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -227,9 +228,10 @@ pub fn compare(
         _ => {
             let detail = if by == By::Call { Detail::Calls } else { Detail::Blocks };
             refuse(&["--pass"], "counts")?;
-            let programs = read_each(sides, |inputs| {
+            // Freeing them takes a fifth of the time, and the command ends soon.
+            let programs = ManuallyDrop::new(read_each(sides, |inputs| {
                 Counts::read(inputs, options.programs, detail, diagnostics)
-            })?;
+            })?);
             counts::counts(
                 &programs,
                 options.by.or(Some(by).filter(|&by| by != By::Loop)),
