@@ -56,7 +56,7 @@ impl Compilation<'_> {
         let ir_file = self.scratch.join("module.ll");
         let front = run(&self.front_end(&ir_file))?;
         if !front.status.success() {
-            return done(show(&front.stdout, &front), None, Vec::new());
+            return Ok(Compiled::showing(&front));
         }
         let staged = match &self.task.stage {
             Some(Stage::Before(pass)) => {
@@ -84,7 +84,7 @@ impl Compilation<'_> {
         // a plain compilation says it instead.
         let plain = run(self.job)?;
         if !plain.status.success() {
-            return done(show(&plain.stdout, &plain), None, Vec::new());
+            return Ok(Compiled::showing(&plain));
         }
         back_end.arguments.push("-w".into());
         let back = Waiting::start(&back_end, waiting::IR)?.feed(&ir)?;

@@ -9,6 +9,8 @@ use crate::VectorBlock;
 
 /// So many of a phi's incoming values are looked at.
 pub(crate) const MOST_INCOMING: usize = 3;
+/// So many branches on one value get its name. A loop's own test is used once.
+pub(crate) const MOST_TESTS: usize = 4;
 /// An unrolled loop adds to its index once for each copy of the body.
 const MOST_ADDITIONS: usize = 64;
 

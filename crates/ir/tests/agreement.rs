@@ -159,10 +159,10 @@ fn rare_constructs() {
 #[test]
 fn a_function_of_100_000_blocks() {
     let folder = Folder::new();
-    let block = |n| format!("{n}:\n  br i1 undef, label %{}, label %1, !prof !0\n", n + 1);
+    let block = |n| format!("{n}:\n  br i1 %c, label %{}, label %1, !prof !0\n", n + 1);
     let blocks: String = (1..100_000).map(block).collect();
     let end = "100000:\n  ret void\n}\n!0 = !{!\"branch_weights\", i32 1, i32 2}";
-    folder.write("long.ll", format!("define void @f() {{\n  br label %1\n{blocks}{end}"));
+    folder.write("long.ll", format!("define void @f(i1 %c) {{\n  br label %1\n{blocks}{end}"));
     let module = folder.agree(22, "llvm-as-22 -disable-verify long.ll");
     assert_eq!(module.functions[0].blocks.len(), 100_001);
 }

@@ -179,8 +179,7 @@ impl<'a> Executed<'a> {
 
     /// For each function, whether it is one of `functions` or may have been called by one.
     pub fn callees_of(&self, functions: impl IntoIterator<Item = Node>) -> Vec<bool> {
-        let reversed = self.edges().map(|(caller, callee)| (callee, caller));
-        Graph::new(self.functions.len() + 1, reversed.collect()).leading_to(functions)
+        Graph::new(self.functions.len() + 1, self.edges().collect()).reached(functions, |_| true)
     }
 
     fn edges(&self) -> impl Iterator<Item = (Node, Node)> {

@@ -70,17 +70,13 @@ impl<'a> Callees<'a> {
         let ends = calls.iter().enumerate().flat_map(|(at, calls)| {
             calls.iter().filter_map(place_of).map(move |to| (Node::new(at), to))
         });
-        let ends: Vec<(Node, Node)> = ends.collect();
-        let (reversed, graph) = (
-            Graph::new(ir.len(), ends.iter().map(|&(from, to)| (to, from)).collect()),
-            Graph::new(ir.len(), ends),
-        );
+        let graph = Graph::new(ir.len(), ends.collect());
 
         let symbol = |node: Node| listing.functions[node].symbol;
         let is_early = |&node: &Node| {
             listing.resolvers.contains(&symbol(node)) || library::runs_before_start(symbol(node))
         };
-        let mut is_uncountable = reversed.leading_to(graph.nodes().filter(is_early));
+        let mut is_uncountable = graph.reached(graph.nodes().filter(is_early), |_| true);
         for node in graph.nodes() {
             is_uncountable[node] |= options.sources.skips(symbol(node));
             is_uncountable[node] |= ir[node].map_or(!is_outlined(symbol(node)), |function| {

@@ -79,7 +79,6 @@ fn shared_with_handlers<'a>(
             .collect();
     let nodes: FxHashMap<&str, Node> =
         symbols.iter().map(|symbol| symbol.as_str()).zip((0..).map(Node)).collect();
-    // From callee to caller, so that `leading_to` finds what a function calls.
     let mut ends = Vec::new();
     for (MappedFunction { function, .. }, solution) in ran() {
         let blocks =
@@ -87,11 +86,12 @@ fn shared_with_handlers<'a>(
         let callees = blocks
             .flat_map(|(block, _)| &block.calls)
             .filter_map(|call| nodes.get(call.callee.symbol()?));
-        ends.extend(callees.map(|&callee| (callee, nodes[&*function.symbol])));
+        ends.extend(callees.map(|&callee| (nodes[&*function.symbol], callee)));
     }
     let graph = Graph::new(symbols.len(), ends);
-    let inside = graph.leading_to(graph.nodes().filter(|&node| handlers.contains(symbols[node])));
-    let outside = graph.leading_to(graph.nodes().filter(|&node| !inside[node]));
+    let inside =
+        graph.reached(graph.nodes().filter(|&node| handlers.contains(symbols[node])), |_| true);
+    let outside = graph.reached(graph.nodes().filter(|&node| !inside[node]), |_| true);
     graph.nodes().filter(|&node| inside[node] && outside[node]).map(|node| symbols[node]).collect()
 }
 

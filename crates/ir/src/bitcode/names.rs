@@ -12,9 +12,6 @@ use super::error::Result;
 use super::values::ValueId;
 use crate::{Block, Function};
 
-/// Of one value. A loop's own test is used once.
-const MOST_TESTS: usize = 4;
-
 pub(super) struct Names {
     parameters: std::ops::Range<ValueId>,
     /// The first value of each block. Constants, which get no number, lie before the first.
@@ -55,8 +52,11 @@ impl Names {
                 NameCode::VALUE => {
                     let id = ValueId(record.get(0)?);
                     let tested_in = self.tests.remove(&id.0).into_iter().flatten();
-                    test_names
-                        .extend(tested_in.take(MOST_TESTS).map(|block| (block, record.text(1))));
+                    test_names.extend(
+                        tested_in
+                            .take(crate::vectors::MOST_TESTS)
+                            .map(|block| (block, record.text(1))),
+                    );
                     self.named_parameters += u64::from(self.parameters.contains(&id));
                     if (*first..*last).contains(&id) {
                         self.named_results[(id.0 - first.0) as usize] = true;

@@ -1,6 +1,7 @@
 //! Reads one function definition into blocks.
 
 use compact_str::ToCompactString;
+use rustc_hash::FxHashMap;
 
 use super::debug::Places;
 use super::error::Fault;
@@ -12,7 +13,7 @@ use super::metadata::Reference;
 use super::{header, node, targets, vectors};
 use crate::budget::Account;
 use crate::frames::{Frames, Place};
-use crate::vectors::Vectors;
+use crate::vectors::{MOST_TESTS, Vectors};
 use crate::{Attributes, Block, Call, Callee, Detail, Function, Name, Position, TerminatorKind};
 
 /// `start` is the offset of the `define`, which `lexer` has passed.
@@ -37,6 +38,7 @@ pub(super) fn read(
         open: None,
         targets: Vec::new(),
         vectors: (detail == Detail::CodeGeneration).then(Vectors::default),
+        tests: FxHashMap::default(),
     };
     // A copy, which need live no longer than the account.
     let mut ahead = lexer.clone();
@@ -63,6 +65,8 @@ struct Reader<'a> {
     /// The successors of all blocks so far, in order.
     targets: Vec<Target<'a>>,
     vectors: Option<Vectors<&'a [u8]>>,
+    /// How many blocks branch on each named value.
+    tests: FxHashMap<&'a [u8], usize>,
 }
 
 /// A block whose terminator has not come yet.
@@ -303,6 +307,8 @@ impl<'a> Reader<'a> {
             terminator.test = open.conditions.test(operands.first);
             if let Some(Token::Local(name)) = operands.first.filter(|_| self.vectors.is_some())
                 && lexer::number(name).is_none()
+                && *self.tests.entry(name).and_modify(|count| *count += 1).or_insert(1)
+                    <= MOST_TESTS
             {
                 let block = self.function.blocks.len() as u32;
                 self.function.test_names.push((block, lexer::unescape(name)));
